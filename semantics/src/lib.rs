@@ -1,0 +1,1 @@
+//! Names, types, the kernel IR and the rules.

@@ -1,0 +1,6 @@
+//! The command lines.
+
+pub mod check;
+pub mod ls;
+pub mod ptx;
+pub mod run;

@@ -1,0 +1,1 @@
+//! OpenCL C, HIP and CUDA C.

@@ -1,0 +1,1 @@
+//! The preprocessor of both languages.
