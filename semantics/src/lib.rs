@@ -1,1 +1,3 @@
 //! Names, types, the kernel IR and the rules.
+
+pub mod fortran;

@@ -1,0 +1,283 @@
+//! Fortran as plain data: what was written, with no tree and no positions.
+//!
+//! Every scoping unit owns its arenas, and its spans live beside it in a [`UnitSpans`]. An edit
+//! therefore leaves all other units equal. Nothing here is resolved: `a(i)` is an [`Expr::Apply`]
+//! whether `a` is an array or a function, and a statement function is an assignment.
+
+mod decl;
+mod expr;
+mod stmt;
+mod walk;
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use cuf_syntax::source::Span;
+use la_arena::{Arena, Idx};
+
+pub use self::decl::*;
+pub use self::expr::*;
+pub use self::stmt::*;
+use super::{Name, Spelling};
+
+pub type UnitId = Idx<Arc<Unit>>;
+pub type StmtId = Idx<Stmt>;
+pub type ExprId = Idx<Expr>;
+pub type IdentId = Idx<Spelling>;
+pub type Block = Box<[StmtId]>;
+
+/// All scoping units of a file, nested ones included. A host comes before what it contains.
+#[derive(Debug, Default, PartialEq)]
+pub struct Hir {
+    pub units: Arena<Arc<Unit>>,
+    /// One for each unit, in the same order.
+    pub spans: Vec<UnitSpans>,
+}
+
+impl Hir {
+    pub fn spans(&self, unit: UnitId) -> &UnitSpans {
+        &self.spans[index(unit)]
+    }
+}
+
+/// The position of an id in its arena, for tables that run parallel to it.
+pub fn index<T>(id: Idx<T>) -> usize {
+    id.into_raw().into_u32() as usize
+}
+
+/// One occurrence of a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Ident {
+    pub name: Name,
+    pub id: IdentId,
+}
+
+/// The place of something that is neither a statement, an expression nor a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Anchor(pub u32);
+
+/// A statement label, where it is defined or where it is used.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Label {
+    pub value: u32,
+    pub at: Anchor,
+}
+
+/// Anything in a unit that has a span.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Site {
+    /// The statement that opens the unit.
+    Header,
+    Stmt(StmtId),
+    Expr(ExprId),
+    Ident(IdentId),
+    Anchor(Anchor),
+}
+
+macro_rules! into_site {
+    ($($ty:ty => $site:expr),*) => {$(
+        impl From<$ty> for Site {
+            fn from(place: $ty) -> Site {
+                $site(place)
+            }
+        }
+    )*};
+}
+into_site!(
+    StmtId => Site::Stmt,
+    ExprId => Site::Expr,
+    IdentId => Site::Ident,
+    Anchor => Site::Anchor,
+    Ident => |ident: Ident| Site::Ident(ident.id),
+    Label => |label: Label| Site::Anchor(label.at)
+);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub enum UnitKind {
+    #[default]
+    Program,
+    Module,
+    Submodule,
+    BlockData,
+    Subroutine,
+    Function,
+    /// `module procedure name`, whose interface is declared elsewhere.
+    SeparateProcedure,
+}
+
+impl UnitKind {
+    pub fn is_procedure(self) -> bool {
+        matches!(self, UnitKind::Subroutine | UnitKind::Function | UnitKind::SeparateProcedure)
+    }
+}
+
+/// A program unit, a subprogram or an interface body.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Unit {
+    pub kind: UnitKind,
+    pub name: Option<Ident>,
+    pub host: Option<UnitId>,
+    pub is_interface_body: bool,
+    pub prefixes: Box<[Prefix]>,
+    pub signature: Signature,
+    /// The type in front of `function`.
+    pub result_type: Option<TypeSpec>,
+    /// `submodule (ancestor:parent)`.
+    pub ancestor: Option<Ident>,
+    pub parent_submodule: Option<Ident>,
+    /// The statements up to and including the last declaration. `data`, `format` and `entry` do
+    /// not count as declarations here, so in faulty code this may hold executable statements.
+    pub specification: Block,
+    /// The remaining statements before `contains`.
+    pub execution: Block,
+    /// How many statements and expressions the header and `specification` allocated. They come
+    /// first in their arenas.
+    pub specification_stmts: u32,
+    pub specification_exprs: u32,
+    /// The subprograms after `contains`.
+    pub contained: Box<[UnitId]>,
+    pub end: End,
+    /// Declarations may be missing: an include was not found, or the header or a statement that
+    /// may have been a declaration did not parse.
+    pub has_lost_declarations: bool,
+    pub stmts: Arena<Stmt>,
+    pub exprs: Arena<Expr>,
+    pub idents: Arena<Spelling>,
+}
+
+/// What follows the name in a `subroutine`, `function` or `entry` statement.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Signature {
+    /// `None` is the `*` of an alternate return.
+    pub dummies: Box<[Option<Ident>]>,
+    pub result: Option<Ident>,
+    pub bind: Option<Bind>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Prefix {
+    pub kind: PrefixKind,
+    pub at: Anchor,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum PrefixKind {
+    Elemental,
+    Impure,
+    Module,
+    NonRecursive,
+    Pure,
+    Recursive,
+    Simple,
+    /// Each word in `attributes(...)` is a prefix of its own.
+    Host,
+    Device,
+    Global,
+    GridGlobal,
+    LaunchBounds(Box<[ExprId]>),
+    ClusterDims(Box<[ExprId]>),
+}
+
+/// The statement that closes a unit or a construct.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct End {
+    pub label: Option<Label>,
+    pub name: Option<Ident>,
+    /// `None` if the statement is missing, or if a labelled statement ends a `do`.
+    pub at: Option<Anchor>,
+}
+
+impl Index<StmtId> for Unit {
+    type Output = Stmt;
+
+    fn index(&self, id: StmtId) -> &Stmt {
+        &self.stmts[id]
+    }
+}
+
+impl Index<ExprId> for Unit {
+    type Output = Expr;
+
+    fn index(&self, id: ExprId) -> &Expr {
+        &self.exprs[id]
+    }
+}
+
+impl Unit {
+    pub fn spelling(&self, ident: Ident) -> Spelling {
+        self.idents[ident.id]
+    }
+
+    /// The unit's outermost statements, in order.
+    pub fn statements(&self) -> impl Iterator<Item = StmtId> + '_ {
+        self.specification.iter().chain(&self.execution).copied()
+    }
+}
+
+/// Where the parts of one unit stand. The vectors run parallel to the unit's arenas.
+#[derive(Debug, Clone, PartialEq)]
+pub struct UnitSpans {
+    pub whole: Span,
+    pub header: Span,
+    /// For a construct, its opening statement alone.
+    pub stmts: Vec<Span>,
+    pub exprs: Vec<Span>,
+    pub idents: Vec<Span>,
+    pub anchors: Vec<Span>,
+}
+
+impl UnitSpans {
+    pub fn of(&self, site: impl Into<Site>) -> Span {
+        match site.into() {
+            Site::Header => self.header,
+            Site::Stmt(id) => self.stmts[index(id)],
+            Site::Expr(id) => self.exprs[index(id)],
+            Site::Ident(id) => self.idents[index(id)],
+            Site::Anchor(anchor) => self.anchors[anchor.0 as usize],
+        }
+    }
+}
+
+/// Fills a unit and its spans in step.
+pub struct UnitBuilder {
+    pub unit: Unit,
+    pub spans: UnitSpans,
+}
+
+impl UnitBuilder {
+    pub fn new(kind: UnitKind, whole: Span, header: Span) -> UnitBuilder {
+        let (stmts, exprs, idents, anchors) = Default::default();
+        UnitBuilder {
+            unit: Unit { kind, ..Unit::default() },
+            spans: UnitSpans { whole, header, stmts, exprs, idents, anchors },
+        }
+    }
+
+    pub fn stmt(&mut self, stmt: Stmt, span: Span) -> StmtId {
+        self.spans.stmts.push(span);
+        self.unit.stmts.alloc(stmt)
+    }
+
+    pub fn expr(&mut self, expr: Expr, span: Span) -> ExprId {
+        self.spans.exprs.push(span);
+        self.unit.exprs.alloc(expr)
+    }
+
+    pub fn ident(&mut self, text: &str, span: Span) -> Ident {
+        let (spelling, name) = Spelling::new(text);
+        self.spans.idents.push(span);
+        Ident { name, id: self.unit.idents.alloc(spelling) }
+    }
+
+    pub fn anchor(&mut self, span: Span) -> Anchor {
+        self.spans.anchors.push(span);
+        Anchor(self.spans.anchors.len() as u32 - 1)
+    }
+
+    /// Closes the specification part. Nothing of the execution part may be allocated yet.
+    pub fn end_specification(&mut self, specification: Block) {
+        self.unit.specification = specification;
+        self.unit.specification_stmts = self.unit.stmts.len() as u32;
+        self.unit.specification_exprs = self.unit.exprs.len() as u32;
+    }
+}
