@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use cuf_syntax::source::FileId;
+use cuf_syntax::FileId;
 
 use super::hir::{CudaAttr, UnitId};
 

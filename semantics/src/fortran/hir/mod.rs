@@ -12,7 +12,7 @@ mod walk;
 use std::ops::Index;
 use std::sync::Arc;
 
-use cuf_syntax::source::Span;
+use cuf_syntax::Span;
 use la_arena::{Arena, Idx};
 
 pub use self::decl::*;
