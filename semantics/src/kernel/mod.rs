@@ -1,0 +1,5 @@
+//! kernel
+
+pub fn check(_db: &dyn crate::workspace::Db, _file: crate::workspace::File) -> Vec<crate::diagnostic::Diagnostic> {
+    Vec::new()
+}

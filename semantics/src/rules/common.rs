@@ -1,0 +1,93 @@
+//! The rules that every language reports.
+
+use crate::diagnostic::{Rule, declare_rule};
+
+pub static RULES: &[&Rule] = &[
+    &SYNTAX_ERROR,
+    &MISSING_INCLUDE,
+    &INCLUDE_CYCLE,
+    &ERROR_DIRECTIVE,
+    &LIMIT_EXCEEDED,
+    &UNREADABLE_FILE,
+    &UNUSED_ALLOW,
+    &INTERNAL_ERROR,
+];
+
+declare_rule! {
+    /// ## What it does
+    /// Finds text that the preprocessor or the parser cannot read, and says what was expected there.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// call scale<<<blocks, 256(x)
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// call scale<<<blocks, 256>>>(x)
+    /// ```
+    pub SYNTAX_ERROR: "syntax-error", Error
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Notes an included file that cannot be found. Names that it might declare are not checked.
+    ///
+    /// Give its folder with `-I`, or with `include-dirs` in `cuf.toml`.
+    pub MISSING_INCLUDE: "missing-include", Hint
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a file that includes itself without end, directly or through others.
+    ///
+    /// Remove one of the includes, or guard the file with `#ifndef`.
+    pub INCLUDE_CYCLE: "include-cycle", Error
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Reports an `#error` line that the preprocessor reaches.
+    ///
+    /// Most often a macro that the build defines is not set here. Give it with `-D`, or with
+    /// `defines` in `cuf.toml`.
+    pub ERROR_DIRECTIVE: "error-directive", Error
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Reports input past a limit on file size, nesting, include depth or macro expansion.
+    ///
+    /// The limits are far above what real code needs, and `docs/limits.md` lists them. Split the
+    /// file or the construct, or leave the file out with `--exclude`.
+    pub LIMIT_EXCEEDED: "limit-exceeded", Error
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Reports a source file that cannot be read, or that does not hold text.
+    ///
+    /// Save it as UTF-8, or leave it out with `--exclude`.
+    pub UNREADABLE_FILE: "unreadable-file", Error
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a `cuf: allow(code)` comment that names no rule, or that silences nothing.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// n = 1  ! cuf: allow(host-argument)
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// n = 1
+    /// ```
+    pub UNUSED_ALLOW: "unused-allow", Hint
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Reports a fault in cuf itself. The file goes unchecked, other files are still checked, and
+    /// the exit status is 2.
+    pub INTERNAL_ERROR: "internal-error", Error
+}

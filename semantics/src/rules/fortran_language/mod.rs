@@ -1,0 +1,3 @@
+//! Rules.
+
+pub static RULES: &[&crate::diagnostic::Rule] = &[];

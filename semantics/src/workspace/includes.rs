@@ -1,0 +1,120 @@
+//! Finds included files, and the files that include one.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use cuf_syntax::{FileId, IncludeStyle, Includes, Source};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Db, File, Project, options, paths, project, read_error, text};
+
+/// Calls `parse` with the file as its settings present it.
+pub fn with_source<T>(db: &dyn Db, file: File, parse: impl FnOnce(Source<'_>) -> T) -> T {
+    let options = options(db, file);
+    let with_text = |file: File| (file.id(db), text(db, file).clone());
+    parse(Source {
+        file: file.id(db),
+        text: text(db, file).clone(),
+        language: options.language,
+        defines: options.defines.clone(),
+        prelude: prelude(db, file, &options.prelude).map(with_text).collect(),
+        includes: &Search { db, unit: file, include_dirs: &options.include_dirs },
+    })
+}
+
+/// A file that is itself in the prelude comes after those listed before it.
+fn prelude(db: &dyn Db, file: File, paths: &[impl AsRef<Path>]) -> impl Iterator<Item = File> {
+    paths.iter().map(|path| db.file_at(path.as_ref())).take_while(move |&first| first != file)
+}
+
+struct Search<'a> {
+    db: &'a dyn Db,
+    unit: File,
+    include_dirs: &'a [std::path::PathBuf],
+}
+
+impl Includes for Search<'_> {
+    fn open(&self, name: &str, style: IncludeStyle, from: FileId) -> Option<(FileId, Arc<str>)> {
+        let file = self.find(name, style, self.db.file(from))?;
+        read_error(self.db, file).is_none().then(|| (file.id(self.db), text(self.db, file).clone()))
+    }
+}
+
+impl Search<'_> {
+    fn find(&self, name: &str, style: IncludeStyle, from: File) -> Option<File> {
+        let db = self.db;
+        let is_quoted = style == IncludeStyle::Quoted;
+        let beside = [from, self.unit].into_iter().filter(|_| is_quoted).filter_map(|file| file.path(db).parent());
+        let folders = beside.chain(self.include_dirs.iter().map(AsRef::as_ref));
+        let found = folders.map(|folder| db.file_at(&paths::normalize(&folder.join(name)))).find(|file| file.exists(db));
+        found.or_else(|| if is_quoted { self.nearest_in_project(Path::new(name), from) } else { None })
+    }
+
+    /// No setting is required, so take the project's nearest file of that name, unless two are as near.
+    fn nearest_in_project(&self, name: &Path, from: File) -> Option<File> {
+        let (db, name) = (self.db, name.strip_prefix(".").unwrap_or(name));
+        let namesakes = project(db, self.unit).paths_by_name(db).get(name.file_name()?)?;
+        let candidates = namesakes.iter().filter(|path| path.ends_with(name) && *path != from.path(db));
+        let mut ranked: Vec<_> = candidates.map(|path| (paths::distance(from.path(db), path).0, path)).collect();
+        ranked.sort();
+        match ranked[..] {
+            [(nearest, _), (next, _), ..] if nearest == next => None,
+            _ => ranked.first().map(|(_, path)| db.file_at(path)),
+        }
+    }
+}
+
+/// The files to parse in order to see `file`: the outermost ones that include it, or else itself.
+#[salsa::tracked(returns(deref))]
+pub fn units_of(db: &dyn Db, file: File) -> Vec<File> {
+    if file.is_bundled(db) {
+        return vec![file];
+    }
+    let includers = includers(db, project(db, file));
+    let all = includers.get(&file).into_iter().flatten().copied();
+    let outermost: Vec<File> = all.filter(|unit| !includers.contains_key(unit)).collect();
+    // In a cycle of includes no file is outermost.
+    if outermost.is_empty() { vec![file] } else { outermost }
+}
+
+/// For each included file, the project's files that include it, directly or not, in any `#if` branch.
+#[salsa::tracked]
+fn includers(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {
+    let mut includers: FxHashMap<File, Vec<File>> = FxHashMap::default();
+    for &unit in project.files(db).iter().filter(|&&unit| !include_lines(db, unit).is_empty()) {
+        let settings = super::file_options::settings_of(db, unit);
+        let search = Search { db, unit, include_dirs: &settings.include_dirs };
+        let mut seen = FxHashSet::from_iter([unit]);
+        let mut pending = vec![unit];
+        while let Some(from) = pending.pop() {
+            let included = include_lines(db, from).iter().filter_map(|(name, style)| search.find(name, *style, from));
+            for file in included.filter(|&file| seen.insert(file)) {
+                includers.entry(file).or_default().push(unit);
+                pending.push(file);
+            }
+        }
+    }
+    includers
+}
+
+/// The names in a file's include lines, found without preprocessing it.
+#[salsa::tracked(returns(deref))]
+fn include_lines(db: &dyn Db, file: File) -> Vec<(String, IncludeStyle)> {
+    let text = text(db, file);
+    let words = ["nclude", "NCLUDE"].into_iter().flat_map(|word| memchr::memmem::find_iter(text.as_bytes(), word));
+    let includes = words.filter_map(|at| {
+        let before = text[..at].strip_suffix(['i', 'I'])?.trim_end_matches([' ', '\t', '#']);
+        let before = before.strip_suffix("!@cuf").unwrap_or(before).trim_end_matches([' ', '\t']);
+        if !(before.is_empty() || before.ends_with('\n')) {
+            return None;
+        }
+        let after = text[at + "nclude".len()..].lines().next()?.trim_start();
+        let (close, style) = match after.chars().next()? {
+            '<' => ('>', IncludeStyle::Angled),
+            quote @ ('"' | '\'') => (quote, IncludeStyle::Quoted),
+            _ => return None,
+        };
+        Some((after[1..].split_once(close)?.0.to_owned(), style))
+    });
+    includes.collect()
+}

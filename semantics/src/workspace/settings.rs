@@ -1,0 +1,167 @@
+//! One layer of settings: the flags, a `cuf.toml`, one of its overrides, or a compile command.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use cuf_syntax::SourceForm;
+use serde::{Deserialize, Deserializer};
+
+use super::paths;
+
+/// Each field is both a flag and the key of that name in `cuf.toml`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(next_help_heading = "Source and target", about = None, long_about = None)]
+pub struct Settings {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    pub defines: Vec<String>,
+    /// Undefine a macro
+    #[arg(short = 'U', value_name = "NAME")]
+    pub undefines: Vec<String>,
+    /// Look for included files in this folder
+    #[arg(short = 'I', value_name = "DIR")]
+    pub include_dirs: Vec<PathBuf>,
+    /// Read this file first, as a host does that glues OpenCL sources together
+    #[arg(long, value_name = "FILE")]
+    pub prelude: Vec<PathBuf>,
+    /// Fortran source form, whatever the extension
+    #[arg(long, value_name = "FORM")]
+    pub source_form: Option<Form>,
+    /// Make default reals 8 bytes, as nvfortran's -r8
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    pub default_real_8: Option<bool>,
+    /// Make default integers 8 bytes, as nvfortran's -i8
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    pub default_integer_8: Option<bool>,
+    /// OpenCL C version [default: CL1.2]
+    #[arg(long, value_name = "VERSION", ignore_case = true)]
+    pub cl_std: Option<ClStd>,
+    /// GPU target: sm_NN[a|f], ccNN or sm_custom [default: sm_80]
+    #[arg(long, value_name = "TARGET")]
+    pub arch: Option<String>,
+    /// CUDA release that picks the PTX version [default: the lowest that will do]
+    #[arg(long, value_name = "X.Y")]
+    #[serde(deserialize_with = "string_or_number")]
+    pub cuda_version: Option<String>,
+    /// Name of the GPU for --arch sm_custom
+    #[arg(long, value_name = "sm_NNN[a]")]
+    pub cuda_custom_sm: Option<String>,
+    /// PTX version for --arch sm_custom, without its dot
+    #[arg(long, value_name = "NN")]
+    pub cuda_custom_ptx: Option<u32>,
+    /// Where plain Fortran data lives, as nvfortran's -gpu=mem: [default: separate]
+    #[arg(long, value_name = "MODE")]
+    pub gpu_memory: Option<GpuMemory>,
+    /// Leave a file, folder or glob out of the workspace
+    #[arg(long, value_name = "PATH")]
+    pub exclude: Vec<String>,
+
+    #[arg(skip)]
+    pub select: Vec<String>,
+    #[arg(skip)]
+    pub ignore: Vec<String>,
+    /// In an override, the globs that it applies to.
+    #[arg(skip)]
+    pub files: Vec<String>,
+    #[arg(skip)]
+    pub overrides: Vec<Settings>,
+}
+
+impl Settings {
+    /// Makes the paths absolute, taking them from `folder`.
+    pub(super) fn anchor(&mut self, folder: &Path) {
+        for path in self.include_dirs.iter_mut().chain(&mut self.prelude) {
+            *path = paths::normalize(&folder.join(&*path));
+        }
+        self.overrides.iter_mut().for_each(|layer| layer.anchor(folder));
+    }
+
+    /// Lays `stronger` over these settings.
+    pub(super) fn overlay(&mut self, stronger: &Settings) {
+        self.undefines.retain(|name| !stronger.defines.iter().any(|define| macro_name(define) == name));
+        self.undefines.extend_from_slice(&stronger.undefines);
+        self.defines.extend_from_slice(&stronger.defines);
+        self.include_dirs.splice(..0, stronger.include_dirs.iter().cloned());
+        self.prelude.extend_from_slice(&stronger.prelude);
+        if !stronger.select.is_empty() {
+            self.select.clone_from(&stronger.select);
+            self.ignore.retain(|code| !stronger.select.contains(code));
+        }
+        self.ignore.extend_from_slice(&stronger.ignore);
+        macro_rules! replace_if_set {
+            ($($field:ident),*) => {$(
+                if stronger.$field.is_some() {
+                    self.$field.clone_from(&stronger.$field);
+                }
+            )*};
+        }
+        replace_if_set!(source_form, default_real_8, default_integer_8, cl_std, gpu_memory);
+        replace_if_set!(arch, cuda_version, cuda_custom_sm, cuda_custom_ptx);
+    }
+}
+
+/// The name in `NAME`, `NAME=1` or `NAME(x)=x`.
+pub(super) fn macro_name(define: &str) -> &str {
+    define.split(['=', '(']).next().unwrap_or(define)
+}
+
+/// Users write a version with or without quotes.
+fn string_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Ok(Some(match toml::Value::deserialize(deserializer)? {
+        toml::Value::String(text) => text,
+        other => other.to_string(),
+    }))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Form {
+    Fixed,
+    Free,
+}
+
+impl From<Form> for SourceForm {
+    fn from(form: Form) -> SourceForm {
+        match form {
+            Form::Fixed => SourceForm::Fixed,
+            Form::Free => SourceForm::Free,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, ValueEnum, Deserialize)]
+pub enum ClStd {
+    #[value(name = "CL1.0")]
+    #[serde(rename = "CL1.0")]
+    Cl10 = 100,
+    #[value(name = "CL1.1")]
+    #[serde(rename = "CL1.1")]
+    Cl11 = 110,
+    #[default]
+    #[value(name = "CL1.2")]
+    #[serde(rename = "CL1.2")]
+    Cl12 = 120,
+    #[value(name = "CL2.0")]
+    #[serde(rename = "CL2.0")]
+    Cl20 = 200,
+    #[value(name = "CL3.0")]
+    #[serde(rename = "CL3.0")]
+    Cl30 = 300,
+}
+
+impl ClStd {
+    /// As `__OPENCL_C_VERSION__` has it: 120 for OpenCL C 1.2.
+    pub fn number(self) -> u16 {
+        self as u16
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GpuMemory {
+    #[default]
+    Separate,
+    Managed,
+    Unified,
+}

@@ -1,0 +1,190 @@
+//! The GPUs that we compile and check for.
+
+use std::fmt;
+
+use super::Settings;
+
+/// A PTX ISA version in tenths: 7.8 is 78.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PtxVersion(pub u32);
+
+impl fmt::Display for PtxVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0 / 10, self.0 % 10)
+    }
+}
+
+impl PtxVersion {
+    /// The version that a CUDA release, such as `12.4`, reads.
+    fn of_cuda(version: &str) -> Result<PtxVersion, String> {
+        let (major, minor) = version.split_once('.').unwrap_or((version, "0"));
+        Ok(PtxVersion(match (major.parse::<u32>(), minor.parse::<u32>()) {
+            (Ok(7), Ok(0)) => 42,
+            (Ok(7), Ok(5)) => 43,
+            (Ok(8), Ok(0)) => 50,
+            (Ok(9), Ok(minor @ 0..=2)) => 60 + minor,
+            (Ok(10), Ok(minor @ 0..=2)) => 63 + minor,
+            (Ok(11), Ok(minor @ 0..=8)) => 70 + minor,
+            (Ok(12), Ok(minor @ 0..=5)) => 80 + minor,
+            (Ok(12), Ok(minor @ 6..=9)) => 79 + minor,
+            (Ok(13), Ok(minor @ 0..=9)) => 90 + minor,
+            _ => return Err(format!("--cuda-version `{version}` is not a CUDA release from 7.0 to 13.9")),
+        }))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Target {
+    /// As `.target` and `ptxas --gpu-name` take it: `sm_90a`.
+    pub name: String,
+    /// The number in the name.
+    pub sm: u32,
+    pub lowest_ptx: PtxVersion,
+    /// The version that the user chose, if any. It is never below `lowest_ptx`.
+    pub ptx: Option<PtxVersion>,
+    pub limits: Limits,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Limits {
+    pub threads_per_block: u64,
+    pub block: [u64; 3],
+    pub grid: [u64; 3],
+    pub static_shared_bytes: u64,
+    /// Static and dynamic together, once the kernel has opted in.
+    pub shared_bytes: u64,
+    pub constant_bytes: u64,
+}
+
+struct Row {
+    sm: u32,
+    shared_kib: u64,
+    /// The lowest PTX version of the plain, `a` and `f` forms; 0 where there is no such form.
+    ptx: [u32; 3],
+}
+
+const fn row(sm: u32, shared_kib: u64, ptx: [u32; 3]) -> Row {
+    Row { sm, shared_kib, ptx }
+}
+
+const ROWS: &[Row] = &[
+    row(50, 48, [40, 0, 0]),
+    row(52, 48, [41, 0, 0]),
+    row(53, 48, [42, 0, 0]),
+    row(60, 48, [50, 0, 0]),
+    row(61, 48, [50, 0, 0]),
+    row(62, 48, [50, 0, 0]),
+    row(70, 96, [60, 0, 0]),
+    row(72, 96, [61, 0, 0]),
+    row(75, 64, [63, 0, 0]),
+    row(80, 163, [70, 0, 0]),
+    row(86, 99, [71, 0, 0]),
+    row(87, 163, [74, 0, 0]),
+    row(88, 99, [90, 0, 0]),
+    row(89, 99, [78, 0, 0]),
+    row(90, 227, [78, 80, 0]),
+    row(100, 227, [86, 86, 88]),
+    row(101, 227, [86, 86, 88]),
+    row(103, 227, [88, 88, 88]),
+    row(107, 227, [94, 94, 94]),
+    row(110, 227, [90, 90, 90]),
+    row(120, 99, [87, 87, 88]),
+    row(121, 99, [88, 88, 88]),
+];
+
+const SUFFIXES: [&str; 3] = ["", "a", "f"];
+
+impl Default for Target {
+    fn default() -> Target {
+        Target::named("sm_80").expect("the default target is in the table")
+    }
+}
+
+impl Target {
+    /// A target of the table, as `sm_90a` or `cc90`.
+    pub fn named(name: &str) -> Result<Target, String> {
+        let bare = name.strip_prefix("sm_").or_else(|| name.strip_prefix("cc"));
+        Target::known().find(|target| target.name.strip_prefix("sm_") == bare).ok_or_else(|| {
+            let names: Vec<String> = Target::known().map(|target| target.name).collect();
+            format!("--arch `{name}` is not a known target; use one of {}, or sm_custom", names.join(", "))
+        })
+    }
+
+    /// Every target of the table, oldest first.
+    pub fn known() -> impl Iterator<Item = Target> {
+        ROWS.iter().flat_map(|row| {
+            let forms = SUFFIXES.into_iter().zip(row.ptx).filter(|&(_, ptx)| ptx != 0);
+            forms.map(|(suffix, ptx)| Target::new(format!("sm_{}{suffix}", row.sm), row.sm, row.shared_kib, ptx))
+        })
+    }
+
+    pub(super) fn from_settings(settings: &Settings) -> Result<Target, String> {
+        let mut target = match settings.arch.as_deref() {
+            Some("sm_custom") => return Target::custom(settings),
+            Some(name) => Target::named(name)?,
+            None => Target::default(),
+        };
+        if let Some(cuda) = &settings.cuda_version {
+            let ptx = PtxVersion::of_cuda(cuda)?;
+            if ptx < target.lowest_ptx {
+                let Target { name, lowest_ptx, .. } = target;
+                return Err(format!(
+                    "{name} is too new for CUDA {cuda}: it needs PTX {lowest_ptx}, and that release stops at PTX {ptx}"
+                ));
+            }
+            target.ptx = Some(ptx);
+        }
+        Ok(target)
+    }
+
+    fn custom(settings: &Settings) -> Result<Target, String> {
+        let (Some(name), Some(ptx)) = (&settings.cuda_custom_sm, settings.cuda_custom_ptx) else {
+            return Err("--arch sm_custom needs both --cuda-custom-sm and --cuda-custom-ptx".to_owned());
+        };
+        let digits = name.strip_prefix("sm_").map(|rest| rest.strip_suffix('a').unwrap_or(rest));
+        let digits = digits.filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+        let Some(sm) = digits.and_then(|digits| digits.parse::<u16>().ok()).filter(|&sm| sm >= 10) else {
+            return Err(format!("--cuda-custom-sm `{name}` is not of the form sm_NNN or sm_NNNa"));
+        };
+        if ptx < 10 {
+            return Err(format!("--cuda-custom-ptx `{ptx}` is not a PTX version without its dot, such as 88"));
+        }
+        // An unknown GPU gets the largest known limits, so that no working kernel is refused.
+        let shared_kib = ROWS.iter().map(|row| row.shared_kib).max().unwrap_or_default();
+        Ok(Target { ptx: Some(PtxVersion(ptx)), ..Target::new(name.clone(), sm.into(), shared_kib, ptx) })
+    }
+
+    fn new(name: String, sm: u32, shared_kib: u64, lowest_ptx: u32) -> Target {
+        let limits = Limits {
+            threads_per_block: 1024,
+            block: [1024, 1024, 64],
+            grid: [i32::MAX as u64, 65535, 65535],
+            static_shared_bytes: 48 << 10,
+            shared_bytes: shared_kib << 10,
+            constant_bytes: 64 << 10,
+        };
+        Target { name, sm, lowest_ptx: PtxVersion(lowest_ptx), ptx: None, limits }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuda_releases_map_to_ptx_versions() {
+        let expected = "7.0=4.2 7.5=4.3 8.0=5.0 9.2=6.2 10.0=6.3 10.2=6.5 11.8=7.8 12.5=8.5 12.6=8.5 12.9=8.8 13.1=9.1";
+        for (cuda, ptx) in expected.split(' ').filter_map(|pair| pair.split_once('=')) {
+            assert_eq!(PtxVersion::of_cuda(cuda).unwrap().to_string(), ptx);
+        }
+        assert!(PtxVersion::of_cuda("6.5").is_err());
+    }
+
+    #[test]
+    fn forms_exist_only_where_nvidia_has_them() {
+        assert_eq!(Target::named("cc90").unwrap().name, "sm_90");
+        assert_eq!(Target::named("sm_90a").unwrap().lowest_ptx, PtxVersion(80));
+        assert_eq!(Target::named("sm_120f").unwrap().lowest_ptx, PtxVersion(88));
+        assert!(Target::named("sm_80a").is_err());
+    }
+}

@@ -1,0 +1,36 @@
+//! Lists the files under a folder, as `.gitignore` and the settings say.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashSet;
+
+use super::configuration::Configuration;
+
+/// Every regular file under `folder`, down to `max_depth`. What cannot be listed is passed over.
+pub(super) fn files_under(folder: &Path, max_depth: Option<usize>, configuration: &Arc<Configuration>) -> Vec<PathBuf> {
+    let real_folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+    let followed = Mutex::new(FxHashSet::default());
+    // A link into the walk, above it or to a place already seen would list files twice, or without end.
+    let leads_somewhere_new = move |link: &Path| {
+        dunce::canonicalize(link).is_ok_and(|target| {
+            !target.starts_with(&real_folder)
+                && !real_folder.starts_with(&target)
+                && followed.lock().unwrap().insert(target)
+        })
+    };
+    let configuration = configuration.clone();
+    ignore::WalkBuilder::new(folder)
+        .follow_links(true)
+        .require_git(false)
+        .max_depth(max_depth)
+        .filter_entry(move |entry| {
+            let is_linked_folder = entry.path_is_symlink() && entry.file_type().is_some_and(|kind| kind.is_dir());
+            !configuration.excludes(entry.path()) && (!is_linked_folder || leads_somewhere_new(entry.path()))
+        })
+        .build()
+        .flatten()
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+        .map(ignore::DirEntry::into_path)
+        .collect()
+}
