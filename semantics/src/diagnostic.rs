@@ -34,7 +34,10 @@ pub struct Rule {
 impl Rule {
     /// The rule's doc comment, in Markdown.
     pub fn explanation(&self) -> String {
-        self.doc_lines.iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
+        self.doc_lines
+            .iter()
+            .flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"])
+            .collect()
     }
 
     /// The first paragraph of the explanation, on one line.
@@ -97,7 +100,15 @@ pub struct Label {
 impl Diagnostic {
     pub fn new(rule: &'static Rule, span: Span, message: impl Into<String>) -> Diagnostic {
         let (severity, message) = (rule.severity, message.into());
-        Diagnostic { rule, severity, span, message, labels: Vec::new(), help: None, fixes: Vec::new() }
+        Diagnostic {
+            rule,
+            severity,
+            span,
+            message,
+            labels: Vec::new(),
+            help: None,
+            fixes: Vec::new(),
+        }
     }
 
     pub fn severity(mut self, severity: Severity) -> Diagnostic {
@@ -155,7 +166,8 @@ impl Edit {
 
     /// The new text, with the line ends of the file that it goes into.
     pub fn text_for(&self, file_text: &str) -> String {
-        let has_crlf = file_text.split_once('\n').is_some_and(|(first_line, _)| first_line.ends_with('\r'));
+        let has_crlf =
+            file_text.split_once('\n').is_some_and(|(first_line, _)| first_line.ends_with('\r'));
         if has_crlf { self.text.replace('\n', "\r\n") } else { self.text.clone() }
     }
 }

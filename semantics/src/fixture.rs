@@ -35,13 +35,21 @@ impl Fixture {
             files.push(file);
         }
         let paths = sections.into_iter().map(|(path, _)| path).collect();
-        let spec = ProjectSpec { isolated: true, paths, ..ProjectSpec::new("/".into(), settings(fixture)) };
+        let spec = ProjectSpec {
+            isolated: true,
+            paths,
+            ..ProjectSpec::new("/".into(), settings(fixture))
+        };
         db.load_project(spec).expect("the fixture's options are valid");
         Fixture { db, files, cursor, executed }
     }
 
     pub fn file(&self, path: &str) -> File {
-        *self.files.iter().find(|file| file.path(&self.db) == Path::new(path)).expect("the fixture has that file")
+        *self
+            .files
+            .iter()
+            .find(|file| file.path(&self.db) == Path::new(path))
+            .expect("the fixture has that file")
     }
 
     /// The queries that have run since the last call, each as its name and its key.
@@ -56,7 +64,10 @@ impl Fixture {
 fn sections(fixture: &str) -> Vec<(PathBuf, String)> {
     let mut sections: Vec<(PathBuf, String)> = Vec::new();
     for line in fixture.trim_start_matches('\n').split_inclusive('\n') {
-        match (line.strip_prefix("!- /").or_else(|| line.strip_prefix("//- /")), sections.last_mut()) {
+        match (
+            line.strip_prefix("!- /").or_else(|| line.strip_prefix("//- /")),
+            sections.last_mut(),
+        ) {
             (Some(path), _) => sections.push((Path::new("/").join(path.trim()), String::new())),
             (None, Some((_, text))) => text.push_str(line),
             (None, None) => sections.push(("/main.cuf".into(), line.to_owned())),
@@ -71,7 +82,9 @@ fn settings(fixture: &str) -> Settings {
         #[command(flatten)]
         settings: Settings,
     }
-    let arguments = fixture.lines().find_map(|line| line.strip_prefix("! args:").or(line.strip_prefix("// args:")));
+    let arguments = fixture
+        .lines()
+        .find_map(|line| line.strip_prefix("! args:").or(line.strip_prefix("// args:")));
     let words = std::iter::once("fixture").chain(arguments.unwrap_or_default().split_whitespace());
     Arguments::parse_from(words).settings
 }

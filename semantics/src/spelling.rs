@@ -6,10 +6,16 @@ pub fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S
     let limit = (name.len() / 3).clamp(1, 3);
     candidates
         .into_iter()
-        .filter(|candidate| candidate.as_ref() != name && candidate.as_ref().len().abs_diff(name.len()) <= limit)
-        .map(|candidate| (strsim::osa_distance(&folded, &candidate.as_ref().to_ascii_lowercase()), candidate))
+        .filter(|candidate| {
+            candidate.as_ref() != name && candidate.as_ref().len().abs_diff(name.len()) <= limit
+        })
+        .map(|candidate| {
+            (strsim::osa_distance(&folded, &candidate.as_ref().to_ascii_lowercase()), candidate)
+        })
         .filter(|(distance, _)| *distance <= limit && *distance < name.len())
-        .min_by(|(a, first), (b, second)| a.cmp(b).then_with(|| first.as_ref().cmp(second.as_ref())))
+        .min_by(|(a, first), (b, second)| {
+            a.cmp(b).then_with(|| first.as_ref().cmp(second.as_ref()))
+        })
         .map(|(_, candidate)| candidate)
 }
 

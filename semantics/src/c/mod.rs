@@ -1,5 +1,8 @@
 //! c
 
-pub fn check(_db: &dyn crate::workspace::Db, _file: crate::workspace::File) -> Vec<crate::diagnostic::Diagnostic> {
+pub fn check(
+    _db: &dyn crate::workspace::Db,
+    _file: crate::workspace::File,
+) -> Vec<crate::diagnostic::Diagnostic> {
     Vec::new()
 }

@@ -25,18 +25,28 @@ pub(super) fn apply(db: &dyn Db, unit: File, diagnostics: &mut Vec<Diagnostic>) 
     let mut by_file = FxHashMap::default();
     by_file.insert(unit.id(db), allows_of(unit.id(db)));
     diagnostics.retain(|diagnostic| {
-        let allows = by_file.entry(diagnostic.span.file).or_insert_with(|| allows_of(diagnostic.span.file));
+        let allows =
+            by_file.entry(diagnostic.span.file).or_insert_with(|| allows_of(diagnostic.span.file));
         let start = usize::from(diagnostic.span.range.start());
         let first = allows.partition_point(|allow| allow.statement.end < start);
-        let covering = allows[first..].iter_mut().take_while(|allow| allow.statement.start <= start);
-        covering.filter(|allow| allow.code == diagnostic.rule.code).map(|allow| allow.is_used = true).count() == 0
+        let covering =
+            allows[first..].iter_mut().take_while(|allow| allow.statement.start <= start);
+        covering
+            .filter(|allow| allow.code == diagnostic.rule.code)
+            .map(|allow| allow.is_used = true)
+            .count()
+            == 0
     });
     for allow in by_file[&unit.id(db)].iter().filter(|allow| !allow.is_used) {
         let message = match rules::find(allow.code) {
             Ok(rule) => format!("there is no `{}` to allow here", rule.code),
             Err(message) => message,
         };
-        diagnostics.push(Diagnostic::new(&UNUSED_ALLOW, Span::new(unit.id(db), allow.code_range), message));
+        diagnostics.push(Diagnostic::new(
+            &UNUSED_ALLOW,
+            Span::new(unit.id(db), allow.code_range),
+            message,
+        ));
     }
 }
 
@@ -69,7 +79,8 @@ fn find_allows(text: &str, language: Language) -> Vec<Allow<'_>> {
             previous_code = code;
         }
         allows.extend(allowed_codes(comment).map(|code| {
-            let code_range = TextRange::at(TextSize::new(offset_of(code) as u32), TextSize::of(code));
+            let code_range =
+                TextRange::at(TextSize::new(offset_of(code) as u32), TextSize::of(code));
             Allow { code, code_range, statement: usize::MAX..usize::MAX, is_used: false }
         }));
         if has_code {
@@ -84,7 +95,12 @@ fn find_allows(text: &str, language: Language) -> Vec<Allow<'_>> {
 
 fn allowed_codes(comment: &str) -> impl Iterator<Item = &str> {
     let lists = comment.split(MARK).skip(1).filter_map(|rest| {
-        let (codes, _) = rest.trim_start().strip_prefix("allow")?.trim_start().strip_prefix('(')?.split_once(')')?;
+        let (codes, _) = rest
+            .trim_start()
+            .strip_prefix("allow")?
+            .trim_start()
+            .strip_prefix('(')?
+            .split_once(')')?;
         Some(codes)
     });
     lists.flat_map(|codes| codes.split(',')).map(str::trim).filter(|code| !code.is_empty())
@@ -95,19 +111,27 @@ fn continues(previous: &str, next: &str, language: Language) -> bool {
     match language {
         Language::Fortran(SourceForm::Free) => previous.trim_end().ends_with('&'),
         Language::Fortran(SourceForm::Fixed) => {
-            let after_tab = next.strip_prefix('\t').is_some_and(|rest| rest.starts_with(|c| matches!(c, '1'..='9')));
-            after_tab || next.strip_prefix("     ").is_some_and(|rest| !rest.starts_with([' ', '\t', '0']))
+            let after_tab = next
+                .strip_prefix('\t')
+                .is_some_and(|rest| rest.starts_with(|c| matches!(c, '1'..='9')));
+            after_tab
+                || next
+                    .strip_prefix("     ")
+                    .is_some_and(|rest| !rest.starts_with([' ', '\t', '0']))
         }
-        _ => !previous.trim_end().ends_with([';', '{', '}']) && !previous.trim_start().starts_with('#'),
+        _ => {
+            !previous.trim_end().ends_with([';', '{', '}'])
+                && !previous.trim_start().starts_with('#')
+        }
     }
 }
 
 /// A line's code and its comment. Directives and sentinel lines are code.
 fn split_comment(line: &str, language: Language) -> (&str, &str) {
     let indent = line.len() - line.trim_start().len();
-    let is_sentinel = ["!$", "!@cuf", "!dir$"]
-        .iter()
-        .any(|mark| line[indent..].get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark)));
+    let is_sentinel = ["!$", "!@cuf", "!dir$"].iter().any(|mark| {
+        line[indent..].get(..mark.len()).is_some_and(|start| start.eq_ignore_ascii_case(mark))
+    });
     if language == Language::Fortran(SourceForm::Fixed) && line.starts_with(['c', 'C', '*']) {
         return ("", line);
     }
@@ -132,19 +156,37 @@ mod tests {
 
     fn covered(text: &str, language: Language) -> Vec<(&str, &str)> {
         let allows = find_allows(text, language);
-        allows.into_iter().map(|allow| (allow.code, text.get(allow.statement).unwrap_or(""))).collect()
+        allows
+            .into_iter()
+            .map(|allow| (allow.code, text.get(allow.statement).unwrap_or("")))
+            .collect()
     }
 
     #[test]
     fn covers_its_own_statement_or_the_next() {
         let free = Language::Fortran(SourceForm::Free);
         let continued = "a = &\n  b ! cuf: allow(x, y)";
-        assert_eq!(covered(&format!("z = 1\n{continued}\nc = 1\n"), free), [("x", continued), ("y", continued)]);
-        assert_eq!(covered("z = 1\n! cuf: allow(x)\n\na = &\n b\nc = 1", free), [("x", "a = &\n b")]);
-        assert_eq!(covered("! cuf: allow(x)\n!$cuf kernel do\ndo i = 1, 2", free), [("x", "!$cuf kernel do")]);
+        assert_eq!(
+            covered(&format!("z = 1\n{continued}\nc = 1\n"), free),
+            [("x", continued), ("y", continued)]
+        );
+        assert_eq!(
+            covered("z = 1\n! cuf: allow(x)\n\na = &\n b\nc = 1", free),
+            [("x", "a = &\n b")]
+        );
+        assert_eq!(
+            covered("! cuf: allow(x)\n!$cuf kernel do\ndo i = 1, 2", free),
+            [("x", "!$cuf kernel do")]
+        );
         assert_eq!(covered("print *, '! cuf: allow(x)'", free), []);
         let fixed = Language::Fortran(SourceForm::Fixed);
-        assert_eq!(covered("C cuf: allow(x)\n      A =\n     & B\n      END", fixed), [("x", "      A =\n     & B")]);
-        assert_eq!(covered("{\n// cuf: allow(x)\nf(a,\n b);\ng();", Language::OpenCl), [("x", "f(a,\n b);")]);
+        assert_eq!(
+            covered("C cuf: allow(x)\n      A =\n     & B\n      END", fixed),
+            [("x", "      A =\n     & B")]
+        );
+        assert_eq!(
+            covered("{\n// cuf: allow(x)\nf(a,\n b);\ng();", Language::OpenCl),
+            [("x", "f(a,\n b);")]
+        );
     }
 }

@@ -18,10 +18,14 @@ use crate::{c, fortran, kernel};
 /// only salsa's cancellation unwinds.
 pub fn check_file(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     catch_unwind(AssertUnwindSafe(|| check_in_context(db, file))).unwrap_or_else(|panic| {
-        if panic.downcast_ref().is_some_and(|cancelled| !matches!(cancelled, salsa::Cancelled::PropagatedPanic)) {
+        if panic
+            .downcast_ref()
+            .is_some_and(|cancelled| !matches!(cancelled, salsa::Cancelled::PropagatedPanic))
+        {
             resume_unwind(panic);
         }
-        let message = format!("cuf failed on this file, which is a fault in cuf: {}", panic_message(&*panic));
+        let message =
+            format!("cuf failed on this file, which is a fault in cuf: {}", panic_message(&*panic));
         vec![Diagnostic::new(&INTERNAL_ERROR, start_of(db, file), message)]
     })
 }
@@ -29,7 +33,8 @@ pub fn check_file(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 fn check_in_context(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for &unit in workspace::units_of(db, file) {
-        let in_file = |diagnostic: &&Diagnostic| unit == file || diagnostic.span.file == file.id(db);
+        let in_file =
+            |diagnostic: &&Diagnostic| unit == file || diagnostic.span.file == file.id(db);
         found.extend(check_unit(db, unit).iter().filter(in_file).cloned());
     }
     sort_and_deduplicate(db, &mut found);
@@ -39,7 +44,13 @@ fn check_in_context(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 /// Sorts by path and place. A file that is included twice reports each finding once.
 pub fn sort_and_deduplicate(db: &dyn Db, diagnostics: &mut Vec<Diagnostic>) {
     fn key<'a>(db: &'a dyn Db, it: &'a Diagnostic) -> impl Ord + 'a {
-        (db.file(it.span.file).path(db), it.span.range.start(), it.span.range.end(), it.rule.code, &it.message)
+        (
+            db.file(it.span.file).path(db),
+            it.span.range.start(),
+            it.span.range.end(),
+            it.rule.code,
+            &it.message,
+        )
     }
     diagnostics.sort_by(|a, b| key(db, a).cmp(&key(db, b)));
     diagnostics.dedup_by(|a, b| (a.span, a.rule, &a.message) == (b.span, b.rule, &b.message));
@@ -72,5 +83,7 @@ fn start_of(db: &dyn Db, file: File) -> Span {
 
 fn panic_message(panic: &(dyn Any + Send)) -> &str {
     let owned = panic.downcast_ref::<String>().map(String::as_str);
-    owned.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("a file that it depends on failed")
+    owned
+        .or_else(|| panic.downcast_ref::<&str>().copied())
+        .unwrap_or("a file that it depends on failed")
 }

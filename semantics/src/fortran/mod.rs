@@ -7,6 +7,9 @@ mod types;
 pub use self::name::{Name, Spelling};
 pub use self::types::*;
 
-pub fn check(_db: &dyn crate::workspace::Db, _file: crate::workspace::File) -> Vec<crate::diagnostic::Diagnostic> {
+pub fn check(
+    _db: &dyn crate::workspace::Db,
+    _file: crate::workspace::File,
+) -> Vec<crate::diagnostic::Diagnostic> {
     Vec::new()
 }

@@ -23,13 +23,16 @@ struct Entry {
 /// The settings of each file that the database in `root` or `root/build` compiles.
 pub(super) fn read(root: &Path) -> Result<FxHashMap<PathBuf, Settings>, SettingsError> {
     let mut by_file = FxHashMap::default();
-    let Some(folder) = [root.to_owned(), root.join("build")].into_iter().find(|it| it.join(FILE_NAME).is_file()) else {
+    let Some(folder) =
+        [root.to_owned(), root.join("build")].into_iter().find(|it| it.join(FILE_NAME).is_file())
+    else {
         return Ok(by_file);
     };
     let path = folder.join(FILE_NAME);
     let failed = |message: String| SettingsError { file: Some(path.clone()), message };
     let bytes = fs::read(&path).map_err(|error| failed(error.to_string()))?;
-    let entries: Vec<Entry> = serde_json::from_str(&decode(&bytes)).map_err(|error| failed(error.to_string()))?;
+    let entries: Vec<Entry> =
+        serde_json::from_str(&decode(&bytes)).map_err(|error| failed(error.to_string()))?;
     for entry in entries {
         let words = entry.arguments.or_else(|| shlex::split(&entry.command?)).unwrap_or_default();
         let directory = folder.join(entry.directory);
@@ -52,12 +55,16 @@ fn from_arguments(words: &[String]) -> Settings {
             settings.defines.push(define.to_owned());
         } else if let Some(name) = value_of("-U") {
             settings.undefines.push(name.to_owned());
-        } else if let Some(folder) = ["-I", "-isystem", "-iquote"].into_iter().find_map(&mut value_of) {
+        } else if let Some(folder) =
+            ["-I", "-isystem", "-iquote"].into_iter().find_map(&mut value_of)
+        {
             settings.include_dirs.push(folder.into());
         } else if let Some(version) = value_of("-cl-std") {
             settings.cl_std = ClStd::from_str(version, true).ok();
         } else if let Some(list) =
-            ["-gpu=", "-Mcuda=", "-arch", "--gpu-architecture", "--cuda-gpu-arch"].into_iter().find_map(&mut value_of)
+            ["-gpu=", "-Mcuda=", "-arch", "--gpu-architecture", "--cuda-gpu-arch"]
+                .into_iter()
+                .find_map(&mut value_of)
         {
             list.split(',').for_each(|item| apply_gpu_option(&mut settings, item));
         } else {
@@ -82,7 +89,9 @@ fn apply_switch(settings: &mut Settings, switch: &str) {
         "-i8" | "-fdefault-integer-8" => settings.default_integer_8 = Some(true),
         "-Mfixed" | "-ffixed-form" => settings.source_form = Some(Form::Fixed),
         "-Mfree" | "-Mfreeform" | "-ffree-form" => settings.source_form = Some(Form::Free),
-        _ if switch == "-acc" || switch.starts_with("-acc=") => settings.defines.push("_OPENACC=201711".to_owned()),
+        _ if switch == "-acc" || switch.starts_with("-acc=") => {
+            settings.defines.push("_OPENACC=201711".to_owned())
+        }
         _ => {}
     }
 }
@@ -93,7 +102,10 @@ mod tests {
 
     #[test]
     fn reads_nvfortran_flags() {
-        let words = shlex::split("nvfortran -DA=1 -D 'B=x y' -Iinc -r8 -Mfree -gpu=cc90,mem:managed -c a.f").unwrap();
+        let words = shlex::split(
+            "nvfortran -DA=1 -D 'B=x y' -Iinc -r8 -Mfree -gpu=cc90,mem:managed -c a.f",
+        )
+        .unwrap();
         let expected = Settings {
             defines: vec!["A=1".into(), "B=x y".into()],
             include_dirs: vec!["inc".into()],

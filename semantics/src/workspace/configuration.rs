@@ -13,7 +13,9 @@ pub const SETTINGS_FILE: &str = "cuf.toml";
 
 /// Whether a change to this file calls for loading its project again.
 pub fn is_settings_file(path: &Path) -> bool {
-    [SETTINGS_FILE, compile_commands::FILE_NAME, ".gitignore"].iter().any(|name| path.ends_with(name))
+    [SETTINGS_FILE, compile_commands::FILE_NAME, ".gitignore"]
+        .iter()
+        .any(|name| path.ends_with(name))
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -87,7 +89,10 @@ impl Configuration {
                 return Err("each `[[overrides]]` table needs `files`, a list of globs".to_owned());
             }
             if !layer.exclude.is_empty() || !layer.overrides.is_empty() {
-                return Err("`exclude` and `overrides` belong at the top, above the first `[[overrides]]`".to_owned());
+                return Err(
+                    "`exclude` and `overrides` belong at the top, above the first `[[overrides]]`"
+                        .to_owned(),
+                );
             }
             validate(&merge([&self.stored, &layer, &self.flags]))?;
             self.overrides.push((Patterns::new(root, &layer.files)?, layer));
@@ -96,8 +101,16 @@ impl Configuration {
     }
 
     pub(super) fn settings_of(&self, path: &Path) -> Settings {
-        let overrides = self.overrides.iter().filter(|(files, _)| files.matches(path)).map(|(_, layer)| layer);
-        merge(self.compile_commands.get(path).into_iter().chain([&self.stored]).chain(overrides).chain([&self.flags]))
+        let overrides =
+            self.overrides.iter().filter(|(files, _)| files.matches(path)).map(|(_, layer)| layer);
+        merge(
+            self.compile_commands
+                .get(path)
+                .into_iter()
+                .chain([&self.stored])
+                .chain(overrides)
+                .chain([&self.flags]),
+        )
     }
 
     pub(super) fn excludes(&self, path: &Path) -> bool {
@@ -118,7 +131,11 @@ fn merge<'a>(layers: impl IntoIterator<Item = &'a Settings>) -> Settings {
 
 fn validate(settings: &Settings) -> Result<(), String> {
     Target::from_settings(settings)?;
-    settings.select.iter().chain(&settings.ignore).try_for_each(|entry| Selection::validate(entry))?;
+    settings
+        .select
+        .iter()
+        .chain(&settings.ignore)
+        .try_for_each(|entry| Selection::validate(entry))?;
     match settings.prelude.iter().find(|path| !path.is_file()) {
         Some(missing) => Err(format!("the prelude {} is not a file", missing.display())),
         None => Ok(()),
@@ -145,18 +162,24 @@ struct Patterns {
 
 impl Patterns {
     fn new(folder: &Path, patterns: &[String]) -> Result<Patterns, String> {
-        let literals = patterns.iter().map(|pattern| paths::normalize(&folder.join(pattern))).collect();
-        let base = globset::escape(&folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        let literals =
+            patterns.iter().map(|pattern| paths::normalize(&folder.join(pattern))).collect();
+        let base =
+            globset::escape(&folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
         let base = base.trim_end_matches('/');
         let mut globs = GlobSetBuilder::new();
         for pattern in patterns.iter().filter(|pattern| pattern.contains(['*', '?', '[', '{'])) {
             let anchored = match pattern.trim_end_matches('/') {
                 absolute if Path::new(absolute).is_absolute() => absolute.to_owned(),
-                relative if relative.contains('/') => format!("{base}/{}", relative.trim_start_matches("./")),
+                relative if relative.contains('/') => {
+                    format!("{base}/{}", relative.trim_start_matches("./"))
+                }
                 name => format!("{base}/**/{name}"),
             };
             let glob = GlobBuilder::new(&anchored).literal_separator(true).build();
-            globs.add(glob.map_err(|error| format!("`{pattern}` is not a valid glob: {}", error.kind()))?);
+            globs.add(
+                glob.map_err(|error| format!("`{pattern}` is not a valid glob: {}", error.kind()))?,
+            );
         }
         Ok(Patterns { literals, globs: globs.build().map_err(|error| error.to_string())? })
     }

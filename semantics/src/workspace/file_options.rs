@@ -36,7 +36,10 @@ pub fn options(db: &dyn Db, file: File) -> Options {
         return options(db, unit).clone();
     }
     let settings = settings_of(db, file);
-    let language = match (language.unwrap_or_else(|| language_of_other(file.path(db))), settings.source_form) {
+    let language = match (
+        language.unwrap_or_else(|| language_of_other(file.path(db))),
+        settings.source_form,
+    ) {
         (Language::Fortran(_), Some(form)) => Language::Fortran(form.into()),
         (language, _) => language,
     };
@@ -47,7 +50,9 @@ pub fn options(db: &dyn Db, file: File) -> Options {
         let (name, body) = define.split_once('=').unwrap_or((define, "1"));
         (name.to_owned(), body.to_owned())
     }));
-    defines.retain(|(name, _)| !settings.undefines.iter().any(|undefined| undefined == macro_name(name)));
+    defines.retain(|(name, _)| {
+        !settings.undefines.iter().any(|undefined| undefined == macro_name(name))
+    });
     Options {
         language,
         defines,
@@ -73,7 +78,9 @@ fn predefined(language: Language, target: &Target) -> Vec<(String, String)> {
         Language::Fortran(_) => vec![set("_CUDA")],
         Language::OpenCl => Vec::new(),
         Language::Hip => vec![set("__HIP__"), set("__HIPCC__"), set("__HIP_PLATFORM_AMD__")],
-        Language::Cuda => vec![set("__CUDACC__"), ("__CUDA_ARCH__".to_owned(), (target.sm * 10).to_string())],
+        Language::Cuda => {
+            vec![set("__CUDACC__"), ("__CUDA_ARCH__".to_owned(), (target.sm * 10).to_string())]
+        }
     }
 }
 
@@ -111,7 +118,9 @@ pub struct Selection {
 impl Selection {
     pub(super) fn validate(entry: &str) -> Result<(), String> {
         let severities = [Severity::Error, Severity::Warning, Severity::Hint];
-        if entry.eq_ignore_ascii_case("all") || severities.iter().any(|severity| severity.name() == entry) {
+        if entry.eq_ignore_ascii_case("all")
+            || severities.iter().any(|severity| severity.name() == entry)
+        {
             return Ok(());
         }
         rules::find(entry).map(drop)

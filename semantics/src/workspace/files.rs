@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, RwLock};
 use std::{fmt, fs};
 
+use ::line_index::LineIndex;
 use cuf_syntax::FileId;
 use dashmap::DashMap;
-use ::line_index::LineIndex;
 use rustc_hash::FxBuildHasher;
 use salsa::Durability;
 
@@ -61,7 +61,12 @@ impl Files {
         self.intern_with(db, path, || (true, None))
     }
 
-    fn intern_with(&self, db: &dyn Db, path: &Path, state: impl FnOnce() -> (bool, Option<Arc<str>>)) -> File {
+    fn intern_with(
+        &self,
+        db: &dyn Db,
+        path: &Path,
+        state: impl FnOnce() -> (bool, Option<Arc<str>>),
+    ) -> File {
         if let Some(file) = self.by_path.get(path) {
             return *file;
         }
@@ -69,7 +74,9 @@ impl Files {
             let (exists, overlay) = state();
             let mut by_id = self.by_id.write().unwrap();
             let id = FileId(by_id.len() as u32);
-            let file = File::builder(path.to_owned(), id, exists, overlay, 0).durability(Durability::HIGH).new(db);
+            let file = File::builder(path.to_owned(), id, exists, overlay, 0)
+                .durability(Durability::HIGH)
+                .new(db);
             by_id.push(file);
             file
         })
@@ -78,7 +85,12 @@ impl Files {
     pub(super) fn at_or_under(&self, path: &Path) -> Vec<File> {
         match self.by_path.get(path).map(|file| *file) {
             Some(file) if !path.is_dir() => vec![file],
-            _ => self.by_path.iter().filter(|entry| entry.key().starts_with(path)).map(|entry| *entry).collect(),
+            _ => self
+                .by_path
+                .iter()
+                .filter(|entry| entry.key().starts_with(path))
+                .map(|entry| *entry)
+                .collect(),
         }
     }
 }
@@ -102,9 +114,14 @@ impl fmt::Display for ReadError {
         match self {
             ReadError::Io(cause) => write!(f, "this file cannot be read: {cause}"),
             ReadError::NotRegular => write!(f, "this is not a regular file"),
-            ReadError::TooLarge => write!(f, "this file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20),
+            ReadError::TooLarge => {
+                write!(f, "this file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
+            }
             ReadError::NotText => {
-                write!(f, "this file holds NUL bytes: it is binary, or UTF-16 with no byte order mark")
+                write!(
+                    f,
+                    "this file holds NUL bytes: it is binary, or UTF-16 with no byte order mark"
+                )
             }
         }
     }

@@ -44,18 +44,27 @@ impl Search<'_> {
     fn find(&self, name: &str, style: IncludeStyle, from: File) -> Option<File> {
         let db = self.db;
         let is_quoted = style == IncludeStyle::Quoted;
-        let beside = [from, self.unit].into_iter().filter(|_| is_quoted).filter_map(|file| file.path(db).parent());
+        let beside = [from, self.unit]
+            .into_iter()
+            .filter(|_| is_quoted)
+            .filter_map(|file| file.path(db).parent());
         let folders = beside.chain(self.include_dirs.iter().map(AsRef::as_ref));
-        let found = folders.map(|folder| db.file_at(&paths::normalize(&folder.join(name)))).find(|file| file.exists(db));
-        found.or_else(|| if is_quoted { self.nearest_in_project(Path::new(name), from) } else { None })
+        let found = folders
+            .map(|folder| db.file_at(&paths::normalize(&folder.join(name))))
+            .find(|file| file.exists(db));
+        found.or_else(
+            || if is_quoted { self.nearest_in_project(Path::new(name), from) } else { None },
+        )
     }
 
     /// No setting is required, so take the project's nearest file of that name, unless two are as near.
     fn nearest_in_project(&self, name: &Path, from: File) -> Option<File> {
         let (db, name) = (self.db, name.strip_prefix(".").unwrap_or(name));
         let namesakes = project(db, self.unit).paths_by_name(db).get(name.file_name()?)?;
-        let candidates = namesakes.iter().filter(|path| path.ends_with(name) && *path != from.path(db));
-        let mut ranked: Vec<_> = candidates.map(|path| (paths::distance(from.path(db), path).0, path)).collect();
+        let candidates =
+            namesakes.iter().filter(|path| path.ends_with(name) && *path != from.path(db));
+        let mut ranked: Vec<_> =
+            candidates.map(|path| (paths::distance(from.path(db), path).0, path)).collect();
         ranked.sort();
         match ranked[..] {
             [(nearest, _), (next, _), ..] if nearest == next => None,
@@ -87,7 +96,9 @@ fn includers(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {
         let mut seen = FxHashSet::from_iter([unit]);
         let mut pending = vec![unit];
         while let Some(from) = pending.pop() {
-            let included = include_lines(db, from).iter().filter_map(|(name, style)| search.find(name, *style, from));
+            let included = include_lines(db, from)
+                .iter()
+                .filter_map(|(name, style)| search.find(name, *style, from));
             for file in included.filter(|&file| seen.insert(file)) {
                 includers.entry(file).or_default().push(unit);
                 pending.push(file);
@@ -101,7 +112,9 @@ fn includers(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {
 #[salsa::tracked(returns(deref))]
 fn include_lines(db: &dyn Db, file: File) -> Vec<(String, IncludeStyle)> {
     let text = text(db, file);
-    let words = ["nclude", "NCLUDE"].into_iter().flat_map(|word| memchr::memmem::find_iter(text.as_bytes(), word));
+    let words = ["nclude", "NCLUDE"]
+        .into_iter()
+        .flat_map(|word| memchr::memmem::find_iter(text.as_bytes(), word));
     let includes = words.filter_map(|at| {
         let before = text[..at].strip_suffix(['i', 'I'])?.trim_end_matches([' ', '\t', '#']);
         let before = before.strip_suffix("!@cuf").unwrap_or(before).trim_end_matches([' ', '\t']);

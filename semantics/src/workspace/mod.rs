@@ -5,9 +5,9 @@
 mod compile_commands;
 mod configuration;
 mod database;
+mod file_options;
 mod files;
 mod includes;
-mod file_options;
 pub mod paths;
 mod projects;
 mod settings;
@@ -16,9 +16,11 @@ mod walk;
 
 pub use configuration::{SETTINGS_FILE, SettingsError, is_settings_file};
 pub use database::{Database, Db, STACK_SIZE};
-pub use files::{File, MAX_FILE_BYTES, ReadError, bundled_file, decode, line_index, read_error, text};
-pub use includes::{units_of, with_source};
 pub use file_options::{Options, Selection, language_of, options};
+pub use files::{
+    File, MAX_FILE_BYTES, ReadError, bundled_file, decode, line_index, read_error, text,
+};
+pub use includes::{units_of, with_source};
 pub use projects::{Project, ProjectSpec, find_root, project};
 pub use settings::{ClStd, GpuMemory, Settings};
 pub use target::{Limits, PtxVersion, Target};

@@ -57,7 +57,9 @@ impl Project {
     }
 
     fn empty(db: &dyn Db, spec: ProjectSpec) -> Project {
-        Project::builder(spec, Vec::new(), FxHashMap::default(), Arc::default()).durability(Durability::HIGH).new(db)
+        Project::builder(spec, Vec::new(), FxHashMap::default(), Arc::default())
+            .durability(Durability::HIGH)
+            .new(db)
     }
 }
 
@@ -85,10 +87,13 @@ pub fn project(db: &dyn Db, file: File) -> Project {
         return projects.fallback(db);
     }
     let ranked = projects.loaded(db).iter().filter_map(|&project| {
-        let (is_listed, is_inside) = (project.contains(db, file), file.path(db).starts_with(project.root(db)));
+        let (is_listed, is_inside) =
+            (project.contains(db, file), file.path(db).starts_with(project.root(db)));
         (is_listed || is_inside).then(|| ((is_inside, project.root(db).as_os_str().len()), project))
     });
-    ranked.max_by_key(|(rank, _)| *rank).map_or_else(|| projects.fallback(db), |(_, project)| project)
+    ranked
+        .max_by_key(|(rank, _)| *rank)
+        .map_or_else(|| projects.fallback(db), |(_, project)| project)
 }
 
 impl Database {
@@ -100,8 +105,11 @@ impl Database {
     ///
     /// On an error a project is still loaded, with its last good settings or else the defaults.
     pub fn load_project(&mut self, spec: ProjectSpec) -> Result<Project, SettingsError> {
-        let loaded =
-            if spec.isolated { Configuration::of_flags(&spec.flags) } else { Configuration::load(&spec.root, &spec.flags) };
+        let loaded = if spec.isolated {
+            Configuration::of_flags(&spec.flags)
+        } else {
+            Configuration::load(&spec.root, &spec.flags)
+        };
         let project = self.project_at(&spec);
         project.set_spec(self).to(spec.clone());
         let mut outcome = loaded.map(|configuration| {
@@ -111,11 +119,13 @@ impl Database {
         self.list_members(project);
         let settings_files = project.paths_by_name(self).get(&OsString::from(SETTINGS_FILE));
         let roots = settings_files.into_iter().flatten().filter_map(|path| path.parent());
-        let mut nested: Vec<PathBuf> = roots.filter(|root| *root != spec.root).map(Path::to_owned).collect();
+        let mut nested: Vec<PathBuf> =
+            roots.filter(|root| *root != spec.root).map(Path::to_owned).collect();
         nested.sort();
         // Loading one loads those below it.
         nested.dedup_by(|inner, outer| inner.starts_with(outer));
-        for root in nested.into_iter().filter(|root| !spec.isolated && root.starts_with(&spec.root)) {
+        for root in nested.into_iter().filter(|root| !spec.isolated && root.starts_with(&spec.root))
+        {
             let paths = spec.paths.iter().filter(|path| path.starts_with(&root)).cloned().collect();
             let loaded = self.load_project(ProjectSpec { root, paths, ..spec.clone() });
             outcome = outcome.and_then(|project| loaded.and(Ok(project)));
@@ -125,12 +135,19 @@ impl Database {
 
     /// Forgets the projects at and below a root.
     pub fn remove_project(&mut self, root: &Path) {
-        let kept = self.projects().iter().copied().filter(|project| !project.root(self).starts_with(root)).collect();
+        let kept = self
+            .projects()
+            .iter()
+            .copied()
+            .filter(|project| !project.root(self).starts_with(root))
+            .collect();
         Projects::get(self).set_loaded(self).to(kept);
     }
 
     fn project_at(&mut self, spec: &ProjectSpec) -> Project {
-        if let Some(&project) = self.projects().iter().find(|project| project.root(self) == spec.root) {
+        if let Some(&project) =
+            self.projects().iter().find(|project| project.root(self) == spec.root)
+        {
             return project;
         }
         let project = Project::empty(self, spec.clone());
@@ -158,8 +175,13 @@ impl Database {
         if !spec.isolated {
             paths = walk::files_under(&spec.root, spec.shallow.then_some(1), configuration);
             let unsaved = self.registry().at_or_under(&spec.root).into_iter();
-            let unsaved = unsaved.filter(|file| file.overlay(self).is_some() && !file.is_bundled(self));
-            paths.extend(unsaved.map(|file| file.path(self).to_owned()).filter(|path| !configuration.excludes(path)));
+            let unsaved =
+                unsaved.filter(|file| file.overlay(self).is_some() && !file.is_bundled(self));
+            paths.extend(
+                unsaved
+                    .map(|file| file.path(self).to_owned())
+                    .filter(|path| !configuration.excludes(path)),
+            );
         }
         let mut named = Vec::new();
         for path in spec.paths.iter().filter(|path| !configuration.excludes(path)) {
@@ -170,14 +192,18 @@ impl Database {
             }
         }
         let sources = paths.iter().filter(|path| language_of(path).is_some());
-        let mut files: Vec<File> = sources.map(|path| self.registry().intern_existing(self, path)).collect();
+        let mut files: Vec<File> =
+            sources.map(|path| self.registry().intern_existing(self, path)).collect();
         files.extend(&named);
         files.sort_by_cached_key(|file| file.path(self));
         files.dedup();
 
         let mut paths_by_name: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
         for path in paths.into_iter().chain(named.iter().map(|file| file.path(self).to_owned())) {
-            paths_by_name.entry(path.file_name().unwrap_or_default().to_owned()).or_default().push(path);
+            paths_by_name
+                .entry(path.file_name().unwrap_or_default().to_owned())
+                .or_default()
+                .push(path);
         }
         for paths in paths_by_name.values_mut() {
             paths.sort();

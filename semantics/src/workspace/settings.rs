@@ -79,7 +79,8 @@ impl Settings {
 
     /// Lays `stronger` over these settings.
     pub(super) fn overlay(&mut self, stronger: &Settings) {
-        self.undefines.retain(|name| !stronger.defines.iter().any(|define| macro_name(define) == name));
+        self.undefines
+            .retain(|name| !stronger.defines.iter().any(|define| macro_name(define) == name));
         self.undefines.extend_from_slice(&stronger.undefines);
         self.defines.extend_from_slice(&stronger.defines);
         self.include_dirs.splice(..0, stronger.include_dirs.iter().cloned());
@@ -107,7 +108,9 @@ pub(super) fn macro_name(define: &str) -> &str {
 }
 
 /// Users write a version with or without quotes.
-fn string_or_number<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+fn string_or_number<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<String>, D::Error> {
     Ok(Some(match toml::Value::deserialize(deserializer)? {
         toml::Value::String(text) => text,
         other => other.to_string(),
@@ -130,7 +133,9 @@ impl From<Form> for SourceForm {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, ValueEnum, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, ValueEnum, Deserialize,
+)]
 pub enum ClStd {
     #[value(name = "CL1.0")]
     #[serde(rename = "CL1.0")]

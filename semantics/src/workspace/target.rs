@@ -28,7 +28,11 @@ impl PtxVersion {
             (Ok(12), Ok(minor @ 0..=5)) => 80 + minor,
             (Ok(12), Ok(minor @ 6..=9)) => 79 + minor,
             (Ok(13), Ok(minor @ 0..=9)) => 90 + minor,
-            _ => return Err(format!("--cuda-version `{version}` is not a CUDA release from 7.0 to 13.9")),
+            _ => {
+                return Err(format!(
+                    "--cuda-version `{version}` is not a CUDA release from 7.0 to 13.9"
+                ));
+            }
         }))
     }
 }
@@ -106,7 +110,10 @@ impl Target {
         let bare = name.strip_prefix("sm_").or_else(|| name.strip_prefix("cc"));
         Target::known().find(|target| target.name.strip_prefix("sm_") == bare).ok_or_else(|| {
             let names: Vec<String> = Target::known().map(|target| target.name).collect();
-            format!("--arch `{name}` is not a known target; use one of {}, or sm_custom", names.join(", "))
+            format!(
+                "--arch `{name}` is not a known target; use one of {}, or sm_custom",
+                names.join(", ")
+            )
         })
     }
 
@@ -114,7 +121,9 @@ impl Target {
     pub fn known() -> impl Iterator<Item = Target> {
         ROWS.iter().flat_map(|row| {
             let forms = SUFFIXES.into_iter().zip(row.ptx).filter(|&(_, ptx)| ptx != 0);
-            forms.map(|(suffix, ptx)| Target::new(format!("sm_{}{suffix}", row.sm), row.sm, row.shared_kib, ptx))
+            forms.map(|(suffix, ptx)| {
+                Target::new(format!("sm_{}{suffix}", row.sm), row.sm, row.shared_kib, ptx)
+            })
         })
     }
 
@@ -139,19 +148,27 @@ impl Target {
 
     fn custom(settings: &Settings) -> Result<Target, String> {
         let (Some(name), Some(ptx)) = (&settings.cuda_custom_sm, settings.cuda_custom_ptx) else {
-            return Err("--arch sm_custom needs both --cuda-custom-sm and --cuda-custom-ptx".to_owned());
+            return Err(
+                "--arch sm_custom needs both --cuda-custom-sm and --cuda-custom-ptx".to_owned()
+            );
         };
         let digits = name.strip_prefix("sm_").map(|rest| rest.strip_suffix('a').unwrap_or(rest));
         let digits = digits.filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
-        let Some(sm) = digits.and_then(|digits| digits.parse::<u16>().ok()).filter(|&sm| sm >= 10) else {
+        let Some(sm) = digits.and_then(|digits| digits.parse::<u16>().ok()).filter(|&sm| sm >= 10)
+        else {
             return Err(format!("--cuda-custom-sm `{name}` is not of the form sm_NNN or sm_NNNa"));
         };
         if ptx < 10 {
-            return Err(format!("--cuda-custom-ptx `{ptx}` is not a PTX version without its dot, such as 88"));
+            return Err(format!(
+                "--cuda-custom-ptx `{ptx}` is not a PTX version without its dot, such as 88"
+            ));
         }
         // An unknown GPU gets the largest known limits, so that no working kernel is refused.
         let shared_kib = ROWS.iter().map(|row| row.shared_kib).max().unwrap_or_default();
-        Ok(Target { ptx: Some(PtxVersion(ptx)), ..Target::new(name.clone(), sm.into(), shared_kib, ptx) })
+        Ok(Target {
+            ptx: Some(PtxVersion(ptx)),
+            ..Target::new(name.clone(), sm.into(), shared_kib, ptx)
+        })
     }
 
     fn new(name: String, sm: u32, shared_kib: u64, lowest_ptx: u32) -> Target {

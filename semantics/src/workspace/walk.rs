@@ -8,7 +8,11 @@ use rustc_hash::FxHashSet;
 use super::configuration::Configuration;
 
 /// Every regular file under `folder`, down to `max_depth`. What cannot be listed is passed over.
-pub(super) fn files_under(folder: &Path, max_depth: Option<usize>, configuration: &Arc<Configuration>) -> Vec<PathBuf> {
+pub(super) fn files_under(
+    folder: &Path,
+    max_depth: Option<usize>,
+    configuration: &Arc<Configuration>,
+) -> Vec<PathBuf> {
     let real_folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
     let followed = Mutex::new(FxHashSet::default());
     // A link into the walk, above it or to a place already seen would list files twice, or without end.
@@ -25,8 +29,10 @@ pub(super) fn files_under(folder: &Path, max_depth: Option<usize>, configuration
         .require_git(false)
         .max_depth(max_depth)
         .filter_entry(move |entry| {
-            let is_linked_folder = entry.path_is_symlink() && entry.file_type().is_some_and(|kind| kind.is_dir());
-            !configuration.excludes(entry.path()) && (!is_linked_folder || leads_somewhere_new(entry.path()))
+            let is_linked_folder =
+                entry.path_is_symlink() && entry.file_type().is_some_and(|kind| kind.is_dir());
+            !configuration.excludes(entry.path())
+                && (!is_linked_folder || leads_somewhere_new(entry.path()))
         })
         .build()
         .flatten()
