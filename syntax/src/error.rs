@@ -1,0 +1,20 @@
+//! What the preprocessor and the parsers report.
+
+use crate::Span;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub kind: ErrorKind,
+    pub span: Span,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    Syntax,
+    /// An active `#error` line.
+    ErrorDirective,
+    IncludeCycle,
+    /// The input is past a stated limit, and the tree does not show all of it.
+    LimitExceeded,
+}

@@ -1,0 +1,147 @@
+//! The expanded text, and the map from it back to what the user typed.
+
+use std::sync::Arc;
+
+use super::Preprocessed;
+use crate::{FileId, Span, SyntaxError, TextRange, TextSize};
+
+/// A preprocessed file.
+#[derive(Debug)]
+pub struct Expanded {
+    /// What a lexer reads.
+    pub text: Arc<str>,
+    pub info: Preprocessed,
+    pub errors: Vec<SyntaxError>,
+    pub(crate) file: FileId,
+    pub(crate) original: Arc<str>,
+    /// These cover `text`, in order. There is at least one.
+    pub(crate) segments: Vec<Segment>,
+    /// The parts of the file that `text` leaves out, in order.
+    pub(crate) hidden: Vec<(TextRange, Hidden)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hidden {
+    Directive,
+    Inactive,
+    MacroCall,
+    Comment,
+    /// A line splice or a byte order mark.
+    Blank,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Segment {
+    /// Its place in the expanded text.
+    pub(crate) range: TextRange,
+    pub(crate) origin: Span,
+    pub(crate) provenance: Provenance,
+    /// The offset in the file at which it takes effect.
+    pub(crate) anchor: TextSize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Provenance {
+    /// The file's own text, in its own place.
+    Kept,
+    /// Typed at the origin: an included file or a macro's argument.
+    Copied,
+    /// Made by the macro call at the origin, maybe from this part of a macro's body.
+    Generated(Option<Span>),
+}
+
+impl Segment {
+    /// The origin of the part of `range` that lies in this segment.
+    pub(crate) fn origin_of(&self, range: TextRange) -> Span {
+        if let Provenance::Generated(_) = self.provenance {
+            return self.origin;
+        }
+        let part = self.range.intersect(range).unwrap_or(self.range);
+        Span::new(self.origin.file, part - self.range.start() + self.origin.range.start())
+    }
+}
+
+impl Expanded {
+    /// Where a range of the expanded text was typed. An empty range goes with the text before it.
+    pub fn span(&self, range: TextRange) -> Span {
+        let last = self.segment_ending(range.end());
+        if range.is_empty() {
+            return last.origin_of(range);
+        }
+        let first = self.segment_ending(range.start() + TextSize::new(1));
+        first.origin_of(range).cover(last.origin_of(range))
+    }
+
+    /// Whether a macro made or moved any of this range.
+    pub(crate) fn is_from_macro(&self, range: TextRange) -> bool {
+        let first = self.segments.partition_point(|it| it.range.end() <= range.start());
+        self.segments[first..]
+            .iter()
+            .take_while(|it| it.range.end() < range.end())
+            .any(|it| it.provenance != Provenance::Kept)
+    }
+
+    fn segment_ending(&self, end: TextSize) -> &Segment {
+        let index = self.segments.partition_point(|it| it.range.end() < end);
+        &self.segments[index.min(self.segments.len() - 1)]
+    }
+}
+
+pub(super) struct Output {
+    file: FileId,
+    original: Arc<str>,
+    pub(super) text: String,
+    segments: Vec<Segment>,
+    hidden: Vec<(TextRange, Hidden)>,
+    /// The end of the last text that was kept.
+    anchor: TextSize,
+}
+
+impl Output {
+    pub(super) fn new(file: FileId, original: Arc<str>) -> Output {
+        let (text, segments, hidden) = Default::default();
+        Output { file, original, text, segments, hidden, anchor: TextSize::new(0) }
+    }
+
+    pub(super) fn keep(&mut self, range: TextRange) {
+        if self.segments.is_empty() && range.len() == TextSize::of(&*self.original) {
+            // The file is its own expansion, and `finish` shares it.
+            return;
+        }
+        let original = self.original.clone();
+        self.push(&original[range], Span::new(self.file, range), Provenance::Kept);
+        self.anchor = range.end();
+    }
+
+    pub(super) fn copy(&mut self, text: &str, origin: Span) {
+        self.push(text, origin, Provenance::Copied);
+    }
+
+    pub(super) fn generate(&mut self, text: &str, site: Span, spelling: Option<Span>) {
+        self.push(text, site, Provenance::Generated(spelling));
+    }
+
+    pub(super) fn hide(&mut self, range: TextRange, why: Hidden) {
+        if !range.is_empty() {
+            self.hidden.push((range, why));
+        }
+    }
+
+    fn push(&mut self, text: &str, origin: Span, provenance: Provenance) {
+        let range = TextRange::at(TextSize::of(&self.text), TextSize::of(text));
+        self.text.push_str(text);
+        self.segments.push(Segment { range, origin, provenance, anchor: self.anchor });
+    }
+
+    pub(super) fn finish(self, info: Preprocessed, errors: Vec<SyntaxError>) -> Expanded {
+        let Output { file, original, text, mut segments, hidden, anchor } = self;
+        let unchanged = segments.is_empty() && hidden.is_empty();
+        let text: Arc<str> = if unchanged { original.clone() } else { text.into() };
+        if segments.is_empty() {
+            let range = TextRange::up_to(TextSize::of(&*text));
+            let origin = Span::new(file, range);
+            segments.push(Segment { range, origin, provenance: Provenance::Kept, anchor });
+        }
+        Expanded { text, info, errors, file, original, segments, hidden }
+    }
+}

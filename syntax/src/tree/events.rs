@@ -1,0 +1,112 @@
+//! What a parser records. Ranges are in the expanded text.
+
+use smol_str::SmolStr;
+
+use crate::{ErrorKind, TextRange};
+
+#[derive(Debug)]
+pub struct Events<K> {
+    pub(super) events: Vec<Event<K>>,
+    pub(super) cooked: Vec<SmolStr>,
+    pub(super) errors: Vec<(ErrorKind, TextRange, String)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Event<K> {
+    /// `parent` is the distance to the start of a node that wraps this one, or zero.
+    Start {
+        kind: Option<K>,
+        parent: u32,
+    },
+    Finish,
+    Token(K, TextRange),
+    /// A token that takes the next cooked text.
+    Cooked(K, TextRange),
+}
+
+/// A node that has begun. One that is never completed leaves no trace.
+#[derive(Debug, Clone, Copy)]
+pub struct Marker(u32);
+
+#[derive(Debug, Clone, Copy)]
+pub struct CompletedMarker(u32);
+
+/// A state to go back to.
+#[derive(Debug, Clone, Copy)]
+pub struct Checkpoint {
+    events: usize,
+    cooked: usize,
+    errors: usize,
+}
+
+impl<K> Default for Events<K> {
+    fn default() -> Self {
+        Events { events: Vec::new(), cooked: Vec::new(), errors: Vec::new() }
+    }
+}
+
+impl<K: Copy> Events<K> {
+    #[inline]
+    pub fn start(&mut self) -> Marker {
+        self.events.push(Event::Start { kind: None, parent: 0 });
+        Marker(self.events.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub fn complete(&mut self, marker: Marker, node: K) -> CompletedMarker {
+        if let Event::Start { kind, .. } = &mut self.events[marker.0 as usize] {
+            *kind = Some(node);
+        }
+        self.events.push(Event::Finish);
+        CompletedMarker(marker.0)
+    }
+
+    /// Starts a node that wraps a completed one.
+    #[inline]
+    pub fn precede(&mut self, child: CompletedMarker) -> Marker {
+        let marker = self.start();
+        if let Event::Start { parent, .. } = &mut self.events[child.0 as usize] {
+            *parent = marker.0 - child.0;
+        }
+        marker
+    }
+
+    /// Tokens come in order and do not overlap.
+    #[inline]
+    pub fn token(&mut self, kind: K, range: TextRange) {
+        self.events.push(Event::Token(kind, range));
+    }
+
+    /// A token that means `text`, though the range holds more: a continuation, say.
+    pub fn cooked_token(&mut self, kind: K, range: TextRange, text: &str) {
+        self.events.push(Event::Cooked(kind, range));
+        self.cooked.push(text.into());
+    }
+
+    pub fn error(&mut self, range: TextRange, message: impl Into<String>) {
+        self.errors.push((ErrorKind::Syntax, range, message.into()));
+    }
+
+    pub fn limit_exceeded(&mut self, range: TextRange, message: impl Into<String>) {
+        self.errors.push((ErrorKind::LimitExceeded, range, message.into()));
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors.len()
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            events: self.events.len(),
+            cooked: self.cooked.len(),
+            errors: self.errors.len(),
+        }
+    }
+
+    /// Forgets what came after the checkpoint, which must not have wrapped an earlier node.
+    pub fn rewind(&mut self, checkpoint: Checkpoint) {
+        self.events.truncate(checkpoint.events);
+        self.cooked.truncate(checkpoint.cooked);
+        self.errors.truncate(checkpoint.errors);
+    }
+}
