@@ -29,8 +29,7 @@ pub struct Options {
 #[salsa::tracked]
 pub fn options(db: &dyn Db, file: File) -> Options {
     // A header has the options of a file that includes it.
-    let language = language_of(file.path(db));
-    if language.is_none()
+    if language_of(file.path(db)).is_none()
         && let Some(&unit) = units_of(db, file).iter().find(|&&unit| unit != file)
     {
         return options(db, unit).clone();
@@ -96,11 +95,12 @@ pub fn language_of(path: &Path) -> Option<Language> {
     })
 }
 
-/// The language of a file that the user names or opens, and that nothing includes.
-fn language_of_other(path: &Path) -> Language {
+/// The language of a file that the user names or opens, if nothing includes it.
+pub fn language_when_named(path: &Path) -> Option<Language> {
     match extension(path).as_str() {
-        "cpp" | "hpp" | "cc" | "cxx" | "hh" | "c" | "h" => Language::Hip,
-        _ => Language::Fortran(SourceForm::Free),
+        "cpp" | "hpp" | "cc" | "cxx" | "hh" | "c" | "h" => Some(Language::Hip),
+        "inc" | "fh" | "fi" | "fpp" | "f18" => Some(Language::Fortran(SourceForm::Free)),
+        _ => language_of(path),
     }
 }
 

@@ -108,6 +108,11 @@ fn includers(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {
     includers
 }
 
+/// Does the part of [`units_of`] that every file of a project costs, so that callers can spread it over threads.
+pub fn read_ahead(db: &dyn Db, file: File) {
+    include_lines(db, file);
+}
+
 /// The names in a file's include lines, found without preprocessing it.
 #[salsa::tracked(returns(deref))]
 fn include_lines(db: &dyn Db, file: File) -> Vec<(String, IncludeStyle)> {

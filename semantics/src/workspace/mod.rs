@@ -16,11 +16,11 @@ mod walk;
 
 pub use configuration::{SETTINGS_FILE, SettingsError, is_settings_file};
 pub use database::{Database, Db, STACK_SIZE};
-pub use file_options::{Options, Selection, language_of, options};
+pub use file_options::{Options, Selection, language_of, language_when_named, options};
 pub use files::{
     File, MAX_FILE_BYTES, ReadError, bundled_file, decode, line_index, read_error, text,
 };
-pub use includes::{units_of, with_source};
+pub use includes::{read_ahead, units_of, with_source};
 pub use projects::{Project, ProjectSpec, find_root, project};
 pub use settings::{ClStd, GpuMemory, Settings};
 pub use target::{Limits, PtxVersion, Target};

@@ -1,6 +1,49 @@
-//! The command lines.
+//! The command lines. Results go to standard output; progress and logs go to standard error.
 
 pub mod check;
 pub mod ls;
 pub mod ptx;
+mod report;
 pub mod run;
+mod shared;
+
+use std::io;
+use std::process::ExitCode;
+
+use cuf_semantics::workspace::STACK_SIZE;
+
+/// How a command ended, if it did its job.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Clean = 0,
+    Findings = 1,
+    /// It has already said what went wrong.
+    Failed = 2,
+}
+
+/// Runs a command on a stack deep enough for queries. An error or a panic gives status 2.
+fn execute(command: impl FnOnce() -> anyhow::Result<Outcome> + Send) -> ExitCode {
+    let result = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, command)?;
+        thread.join().unwrap_or_else(|_| Err(anyhow::anyhow!("this is a fault in cuf itself")))
+    });
+    let outcome = result.unwrap_or_else(|error| {
+        log(format_args!("error: {error:#}"));
+        Outcome::Failed
+    });
+    ExitCode::from(outcome as u8)
+}
+
+/// Writes a result to standard output. A reader that has seen enough, such as `head`, is no error.
+fn print(result: impl AsRef<[u8]>) -> io::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match io::Write::write_all(&mut stdout, result.as_ref()).and_then(|()| io::Write::flush(&mut stdout)) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it survives a closed pipe.
+fn log(line: impl std::fmt::Display) {
+    let _ = io::Write::write_fmt(&mut io::stderr(), format_args!("{line}\n"));
+}

@@ -1,5 +1,0 @@
-//! The `cuf-check` command.
-
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
-}

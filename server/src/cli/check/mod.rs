@@ -1,0 +1,188 @@
+//! The `cuf-check` command.
+
+mod fix;
+mod parallel;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, anyhow, bail};
+use clap::{CommandFactory, Parser};
+use cuf_semantics::diagnostic::{Diagnostic, Severity};
+use cuf_semantics::rules::{self, common::INTERNAL_ERROR};
+use cuf_semantics::workspace::{self, Database, Db, File};
+
+use self::fix::Fixer;
+use self::parallel::Checker;
+use super::report::{Format, wants_colour};
+use super::shared::{SharedArgs, read_stdin};
+use super::{Outcome, execute, log, print};
+
+/// Checks CUDA Fortran, OpenCL C, HIP and CUDA C, with no compiler and no GPU.
+///
+/// Exit status: 0 if all is well, 1 for errors or warnings, 2 for bad usage or settings.
+#[derive(Debug, Parser)]
+#[command(name = "cuf-check", version)]
+struct Args {
+    /// Files and folders to check, or - for standard input [default: the current folder]
+    paths: Vec<PathBuf>,
+    /// How to print diagnostics
+    #[arg(long, value_name = "FORMAT", default_value = "full")]
+    output_format: Format,
+    /// Report only these: rule codes, error, warning, hint or all
+    #[arg(long, value_name = "CODES", value_delimiter = ',')]
+    select: Vec<String>,
+    /// Do not report these
+    #[arg(long, value_name = "CODES", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Apply the fixes that cannot change a working program
+    #[arg(long)]
+    fix: bool,
+    /// Print those fixes as a diff, and change no file
+    #[arg(long)]
+    diff: bool,
+    /// With --fix or --diff, also take the likeliest guess, such as the nearest spelling
+    #[arg(long)]
+    unsafe_fixes: bool,
+    /// Print what a rule finds and how to mend it
+    #[arg(long, value_name = "CODE")]
+    explain: Option<String>,
+    /// Check standard input as if it were this file
+    #[arg(long, value_name = "NAME")]
+    stdin_filename: Option<PathBuf>,
+    /// Print how often each rule fires, in place of the diagnostics
+    #[arg(long)]
+    statistics: bool,
+    /// Threads to check with [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Exit with 0 even if there are findings
+    #[arg(long)]
+    exit_zero: bool,
+    /// Print completions for a shell
+    #[arg(long, value_name = "SHELL")]
+    completions: Option<clap_complete::Shell>,
+    #[command(flatten)]
+    shared: SharedArgs,
+}
+
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    execute(|| run(args))
+}
+
+fn run(mut args: Args) -> anyhow::Result<Outcome> {
+    if let Some(code) = &args.explain {
+        let rule = rules::find(code).map_err(|message| anyhow!(message))?;
+        print(format!("# {} ({})\n\n{}", rule.code, rule.severity.name(), rule.explanation()))?;
+        return Ok(Outcome::Clean);
+    }
+    if let Some(shell) = args.completions {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Args::command(), "cuf-check", &mut script);
+        print(script)?;
+        return Ok(Outcome::Clean);
+    }
+    args.shared.settings.select = args.select.iter().map(|code| code.trim().to_owned()).collect();
+    args.shared.settings.ignore = args.ignore.iter().map(|code| code.trim().to_owned()).collect();
+    let stdin = args.stdin_filename.is_some().then(read_stdin).transpose()?;
+    let (mut db, files) = open(&args, stdin.as_deref())?;
+    let outcome = check(&args, &mut db, &files, stdin)?;
+    // Freeing every memo would only delay the exit.
+    std::mem::forget(db);
+    Ok(if args.exit_zero && outcome == Outcome::Findings { Outcome::Clean } else { outcome })
+}
+
+fn open(args: &Args, stdin: Option<&[u8]>) -> anyhow::Result<(Database, Vec<File>)> {
+    let names_stdin = |path: &PathBuf| path.as_os_str() == "-";
+    match &args.stdin_filename {
+        Some(name) if args.paths.iter().all(|path| names_stdin(path) || path == name) => {
+            let (db, file) = args.shared.open(name, stdin)?;
+            let is_excluded = !workspace::project(&db, file).contains(&db, file);
+            Ok((db, if is_excluded { Vec::new() } else { vec![file] }))
+        }
+        Some(_) => bail!("--stdin-filename checks standard input, so it takes no other paths"),
+        None if args.paths.iter().any(names_stdin) => bail!("give --stdin-filename, whose extension tells the language"),
+        None if args.paths.is_empty() => args.shared.open_all(&[".".into()]),
+        None => args.shared.open_all(&args.paths),
+    }
+}
+
+fn check(args: &Args, db: &mut Database, files: &[File], stdin: Option<Vec<u8>>) -> anyhow::Result<Outcome> {
+    let checker = Checker::new(args.threads).context("cannot start threads")?;
+    let mut diagnostics = checker.check(db, files);
+    // With a fixed source on standard output, the report goes to standard error.
+    let prints_source = args.fix && stdin.is_some();
+    let mut has_failed = false;
+    if args.fix || args.diff {
+        let mut fixer = Fixer::new(files, stdin, args.unsafe_fixes);
+        while fixer.apply(db, &diagnostics) {
+            diagnostics = checker.check(db, files);
+        }
+        if args.diff {
+            print(fixer.diff(db))?;
+            log(format_args!("Would fix {}.", count(fixer.applied(), "problem")));
+            let is_clean = fixer.applied() == 0 && !has_findings(&diagnostics);
+            return Ok(if is_clean { Outcome::Clean } else { Outcome::Findings });
+        }
+        has_failed = !fixer.write(db)?;
+    }
+    if args.output_format.is_text() {
+        let is_selected = |it: &Diagnostic| workspace::options(db, db.file(it.span.file)).selection.asks_for(it);
+        diagnostics.retain(|it| it.severity != Severity::Hint || is_selected(it));
+    }
+    if prints_source {
+        log(report(args, db, &diagnostics, wants_colour(&std::io::stderr())).trim_end());
+    } else {
+        print(report(args, db, &diagnostics, wants_colour(&std::io::stdout())))?;
+    }
+    if matches!(args.output_format, Format::Full | Format::Concise) {
+        log(summary(files, &diagnostics));
+    }
+    Ok(if has_failed || diagnostics.iter().any(|it| *it.rule == INTERNAL_ERROR) {
+        Outcome::Failed
+    } else if has_findings(&diagnostics) {
+        Outcome::Findings
+    } else {
+        Outcome::Clean
+    })
+}
+
+fn has_findings(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|it| it.severity != Severity::Hint)
+}
+
+fn report(args: &Args, db: &Database, diagnostics: &[Diagnostic], colour: bool) -> String {
+    if !args.statistics {
+        return args.output_format.render(db, diagnostics, colour);
+    }
+    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+    for diagnostic in diagnostics {
+        *counts.entry((diagnostic.severity, diagnostic.rule.code)).or_default() += 1;
+    }
+    let mut rows: Vec<_> = counts.into_iter().map(|((severity, code), count)| (count, severity.name(), code)).collect();
+    rows.sort_by_key(|&(count, ..)| std::cmp::Reverse(count));
+    let rows = rows.into_iter();
+    if args.output_format.is_text() {
+        return rows.map(|(count, severity, code)| format!("{count:>6}  {severity:<7}  {code}\n")).collect();
+    }
+    let rows = rows.map(|(count, severity, code)| serde_json::json!({"code": code, "severity": severity, "count": count}));
+    format!("{:#}\n", rows.collect::<serde_json::Value>())
+}
+
+fn summary(files: &[File], diagnostics: &[Diagnostic]) -> String {
+    let found: Vec<String> = [Severity::Error, Severity::Warning, Severity::Hint]
+        .into_iter()
+        .map(|severity| (diagnostics.iter().filter(|it| it.severity == severity).count(), severity))
+        .filter(|&(number, _)| number > 0)
+        .map(|(number, severity)| count(number, severity.name()))
+        .collect();
+    let found = if found.is_empty() { "no problems".to_owned() } else { found.join(", ") };
+    format!("Checked {}: {found}.", count(files.len(), "file"))
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,51 @@
+//! Checks many files on many threads.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use cuf_semantics::check::{check_file, sort_and_deduplicate};
+use cuf_semantics::diagnostic::Diagnostic;
+use cuf_semantics::workspace::{self, Database, File, STACK_SIZE};
+use indicatif::{ProgressBar, ProgressDrawTarget};
+use rayon::prelude::*;
+
+/// A shorter run is over before a progress bar could help.
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
+
+pub(super) struct Checker {
+    pool: rayon::ThreadPool,
+}
+
+impl Checker {
+    pub fn new(threads: Option<NonZeroUsize>) -> Result<Checker, rayon::ThreadPoolBuildError> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        // More threads than this only cost stacks.
+        let threads = threads.map_or(cores, usize::from).min(4 * cores);
+        Ok(Checker { pool: rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build()? })
+    }
+
+    /// What `work` gives for each file, in order.
+    pub fn map<T: Send>(&self, db: &Database, files: &[File], work: impl Fn(&Database, File) -> T + Sync) -> Vec<T> {
+        let db = db.clone();
+        self.pool.install(|| files.par_iter().with_max_len(8).map_with(db, |db, &file| work(db, file)).collect())
+    }
+
+    pub fn check(&self, db: &Database, files: &[File]) -> Vec<Diagnostic> {
+        let progress = ProgressBar::with_draw_target(Some(files.len() as u64), ProgressDrawTarget::hidden());
+        for project in db.projects() {
+            self.map(db, project.files(db), |db, file| workspace::read_ahead(db, file));
+        }
+        let found = self.map(db, files, |db, file| {
+            let found = check_file(db, file);
+            if progress.is_hidden() && progress.elapsed() > PROGRESS_DELAY {
+                progress.set_draw_target(ProgressDrawTarget::stderr());
+            }
+            progress.inc(1);
+            found
+        });
+        progress.finish_and_clear();
+        let mut found = found.into_iter().flatten().collect();
+        sort_and_deduplicate(db, &mut found);
+        found
+    }
+}

@@ -1,0 +1,89 @@
+//! The options that all commands share, and the workspace that they describe.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use cuf_semantics::workspace::{self, Database, Db, File, MAX_FILE_BYTES, ProjectSpec, Settings, paths};
+
+#[derive(Debug, Clone, clap::Args)]
+pub(super) struct SharedArgs {
+    #[command(flatten)]
+    pub settings: Settings,
+    /// Read no settings file, and see only the given paths and what they include
+    #[arg(long, help_heading = "Source and target")]
+    pub isolated: bool,
+}
+
+impl SharedArgs {
+    /// Loads the projects around `paths`, and gives the source files at or under them.
+    pub fn open_all(&self, paths: &[PathBuf]) -> anyhow::Result<(Database, Vec<File>)> {
+        for path in paths {
+            let metadata = std::fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+            if metadata.is_dir() {
+                std::fs::read_dir(path).with_context(|| format!("cannot read {}", path.display()))?;
+            } else {
+                self.require_language(path)?;
+            }
+        }
+        let mut db = Database::default();
+        let paths: Vec<PathBuf> = paths.iter().map(|path| paths::normalize(path)).collect();
+        self.load(&mut db, &paths)?;
+        let wanted: rustc_hash::FxHashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+        let members = db.projects().iter().flat_map(|project| project.files(&db)).copied();
+        let mut files: Vec<File> =
+            members.filter(|file| file.path(&db).ancestors().any(|path| wanted.contains(path))).collect();
+        files.sort_by_cached_key(|file| file.path(&db));
+        files.dedup();
+        Ok((db, files))
+    }
+
+    /// Loads the project around one file. With `text`, the file need not be on disk.
+    pub fn open(&self, path: &Path, text: Option<&[u8]>) -> anyhow::Result<(Database, File)> {
+        if text.is_none() && std::fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+            bail!("{} is a folder, not a source file", path.display());
+        }
+        self.require_language(path)?;
+        let mut db = Database::default();
+        let path = paths::normalize(path);
+        if let Some(text) = text {
+            db.set_overlay(&path, Some(workspace::decode(text).into()));
+        }
+        let file = db.file_at(&path);
+        self.load(&mut db, &[path])?;
+        Ok((db, file))
+    }
+
+    fn require_language(&self, path: &Path) -> anyhow::Result<()> {
+        if workspace::language_when_named(path).is_none() && self.settings.source_form.is_none() {
+            bail!(
+                "{} is not Fortran, OpenCL C, HIP or CUDA C by its extension; for Fortran, give --source-form",
+                path.display()
+            );
+        }
+        Ok(())
+    }
+
+    fn load(&self, db: &mut Database, paths: &[PathBuf]) -> anyhow::Result<()> {
+        let here = std::env::current_dir().context("cannot read the current folder")?;
+        // In order of path, so that a project is loaded after any that holds it, and with its own paths.
+        let mut by_root: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        for path in paths {
+            let root = if self.isolated { None } else { workspace::find_root(path) };
+            by_root.entry(root.unwrap_or_else(|| here.clone())).or_default().push(path.clone());
+        }
+        for (root, paths) in by_root {
+            let spec = ProjectSpec::new(root, self.settings.clone());
+            db.load_project(ProjectSpec { paths, isolated: self.isolated, ..spec })?;
+        }
+        Ok(())
+    }
+}
+
+/// All of standard input, or enough of it to pass the size limit.
+pub(super) fn read_stdin() -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    std::io::stdin().take(MAX_FILE_BYTES + 4).read_to_end(&mut bytes).context("cannot read standard input")?;
+    Ok(bytes)
+}
