@@ -14,22 +14,30 @@ use serde_json::Value;
 
 fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/diagnostics");
-    let cases = entries(&root).into_iter().filter(|area| area.is_dir()).flat_map(|area| entries(&area));
-    let trials = cases.map(|case| Trial::test(case.strip_prefix(&root).unwrap().to_string_lossy(), {
-        let case = case.clone();
-        move || run(&case)
-    }));
+    let cases =
+        entries(&root).into_iter().filter(|area| area.is_dir()).flat_map(|area| entries(&area));
+    let trials = cases.map(|case| {
+        Trial::test(case.strip_prefix(&root).unwrap().to_string_lossy(), {
+            let case = case.clone();
+            move || run(&case)
+        })
+    });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut entries: Vec<_> =
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     entries.sort();
     entries
 }
 
 fn files_of(case: &Path) -> Vec<PathBuf> {
-    if case.is_dir() { entries(case).iter().flat_map(|entry| files_of(entry)).collect() } else { vec![case.to_owned()] }
+    if case.is_dir() {
+        entries(case).iter().flat_map(|entry| files_of(entry)).collect()
+    } else {
+        vec![case.to_owned()]
+    }
 }
 
 fn run(case: &Path) -> Result<(), Failed> {
@@ -53,22 +61,32 @@ fn run(case: &Path) -> Result<(), Failed> {
         .current_dir(folder)
         .output()?;
     if !matches!(output.status.code(), Some(0 | 1)) {
-        return Err(format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr)).into());
+        return Err(
+            format!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr)).into()
+        );
     }
 
     let mut missed = expected.clone();
     let mut problems = Vec::new();
     for found in serde_json::from_slice::<Vec<Value>>(&output.stdout)? {
-        let [file, code, severity, message] = ["file", "code", "severity", "message"].map(|key| found[key].as_str().unwrap());
+        let [file, code, severity, message] =
+            ["file", "code", "severity", "message"].map(|key| found[key].as_str().unwrap());
         let line = found["line"].as_u64().unwrap();
-        let mark = [code, severity].map(|mark| (folder.join(file), line, mark.to_owned())).into_iter().find(|mark| expected.contains(mark));
+        let mark = [code, severity]
+            .map(|mark| (folder.join(file), line, mark.to_owned()))
+            .into_iter()
+            .find(|mark| expected.contains(mark));
         match mark {
             Some(mark) => drop(missed.remove(&mark)),
             None if severity == "hint" && !expected.iter().any(|(_, _, mark)| mark == code) => {}
-            None => problems.push(format!("{file}:{line}: unexpected {severity}[{code}]: {message}")),
+            None => {
+                problems.push(format!("{file}:{line}: unexpected {severity}[{code}]: {message}"))
+            }
         }
     }
     let name = |file: &Path| file.strip_prefix(folder).unwrap().display().to_string();
-    problems.extend(missed.iter().map(|(file, line, mark)| format!("{}:{line}: missed {mark}", name(file))));
+    problems.extend(
+        missed.iter().map(|(file, line, mark)| format!("{}:{line}: missed {mark}", name(file))),
+    );
     if problems.is_empty() { Ok(()) } else { Err(problems.join("\n").into()) }
 }

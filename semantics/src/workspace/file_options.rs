@@ -35,10 +35,8 @@ pub fn options(db: &dyn Db, file: File) -> Options {
         return options(db, unit).clone();
     }
     let settings = settings_of(db, file);
-    let language = match (
-        language.unwrap_or_else(|| language_of_other(file.path(db))),
-        settings.source_form,
-    ) {
+    let by_name = language_when_named(file.path(db)).unwrap_or(Language::Fortran(SourceForm::Free));
+    let language = match (by_name, settings.source_form) {
         (Language::Fortran(_), Some(form)) => Language::Fortran(form.into()),
         (language, _) => language,
     };

@@ -24,7 +24,8 @@ enum Outcome {
 /// Runs a command on a stack deep enough for queries. An error or a panic gives status 2.
 fn execute(command: impl FnOnce() -> anyhow::Result<Outcome> + Send) -> ExitCode {
     let result = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, command)?;
+        let thread =
+            std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, command)?;
         thread.join().unwrap_or_else(|_| Err(anyhow::anyhow!("this is a fault in cuf itself")))
     });
     let outcome = result.unwrap_or_else(|error| {
@@ -37,7 +38,9 @@ fn execute(command: impl FnOnce() -> anyhow::Result<Outcome> + Send) -> ExitCode
 /// Writes a result to standard output. A reader that has seen enough, such as `head`, is no error.
 fn print(result: impl AsRef<[u8]>) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
-    match io::Write::write_all(&mut stdout, result.as_ref()).and_then(|()| io::Write::flush(&mut stdout)) {
+    match io::Write::write_all(&mut stdout, result.as_ref())
+        .and_then(|()| io::Write::flush(&mut stdout))
+    {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }

@@ -5,7 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use cuf_semantics::workspace::{self, Database, Db, File, MAX_FILE_BYTES, ProjectSpec, Settings, paths};
+use cuf_semantics::workspace::{
+    self, Database, Db, File, MAX_FILE_BYTES, ProjectSpec, Settings, paths,
+};
 
 #[derive(Debug, Clone, clap::Args)]
 pub(super) struct SharedArgs {
@@ -20,9 +22,11 @@ impl SharedArgs {
     /// Loads the projects around `paths`, and gives the source files at or under them.
     pub fn open_all(&self, paths: &[PathBuf]) -> anyhow::Result<(Database, Vec<File>)> {
         for path in paths {
-            let metadata = std::fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+            let metadata = std::fs::metadata(path)
+                .with_context(|| format!("cannot read {}", path.display()))?;
             if metadata.is_dir() {
-                std::fs::read_dir(path).with_context(|| format!("cannot read {}", path.display()))?;
+                std::fs::read_dir(path)
+                    .with_context(|| format!("cannot read {}", path.display()))?;
             } else {
                 self.require_language(path)?;
             }
@@ -32,8 +36,9 @@ impl SharedArgs {
         self.load(&mut db, &paths)?;
         let wanted: rustc_hash::FxHashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
         let members = db.projects().iter().flat_map(|project| project.files(&db)).copied();
-        let mut files: Vec<File> =
-            members.filter(|file| file.path(&db).ancestors().any(|path| wanted.contains(path))).collect();
+        let mut files: Vec<File> = members
+            .filter(|file| file.path(&db).ancestors().any(|path| wanted.contains(path)))
+            .collect();
         files.sort_by_cached_key(|file| file.path(&db));
         files.dedup();
         Ok((db, files))
@@ -41,7 +46,11 @@ impl SharedArgs {
 
     /// Loads the project around one file. With `text`, the file need not be on disk.
     pub fn open(&self, path: &Path, text: Option<&[u8]>) -> anyhow::Result<(Database, File)> {
-        if text.is_none() && std::fs::metadata(path).with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+        if text.is_none()
+            && std::fs::metadata(path)
+                .with_context(|| format!("cannot read {}", path.display()))?
+                .is_dir()
+        {
             bail!("{} is a folder, not a source file", path.display());
         }
         self.require_language(path)?;
@@ -84,6 +93,9 @@ impl SharedArgs {
 /// All of standard input, or enough of it to pass the size limit.
 pub(super) fn read_stdin() -> anyhow::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    std::io::stdin().take(MAX_FILE_BYTES + 4).read_to_end(&mut bytes).context("cannot read standard input")?;
+    std::io::stdin()
+        .take(MAX_FILE_BYTES + 4)
+        .read_to_end(&mut bytes)
+        .context("cannot read standard input")?;
     Ok(bytes)
 }

@@ -53,14 +53,26 @@ impl Fixer {
             return false;
         }
         let mut chosen: BTreeMap<(FileId, u32), &Edit> = BTreeMap::new();
-        let fixes: Vec<&Fix> = diagnostics.iter().filter_map(|diagnostic| self.fix_for(diagnostic)).collect();
+        let fixes: Vec<&Fix> =
+            diagnostics.iter().filter_map(|diagnostic| self.fix_for(diagnostic)).collect();
         for fix in fixes {
             let is_free = |edit: &Edit| {
-                let before = chosen.range(..=(edit.span.file, edit.span.range.end().into())).next_back();
-                before.is_none_or(|(_, it)| it.span.file != edit.span.file || it.span.range.end() < edit.span.range.start())
+                let before =
+                    chosen.range(..=(edit.span.file, edit.span.range.end().into())).next_back();
+                before.is_none_or(|(_, it)| {
+                    it.span.file != edit.span.file || it.span.range.end() < edit.span.range.start()
+                })
             };
-            if fix.edits.iter().all(|edit| is_free(edit) && self.can_edit(db, db.file(edit.span.file))) {
-                chosen.extend(fix.edits.iter().map(|edit| ((edit.span.file, edit.span.range.start().into()), edit)));
+            if fix
+                .edits
+                .iter()
+                .all(|edit| is_free(edit) && self.can_edit(db, db.file(edit.span.file)))
+            {
+                chosen.extend(
+                    fix.edits
+                        .iter()
+                        .map(|edit| ((edit.span.file, edit.span.range.start().into()), edit)),
+                );
                 self.applied += 1;
             }
         }
@@ -76,25 +88,34 @@ impl Fixer {
     }
 
     fn fix_for<'a>(&self, diagnostic: &'a Diagnostic) -> Option<&'a Fix> {
-        let guess = diagnostic.fixes.first().filter(|_| self.takes_guesses && diagnostic.severity != Severity::Hint);
+        let guess = diagnostic
+            .fixes
+            .first()
+            .filter(|_| self.takes_guesses && diagnostic.severity != Severity::Hint);
         diagnostic.fixes.iter().find(|fix| fix.is_safe).or(guess)
     }
 
     fn can_edit(&mut self, db: &Database, file: File) -> bool {
         let read = || {
             let bytes = self.stdin.clone().or_else(|| fs::read(file.path(db)).ok())?;
-            let as_utf8 = String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes));
+            let as_utf8 =
+                String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes));
             if *as_utf8 != **workspace::text(db, file) {
-                log(format_args!("not fixed: {} is UTF-16, or has just changed", printable(&relative_path(db, file))));
+                log(format_args!(
+                    "not fixed: {} is UTF-16, or has just changed",
+                    printable(&relative_path(db, file))
+                ));
                 return None;
             }
             Some(Draft { original: bytes.clone(), fixed: bytes })
         };
-        self.checked.contains(&file) && self.drafts.entry(file.id(db)).or_insert_with(read).is_some()
+        self.checked.contains(&file)
+            && self.drafts.entry(file.id(db)).or_insert_with(read).is_some()
     }
 
     fn changed<'a>(&'a self, db: &'a Database) -> impl Iterator<Item = (File, &'a Draft)> {
-        let drafts = self.drafts.iter().filter_map(|(&id, draft)| Some((db.file(id), draft.as_ref()?)));
+        let drafts =
+            self.drafts.iter().filter_map(|(&id, draft)| Some((db.file(id), draft.as_ref()?)));
         drafts.filter(|(_, draft)| draft.original != draft.fixed)
     }
 
@@ -104,7 +125,10 @@ impl Fixer {
         for (file, draft) in self.changed(db) {
             let path = printable(&relative_path(db, file));
             let diff = similar::TextDiff::from_lines(&draft.original[..], &draft.fixed[..]);
-            diff.unified_diff().header(&path, &path).to_writer(&mut patch).expect("a Vec takes every write");
+            diff.unified_diff()
+                .header(&path, &path)
+                .to_writer(&mut patch)
+                .expect("a Vec takes every write");
         }
         patch
     }
@@ -117,7 +141,10 @@ impl Fixer {
         } else {
             for (file, draft) in self.changed(db) {
                 if let Err(error) = save(file.path(db), draft) {
-                    log(format_args!("error: cannot write {}: {error}", printable(&relative_path(db, file))));
+                    log(format_args!(
+                        "error: cannot write {}: {error}",
+                        printable(&relative_path(db, file))
+                    ));
                     all_saved = false;
                 }
             }
@@ -139,7 +166,9 @@ fn save(path: &Path, draft: &Draft) -> io::Result<()> {
     match fs::read(&path)? {
         // Another link to the same file was fixed first.
         current if current == draft.fixed => return Ok(()),
-        current if current != draft.original => return Err(io::Error::other("it changed while it was being checked")),
+        current if current != draft.original => {
+            return Err(io::Error::other("it changed while it was being checked"));
+        }
         _ => {}
     }
     let mut temporary = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
@@ -158,7 +187,10 @@ fn edited(bytes: &[u8], text: &str, edits: &[&Edit]) -> Vec<u8> {
     for chunk in bytes[start..].utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()) {
         let (in_text, in_bytes) = runs[runs.len() - 1];
         let valid = chunk.valid().len();
-        runs.push((in_text + valid + char::REPLACEMENT_CHARACTER.len_utf8(), in_bytes + valid + chunk.invalid().len()));
+        runs.push((
+            in_text + valid + char::REPLACEMENT_CHARACTER.len_utf8(),
+            in_bytes + valid + chunk.invalid().len(),
+        ));
     }
     let to_bytes = |offset: usize| {
         let (in_text, in_bytes) = runs[runs.partition_point(|&(in_text, _)| in_text <= offset) - 1];
@@ -188,6 +220,9 @@ mod tests {
         let text = workspace::decode(bytes);
         let range = TextRange::at((text.find("frist").unwrap() as u32).into(), 5.into());
         let edit = Edit::new(Span::new(FileId(0), range), "&\nfirst");
-        assert_eq!(edited(bytes, &text, &[&edit]), b"\xEF\xBB\xBF! caf\xE9 \xE8\r\nx = &\r\nfirst ! \xFF");
+        assert_eq!(
+            edited(bytes, &text, &[&edit]),
+            b"\xEF\xBB\xBF! caf\xE9 \xE8\r\nx = &\r\nfirst ! \xFF"
+        );
     }
 }

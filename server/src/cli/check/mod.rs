@@ -1,6 +1,7 @@
 //! The `cuf-check` command.
 
 mod fix;
+mod init;
 mod parallel;
 
 use std::collections::BTreeMap;
@@ -61,6 +62,9 @@ struct Args {
     /// Exit with 0 even if there are findings
     #[arg(long)]
     exit_zero: bool,
+    /// Write a starting cuf.toml in the current folder
+    #[arg(long, conflicts_with = "paths")]
+    init: bool,
     /// Print completions for a shell
     #[arg(long, value_name = "SHELL")]
     completions: Option<clap_complete::Shell>,
@@ -85,6 +89,10 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
         print(script)?;
         return Ok(Outcome::Clean);
     }
+    if args.init {
+        init::write_settings(&args.shared, &Checker::new(args.threads)?)?;
+        return Ok(Outcome::Clean);
+    }
     args.shared.settings.select = args.select.iter().map(|code| code.trim().to_owned()).collect();
     args.shared.settings.ignore = args.ignore.iter().map(|code| code.trim().to_owned()).collect();
     let stdin = args.stdin_filename.is_some().then(read_stdin).transpose()?;
@@ -104,13 +112,20 @@ fn open(args: &Args, stdin: Option<&[u8]>) -> anyhow::Result<(Database, Vec<File
             Ok((db, if is_excluded { Vec::new() } else { vec![file] }))
         }
         Some(_) => bail!("--stdin-filename checks standard input, so it takes no other paths"),
-        None if args.paths.iter().any(names_stdin) => bail!("give --stdin-filename, whose extension tells the language"),
+        None if args.paths.iter().any(names_stdin) => {
+            bail!("give --stdin-filename, whose extension tells the language")
+        }
         None if args.paths.is_empty() => args.shared.open_all(&[".".into()]),
         None => args.shared.open_all(&args.paths),
     }
 }
 
-fn check(args: &Args, db: &mut Database, files: &[File], stdin: Option<Vec<u8>>) -> anyhow::Result<Outcome> {
+fn check(
+    args: &Args,
+    db: &mut Database,
+    files: &[File],
+    stdin: Option<Vec<u8>>,
+) -> anyhow::Result<Outcome> {
     let checker = Checker::new(args.threads).context("cannot start threads")?;
     let mut diagnostics = checker.check(db, files);
     // With a fixed source on standard output, the report goes to standard error.
@@ -130,7 +145,8 @@ fn check(args: &Args, db: &mut Database, files: &[File], stdin: Option<Vec<u8>>)
         has_failed = !fixer.write(db)?;
     }
     if args.output_format.is_text() {
-        let is_selected = |it: &Diagnostic| workspace::options(db, db.file(it.span.file)).selection.asks_for(it);
+        let is_selected =
+            |it: &Diagnostic| workspace::options(db, db.file(it.span.file)).selection.asks_for(it);
         diagnostics.retain(|it| it.severity != Severity::Hint || is_selected(it));
     }
     if prints_source {
@@ -162,11 +178,16 @@ fn report(args: &Args, db: &Database, diagnostics: &[Diagnostic], colour: bool) 
     for diagnostic in diagnostics {
         *counts.entry((diagnostic.severity, diagnostic.rule.code)).or_default() += 1;
     }
-    let mut rows: Vec<_> = counts.into_iter().map(|((severity, code), count)| (count, severity.name(), code)).collect();
+    let mut rows: Vec<_> = counts
+        .into_iter()
+        .map(|((severity, code), count)| (count, severity.name(), code))
+        .collect();
     rows.sort_by_key(|&(count, ..)| std::cmp::Reverse(count));
     let rows = rows.into_iter();
     if args.output_format.is_text() {
-        return rows.map(|(count, severity, code)| format!("{count:>6}  {severity:<7}  {code}\n")).collect();
+        return rows
+            .map(|(count, severity, code)| format!("{count:>6}  {severity:<7}  {code}\n"))
+            .collect();
     }
     let rows = rows.map(|(count, severity, code)| serde_json::json!({"code": code, "severity": severity, "count": count}));
     format!("{:#}\n", rows.collect::<serde_json::Value>())

@@ -8,9 +8,13 @@ use cuf_semantics::diagnostic::Diagnostic;
 use cuf_semantics::workspace::{self, Database, File, STACK_SIZE};
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::prelude::*;
+use salsa::Database as _;
 
 /// A shorter run is over before a progress bar could help.
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
+
+/// How much source is checked between two evictions, which bounds the memory of a run.
+const BATCH_BYTES_PER_THREAD: usize = 1 << 20;
 
 pub(super) struct Checker {
     pool: rayon::ThreadPool,
@@ -21,31 +25,61 @@ impl Checker {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // More threads than this only cost stacks.
         let threads = threads.map_or(cores, usize::from).min(4 * cores);
-        Ok(Checker { pool: rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_SIZE).build()? })
+        Ok(Checker {
+            pool: rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .stack_size(STACK_SIZE)
+                .build()?,
+        })
     }
 
     /// What `work` gives for each file, in order.
-    pub fn map<T: Send>(&self, db: &Database, files: &[File], work: impl Fn(&Database, File) -> T + Sync) -> Vec<T> {
+    pub fn map<T: Send>(
+        &self,
+        db: &Database,
+        files: &[File],
+        work: impl Fn(&Database, File) -> T + Sync,
+    ) -> Vec<T> {
         let db = db.clone();
-        self.pool.install(|| files.par_iter().with_max_len(8).map_with(db, |db, &file| work(db, file)).collect())
+        self.pool.install(|| {
+            files.par_iter().with_max_len(1).map_with(db, |db, &file| work(db, file)).collect()
+        })
     }
 
-    pub fn check(&self, db: &Database, files: &[File]) -> Vec<Diagnostic> {
-        let progress = ProgressBar::with_draw_target(Some(files.len() as u64), ProgressDrawTarget::hidden());
+    pub fn check(&self, db: &mut Database, files: &[File]) -> Vec<Diagnostic> {
+        let progress =
+            ProgressBar::with_draw_target(Some(files.len() as u64), ProgressDrawTarget::hidden());
         for project in db.projects() {
             self.map(db, project.files(db), |db, file| workspace::read_ahead(db, file));
         }
-        let found = self.map(db, files, |db, file| {
-            let found = check_file(db, file);
-            if progress.is_hidden() && progress.elapsed() > PROGRESS_DELAY {
-                progress.set_draw_target(ProgressDrawTarget::stderr());
-            }
-            progress.inc(1);
-            found
-        });
+        let mut found = Vec::new();
+        for batch in self.batches(db, files) {
+            // Salsa drops old trees and bodies only while no query runs.
+            db.trigger_eviction();
+            let checked = self.map(db, &batch, |db, file| {
+                let found = check_file(db, file);
+                if progress.is_hidden() && progress.elapsed() > PROGRESS_DELAY {
+                    progress.set_draw_target(ProgressDrawTarget::stderr());
+                }
+                progress.inc(1);
+                found
+            });
+            found.extend(checked.into_iter().flatten());
+        }
         progress.finish_and_clear();
-        let mut found = found.into_iter().flatten().collect();
         sort_and_deduplicate(db, &mut found);
         found
+    }
+
+    fn batches(&self, db: &Database, files: &[File]) -> Vec<Vec<File>> {
+        let limit = BATCH_BYTES_PER_THREAD * self.pool.current_num_threads();
+        let mut bytes = 0;
+        let batches = files.split_inclusive(|&file| {
+            bytes += workspace::text(db, file).len();
+            let is_full = bytes >= limit;
+            bytes = if is_full { 0 } else { bytes };
+            is_full
+        });
+        batches.map(<[File]>::to_vec).collect()
     }
 }

@@ -20,10 +20,16 @@ pub(super) fn github(db: &dyn Db, diagnostic: &Diagnostic) -> String {
         severity => severity.name(),
     };
     // GitHub takes columns only within one line.
-    let columns = if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };
+    let columns = if line == end_line {
+        format!(",col={column},endColumn={end_column}")
+    } else {
+        String::new()
+    };
     let file = data(&file).replace(':', "%3A").replace(',', "%2C");
     let (code, message) = (diagnostic.rule.code, data(&with_help(diagnostic)));
-    format!("::{command} title=cuf ({code}),file={file},line={line},endLine={end_line}{columns}::{message}\n")
+    format!(
+        "::{command} title=cuf ({code}),file={file},line={line},endLine={end_line}{columns}::{message}\n"
+    )
 }
 
 /// A Code Quality report.
@@ -32,7 +38,11 @@ pub(super) fn gitlab(db: &dyn Db, diagnostics: &[Diagnostic]) -> Value {
     let issues = diagnostics.iter().map(|diagnostic| {
         let place = Place::of(db, diagnostic.span);
         // No line number goes in, so a finding keeps its fingerprint when code above it moves.
-        let hash = rustc_hash::FxBuildHasher.hash_one((&place.file, diagnostic.rule.code, &diagnostic.message));
+        let hash = rustc_hash::FxBuildHasher.hash_one((
+            &place.file,
+            diagnostic.rule.code,
+            &diagnostic.message,
+        ));
         let repeat = repeats.entry(hash).and_modify(|count| *count += 1).or_default();
         json!({
             "description": diagnostic.message,
@@ -96,7 +106,8 @@ fn sarif_message(text: &str) -> Value {
 }
 
 fn sarif_location(db: &dyn Db, span: Span) -> Value {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
     let Place { file, line, column, end_line, end_column } = Place::of(db, span);
     json!({
         "artifactLocation": {"uri": utf8_percent_encode(&file, ESCAPED).to_string()},

@@ -21,10 +21,13 @@ impl Place {
     pub fn of(db: &dyn Db, span: Span) -> Place {
         let file = db.file(span.file);
         let index = workspace::line_index(db, file);
-        let [(line, column), (end_line, end_column)] = [span.range.start(), span.range.end()].map(|offset| {
-            let position = index.try_line_col(offset.min(index.len())).and_then(|at| index.to_wide(WideEncoding::Utf32, at));
-            position.map_or((1, 1), |at| (at.line + 1, at.col + 1))
-        });
+        let [(line, column), (end_line, end_column)] =
+            [span.range.start(), span.range.end()].map(|offset| {
+                let position = index
+                    .try_line_col(offset.min(index.len()))
+                    .and_then(|at| index.to_wide(WideEncoding::Utf32, at));
+                position.map_or((1, 1), |at| (at.line + 1, at.col + 1))
+            });
         Place { file: relative_path(db, file), line, column, end_line, end_column }
     }
 }

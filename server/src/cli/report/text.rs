@@ -59,7 +59,8 @@ pub(in crate::cli) fn full(db: &dyn Db, diagnostic: &Diagnostic, colour: bool) -
 /// An excerpt costs as much as all the lines between its places.
 fn are_near(db: &dyn Db, first: Span, other: Span) -> bool {
     const MAX_LINES_APART: u32 = 200;
-    first.file == other.file && Place::of(db, first).line.abs_diff(Place::of(db, other).line) <= MAX_LINES_APART
+    first.file == other.file
+        && Place::of(db, first).line.abs_diff(Place::of(db, other).line) <= MAX_LINES_APART
 }
 
 /// The lines of one file that hold `places`. The place without a label is the primary one.
@@ -67,11 +68,13 @@ fn excerpt<'a>(db: &'a dyn Db, places: &[(Span, Option<&'a str>)]) -> Snippet<'a
     let file = db.file(places[0].0.file);
     let text = workspace::text(db, file);
     let bytes = |span: Span| -> Range<usize> {
-        text.floor_char_boundary(span.range.start().into())..text.floor_char_boundary(span.range.end().into())
+        text.floor_char_boundary(span.range.start().into())
+            ..text.floor_char_boundary(span.range.end().into())
     };
     let whole = places.iter().fold(places[0].0, |whole, (span, _)| whole.cover(*span));
     let start = text[..bytes(whole).start].rfind('\n').map_or(0, |newline| newline + 1);
-    let end = text[bytes(whole).end..].find('\n').map_or(text.len(), |rest| bytes(whole).end + rest + 1);
+    let end =
+        text[bytes(whole).end..].find('\n').map_or(text.len(), |rest| bytes(whole).end + rest + 1);
     let annotations = places.iter().map(|&(span, label)| {
         let kind = if label.is_some() { AnnotationKind::Context } else { AnnotationKind::Primary };
         kind.span(bytes(span).start - start..bytes(span).end - start).label(label.map(printable))
