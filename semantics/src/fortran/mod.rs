@@ -1,6 +1,8 @@
 //! Fortran: from what was written to what it means.
 
+pub mod bundled;
 pub mod hir;
+pub mod intrinsics;
 mod name;
 mod types;
 
