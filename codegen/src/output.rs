@@ -1,0 +1,51 @@
+//! PTX, with what a launch and a sanitizer need to know about it.
+
+use cuf_semantics::kernel::{Global, GlobalId, Kernel, Local};
+use cuf_syntax::Span;
+use rustc_hash::FxHashMap;
+
+#[derive(Debug, Clone)]
+pub struct Compiled {
+    pub ptx: String,
+    /// In the order of the kernels that were asked for.
+    pub entries: Vec<Entry>,
+    /// The variables that the code or an argument's extent uses. Each is declared in the PTX.
+    pub variables: Vec<Variable>,
+    pub private_variables: Vec<PrivateVariable>,
+    /// What each `.loc` stands for. The maths library's code has the place of the user's call.
+    pub locations: FxHashMap<Location, Span>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub symbol: String,
+    pub kernel: Kernel,
+    /// For each argument, whether the kernel may change the memory that it leads to.
+    pub may_write: Vec<bool>,
+    pub static_shared_bytes: u64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Variable {
+    /// As a [`Formula`](cuf_semantics::kernel::Formula) names it.
+    pub id: GlobalId,
+    pub symbol: String,
+    pub global: Global,
+    /// For a descriptor, this is about the array that it describes.
+    pub may_write: bool,
+}
+
+/// A `.local` variable. Its symbol is unique in the module.
+#[derive(Debug, Clone)]
+pub struct PrivateVariable {
+    pub symbol: String,
+    pub local: Local,
+}
+
+/// The three numbers of a `.loc` directive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+}

@@ -1,0 +1,408 @@
+//! Modules, functions and blocks.
+
+use std::ops::{Index, IndexMut};
+
+use cuf_syntax::Span;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use super::{Global, Inst, Kernel, Mode, Op, Type};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident),*) => {$(
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn new(index: usize) -> $name {
+                $name(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl<T> Index<$name> for Vec<T> {
+            type Output = T;
+
+            fn index(&self, id: $name) -> &T {
+                &self[id.index()]
+            }
+        }
+
+        impl<T> IndexMut<$name> for Vec<T> {
+            fn index_mut(&mut self, id: $name) -> &mut T {
+                &mut self[id.index()]
+            }
+        }
+    )*};
+}
+
+ids!(
+    /// An instruction and its result. Like every id here, it can index a `Vec`.
+    Value,
+    Block,
+    LocalId,
+    GlobalId,
+    FunctionId,
+    CallSiteId,
+    LoopId
+);
+
+/// Some kernels, with all the functions and variables that they use.
+#[derive(Debug, Clone, Default)]
+pub struct Module {
+    pub kernels: Vec<Kernel>,
+    pub functions: Vec<Function>,
+    pub globals: Vec<Global>,
+}
+
+impl Module {
+    /// Reserves an id for a function whose body is stored in `functions` later.
+    pub fn declare_function(&mut self, name: &str, span: Span) -> FunctionId {
+        self.functions.push(Function::new(name, span));
+        FunctionId::new(self.functions.len() - 1)
+    }
+
+    pub fn add_global(&mut self, global: Global) -> GlobalId {
+        self.globals.push(global);
+        GlobalId::new(self.globals.len() - 1)
+    }
+}
+
+/// After [`Builder::finish`](super::Builder::finish) and [`simplify`](super::simplify), every
+/// block is reachable and blocks are numbered in reverse postorder.
+#[derive(Debug, Clone)]
+pub struct Function {
+    pub name: SmolStr,
+    /// The whole definition.
+    pub span: Span,
+    pub params: Vec<Param>,
+    /// Complex numbers, vectors and structures are returned through a pointer parameter.
+    pub result: Type,
+    pub locals: Vec<Local>,
+    pub blocks: Vec<BlockData>,
+    /// Also holds instructions that were removed; the blocks say which are in use.
+    pub values: Vec<Inst>,
+    pub call_sites: Vec<CallSite>,
+    leaves: FxHashMap<(Op, Type), Value>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Param {
+    pub name: SmolStr,
+    pub ty: Type,
+    pub span: Span,
+}
+
+/// Memory that is private to one thread and one call.
+#[derive(Debug, Clone)]
+pub struct Local {
+    /// Empty for a temporary.
+    pub name: SmolStr,
+    pub size: u64,
+    pub align: u32,
+    pub span: Span,
+}
+
+/// A call that was inlined.
+#[derive(Debug, Clone)]
+pub struct CallSite {
+    pub callee: SmolStr,
+    pub span: Span,
+    pub parent: Option<CallSiteId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct BlockData {
+    /// Phis come first.
+    pub insts: Vec<Value>,
+    pub terminator: Terminator,
+    /// Where the terminator stands.
+    pub span: Span,
+    pub call_site: Option<CallSiteId>,
+    /// Each once, in the order of the phis' arguments.
+    pub predecessors: SmallVec<[Block; 2]>,
+    /// On a loop's header, the source's request to unroll: 1 forbids it, `u32::MAX` is in full.
+    pub unroll: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Terminator {
+    Jump(Block),
+    /// The two targets differ.
+    Branch {
+        condition: Value,
+        then: Block,
+        otherwise: Block,
+    },
+    Return(Option<Value>),
+    /// Ends the thread, from any depth of calls.
+    Exit,
+    /// Aborts the whole launch.
+    Trap,
+}
+
+impl Terminator {
+    pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> {
+        match self {
+            Terminator::Jump(target) => [Some(target), None],
+            Terminator::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Terminator::Return(_) | Terminator::Exit | Terminator::Trap => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    pub fn operand(self) -> Option<Value> {
+        match self {
+            Terminator::Branch { condition, .. } => Some(condition),
+            Terminator::Return(value) => value,
+            Terminator::Jump(_) | Terminator::Exit | Terminator::Trap => None,
+        }
+    }
+
+    pub fn map_operand(self, map: impl FnOnce(Value) -> Value) -> Terminator {
+        match self {
+            Terminator::Branch { condition, then, otherwise } => {
+                Terminator::Branch { condition: map(condition), then, otherwise }
+            }
+            Terminator::Return(value) => Terminator::Return(value.map(map)),
+            Terminator::Jump(_) | Terminator::Exit | Terminator::Trap => self,
+        }
+    }
+
+    pub fn map_targets(self, mut map: impl FnMut(Block) -> Block) -> Terminator {
+        match self {
+            Terminator::Jump(target) => Terminator::Jump(map(target)),
+            Terminator::Branch { condition, then, otherwise } => {
+                Terminator::Branch { condition, then: map(then), otherwise: map(otherwise) }
+            }
+            Terminator::Return(_) | Terminator::Exit | Terminator::Trap => self,
+        }
+    }
+}
+
+impl Index<Value> for Function {
+    type Output = Inst;
+
+    fn index(&self, value: Value) -> &Inst {
+        &self.values[value]
+    }
+}
+
+impl IndexMut<Value> for Function {
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.values[value]
+    }
+}
+
+impl Index<Block> for Function {
+    type Output = BlockData;
+
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Function {
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}
+
+impl Function {
+    /// Has no predecessors.
+    pub const ENTRY: Block = Block(0);
+
+    pub fn new(name: &str, span: Span) -> Function {
+        let mut function = Function {
+            name: name.into(),
+            span,
+            params: Vec::new(),
+            result: Type::Void,
+            locals: Vec::new(),
+            blocks: Vec::new(),
+            values: Vec::new(),
+            call_sites: Vec::new(),
+            leaves: FxHashMap::default(),
+        };
+        function.add_block();
+        function
+    }
+
+    pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = Block> + use<> {
+        (0..self.blocks.len()).map(Block::new)
+    }
+
+    /// Every instruction that stands in a block.
+    pub fn insts(&self) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|block| block.insts.iter().copied())
+    }
+
+    pub fn inst_count(&self) -> usize {
+        self.blocks.iter().map(|block| block.insts.len() + 1).sum()
+    }
+
+    pub fn phis(&self, block: Block) -> &[Value] {
+        let insts = &self[block].insts;
+        &insts[..insts.iter().take_while(|&&value| matches!(self[value].op, Op::Phi)).count()]
+    }
+
+    /// The block of each value; `None` for leaves and removed instructions.
+    pub fn value_blocks(&self) -> Vec<Option<Block>> {
+        let mut blocks = vec![None; self.values.len()];
+        for block in self.block_ids() {
+            for &value in &self[block].insts {
+                blocks[value] = Some(block);
+            }
+        }
+        blocks
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    /// The value of an integer constant, sign-extended; true is 1.
+    pub fn as_integer(&self, value: Value) -> Option<i64> {
+        match self[value].op {
+            Op::Const(bits) if !self.ty(value).is_float() => Some(bits as i64),
+            _ => None,
+        }
+    }
+
+    pub fn as_float(&self, value: Value) -> Option<f64> {
+        match (&self[value].op, self.ty(value)) {
+            (&Op::Const(bits), Type::F32) => Some(f32::from_bits(bits as u32).into()),
+            (&Op::Const(bits), Type::F64) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    /// The one value for an operation that [is a leaf](Op::is_leaf).
+    pub fn leaf(&mut self, op: Op, ty: Type) -> Value {
+        let span = self.span;
+        *self.leaves.entry((op, ty)).or_insert_with_key(|(op, _)| {
+            self.values.push(Inst {
+                op: op.clone(),
+                ty,
+                mode: Mode::Default,
+                args: SmallVec::new(),
+                span,
+                call_site: None,
+            });
+            Value::new(self.values.len() - 1)
+        })
+    }
+
+    /// An integer or pointer constant, wrapped to the type.
+    pub fn integer(&mut self, ty: Type, value: i64) -> Value {
+        debug_assert!(!ty.is_float());
+        self.leaf(Op::Const(ty.wrap(value) as u64), ty)
+    }
+
+    /// An `F32` or `F64` constant.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        debug_assert!(matches!(ty, Type::F32 | Type::F64));
+        let bits = if ty == Type::F32 { (value as f32).to_bits().into() } else { value.to_bits() };
+        self.leaf(Op::Const(bits), ty)
+    }
+
+    pub fn boolean(&mut self, value: bool) -> Value {
+        self.integer(Type::I1, value.into())
+    }
+
+    pub fn zero(&mut self, ty: Type) -> Value {
+        self.leaf(Op::Const(0), ty)
+    }
+
+    pub fn undefined(&mut self, ty: Type) -> Value {
+        self.leaf(Op::Undefined, ty)
+    }
+
+    /// The address of a module's variable.
+    pub fn global(&mut self, global: GlobalId) -> Value {
+        self.leaf(Op::Global(global), Type::Ptr)
+    }
+
+    pub fn add_param(&mut self, name: &str, ty: Type, span: Span) -> Value {
+        self.params.push(Param { name: name.into(), ty, span });
+        self.leaf(Op::Param(self.params.len() as u32 - 1), ty)
+    }
+
+    /// The address of new private memory.
+    pub fn add_local(&mut self, local: Local) -> Value {
+        self.locals.push(local);
+        self.leaf(Op::Local(LocalId::new(self.locals.len() - 1)), Type::Ptr)
+    }
+
+    /// An instruction that stands in no block yet.
+    pub fn add_value(&mut self, inst: Inst) -> Value {
+        self.values.push(inst);
+        Value::new(self.values.len() - 1)
+    }
+
+    pub fn append(&mut self, block: Block, inst: Inst) -> Value {
+        let value = self.add_value(inst);
+        self[block].insts.push(value);
+        value
+    }
+
+    /// An empty block that traps until it is given a terminator.
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData {
+            insts: Vec::new(),
+            terminator: Terminator::Trap,
+            span: self.span,
+            call_site: None,
+            predecessors: SmallVec::new(),
+            unroll: None,
+        });
+        Block::new(self.blocks.len() - 1)
+    }
+
+    /// Ends a block that has no successors yet. The caller extends the targets' phis.
+    pub fn terminate(&mut self, block: Block, terminator: Terminator) {
+        self[block].terminator = terminator;
+        for successor in terminator.successors() {
+            self[successor].predecessors.push(block);
+        }
+    }
+
+    /// The place of `from` among the predecessors of `to`, and so among its phis' arguments.
+    pub fn edge_index(&self, from: Block, to: Block) -> usize {
+        self[to].predecessors.iter().position(|&block| block == from).expect("the edge exists")
+    }
+
+    /// Takes `from` out of the predecessors and phis of `to`. The caller changes the terminator.
+    pub fn remove_edge(&mut self, from: Block, to: Block) {
+        let index = self.edge_index(from, to);
+        self[to].predecessors.remove(index);
+        for position in 0..self.phis(to).len() {
+            let phi = self[to].insts[position];
+            self[phi].args.remove(index);
+        }
+    }
+
+    /// Rewrites every operand in the function.
+    pub fn map_operands(&mut self, mut map: impl FnMut(Value) -> Value) {
+        for block in &mut self.blocks {
+            for &value in &block.insts {
+                for arg in &mut self.values[value].args {
+                    *arg = map(*arg);
+                }
+            }
+            block.terminator = block.terminator.map_operand(&mut map);
+        }
+    }
+
+    /// The spans of the inlined calls around a site, innermost first.
+    pub fn call_stack(&self, site: Option<CallSiteId>) -> impl Iterator<Item = &CallSite> {
+        std::iter::successors(site, |&site| self.call_sites[site].parent)
+            .map(|site| &self.call_sites[site])
+    }
+}

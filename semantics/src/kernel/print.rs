@@ -1,0 +1,168 @@
+//! The IR as text.
+
+use std::fmt::{self, Write};
+
+use super::{Access, Function, Inst, Mode, Module, Op, Space, Storage, Terminator, Type, Value};
+
+fn lower(word: impl fmt::Debug) -> String {
+    format!("{word:?}").to_lowercase().replace('(', ".").replace(')', "")
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&lower(self))
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, global) in self.globals.iter().enumerate() {
+            write!(f, "{} @{}.{index}: {}, ", lower(global.space), global.name, global.data)?;
+            match global.storage {
+                Storage::Static(size) => writeln!(f, "{size} bytes")?,
+                Storage::Descriptor => writeln!(f, "descriptor of rank {}", global.dimensions.len())?,
+                Storage::Dynamic { .. } => writeln!(f, "dynamic")?,
+            }
+        }
+        for (index, function) in self.functions.iter().enumerate() {
+            if index > 0 || !self.globals.is_empty() {
+                writeln!(f)?;
+            }
+            let is_kernel = self.kernels.iter().any(|kernel| kernel.function.index() == index);
+            let kind = if is_kernel { "kernel" } else { "function" };
+            write!(f, "{kind} {}", self.display(function))?;
+        }
+        Ok(())
+    }
+}
+
+impl Module {
+    /// A function that uses this module's variables and functions, as text.
+    pub fn display<'a>(&'a self, function: &'a Function) -> impl fmt::Display {
+        let mut numbers = vec![None; function.values.len()];
+        let results = function.insts().filter(|&value| function.ty(value) != Type::Void);
+        for (number, value) in results.enumerate() {
+            numbers[value] = Some(number);
+        }
+        Printer { module: self, function, numbers }
+    }
+}
+
+struct Printer<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    numbers: Vec<Option<usize>>,
+}
+
+impl fmt::Display for Printer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let function = self.function;
+        let params: Vec<_> = function.params.iter().map(|p| format!("%{}: {}", p.name, p.ty)).collect();
+        write!(f, "{}({})", function.name, params.join(", "))?;
+        if function.result != Type::Void {
+            write!(f, " -> {}", function.result)?;
+        }
+        writeln!(f, " {{")?;
+        for block in function.block_ids() {
+            writeln!(f, "b{}:", block.0)?;
+            for &value in &function[block].insts {
+                let inst = &function[value];
+                f.write_str("  ")?;
+                if inst.ty != Type::Void {
+                    write!(f, "{}: {} = ", self.operand(value), inst.ty)?;
+                }
+                let operands: Vec<String> = match inst.op {
+                    Op::Phi => (function[block].predecessors.iter().zip(&inst.args))
+                        .map(|(from, &arg)| format!("b{}: {}", from.0, self.operand(arg)))
+                        .collect(),
+                    Op::Element(_) => self.element_operands(value),
+                    _ => inst.args.iter().map(|&arg| self.operand(arg)).collect(),
+                };
+                writeln!(f, "{}", format!("{} {}", self.opcode(inst), operands.join(", ")).trim_end())?;
+            }
+            match function[block].terminator {
+                Terminator::Jump(target) => writeln!(f, "  jump b{}", target.0)?,
+                Terminator::Branch { condition, then, otherwise } => {
+                    writeln!(f, "  branch {}, b{}, b{}", self.operand(condition), then.0, otherwise.0)?
+                }
+                Terminator::Return(Some(value)) => writeln!(f, "  return {}", self.operand(value))?,
+                Terminator::Return(None) => writeln!(f, "  return")?,
+                Terminator::Exit => writeln!(f, "  exit")?,
+                Terminator::Trap => writeln!(f, "  trap")?,
+            }
+        }
+        writeln!(f, "}}")
+    }
+}
+
+impl Printer<'_> {
+    fn operand(&self, value: Value) -> String {
+        let function = self.function;
+        match function[value].op {
+            Op::Const(bits) => match (function.as_float(value), function.ty(value)) {
+                (Some(float), Type::F32) => format!("{:?}", float as f32),
+                (Some(float), _) => format!("{float:?}"),
+                (None, _) => (bits as i64).to_string(),
+            },
+            Op::Undefined => "undefined".into(),
+            Op::Param(index) => format!("%{}", function.params[index as usize].name),
+            Op::Global(id) => format!("@{}.{}", self.module.globals[id].name, id.0),
+            Op::Local(id) => format!("${}.{}", function.locals[id].name, id.0),
+            _ => self.numbers[value].map_or("missing".into(), |number| format!("v{number}")),
+        }
+    }
+
+    fn element_operands(&self, element: Value) -> Vec<String> {
+        let subscripts = self.function.subscripts(element).map(|subscript| {
+            let (index, lower) = (self.operand(subscript.index), self.operand(subscript.lower));
+            let mut text = format!("[{index} from {lower}");
+            for (word, value) in [("extent", subscript.extent), ("stride", subscript.stride)] {
+                if let Some(value) = value {
+                    _ = write!(text, " {word} {}", self.operand(value));
+                }
+            }
+            text + "]"
+        });
+        [self.operand(self.function[element].args[0])].into_iter().chain(subscripts).collect()
+    }
+
+    fn opcode(&self, inst: &Inst) -> String {
+        let memory = |name: &str, access: &Access| {
+            let space = (access.space != Space::Generic).then(|| lower(access.space));
+            let words = [
+                Some(name),
+                space.as_deref(),
+                access.volatile.then_some("volatile"),
+                access.invariant.then_some("invariant"),
+            ];
+            words.into_iter().flatten().collect::<Vec<_>>().join(".")
+        };
+        let name = match &inst.op {
+            Op::Special(special) => lower(special),
+            Op::Unary(op) => lower(op),
+            Op::Binary(op) => lower(op),
+            Op::Math(math) => format!("math.{}", math.name()),
+            Op::Convert { signed: true } => "convert".into(),
+            Op::Convert { signed: false } => "convert.unsigned".into(),
+            Op::Element(indexing) => format!("element.{}", indexing.element_size),
+            Op::SpaceCast { from, to } => format!("{}.to.{}", lower(from), lower(to)),
+            Op::Load(access) => memory("load", access),
+            Op::Store(access) => memory("store", access),
+            Op::Atomic(op, scope, _) => format!("atomic.{}.{}", lower(op), lower(scope)),
+            Op::Barrier(barrier) => {
+                let shared = if barrier.fences_shared { ".shared" } else { "" };
+                let global = if barrier.fences_global { ".global" } else { "" };
+                let vote = barrier.vote.map_or(String::new(), |vote| format!(".{}", lower(vote)));
+                format!("barrier{shared}{global}{vote}")
+            }
+            Op::Call(callee) => format!("call {}", self.module.functions[*callee].name),
+            Op::Print(format) => format!("print {format:?}"),
+            Op::Opaque(message) => format!("opaque {message:?}"),
+            other => lower(other),
+        };
+        match inst.mode {
+            Mode::Default => name,
+            mode => format!("{name}.{}", lower(mode)),
+        }
+    }
+}

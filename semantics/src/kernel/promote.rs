@@ -1,0 +1,201 @@
+//! Turns locals into SSA values, one for each scalar of an aggregate.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Block, Dominators, Function, Inst, LocalId, Mode, Op, Replacements, Type, Value};
+
+/// A scalar part of a local.
+struct Slot {
+    ty: Type,
+    stored_in: SmallVec<[Block; 2]>,
+    /// Some block reads it before storing to it, so it may need phis.
+    crosses_blocks: bool,
+}
+
+/// Promotes each local that is only loaded and stored, at constant offsets within its bounds.
+/// Says whether there was one.
+pub fn promote_locals(function: &mut Function) -> bool {
+    if function.locals.is_empty() {
+        return false;
+    }
+    let (mut slots, slot_of) = find_slots(function);
+    if slots.is_empty() {
+        return false;
+    }
+    for block in function.block_ids() {
+        for &value in &function[block].insts {
+            let Some(slot) = slot_of[value] else { continue };
+            let slot = &mut slots[slot as usize];
+            if slot.stored_in.last() != Some(&block) {
+                match function[value].op {
+                    Op::Store(_) => slot.stored_in.push(block),
+                    _ => slot.crosses_blocks = true,
+                }
+            }
+        }
+    }
+    let dominators = Dominators::new(function);
+    let phis = place_phis(function, &dominators, &slots);
+    rename(function, &dominators, &slots, &slot_of, &phis);
+    true
+}
+
+/// The slots, and the slot of each load and store.
+fn find_slots(function: &Function) -> (Vec<Slot>, Vec<Option<u32>>) {
+    let mut derived: Vec<Option<(LocalId, i64)>> = vec![None; function.values.len()];
+    let place = |derived: &Vec<_>, pointer: Value| match function[pointer].op {
+        Op::Local(local) => Some((local, 0)),
+        _ => derived[pointer],
+    };
+    for value in function.insts() {
+        if let Op::Offset | Op::Element(_) = function[value].op
+            && let Some((local, offset)) = place(&derived, function[value].args[0])
+        {
+            let step = function.constant_step(value, true);
+            derived[value] = step.and_then(|step| Some((local, offset.checked_add(step)?)));
+        }
+    }
+
+    let mut escapes = vec![false; function.locals.len()];
+    let mut accesses: Vec<(LocalId, i64, Type, Value)> = Vec::new();
+    for value in function.insts() {
+        let inst = &function[value];
+        for (position, &arg) in inst.args.iter().enumerate() {
+            let Some((local, offset)) = place(&derived, arg) else { continue };
+            match (&inst.op, position) {
+                (Op::Load(_), 0) => accesses.push((local, offset, inst.ty, value)),
+                (Op::Store(_), 0) => accesses.push((local, offset, function.ty(inst.args[1]), value)),
+                _ => escapes[local] |= derived[value].is_none(),
+            }
+        }
+    }
+    let returned = function.blocks.iter().filter_map(|block| block.terminator.operand());
+    for (local, _) in returned.filter_map(|value| place(&derived, value)) {
+        escapes[local] = true;
+    }
+
+    accesses.retain(|access| !escapes[access.0]);
+    accesses.sort_unstable_by_key(|&(local, offset, _, value)| (local, offset, value));
+    let mut slots = Vec::new();
+    let mut slot_of = vec![None; function.values.len()];
+    for of_local in accesses.chunk_by(|a, b| a.0 == b.0) {
+        let size = function.locals[of_local[0].0].size as i64;
+        let inside = of_local.iter().all(|a| (0..=size - a.2.size() as i64).contains(&a.1));
+        let same_or_apart = |pair: &[(LocalId, i64, Type, Value)]| match pair[1].1 - pair[0].1 {
+            0 => pair[0].2.bits() == pair[1].2.bits(),
+            gap => gap >= pair[0].2.size() as i64,
+        };
+        if !inside || !of_local.windows(2).all(same_or_apart) {
+            continue;
+        }
+        for of_slot in of_local.chunk_by(|a, b| a.1 == b.1) {
+            for access in of_slot {
+                slot_of[access.3] = Some(slots.len() as u32);
+            }
+            slots.push(Slot { ty: of_slot[0].2, stored_in: SmallVec::new(), crosses_blocks: false });
+        }
+    }
+    (slots, slot_of)
+}
+
+/// Each block's new phis with their slots, placed on iterated dominance frontiers.
+fn place_phis(
+    function: &mut Function,
+    dominators: &Dominators,
+    slots: &[Slot],
+) -> Vec<Vec<(usize, Value)>> {
+    let count = function.blocks.len();
+    let mut frontiers: Vec<SmallVec<[Block; 2]>> = vec![SmallVec::new(); count];
+    for join in function.block_ids() {
+        for &predecessor in &function[join].predecessors {
+            let mut runner = Some(predecessor);
+            while let Some(block) = runner
+                && runner != dominators.parent(join)
+                && frontiers[block].last() != Some(&join)
+            {
+                frontiers[block].push(join);
+                runner = dominators.parent(block);
+            }
+        }
+    }
+    let mut phis: Vec<Vec<(usize, Value)>> = vec![Vec::new(); count];
+    for (index, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.crosses_blocks) {
+        let mut pending = slot.stored_in.clone();
+        while let Some(block) = pending.pop() {
+            for &join in &frontiers[block] {
+                if phis[join].last().is_some_and(|&(last, _)| last == index) {
+                    continue;
+                }
+                let undefined = function.undefined(slot.ty);
+                let data = &function[join];
+                let phi = Inst {
+                    op: Op::Phi,
+                    ty: slot.ty,
+                    mode: Mode::Default,
+                    args: smallvec![undefined; data.predecessors.len()],
+                    span: data.span,
+                    call_site: data.call_site,
+                };
+                phis[join].push((index, function.add_value(phi)));
+                pending.push(join);
+            }
+        }
+    }
+    phis
+}
+
+fn rename(
+    function: &mut Function,
+    dominators: &Dominators,
+    slots: &[Slot],
+    slot_of: &[Option<u32>],
+    phis: &[Vec<(usize, Value)>],
+) {
+    let mut current: Vec<Value> = slots.iter().map(|slot| function.undefined(slot.ty)).collect();
+    let mut undo: Vec<(Block, usize, Value)> = Vec::new();
+    let mut replacements = Replacements::default();
+    for block in dominators.preorder(function) {
+        while let Some((_, slot, old)) = undo.pop_if(|entry| !dominators.dominates(entry.0, block)) {
+            current[slot] = old;
+        }
+        let mut insts = Vec::new();
+        for &(slot, phi) in &phis[block.index()] {
+            undo.push((block, slot, std::mem::replace(&mut current[slot], phi)));
+            insts.push(phi);
+        }
+        for value in std::mem::take(&mut function[block].insts) {
+            let Some(slot) = slot_of[value.index()].map(|slot| slot as usize) else {
+                insts.push(value);
+                continue;
+            };
+            let is_store = matches!(function[value].op, Op::Store(_));
+            let (source, ty) = match is_store {
+                true => (replacements.resolve(function[value].args[1]), slots[slot].ty),
+                false => (current[slot], function.ty(value)),
+            };
+            let result = if function.ty(source) == ty {
+                source
+            } else {
+                let inst = &mut function[value];
+                (inst.op, inst.ty, inst.args) = (Op::Bitcast, ty, smallvec![source]);
+                insts.push(value);
+                value
+            };
+            if is_store {
+                undo.push((block, slot, std::mem::replace(&mut current[slot], result)));
+            } else if result != value {
+                replacements.insert(value, result);
+            }
+        }
+        function[block].insts = insts;
+        for successor in function[block].terminator.successors() {
+            if !phis[successor.index()].is_empty() {
+                let edge = function.edge_index(block, successor);
+                for &(slot, phi) in &phis[successor.index()] {
+                    function[phi].args[edge] = current[slot];
+                }
+            }
+        }
+    }
+    replacements.apply(function);
+}
