@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::{
     Access, AtomicOp, Barrier, BarrierVote, BinaryOp, Block, DataType, Function, FunctionId,
-    Indexing, Inst, Local, Math, Mode, Op, Predicate, Scope, Space, Special, Subscript,
-    Terminator, Type, UnaryOp, Value, WarpOp, fold, normalize,
+    Indexing, Inst, Local, Math, Mode, Op, Predicate, Scope, Space, Special, Subscript, Terminator,
+    Type, UnaryOp, Value, WarpOp, fold, normalize,
 };
 
 /// Appends instructions, folding what it can. Constants, parameters and locals come from the
@@ -142,7 +142,8 @@ impl Builder {
     /// For floats, and for signed integers that may be assumed not to overflow.
     pub fn arithmetic(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         let may_wrap = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul);
-        let mode = if may_wrap && self.ty(left).is_integer() { Mode::NoWrap } else { Mode::Default };
+        let mode =
+            if may_wrap && self.ty(left).is_integer() { Mode::NoWrap } else { Mode::Default };
         self.binary_with(mode, op, left, right)
     }
 
@@ -277,7 +278,8 @@ impl Builder {
         let Some(scalars) = data.scalars(MAX_UNROLLED_COPY) else {
             let align = access.align.min(data.align());
             return self.for_each_word(data.size(), align, |builder, word, index| {
-                let (target, zero) = (builder.advance(pointer, index, word.size()), builder.zero(word));
+                let (target, zero) =
+                    (builder.advance(pointer, index, word.size()), builder.zero(word));
                 builder.store_with(access.at_offset(word.size()), target, zero);
             });
         };

@@ -46,7 +46,9 @@ impl Dominators {
         let ends = |block: Block| function[block].terminator.successors().next().is_none();
         let exits: Vec<Block> = function.block_ids().filter(|&block| ends(block)).collect();
         let order = reverse_postorder(count, end, |block| {
-            if block == end { &exits[..] } else { &function[block].predecessors[..] }.iter().copied()
+            if block == end { &exits[..] } else { &function[block].predecessors[..] }
+                .iter()
+                .copied()
         });
         let mut tree = Dominators::solve(count, &order, |block| {
             function[block].terminator.successors().chain(ends(block).then_some(end))
@@ -158,7 +160,8 @@ impl Loops {
             all.push(Loop { header, latches, blocks: Vec::new(), parent: None });
             innermost[header] = Some(id);
             while let Some(block) = pending.pop() {
-                let outermost = std::iter::successors(innermost[block], |&id| all[id].parent).last();
+                let outermost =
+                    std::iter::successors(innermost[block], |&id| all[id].parent).last();
                 match outermost {
                     Some(inner) if inner == id => {}
                     Some(inner) => {

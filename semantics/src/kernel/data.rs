@@ -17,7 +17,12 @@ pub enum DataType {
     /// Two floats: the real part, then the imaginary.
     Complex(Type),
     Pointer,
-    Vector { element: Arc<DataType>, lanes: u8, size: u32, align: u32 },
+    Vector {
+        element: Arc<DataType>,
+        lanes: u8,
+        size: u32,
+        align: u32,
+    },
     Array(Arc<DataType>, u64),
     Record(Arc<Record>),
 }
@@ -101,7 +106,8 @@ impl DataType {
     fn collect_scalars(&self, at: u64, limit: usize, out: &mut Vec<(u64, Type)>) -> Option<()> {
         let mut repeat = |element: &DataType, count: u64| {
             (count <= limit as u64).then_some(())?;
-            (0..count).try_for_each(|i| element.collect_scalars(at + i * element.size(), limit, out))
+            (0..count)
+                .try_for_each(|i| element.collect_scalars(at + i * element.size(), limit, out))
         };
         match self {
             DataType::Complex(part) => repeat(&DataType::Float(*part), 2)?,

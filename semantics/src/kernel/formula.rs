@@ -13,8 +13,16 @@ pub enum Formula {
 /// descriptor if it has one, and else into its data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Input {
-    Argument { index: usize, offset: u64, ty: Type },
-    Global { global: GlobalId, offset: u64, ty: Type },
+    Argument {
+        index: usize,
+        offset: u64,
+        ty: Type,
+    },
+    Global {
+        global: GlobalId,
+        offset: u64,
+        ty: Type,
+    },
     /// A dimension of the block or the grid.
     Special(Special),
 }

@@ -62,7 +62,9 @@ impl Inliner<'_> {
             inner.map(|inner| CallSiteId::new(first_site + inner.index())).or(site)
         };
         let sites = source.call_sites.iter();
-        self.out.call_sites.extend(sites.map(|s| CallSite { parent: map_site(s.parent), ..s.clone() }));
+        self.out
+            .call_sites
+            .extend(sites.map(|s| CallSite { parent: map_site(s.parent), ..s.clone() }));
 
         let mut values = ValueMap { source, args, copies: vec![None; source.values.len()] };
         let mut starts = vec![entry];
@@ -111,11 +113,16 @@ impl Inliner<'_> {
         let callee = match inst.op {
             Op::Call(callee) if self.may_inline(callee, &inst) => callee,
             _ => {
-                return fold(&mut self.out, &mut inst).unwrap_or_else(|| self.out.append(*block, inst));
+                return fold(&mut self.out, &mut inst)
+                    .unwrap_or_else(|| self.out.append(*block, inst));
             }
         };
         let name = self.module.functions[callee].name.clone();
-        self.out.call_sites.push(CallSite { callee: name, span: inst.span, parent: inst.call_site });
+        self.out.call_sites.push(CallSite {
+            callee: name,
+            span: inst.span,
+            parent: inst.call_site,
+        });
         let site = CallSiteId::new(self.out.call_sites.len() - 1);
         let returns = self.copy_body(callee, &inst.args, *block, Some(site));
         if let [(end, value)] = returns[..] {

@@ -142,7 +142,9 @@ pub enum Op {
     /// `[condition, if_true, if_false]`.
     Select,
     /// Between numeric types. `signed` describes the integer; of two, the argument.
-    Convert { signed: bool },
+    Convert {
+        signed: bool,
+    },
     /// Between types of one size.
     Bitcast,
     Math(Math),
@@ -153,7 +155,10 @@ pub enum Op {
     /// [`Function::subscripts`](super::Function::subscripts).
     Element(Arc<Indexing>),
     /// `[address]`: from one space's addresses to another's. Only the code generator makes it.
-    SpaceCast { from: Space, to: Space },
+    SpaceCast {
+        from: Space,
+        to: Space,
+    },
     /// `[pointer]`.
     Load(Access),
     /// `[pointer, value]`.

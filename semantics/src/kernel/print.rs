@@ -20,7 +20,9 @@ impl fmt::Display for Module {
             write!(f, "{} @{}.{index}: {}, ", lower(global.space), global.name, global.data)?;
             match global.storage {
                 Storage::Static(size) => writeln!(f, "{size} bytes")?,
-                Storage::Descriptor => writeln!(f, "descriptor of rank {}", global.dimensions.len())?,
+                Storage::Descriptor => {
+                    writeln!(f, "descriptor of rank {}", global.dimensions.len())?
+                }
                 Storage::Dynamic { .. } => writeln!(f, "dynamic")?,
             }
         }
@@ -57,7 +59,8 @@ struct Printer<'a> {
 impl fmt::Display for Printer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let function = self.function;
-        let params: Vec<_> = function.params.iter().map(|p| format!("%{}: {}", p.name, p.ty)).collect();
+        let params: Vec<_> =
+            function.params.iter().map(|p| format!("%{}: {}", p.name, p.ty)).collect();
         write!(f, "{}({})", function.name, params.join(", "))?;
         if function.result != Type::Void {
             write!(f, " -> {}", function.result)?;
@@ -78,13 +81,21 @@ impl fmt::Display for Printer<'_> {
                     Op::Element(_) => self.element_operands(value),
                     _ => inst.args.iter().map(|&arg| self.operand(arg)).collect(),
                 };
-                writeln!(f, "{}", format!("{} {}", self.opcode(inst), operands.join(", ")).trim_end())?;
+                writeln!(
+                    f,
+                    "{}",
+                    format!("{} {}", self.opcode(inst), operands.join(", ")).trim_end()
+                )?;
             }
             match function[block].terminator {
                 Terminator::Jump(target) => writeln!(f, "  jump b{}", target.0)?,
-                Terminator::Branch { condition, then, otherwise } => {
-                    writeln!(f, "  branch {}, b{}, b{}", self.operand(condition), then.0, otherwise.0)?
-                }
+                Terminator::Branch { condition, then, otherwise } => writeln!(
+                    f,
+                    "  branch {}, b{}, b{}",
+                    self.operand(condition),
+                    then.0,
+                    otherwise.0
+                )?,
                 Terminator::Return(Some(value)) => writeln!(f, "  return {}", self.operand(value))?,
                 Terminator::Return(None) => writeln!(f, "  return")?,
                 Terminator::Exit => writeln!(f, "  exit")?,

@@ -64,7 +64,9 @@ fn find_slots(function: &Function) -> (Vec<Slot>, Vec<Option<u32>>) {
             let Some((local, offset)) = place(&derived, arg) else { continue };
             match (&inst.op, position) {
                 (Op::Load(_), 0) => accesses.push((local, offset, inst.ty, value)),
-                (Op::Store(_), 0) => accesses.push((local, offset, function.ty(inst.args[1]), value)),
+                (Op::Store(_), 0) => {
+                    accesses.push((local, offset, function.ty(inst.args[1]), value))
+                }
                 _ => escapes[local] |= derived[value].is_none(),
             }
         }
@@ -92,7 +94,11 @@ fn find_slots(function: &Function) -> (Vec<Slot>, Vec<Option<u32>>) {
             for access in of_slot {
                 slot_of[access.3] = Some(slots.len() as u32);
             }
-            slots.push(Slot { ty: of_slot[0].2, stored_in: SmallVec::new(), crosses_blocks: false });
+            slots.push(Slot {
+                ty: of_slot[0].2,
+                stored_in: SmallVec::new(),
+                crosses_blocks: false,
+            });
         }
     }
     (slots, slot_of)
@@ -155,7 +161,8 @@ fn rename(
     let mut undo: Vec<(Block, usize, Value)> = Vec::new();
     let mut replacements = Replacements::default();
     for block in dominators.preorder(function) {
-        while let Some((_, slot, old)) = undo.pop_if(|entry| !dominators.dominates(entry.0, block)) {
+        while let Some((_, slot, old)) = undo.pop_if(|entry| !dominators.dominates(entry.0, block))
+        {
             current[slot] = old;
         }
         let mut insts = Vec::new();

@@ -152,7 +152,10 @@ impl Global {
             space,
             align: data.align(),
             data,
-            dimensions: bounds.iter().map(|&(low, extent)| Dimension::constant(low, extent)).collect(),
+            dimensions: bounds
+                .iter()
+                .map(|&(low, extent)| Dimension::constant(low, extent))
+                .collect(),
             storage: Storage::Static(size),
             initializer: None,
             immutable: false,

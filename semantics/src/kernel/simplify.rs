@@ -166,7 +166,8 @@ fn merge_blocks(function: &mut Function) {
         {
             let data = &mut function[next];
             let terminator = std::mem::replace(&mut data.terminator, Terminator::Trap);
-            let (insts, span, call_site) = (std::mem::take(&mut data.insts), data.span, data.call_site);
+            let (insts, span, call_site) =
+                (std::mem::take(&mut data.insts), data.span, data.call_site);
             for successor in terminator.successors() {
                 let index = function.edge_index(next, successor);
                 function[successor].predecessors[index] = block;

@@ -1,6 +1,8 @@
 //! Checks a function's types, edges and dominance.
 
-use super::{AtomicOp, BinaryOp, Dominators, Function, Inst, Module, Op, Terminator, Type, Value, WarpOp};
+use super::{
+    AtomicOp, BinaryOp, Dominators, Function, Inst, Module, Op, Terminator, Type, Value, WarpOp,
+};
 
 /// The first fault, followed by the function's text. The blocks must be in reverse postorder.
 pub fn verify(module: &Module, function: &Function) -> Result<(), String> {
@@ -26,7 +28,8 @@ fn check(module: &Module, function: &Function) -> Result<(), String> {
                 if position >= phi_count || inst.args.len() != data.predecessors.len() {
                     return fault("is a misplaced phi");
                 }
-                if !inst.args.iter().zip(&data.predecessors).all(|(&arg, &from)| reaches(arg, from)) {
+                if !inst.args.iter().zip(&data.predecessors).all(|(&arg, &from)| reaches(arg, from))
+                {
                     return fault("has an input that does not reach its edge");
                 }
             } else if !(inst.args.iter())
