@@ -1,0 +1,50 @@
+if vim.fn.has('nvim-0.11') == 0 then
+  vim.notify('cuf needs Neovim 0.11 or later', vim.log.levels.ERROR)
+  return
+end
+
+--- Common Lisp shares `.cl`, and its files start with a parenthesis or a Lisp comment.
+---@param _ string
+---@param buffer integer?
+---@return string
+local function opencl_or_lisp(_, buffer)
+  local head = buffer and vim.api.nvim_buf_get_lines(buffer, 0, 20, false) or {}
+  local text = vim.trim(table.concat(head, '\n'))
+  return (text:match('^[(;]') or text:match('^#[|!]')) and 'lisp' or 'opencl'
+end
+
+--- Neovim guesses the source form of an extension that it does not know.
+---@return string, fun(buffer: integer)
+local function free_form_fortran()
+  return 'fortran', function(buffer)
+    vim.b[buffer].fortran_fixed_source = 0
+  end
+end
+
+vim.filetype.add({
+  extension = {
+    cuf = free_form_fortran,
+    CUF = free_form_fortran,
+    cl = opencl_or_lisp,
+    ocl = 'opencl',
+    opencl = 'opencl',
+    clh = 'opencl',
+    hip = 'hip',
+  },
+})
+
+vim.api.nvim_create_user_command('CufPtx', function()
+  require('cuf.server').act_at_cursor('cuf.showPtx')
+end, { desc = 'Show the PTX of the kernel under the cursor' })
+
+vim.api.nvim_create_user_command('CufRun', function()
+  require('cuf.server').act_at_cursor('cuf.runKernel')
+end, { desc = 'Run the kernel under the cursor' })
+
+vim.api.nvim_create_user_command('CufStop', function()
+  require('cuf.run').cancel()
+end, { desc = 'Stop the running kernel' })
+
+if vim.g.cuf_autostart ~= false then
+  vim.lsp.enable('cuf_ls')
+end

@@ -1,0 +1,38 @@
+import * as vscode from "vscode";
+import { RUN_KERNEL, SHOW_PTX } from "./protocol";
+import { PtxView } from "./ptx";
+import { RunView } from "./run";
+import { Server } from "./server";
+import { TargetStatus } from "./status";
+
+let server: Server | undefined;
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const started = new Server(context.extensionPath, async (command, kernel) => {
+    await (command === SHOW_PTX ? ptx.show(kernel) : run.start(kernel));
+  });
+  server = started;
+  const ptx = new PtxView(started);
+  const run = new RunView(started);
+  const status = new TargetStatus(started);
+  const { registerCommand } = vscode.commands;
+  context.subscriptions.push(
+    ptx,
+    run,
+    status,
+    registerCommand("cuf.restart", () => started.restart()),
+    registerCommand("cuf.selectTarget", () => status.select()),
+    registerCommand("cuf.showPtxAtCursor", () => started.actAtCursor(SHOW_PTX)),
+    registerCommand("cuf.runKernelAtCursor", () => started.actAtCursor(RUN_KERNEL)),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => started.restart()),
+    vscode.workspace.onDidChangeConfiguration(async (change) => {
+      if (change.affectsConfiguration("cuf.server")) await started.restart();
+      else if (change.affectsConfiguration("cuf")) await started.sendSettings();
+    }),
+  );
+  await started.restart();
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.stop();
+}
