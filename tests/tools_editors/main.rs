@@ -10,14 +10,16 @@ fn built_commands() -> &'static Path {
 
 fn succeeds(command: &mut Command) {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
-    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success(), "{command:?} failed:\n{stdout}\n{stderr}");
 }
 
 #[test]
 fn neovim() {
     let path = env::var_os("PATH").unwrap();
-    let path = env::join_paths([built_commands().to_owned()].into_iter().chain(env::split_paths(&path)));
+    let path =
+        env::join_paths([built_commands().to_owned()].into_iter().chain(env::split_paths(&path)));
     let arguments = ["--clean", "--headless", "-l", "editors/nvim/test/run.lua"];
     succeeds(Command::new("nvim").args(arguments).env("PATH", path.unwrap()));
 }
