@@ -1,1 +1,5 @@
-//! One launch on one device.
+//! One kernel launch on one device.
+
+pub mod cpu;
+pub mod launch;
+pub mod ptx;

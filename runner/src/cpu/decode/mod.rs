@@ -1,0 +1,198 @@
+//! From the PTX tree to a program for one launch.
+
+mod control;
+mod convert;
+mod float;
+mod integer;
+mod layout;
+mod operands;
+mod transfer;
+mod variables;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rustc_hash::FxHashMap;
+
+use self::operands::Scope;
+use super::lanes::{Compute, Register, Row};
+use super::memory::Global;
+use super::program::{Function, Guard, Instruction, MAX_INSTRUCTIONS, Op, Pc, Preset, Program};
+use crate::launch::{Launch, Shape};
+use crate::ptx::{self, Location, Operand, Statement};
+
+/// Returns the program and its global memory, which starts with the launch's buffers.
+pub fn decode(module: &ptx::Module, launch: &mut Launch) -> Result<(Program, Vec<Global>)> {
+    let is_kernel = |function: &&ptx::Function| function.is_entry && function.name == launch.entry;
+    let kernel = module.functions.iter().find(is_kernel);
+    let kernel = kernel.with_context(|| format!("the PTX has no kernel `{}`", launch.entry))?;
+    let mut decoder = Decoder {
+        module,
+        shape: launch.shape,
+        program: Program::default(),
+        globals: Vec::new(),
+        queue: vec![kernel],
+        scopes: vec![Scope::default()],
+        constants: FxHashMap::default(),
+        presets: FxHashMap::default(),
+        dynamic_shared: None,
+        function: Function::default(),
+        code: Vec::new(),
+        labels: Vec::new(),
+        carry: None,
+        scratch: Vec::new(),
+        scratch_used: 0,
+        guard: None,
+        location: Location::default(),
+    };
+    decoder.declare_launch(kernel, launch)?;
+    let mut bodies = Vec::new();
+    while let Some(&function) = decoder.queue.get(bodies.len()) {
+        bodies.push(decoder.function(function)?);
+    }
+    layout::link(&mut decoder.program, bodies);
+    ensure!(
+        decoder.program.code.len() <= MAX_INSTRUCTIONS,
+        "the kernel has more than {MAX_INSTRUCTIONS} instructions"
+    );
+    Ok((decoder.program, decoder.globals))
+}
+
+struct Decoder<'a> {
+    module: &'a ptx::Module<'a>,
+    shape: Shape,
+    program: Program,
+    globals: Vec<Global>,
+    /// The functions that the kernel needs, in the order of `Program::functions`.
+    queue: Vec<&'a ptx::Function<'a>>,
+    /// The module's comes first.
+    scopes: Vec<Scope<'a>>,
+    constants: FxHashMap<u64, Row>,
+    presets: FxHashMap<Preset, Row>,
+    dynamic_shared: Option<usize>,
+
+    function: Function,
+    /// Until the function is complete, a branch holds an index into `labels`.
+    code: Vec<Instruction>,
+    labels: Vec<Pc>,
+    carry: Option<Register>,
+
+    /// Registers that carry values between the steps of one PTX instruction.
+    scratch: Vec<Row>,
+    scratch_used: usize,
+    guard: Option<Guard>,
+    location: Location,
+}
+
+impl<'a> Decoder<'a> {
+    fn function(&mut self, function: &'a ptx::Function<'a>) -> Result<Vec<Instruction>> {
+        let first_row = self.program.rows;
+        self.scopes.push(Scope::default());
+        if !function.is_entry {
+            self.function.parameters = self.declare_slots(&function.parameters)?;
+            self.function.results = self.declare_slots(&function.results)?;
+        }
+        self.block(&function.body)?;
+        self.scopes.pop();
+        self.guard = None;
+        self.emit(self.return_op());
+        self.function.rows = first_row..self.program.rows;
+        self.program.functions.push(std::mem::take(&mut self.function));
+
+        let mut code = std::mem::take(&mut self.code);
+        for target in code.iter_mut().flat_map(|instruction| instruction.op.targets_mut()) {
+            *target = self.labels[*target];
+        }
+        Ok(code)
+    }
+
+    fn block(&mut self, statements: &'a [Statement<'a>]) -> Result<()> {
+        let mut scope = Scope::default();
+        for statement in statements {
+            match statement {
+                Statement::Label(name) => {
+                    scope.labels.insert(name, self.labels.len());
+                    self.labels.push(0);
+                }
+                Statement::BranchTargets(name, targets) => _ = scope.tables.insert(name, targets),
+                _ => {}
+            }
+        }
+        self.scopes.push(scope);
+        for statement in statements {
+            match statement {
+                Statement::Variable(variable) => self.declare(variable)?,
+                Statement::Label(name) => {
+                    let label = self.label(&Operand::Name(name))?;
+                    self.labels[label] = self.code.len();
+                }
+                Statement::BranchTargets(..) => {}
+                Statement::Block(statements) => self.block(statements)?,
+                Statement::Instruction(instruction) => {
+                    self.instruction(instruction).map_err(|error| {
+                        let name = [&[instruction.opcode], &instruction.modifiers[..]].concat();
+                        let message = format!("`{}`: {error}", name.join("."));
+                        anyhow!(ptx::Error { line: instruction.line, message })
+                    })?;
+                }
+            }
+        }
+        self.scopes.pop();
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: &'a ptx::Instruction<'a>) -> Result<()> {
+        self.location = instruction.location;
+        self.scratch_used = 0;
+        self.guard = match instruction.guard {
+            None => None,
+            Some(Operand::Name(name) | Operand::Not(name)) => Some(Guard {
+                predicate: self.register(name)?.row,
+                negated: matches!(instruction.guard, Some(Operand::Not(_))),
+            }),
+            Some(_) => bail!("the guard is not a predicate"),
+        };
+        match instruction.opcode {
+            "ld" | "ldu" | "st" => self.load_or_store(instruction),
+            "atom" | "red" => self.atomic(instruction),
+            "cvta" | "isspacep" => self.address_conversion(instruction),
+            "mov" => self.mov(instruction),
+            "cvt" => self.convert(instruction),
+            "setp" | "set" => self.compare(instruction),
+            "selp" => self.select(instruction),
+            "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" => self.flow(instruction),
+            "bar" | "barrier" => self.barrier(instruction),
+            "shfl" | "vote" | "match" | "redux" => self.collective(instruction),
+            "activemask" => {
+                let result = self.result(operand(instruction, 0)?, ptx::Type::U32)?;
+                self.emit(Op::ActiveMask(result.row));
+                Ok(())
+            }
+            "membar" | "fence" => {
+                self.emit(Op::Fence);
+                Ok(())
+            }
+            "nanosleep" | "prefetch" | "prefetchu" | "pmevent" => Ok(()),
+            _ if type_of(instruction)?.is_float() => self.float(instruction),
+            _ => self.integer(instruction),
+        }
+    }
+
+    fn emit(&mut self, op: Op) {
+        self.code.push(Instruction { op, guard: self.guard, location: self.location });
+    }
+
+    fn compute(&mut self, compute: Compute) {
+        self.emit(Op::Compute(compute));
+    }
+}
+
+fn unsupported<T>() -> Result<T> {
+    bail!("the CPU device does not have this instruction")
+}
+
+fn type_of(instruction: &ptx::Instruction) -> Result<ptx::Type> {
+    instruction.types().next().map_or_else(unsupported, Ok)
+}
+
+fn operand<'a>(instruction: &'a ptx::Instruction<'a>, index: usize) -> Result<&'a Operand<'a>> {
+    instruction.operands.get(index).context("an operand is missing")
+}

@@ -1,0 +1,182 @@
+//! Gives each variable its memory or its rows.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Decoder;
+use super::operands::{Symbol, literal_bits};
+use crate::cpu::finding::Array;
+use crate::cpu::memory::{self, Global, Region, Storage, Window};
+use crate::cpu::program::Slot;
+use crate::launch::Launch;
+use crate::ptx::{Function, Operand, Space, Variable};
+
+const MAX_STATIC_BYTES: u64 = 2 << 30;
+const MAX_SHARED_BYTES: u64 = 1 << 20;
+/// A GPU's limit for one thread.
+const MAX_LOCAL_BYTES: u64 = 512 << 10;
+
+impl<'a> Decoder<'a> {
+    /// Declares the buffers, the module's variables and the kernel's parameters.
+    pub fn declare_launch(&mut self, kernel: &'a Function<'a>, launch: &mut Launch) -> Result<()> {
+        let address_of = |buffer| Window::Global(buffer).address();
+        for (index, buffer) in launch.buffers.iter_mut().enumerate() {
+            buffer.contents.link(address_of);
+            let bytes = &buffer.contents.bytes;
+            self.add_global(Array::Buffer(index), bytes, bytes.len() as u64, buffer.may_change)?;
+        }
+        let mut initialised = Vec::new();
+        for variable in &self.module.variables {
+            let holds = |symbol: &Option<String>| symbol.as_deref() == Some(variable.name);
+            if let Some(buffer) = launch.buffers.iter().position(|buffer| holds(&buffer.symbol)) {
+                self.define(variable.name, Symbol::Global(address_of(buffer)));
+            } else {
+                initialised.extend(self.reserve(variable)?.map(|index| (variable, index)));
+            }
+        }
+        // An initialiser may hold the address of a later variable.
+        for (variable, index) in initialised {
+            self.initialise(variable, index)?;
+        }
+
+        let (wanted, given) = (kernel.parameters.len(), launch.parameters.len());
+        ensure!(wanted == given, "the kernel has {wanted} parameters, but {given} are given");
+        for (variable, image) in kernel.parameters.iter().zip(&mut launch.parameters) {
+            image.link(address_of);
+            let array = Array::Symbol(variable.name.into());
+            ensure!(
+                image.bytes.len() as u64 == variable.bytes(),
+                "the parameter `{}` takes {} bytes",
+                variable.name,
+                variable.bytes()
+            );
+            let index = self.add_global(array, &image.bytes, variable.bytes(), false)?;
+            self.define(variable.name, Symbol::Global(address_of(index)));
+        }
+        Ok(())
+    }
+
+    pub fn declare(&mut self, variable: &'a Variable<'a>) -> Result<()> {
+        match self.reserve(variable)? {
+            Some(index) => self.initialise(variable, index),
+            None => Ok(()),
+        }
+    }
+
+    pub fn declare_slots(&mut self, variables: &'a [Variable<'a>]) -> Result<Vec<Slot>> {
+        let declare = |variable: &'a Variable<'a>| {
+            self.declare(variable)?;
+            self.slot(variable.name)
+        };
+        variables.iter().map(declare).collect()
+    }
+
+    pub fn slot(&mut self, name: &'a str) -> Result<Slot> {
+        match self.lookup(name)? {
+            Symbol::Local { address, bytes } => Ok(Slot::Memory { address, bytes }),
+            _ => self.named(name).map(Slot::Register),
+        }
+    }
+
+    /// Returns the index of a variable in global memory.
+    fn reserve(&mut self, variable: &'a Variable<'a>) -> Result<Option<usize>> {
+        let array = || Array::Symbol(variable.name.into());
+        let symbol = match variable.space {
+            Space::Register if variable.numbered => {
+                let scope = self.scopes.last_mut().expect("the module's scope");
+                scope.families.push((variable.name, variable.ty.is_wide()));
+                return Ok(None);
+            }
+            Space::Register => {
+                ensure!(variable.elements == Some(1), "vector registers are not supported");
+                Symbol::Register(self.allocate(variable.ty.is_wide()))
+            }
+            Space::Shared => Symbol::UnusedShared(variable),
+            Space::Local | Space::Parameter => {
+                let index = self.program.locals.len();
+                ensure!(index < memory::MAX_LOCAL_VARIABLES, "there are too many local variables");
+                let bytes = limited(variable, variable.bytes(), MAX_LOCAL_BYTES)?;
+                self.program.locals.push(Region { array: array(), bytes });
+                let window = Window::Local { variable: index, depth: 0 };
+                let address = self.preset_register(window.address());
+                self.function.locals.push((index, address));
+                Symbol::Local { address, bytes }
+            }
+            Space::Global | Space::Constant => {
+                let bytes = limited(variable, variable.bytes(), MAX_STATIC_BYTES)?;
+                let may_change = variable.space == Space::Global;
+                let index = self.add_global(array(), &[], bytes.into(), may_change)?;
+                self.define(variable.name, Symbol::Global(Window::Global(index).address()));
+                return Ok(Some(index));
+            }
+        };
+        self.define(variable.name, symbol);
+        Ok(None)
+    }
+
+    /// Returns the variable's address in the shared space. All those without a size are one.
+    pub fn shared(&mut self, variable: &Variable) -> Result<u32> {
+        let is_dynamic = variable.elements.is_none();
+        let index = match self.dynamic_shared {
+            Some(index) if is_dynamic => index,
+            _ => {
+                let index = self.program.shared.len();
+                ensure!(index < memory::MAX_SHARED_VARIABLES, "there are too many shared arrays");
+                let bytes = if is_dynamic { self.shape.shared_bytes.into() } else { variable.bytes() };
+                let bytes = limited(variable, bytes, MAX_SHARED_BYTES)?;
+                self.program.shared.push(Region { array: Array::Symbol(variable.name.into()), bytes });
+                if is_dynamic {
+                    self.dynamic_shared = Some(index);
+                }
+                index
+            }
+        };
+        Ok(memory::generic_to_shared(Window::Shared(index).address()))
+    }
+
+    fn define(&mut self, name: &'a str, symbol: Symbol<'a>) {
+        self.scopes.last_mut().expect("the module's scope").names.insert(name, symbol);
+    }
+
+    fn add_global(&mut self, array: Array, data: &[u8], len: u64, may_change: bool) -> Result<usize> {
+        let bytes = len.try_into().ok().context("the CPU device takes arrays of under 4 GiB")?;
+        let storage = Storage::new(data, bytes as usize);
+        self.globals.push(Global { region: Region { array, bytes }, storage, may_change });
+        Ok(self.globals.len() - 1)
+    }
+
+    fn initialise(&mut self, variable: &'a Variable<'a>, index: usize) -> Result<()> {
+        let mut bytes = Vec::new();
+        for value in &variable.initial {
+            let bits = match literal_bits(value, variable.ty) {
+                Some(bits) => bits,
+                None => self.initial_address(value)?,
+            };
+            bytes.extend(&bits.to_le_bytes()[..variable.ty.bytes() as usize]);
+        }
+        ensure!(bytes.len() as u64 <= variable.bytes(), "`{}` has too many values", variable.name);
+        if !bytes.is_empty() {
+            self.globals[index].storage = Storage::new(&bytes, variable.bytes() as usize);
+        }
+        Ok(())
+    }
+
+    fn initial_address(&mut self, value: &'a Operand<'a>) -> Result<u64> {
+        let (name, offset) = match *value {
+            Operand::Name(name) => (name, 0),
+            Operand::Offset(name, offset) => (name, offset),
+            Operand::Masked(mask, ref inner) if mask != 0 => {
+                return Ok((self.initial_address(inner)? & mask) >> mask.trailing_zeros());
+            }
+            _ => bail!("an initialiser is not a constant"),
+        };
+        match self.lookup(name)? {
+            Symbol::Global(address) => Ok(address.wrapping_add_signed(offset)),
+            _ => bail!("the address of `{name}` is not a constant"),
+        }
+    }
+}
+
+fn limited(variable: &Variable, bytes: u64, limit: u64) -> Result<u32> {
+    ensure!(bytes <= limit, "`{}` takes {bytes} bytes, and the limit is {limit}", variable.name);
+    Ok(bytes as u32)
+}

@@ -1,0 +1,72 @@
+//! What the CPU device saw, in terms of the PTX.
+
+use crate::ptx::Location;
+
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub location: Location,
+    pub thread: Thread,
+    pub fault: Fault,
+}
+
+#[derive(Debug, Clone)]
+pub enum Fault {
+    OutOfBounds(Access, Element),
+    Misaligned(Access, Element),
+    /// The address is near no array.
+    InvalidAddress(Access, u64),
+    UninitialisedShared(Element),
+    Race(Access, Element, Rival),
+    /// Another thread of the block waits at another barrier.
+    SplitBarrier(Thread, Location),
+    /// Another thread of the block ended without reaching the barrier.
+    MissedBarrier(Thread),
+    /// With the text of the assertion, if one failed.
+    Trap(Option<String>),
+    StackOverflow,
+    Timeout,
+}
+
+/// The earlier access of a race.
+#[derive(Debug, Clone, Copy)]
+pub struct Rival {
+    pub access: Access,
+    pub location: Location,
+    pub thread: Thread,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    Atomic,
+}
+
+/// Indices from 0, with `x` running fastest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Thread {
+    pub block: u32,
+    pub thread: u32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Element {
+    pub array: Array,
+    pub array_bytes: u32,
+    pub is_shared: bool,
+    /// In bytes from the start of the array.
+    pub offset: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Array {
+    /// An index into the launch's buffers.
+    Buffer(usize),
+    /// A variable of the PTX module.
+    Symbol(String),
+}
+
+/// The coordinates of a linear index.
+pub fn coordinates(index: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
+    [index % x, index / x % y, index / x / y]
+}
