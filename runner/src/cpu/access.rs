@@ -70,7 +70,8 @@ impl Warp {
         let (transfer, lane) = (request.transfer, first_lane(mask));
         let offset = memory::offset_of(self.address(transfer, lane));
         let last = i64::from(request.region.bytes) - i64::from(transfer.bytes());
-        let fault = if (0..=last).contains(&offset) { Fault::Misaligned } else { Fault::OutOfBounds };
+        let fault =
+            if (0..=last).contains(&offset) { Fault::Misaligned } else { Fault::OutOfBounds };
         let thread = block.thread(self.number, lane);
         block.report(request.pc, thread, fault(transfer.access, request.element(offset)));
         if transfer.access != Access::Write {
@@ -180,8 +181,11 @@ impl Warp {
     fn report_race(&self, block: &mut Block, request: &Request, lane: usize, earlier: Stamp) {
         let instruction = &block.grid.program.code[earlier.pc()];
         let Op::Memory(other) = &instruction.op else { return };
-        let rival =
-            Rival { access: other.access, location: instruction.location, thread: earlier.thread() };
+        let rival = Rival {
+            access: other.access,
+            location: instruction.location,
+            thread: earlier.thread(),
+        };
         let element = request.element(request.offsets[lane].into());
         let fault = Fault::Race(request.transfer.access, element, rival);
         block.report(request.pc, block.thread(self.number, lane), fault);
@@ -268,7 +272,8 @@ fn split_addresses(registers: &Registers, transfer: &Transfer) -> (Words, Words)
     } else {
         let high = registers.row(transfer.base.row + 1);
         for lane in 0..LANES {
-            let address = u64::from_words(low[lane], high[lane]).wrapping_add_signed(transfer.offset);
+            let address =
+                u64::from_words(low[lane], high[lane]).wrapping_add_signed(transfer.offset);
             keys[lane] = memory::key_of(address);
             offsets[lane] = memory::offset_of(address).try_into().unwrap_or(u32::MAX);
         }
@@ -277,7 +282,13 @@ fn split_addresses(registers: &Registers, transfer: &Transfer) -> (Words, Words)
 }
 
 /// One lane's atomic operation, or its volatile access of eight bytes.
-fn update(registers: &mut Registers, transfer: &Transfer, storage: &Storage, at: usize, lane: usize) {
+fn update(
+    registers: &mut Registers,
+    transfer: &Transfer,
+    storage: &Storage,
+    at: usize,
+    lane: usize,
+) {
     let shifts = || transfer.parts.iter().zip((0..).step_by(8 * transfer.part_bytes as usize));
     let old = storage.update(at, transfer.bytes(), |old| match &transfer.update {
         Some(update) => {
@@ -313,7 +324,8 @@ impl Watch<'_> {
         let value = (self.transfer.access == Access::Write).then(|| {
             let unused = 32 - 8 * self.transfer.part_bytes;
             self.transfer.parts.iter().fold(0_u32, |hash, &row| {
-                hash.wrapping_mul(0x9E37_79B1).rotate_left(13) ^ self.registers.row(row)[lane] << unused
+                hash.wrapping_mul(0x9E37_79B1).rotate_left(13)
+                    ^ self.registers.row(row)[lane] << unused
             })
         });
         for cell in cells {

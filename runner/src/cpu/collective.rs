@@ -40,7 +40,8 @@ impl Warp {
         match collective.exchange {
             Exchange::Synchronise => {}
             Exchange::Shuffle { mode, result, valid, value, lane, clamp } => {
-                let [values, operands, clamps] = [value, lane, clamp].map(|row| *registers.row(row));
+                let [values, operands, clamps] =
+                    [value, lane, clamp].map(|row| *registers.row(row));
                 for lane in lanes(mask) {
                     let source = shuffle_source(mode, lane as u32, operands[lane], clamps[lane]);
                     registers.row_mut(result)[lane] = values[source.unwrap_or(lane)];

@@ -14,7 +14,9 @@ pub fn format(format: &str, arguments: &[u8], mut string_at: impl FnMut(u64) -> 
         let Some(conversion) = rest.chars().next() else { break };
         rest = &rest[conversion.len_utf8()..];
         let (prefix, body) = match conversion {
-            'd' | 'i' | 'u' | 'o' | 'x' | 'X' | 'p' => specifier.integer(conversion, &mut arguments),
+            'd' | 'i' | 'u' | 'o' | 'x' | 'X' | 'p' => {
+                specifier.integer(conversion, &mut arguments)
+            }
             'f' | 'F' | 'e' | 'E' | 'g' | 'G' | 'a' | 'A' => {
                 specifier.float(conversion.to_ascii_lowercase(), f64::from_bits(arguments.next(8)))
             }

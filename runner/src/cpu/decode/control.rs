@@ -114,12 +114,16 @@ impl<'a> Decoder<'a> {
                     _ => None,
                 });
                 let [result, value, lane, clamp] = self.rows(instruction, [Type::U32; 4])?;
-                let (mode, valid) = (mode.map_or_else(unsupported, Ok)?, self.second_result(first)?);
+                let (mode, valid) =
+                    (mode.map_or_else(unsupported, Ok)?, self.second_result(first)?);
                 Exchange::Shuffle { mode, result, valid, value, lane, clamp }
             }
-            "vote" => Exchange::Vote(self.reduction(instruction, first, operand(instruction, 1)?)?),
+            "vote" => {
+                Exchange::Vote(self.reduction(instruction, first, operand(instruction, 1)?)?)
+            }
             "match" => {
-                let [result, value] = self.registers(instruction, [Type::U32, type_of(instruction)?])?;
+                let [result, value] =
+                    self.registers(instruction, [Type::U32, type_of(instruction)?])?;
                 let agree = self.second_result(first)?;
                 Exchange::Match { all: instruction.has("all"), result: result.row, agree, value }
             }

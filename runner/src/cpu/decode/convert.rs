@@ -35,7 +35,8 @@ impl<'a> Decoder<'a> {
                 self.compute(if bits == 32 {
                     map2([whole.row, parts[0].row, parts[1].row], u64::from_words)
                 } else {
-                    let pack = move |parts: [u64; 4]| parts.iter().rev().fold(0, |a, b| a << bits | b);
+                    let pack =
+                        move |parts: [u64; 4]| parts.iter().rev().fold(0, |a, b| a << bits | b);
                     each_lane(whole, parts, Box::new(pack))
                 });
             }
@@ -97,7 +98,8 @@ impl<'a> Decoder<'a> {
                 let arithmetic = Arithmetic::of(instruction, ty);
                 let compare = move |[a, b, ..]: [u64; 4]| {
                     let order = arithmetic.read(a).partial_cmp(&arithmetic.read(b));
-                    outcomes[order.map_or(3, |order: Ordering| (order as isize + 1) as usize)].into()
+                    outcomes[order.map_or(3, |order: Ordering| (order as isize + 1) as usize)]
+                        .into()
                 };
                 each_lane(holds, vec![a, b], Box::new(compare))
             }

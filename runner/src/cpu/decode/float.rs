@@ -126,7 +126,11 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    fn plain_float(&mut self, instruction: &'a Instruction<'a>, ty: Type) -> Result<Option<Compute>> {
+    fn plain_float(
+        &mut self,
+        instruction: &'a Instruction<'a>,
+        ty: Type,
+    ) -> Result<Option<Compute>> {
         let Arithmetic { rounding: Rounding::Nearest, flush: false, saturate: false, .. } =
             Arithmetic::of(instruction, ty)
         else {

@@ -95,7 +95,8 @@ impl<'a> Decoder<'a> {
             false => value as u64,
         };
         let value = move |bits| number(bits, ty);
-        let double = if instruction.has("wide") { Type { bits: (2 * bits).min(64), ..ty } } else { ty };
+        let double =
+            if instruction.has("wide") { Type { bits: (2 * bits).min(64), ..ty } } else { ty };
         let product = product(instruction, ty);
         match instruction.opcode {
             "add" if saturate => {
@@ -120,7 +121,9 @@ impl<'a> Decoder<'a> {
             "clz" => self.scalar(instruction, [word, ty], move |[a, ..]| {
                 (a.leading_zeros() - (64 - bits)).into()
             }),
-            "brev" => self.scalar(instruction, [ty; 2], move |[a, ..]| a.reverse_bits() >> (64 - bits)),
+            "brev" => {
+                self.scalar(instruction, [ty; 2], move |[a, ..]| a.reverse_bits() >> (64 - bits))
+            }
             "bfind" => {
                 let as_shift = instruction.has("shiftamt");
                 self.scalar(instruction, [word, ty], move |[a, ..]| {
@@ -145,7 +148,9 @@ impl<'a> Decoder<'a> {
                     if left { both << count >> 32 } else { both >> count }
                 })
             }
-            "prmt" if instruction.modifiers.len() == 1 => self.scalar(instruction, [word; 4], permute),
+            "prmt" if instruction.modifiers.len() == 1 => {
+                self.scalar(instruction, [word; 4], permute)
+            }
             "lop3" => self.scalar(instruction, [word; 5], |[a, b, c, table]| {
                 let term = |row: u64| {
                     let pick = |value: u64, bit: u64| if row & bit == 0 { !value } else { value };

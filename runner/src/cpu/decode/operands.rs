@@ -27,7 +27,10 @@ pub enum Symbol<'a> {
     Shared(u32),
     /// A shared variable that nothing has used yet.
     UnusedShared(&'a Variable<'a>),
-    Local { address: Register, bytes: u32 },
+    Local {
+        address: Register,
+        bytes: u32,
+    },
 }
 
 impl<'a> Decoder<'a> {

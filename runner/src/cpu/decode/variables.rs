@@ -121,9 +121,12 @@ impl<'a> Decoder<'a> {
             _ => {
                 let index = self.program.shared.len();
                 ensure!(index < memory::MAX_SHARED_VARIABLES, "there are too many shared arrays");
-                let bytes = if is_dynamic { self.shape.shared_bytes.into() } else { variable.bytes() };
+                let bytes =
+                    if is_dynamic { self.shape.shared_bytes.into() } else { variable.bytes() };
                 let bytes = limited(variable, bytes, MAX_SHARED_BYTES)?;
-                self.program.shared.push(Region { array: Array::Symbol(variable.name.into()), bytes });
+                self.program
+                    .shared
+                    .push(Region { array: Array::Symbol(variable.name.into()), bytes });
                 if is_dynamic {
                     self.dynamic_shared = Some(index);
                 }
@@ -137,7 +140,13 @@ impl<'a> Decoder<'a> {
         self.scopes.last_mut().expect("the module's scope").names.insert(name, symbol);
     }
 
-    fn add_global(&mut self, array: Array, data: &[u8], len: u64, may_change: bool) -> Result<usize> {
+    fn add_global(
+        &mut self,
+        array: Array,
+        data: &[u8],
+        len: u64,
+        may_change: bool,
+    ) -> Result<usize> {
         let bytes = len.try_into().ok().context("the CPU device takes arrays of under 4 GiB")?;
         let storage = Storage::new(data, bytes as usize);
         self.globals.push(Global { region: Region { array, bytes }, storage, may_change });
