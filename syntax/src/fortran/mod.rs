@@ -1,1 +1,67 @@
 //! Fortran and CUDA Fortran.
+//!
+//! No word is reserved and fixed form ignores blanks, so there is no token stream. The reader cuts
+//! the text into statements, the grammar parses one at a time from its characters, and `nesting`
+//! gathers them into constructs and units.
+
+pub mod ast;
+mod grammar;
+mod kind;
+mod nesting;
+mod parser;
+mod reader;
+mod scan;
+
+pub use self::{
+    kind::{Fortran, SyntaxKind},
+    scan::{UnitKeyword, may_hide_units, scan_units},
+};
+use self::{
+    nesting::Nesting,
+    parser::Parser,
+    reader::{Layout, Reader},
+};
+use crate::{
+    Language, Source, SourceForm, TextRange,
+    preprocess::{Expanded, Sentinels, preprocess},
+    tree::{self, Events, Tree},
+};
+
+pub type Parse = Tree<Fortran>;
+pub type SyntaxNode = rowan::SyntaxNode<Fortran>;
+pub type SyntaxToken = rowan::SyntaxToken<Fortran>;
+
+/// How deep expressions may nest, and constructs. A chain such as `a + b + c` does not nest.
+pub const MAX_NESTING: usize = 500;
+
+pub fn parse(source: &Source<'_>) -> Parse {
+    let expanded = preprocess(source);
+    let sentinels = Sentinels::new(source);
+    let layouts = match source.language {
+        Language::Fortran(SourceForm::Fixed) => Layout::likely_for_fixed_form(&expanded.text),
+        _ => &[Layout::Free],
+    };
+    let mut best = read(&expanded, layouts[0], sentinels);
+    if let Some(&other) = layouts.get(1).filter(|_| best.0.error_count() > 0) {
+        let second = read(&expanded, other, sentinels);
+        best = std::cmp::min_by_key(best, second, |it| it.0.error_count());
+    }
+    tree::build(expanded, SyntaxKind::SOURCE_FILE, best.1, best.0)
+}
+
+/// The events and the trivia.
+fn read(
+    expanded: &Expanded,
+    layout: Layout,
+    sentinels: Sentinels,
+) -> (Events<SyntaxKind>, Vec<(SyntaxKind, TextRange)>) {
+    let mut reader = Reader::new(expanded, layout, sentinels);
+    let mut parser = Parser::new(expanded, layout != Layout::Free);
+    let mut nesting = Nesting::default();
+    while reader.read(&mut parser.statement) {
+        let statement = grammar::statement(&mut parser, nesting.context());
+        nesting.place(statement, &mut parser.events);
+    }
+    nesting.finish(&mut parser.events);
+    (parser.events, reader.trivia)
+}

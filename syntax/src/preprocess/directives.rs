@@ -273,16 +273,16 @@ impl Preprocessor<'_> {
             header_name(operands).or_else(|| header_name(&self.expand_all(operands.to_vec())));
         match name {
             _ if self.in_call => self.error(head, "expected the end of the macro's arguments"),
-            Some((name, style)) => self.include(&name, style, span),
+            Some((name, style)) => self.include(&name, style, span, true),
             // A macro that the build defines may name the file.
             None if matches!(operands, [name] if name.kind == Kind::Name) => {
-                self.include(&operands[0].text, IncludeStyle::Quoted, span);
+                self.include(&operands[0].text, IncludeStyle::Quoted, span, true);
             }
             None => self.error(span, "expected a file's name in quotes or angle brackets"),
         }
     }
 
-    pub(super) fn include(&mut self, name: &str, style: IncludeStyle, span: Span) {
+    pub(super) fn include(&mut self, name: &str, style: IncludeStyle, span: Span, is_directive: bool) {
         if self.gave_up {
             return;
         }
@@ -290,6 +290,7 @@ impl Preprocessor<'_> {
         self.info.includes.push(Include {
             name: name.into(),
             style,
+            is_directive,
             span,
             file: found.as_ref().map(|it| it.0),
             expanded_offset: TextSize::of(&self.output.text),

@@ -24,6 +24,7 @@ use self::{
     output::Output,
 };
 pub(crate) use self::{
+    lexer::{is_blank, line_end, skip_blanks},
     output::{Hidden, Provenance},
     scan::Sentinels,
 };
@@ -86,6 +87,8 @@ pub struct MacroUse {
 pub struct Include {
     pub name: SmolStr,
     pub style: IncludeStyle,
+    /// `#include`, and not Fortran's `include`.
+    pub is_directive: bool,
     /// The name with its quotes.
     pub span: Span,
     /// None if it was not found.

@@ -15,7 +15,7 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// Which Fortran comments are code in this configuration.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Sentinels {
-    cuda: bool,
+    pub(crate) cuda: bool,
     openacc: bool,
     openmp: bool,
 }
@@ -230,7 +230,7 @@ impl Preprocessor<'_> {
         let quote = name.text.chars().next().filter(|_| name.kind == Kind::Quoted)?;
         let path = name.text[1..].strip_suffix(quote)?;
         self.hide(first, end, Hidden::Directive);
-        self.include(path.trim(), IncludeStyle::Quoted, name.site);
+        self.include(path.trim(), IncludeStyle::Quoted, name.site, false);
         Some(end)
     }
 }

@@ -61,6 +61,21 @@ impl<K: Copy> Events<K> {
         CompletedMarker(marker.0)
     }
 
+    /// Ends a node just before `last`, which is the node completed last.
+    pub fn complete_before(&mut self, marker: Marker, node: K, last: &mut CompletedMarker) {
+        self.complete(marker, node);
+        self.events[last.0 as usize..].rotate_right(1);
+        last.0 += 1;
+    }
+
+    /// Starts a node just before `last`, which is the node completed last.
+    pub fn start_before(&mut self, last: &mut CompletedMarker) -> Marker {
+        self.start();
+        self.events[last.0 as usize..].rotate_right(1);
+        last.0 += 1;
+        Marker(last.0 - 1)
+    }
+
     /// Starts a node that wraps a completed one.
     #[inline]
     pub fn precede(&mut self, child: CompletedMarker) -> Marker {

@@ -1,0 +1,290 @@
+//! From the tree to the HIR.
+
+mod constructs;
+mod declarations;
+mod expressions;
+mod statements;
+mod types;
+
+use std::sync::Arc;
+
+use cuf_syntax::Span;
+use cuf_syntax::fortran::ast::{self, AstNode, Item, Parts};
+use cuf_syntax::fortran::{Fortran, Parse, SyntaxKind::*, SyntaxToken};
+use rustc_hash::FxHashMap;
+use smol_str::{SmolStr, StrExt};
+
+use super::hir::*;
+use super::{Name, Spelling};
+
+pub fn lower(parse: &Parse) -> Hir {
+    let mut file = FileState::default();
+    for item in ast::Group::file(parse).items() {
+        match item {
+            Item::Group(unit) => _ = file.unit(parse, &unit, None, false),
+            Item::Stmt(stmt) if stmt.kind() == MISSING_INCLUDE => file.headers.push(stmt),
+            Item::Stmt(_) => {}
+        }
+    }
+    file.hir
+}
+
+#[derive(Default)]
+struct FileState {
+    hir: Hir,
+    /// Missing includes outside any unit, which may define macros for the units below them.
+    headers: Vec<ast::Stmt>,
+    /// By the address of a green token, which the tree shares among equal names.
+    names: FxHashMap<usize, (Spelling, Name)>,
+}
+
+impl FileState {
+    fn unit(&mut self, parse: &Parse, group: &ast::Group, host: Option<UnitId>, is_interface_body: bool) -> UnitId {
+        let kind = match group.kind() {
+            MODULE => UnitKind::Module,
+            SUBMODULE => UnitKind::Submodule,
+            BLOCK_DATA => UnitKind::BlockData,
+            SUBROUTINE => UnitKind::Subroutine,
+            FUNCTION => UnitKind::Function,
+            SEPARATE_PROCEDURE => UnitKind::SeparateProcedure,
+            _ => UnitKind::Program,
+        };
+        let items: Vec<Item> = group.items().collect();
+        let parts = GroupParts::of(&items);
+        let whole = parse.span(group.syntax());
+        let header = match items.first() {
+            Some(Item::Stmt(first)) => parse.span(first.syntax()),
+            _ => whole,
+        };
+        let b = UnitBuilder::new(kind, whole, header);
+        let id = self.hir.units.alloc(Arc::default());
+        self.hir.spans.push(b.spans.clone());
+
+        let mut lowering = Lowering { parse, file: self, id, b };
+        lowering.b.unit.host = host;
+        lowering.b.unit.is_interface_body = is_interface_body;
+        lowering.unit(&parts);
+        let UnitBuilder { unit, spans } = lowering.b;
+        self.hir.units[id] = Arc::new(unit);
+        self.hir.spans[index(id)] = spans;
+        id
+    }
+}
+
+/// A group's items, cut at its opening statement, `contains` and `end`.
+struct GroupParts<'i> {
+    opening: Option<&'i ast::Stmt>,
+    body: &'i [Item],
+    contained: &'i [Item],
+    end: Option<&'i ast::Stmt>,
+}
+
+impl<'i> GroupParts<'i> {
+    fn of(mut items: &'i [Item]) -> GroupParts<'i> {
+        let (mut opening, mut end) = (None, None);
+        if let [Item::Stmt(first), rest @ ..] = items
+            && first.kind().is_opening()
+        {
+            (opening, items) = (Some(first), rest);
+        }
+        if let [rest @ .., Item::Stmt(last)] = items
+            && last.kind() == END_STMT
+        {
+            (end, items) = (Some(last), rest);
+        }
+        let contains = items.iter().position(|it| it.kind() == CONTAINS_STMT);
+        let (body, contained) = items.split_at(contains.unwrap_or(items.len()));
+        GroupParts { opening, body, contained, end }
+    }
+}
+
+struct Lowering<'a> {
+    parse: &'a Parse,
+    file: &'a mut FileState,
+    id: UnitId,
+    b: UnitBuilder,
+}
+
+impl Lowering<'_> {
+    fn unit(&mut self, parts: &GroupParts<'_>) {
+        match parts.opening {
+            Some(header) => self.header(header),
+            // A fragment, or a procedure whose header did not parse.
+            None => {
+                let is_program = self.b.unit.kind == UnitKind::Program;
+                let is_whole = is_program && parts.end.is_some_and(|it| self.has_keyword(it, "program") || it.tokens(KEYWORD).count() == 1);
+                self.b.unit.has_lost_declarations = !is_whole;
+            }
+        }
+
+        let (specification, execution) = parts.body.split_at(specification_length(parts.body));
+        let mut specification = self.block(specification).into_vec();
+        let mut elsewhere = Vec::new();
+        if self.b.unit.host.is_none() {
+            elsewhere.extend(self.file.headers.iter().take(MAX_HEADERS).cloned());
+        }
+        for item in parts.contained {
+            if let Item::Stmt(stmt) = item
+                && matches!(stmt.kind(), MISSING_INCLUDE | UNKNOWN_STMT)
+            {
+                elsewhere.push(stmt.clone());
+            }
+        }
+        specification.extend(elsewhere.iter().filter_map(|it| self.stmt(it)));
+        self.b.end_specification(specification.into());
+
+        self.b.unit.execution = self.block(execution);
+        self.b.unit.contained = self.subprograms(parts.contained, false);
+        self.b.unit.end = self.end(parts.end);
+    }
+
+    fn subprograms(&mut self, items: &[Item], is_interface_body: bool) -> Box<[UnitId]> {
+        let mut units = Vec::new();
+        for item in items {
+            if let Item::Group(group) = item
+                && group.kind().is_unit()
+            {
+                let unit = self.file.unit(self.parse, group, Some(self.id), is_interface_body);
+                self.b.unit.has_lost_declarations |= self.file.hir.units[unit].name.is_none();
+                units.push(unit);
+            }
+        }
+        units.into()
+    }
+
+    fn header(&mut self, header: &ast::Stmt) {
+        self.b.unit.has_lost_declarations |= self.note_error(header);
+        self.b.unit.prefixes = header.prefixes().filter_map(|it| self.prefix(&it)).collect();
+        let mut result_type = header.type_spec().map(|it| self.type_spec(&it));
+        if let (Some(ty), Some(length)) = (&mut result_type, header.length()) {
+            self.apply_length(ty, &length);
+        }
+        self.b.unit.result_type = result_type;
+        self.b.unit.name = self.name(header);
+        match header.kind() {
+            SUBROUTINE_STMT | FUNCTION_STMT => self.b.unit.signature = self.signature(header),
+            SUBMODULE_STMT => {
+                let parents = header.name_list().map(|it| self.names(&it)).unwrap_or_default();
+                self.b.unit.ancestor = parents.first().copied();
+                self.b.unit.parent_submodule = parents.get(1).copied();
+            }
+            _ => {}
+        }
+    }
+
+    fn prefix(&mut self, prefix: &ast::Prefix) -> Option<Prefix> {
+        let args = prefix.arg_list().map(|it| self.exprs(&it)).unwrap_or_default();
+        let kind = match self.keyword(prefix).as_str() {
+            "elemental" => PrefixKind::Elemental,
+            "impure" => PrefixKind::Impure,
+            "module" => PrefixKind::Module,
+            "non_recursive" => PrefixKind::NonRecursive,
+            "pure" => PrefixKind::Pure,
+            "recursive" => PrefixKind::Recursive,
+            "simple" => PrefixKind::Simple,
+            "host" => PrefixKind::Host,
+            "device" => PrefixKind::Device,
+            "global" => PrefixKind::Global,
+            "grid_global" => PrefixKind::GridGlobal,
+            "launch_bounds" => PrefixKind::LaunchBounds(args),
+            "cluster_dims" => PrefixKind::ClusterDims(args),
+            _ => return None,
+        };
+        Some(Prefix { kind, at: self.anchor(prefix) })
+    }
+
+    fn signature(&mut self, header: &ast::Stmt) -> Signature {
+        let list = header.name_list().into_iter().flat_map(|it| it.syntax().children_with_tokens());
+        let dummies = list
+            .filter_map(|it| it.into_token())
+            .filter(|it| matches!(it.kind(), IDENT | STAR))
+            .map(|it| (it.kind() == IDENT).then(|| self.ident(&it)))
+            .collect();
+        let result = header.result().and_then(|it| self.name(&it));
+        let bind = header.attributes().next().map(|it| self.bind(&it));
+        Signature { dummies, result, bind }
+    }
+
+    fn end(&mut self, end: Option<&ast::Stmt>) -> End {
+        let Some(end) = end else { return End::default() };
+        self.note_error(end);
+        End {
+            label: self.label(end),
+            name: end.generic_specs().next().and_then(|it| self.generic_spec(&it)),
+            at: Some(self.anchor(end)),
+        }
+    }
+
+    /// Whether the statement has a syntax error.
+    fn note_error(&mut self, stmt: &ast::Stmt) -> bool {
+        let is_broken = stmt.error().is_some();
+        if is_broken {
+            self.file.hir.broken.push(self.span(stmt));
+        }
+        is_broken
+    }
+
+    fn span(&self, node: &impl AstNode<Language = Fortran>) -> Span {
+        self.parse.span(node.syntax())
+    }
+
+    fn anchor(&mut self, node: &impl Parts) -> Anchor {
+        self.b.anchor(self.span(node))
+    }
+
+    fn ident(&mut self, token: &SyntaxToken) -> Ident {
+        let address = std::ptr::from_ref(token.green()).addr();
+        let intern = || Spelling::new(self.parse.text(token));
+        let (spelling, name) = *self.file.names.entry(address).or_insert_with(intern);
+        self.b.spans.idents.push(self.parse.token_span(token));
+        Ident { name, id: self.b.unit.idents.alloc(spelling) }
+    }
+
+    fn name(&mut self, node: &impl Parts) -> Option<Ident> {
+        node.name().map(|it| self.ident(&it))
+    }
+
+    fn names(&mut self, node: &impl Parts) -> Box<[Ident]> {
+        node.tokens(IDENT).map(|it| self.ident(&it)).collect()
+    }
+
+    fn label(&mut self, stmt: &ast::Stmt) -> Option<Label> {
+        stmt.token(LABEL).map(|it| self.label_token(&it))
+    }
+
+    fn label_token(&mut self, token: &SyntaxToken) -> Label {
+        let value = self.parse.text(token).parse().unwrap_or(u32::MAX);
+        Label { value, at: self.b.anchor(self.parse.token_span(token)) }
+    }
+
+    fn lower_case(&self, token: &SyntaxToken) -> SmolStr {
+        self.parse.text(token).to_ascii_lowercase_smolstr()
+    }
+
+    /// The node's first keyword in lower case, or nothing.
+    fn keyword(&self, node: &impl Parts) -> SmolStr {
+        node.token(KEYWORD).map(|it| self.lower_case(&it)).unwrap_or_default()
+    }
+
+    /// All of the node's keywords in lower case, with nothing between them.
+    fn keywords(&self, node: &impl Parts) -> SmolStr {
+        node.tokens(KEYWORD).map(|it| self.lower_case(&it)).collect::<Vec<_>>().concat().into()
+    }
+
+    fn has_keyword(&self, node: &impl Parts, keyword: &str) -> bool {
+        node.tokens(KEYWORD).any(|it| self.parse.text(&it).eq_ignore_ascii_case(keyword))
+    }
+}
+
+/// How many missing includes above a unit are repeated in it.
+const MAX_HEADERS: usize = 16;
+
+/// How many items lead up to the last declaration.
+fn specification_length(items: &[Item]) -> usize {
+    let executable = items.iter().position(|it| it.kind().is_action() || it.kind().is_construct());
+    let declares = |(index, item): &(usize, &Item)| match item.kind() {
+        IGNORE_TKR_STMT | MISSING_INCLUDE => executable.is_none_or(|it| *index < it),
+        kind => kind.is_declaration(),
+    };
+    items.iter().enumerate().rfind(declares).map_or(0, |(last, _)| last + 1)
+}

@@ -1,0 +1,261 @@
+//! Cuts the preprocessed text into statements, leaving out comments and continuation marks.
+
+mod fixed;
+mod free;
+
+use super::SyntaxKind::{self, *};
+use crate::{
+    TextRange,
+    preprocess::{Expanded, Sentinels, is_blank, line_end, skip_blanks},
+    text_range,
+};
+
+/// Stands for the `H` of a Hollerith constant.
+pub(super) const HOLLERITH_MARK: u8 = 1;
+/// Stands for each byte inside a string or a Hollerith constant.
+pub(super) const FILLER: u8 = 2;
+/// Stands for a control character in the code.
+const STRAY: u8 = 3;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Layout {
+    Free,
+    /// Fixed form, ending at column 72.
+    Cards,
+    /// Fixed form, with lines of any length.
+    Extended,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Line {
+    #[default]
+    Code,
+    /// A directive, whose sentinel has this length.
+    Directive(usize),
+    MissingInclude,
+}
+
+#[derive(Default)]
+pub(super) struct Statement {
+    pub(super) line: Line,
+    /// In lower case, with strings masked, and in fixed form without blanks.
+    pub(super) code: Vec<u8>,
+    /// Where each byte of `code` is in the text.
+    pub(super) offsets: Vec<u32>,
+    /// A part of it was in an include that is missing.
+    pub(super) incomplete: bool,
+    /// The length of a label that stood in columns 1 to 5.
+    pub(super) label_length: Option<usize>,
+    quote: Option<u8>,
+    hollerith_left: usize,
+}
+
+impl Statement {
+    #[inline]
+    fn push(&mut self, byte: u8, offset: usize) {
+        self.code.push(byte);
+        self.offsets.push(offset as u32);
+    }
+
+    /// The count before an `h` at `offset`, if that begins a Hollerith constant.
+    fn hollerith_count(&self, offset: usize) -> Option<usize> {
+        let digits = self.code.iter().rev().take_while(|it| it.is_ascii_digit()).count();
+        let (before, count) = self.code.split_at(self.code.len() - digits);
+        let adjacent = digits > 0 && self.offsets.last() == Some(&(offset as u32 - 1));
+        let is_format = || {
+            let label = self.code.iter().take_while(|it| it.is_ascii_digit()).count();
+            let rest = self.code[label..].trim_ascii_start().strip_prefix(b"format");
+            label > 0 && rest.is_some_and(|it| it.trim_ascii_start().starts_with(b"("))
+        };
+        let starts_operand = match before.trim_ascii_end() {
+            [.., b'(' | b',' | b'/' | b'=' | b'+' | b'-' | b'a'..=b'z', b'.'] => true,
+            [.., b'(' | b',' | b'/' | b'=' | b'+' | b'-'] | [.., b'0'..=b'9', b'*'] => true,
+            _ => adjacent && is_format(),
+        };
+        let count = str::from_utf8(count).ok()?.parse().ok()?;
+        (starts_operand && (adjacent || is_format()) && count > 0).then_some(count)
+    }
+}
+
+/// Why the code of a line ends.
+enum Stop {
+    End,
+    /// The text goes on at this offset, with another statement.
+    Semicolon(usize),
+    Ampersand,
+}
+
+pub(super) struct Reader<'a> {
+    expanded: &'a Expanded,
+    text: &'a [u8],
+    layout: Layout,
+    sentinels: Sentinels,
+    position: usize,
+    /// After a `;`, where the code of its line ends.
+    rest_of_line: Option<usize>,
+    pub(super) trivia: Vec<(SyntaxKind, TextRange)>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(expanded: &'a Expanded, layout: Layout, sentinels: Sentinels) -> Self {
+        let text = expanded.text.as_bytes();
+        let trivia = Vec::new();
+        Reader { expanded, text, layout, sentinels, position: 0, rest_of_line: None, trivia }
+    }
+
+    /// Reads the next statement, if there is one.
+    pub(super) fn read(&mut self, statement: &mut Statement) -> bool {
+        statement.code.clear();
+        statement.offsets.clear();
+        while statement.code.is_empty() && self.position < self.text.len() {
+            statement.line = Line::Code;
+            (statement.incomplete, statement.label_length) = (false, None);
+            (statement.quote, statement.hollerith_left) = (None, 0);
+            match self.layout {
+                Layout::Free => self.read_free(statement),
+                Layout::Cards | Layout::Extended => self.read_fixed(statement),
+            }
+            while statement.code.pop_if(|it| *it == b' ').is_some() {
+                statement.offsets.pop();
+            }
+        }
+        !statement.code.is_empty()
+    }
+
+    fn trivia(&mut self, kind: SyntaxKind, start: usize, end: usize) {
+        let end = start + self.text[start..end].trim_ascii_end().len();
+        if start < end {
+            self.trivia.push((kind, text_range(start, end)));
+        }
+    }
+
+    /// Adds the code between two offsets of one line to the statement.
+    fn read_code(&mut self, statement: &mut Statement, start: usize, end: usize) -> Stop {
+        let keeps_blanks = self.layout == Layout::Free || statement.line != Line::Code;
+        let line = &self.text[..end];
+        for (offset, &byte) in line.iter().enumerate().skip(start) {
+            if statement.quote.is_some() || statement.hollerith_left > 0 {
+                if byte == b'&' && self.continues_string(statement, offset, end) {
+                    return self.ampersand(offset, end);
+                }
+                if statement.quote.take_if(|it| *it == byte).is_some() {
+                    statement.push(byte, offset);
+                } else if byte != b'\r' {
+                    statement.push(FILLER, offset);
+                    let ends_character = line.get(offset + 1).is_none_or(|it| it & 0xc0 != 0x80);
+                    statement.hollerith_left =
+                        statement.hollerith_left.saturating_sub(ends_character.into());
+                }
+                continue;
+            }
+            let code = match byte {
+                b'h' | b'H'
+                    if statement.code.last().is_some_and(u8::is_ascii_digit)
+                        && statement.line == Line::Code
+                        && let Some(count) = statement.hollerith_count(offset) =>
+                {
+                    statement.hollerith_left = count;
+                    HOLLERITH_MARK
+                }
+                b'A'..=b'Z' => byte | 0x20,
+                b'(' ..= b':' | b'<'.. => byte,
+                // Old editors end a file with control-Z.
+                _ if is_blank(byte) || byte == 0x1a => {
+                    if !keeps_blanks || statement.code.last().is_none_or(|&it| it == b' ') {
+                        continue;
+                    }
+                    b' '
+                }
+                b'!' => {
+                    self.trivia(COMMENT, offset, line_end(self.text, offset));
+                    return Stop::End;
+                }
+                b'&' if line.get(skip_blanks(line, offset + 1)).is_none_or(|&it| it == b'!') => {
+                    return self.ampersand(offset, end);
+                }
+                b';' if statement.line == Line::Code => {
+                    self.trivia(SEMICOLON, offset, offset + 1);
+                    return Stop::Semicolon(offset + 1);
+                }
+                b'"' | b'\'' => {
+                    statement.quote = Some(byte);
+                    byte
+                }
+                ..=0x1f => STRAY,
+                _ => byte,
+            };
+            statement.push(code, offset);
+        }
+        self.trivia(COMMENT, end, line_end(self.text, end));
+        Stop::End
+    }
+
+    fn continues_string(&self, statement: &Statement, ampersand: usize, end: usize) -> bool {
+        let next = skip_blanks(&self.text[..end], ampersand + 1);
+        let is_comment = |quote| self.text[next] == b'!' && !self.text[next..end].contains(&quote);
+        self.layout == Layout::Free && (next == end || statement.quote.is_some_and(is_comment))
+    }
+
+    fn ampersand(&mut self, offset: usize, end: usize) -> Stop {
+        self.trivia(CONTINUATION, offset, offset + 1);
+        let comment = skip_blanks(&self.text[..end], offset + 1);
+        self.trivia(COMMENT, comment, line_end(self.text, end));
+        Stop::Ampersand
+    }
+
+    /// Reads the directive that starts at `start`, with its continuation lines.
+    fn read_directive(&mut self, statement: &mut Statement, start: usize, length: usize) {
+        statement.line = Line::Directive(length);
+        let sentinel = &self.text[start + 1..start + length];
+        statement.push(b'!', start);
+        for (index, byte) in sentinel.iter().enumerate() {
+            statement.push(byte.to_ascii_lowercase(), start + 1 + index);
+        }
+        let mut code = start + length;
+        loop {
+            let end = line_end(self.text, code);
+            let continued = matches!(self.read_code(statement, code, end), Stop::Ampersand);
+            self.position = end + 1;
+            let Some(rest) = self.text.get(end + 1..) else { return };
+            let first = end + 1 + (rest.len() - rest.trim_ascii_start().len());
+            code = first + length;
+            let repeats = self.text.get(first + 1..code).is_some_and(|it| it.eq_ignore_ascii_case(sentinel));
+            let marked = self.layout != Layout::Free
+                && first == end + 1
+                && self.text.get(code).is_some_and(|&it| it.is_ascii_graphic() && it != b'0');
+            if !repeats || !continued && !marked {
+                return;
+            }
+            let mark = skip_blanks(self.text, code);
+            if marked && !continued || self.text.get(mark) == Some(&b'&') {
+                code = mark + 1;
+            }
+            self.trivia(CONTINUATION, first, code);
+            statement.push(b' ', end);
+        }
+    }
+
+    /// The length of the sentinel, if this comment is a directive.
+    fn directive_sentinel(&self, comment: usize) -> Option<usize> {
+        const SENTINELS: &[&[u8]] =
+            &[b"$omp", b"$acc", b"$cuf", b"dir$", b"pgi$", b"dec$", b"gcc$", b"$pragma"];
+        let rest = &self.text[comment + 1..];
+        if rest.first() != Some(&b'$') && rest.get(3) != Some(&b'$') {
+            return None;
+        }
+        let matches = |it: &&&[u8]| rest.get(..it.len()).is_some_and(|word| word.eq_ignore_ascii_case(it));
+        let sentinel = SENTINELS.iter().find(matches)?;
+        (*sentinel != b"$cuf" || self.sentinels.cuda).then_some(1 + sentinel.len())
+    }
+
+    /// Whether the line is the preprocessor's mark for an include that is missing.
+    fn is_missing_include(&self, line: usize) -> bool {
+        self.text[line..].starts_with(b"#\n")
+    }
+
+    fn read_missing_include(&mut self, statement: &mut Statement, line: usize) {
+        statement.line = Line::MissingInclude;
+        statement.push(b'#', line);
+        self.position = line + 2;
+    }
+}
