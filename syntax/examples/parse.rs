@@ -2,7 +2,11 @@
 //!
 //! `parse [--dump] [-DNAME]... PATH...`; a path may be a folder. Includes are not followed.
 
-use std::{path::Path, process::ExitCode, time::{Duration, Instant}};
+use std::{
+    path::Path,
+    process::ExitCode,
+    time::{Duration, Instant},
+};
 
 use cuf_syntax::{Language, Source, SourceForm, fortran};
 

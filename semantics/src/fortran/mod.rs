@@ -3,6 +3,7 @@
 pub mod bundled;
 pub mod hir;
 pub mod intrinsics;
+pub mod lower;
 mod name;
 mod types;
 

@@ -2,8 +2,8 @@
 //!
 //! Read a token's text with [`Tree::text`](crate::tree::Tree::text).
 
-pub use rowan::ast::AstNode;
 use rowan::NodeOrToken;
+pub use rowan::ast::AstNode;
 
 use super::{
     Fortran,
@@ -24,7 +24,8 @@ pub trait Parts: AstNode<Language = Fortran> {
     fn children<N: AstNode<Language = Fortran>>(&self) -> impl Iterator<Item = N> + use<Self, N> {
         // The green node says cheaply whether there is any.
         let mut kinds = self.syntax().green().children().filter_map(NodeOrToken::into_node);
-        let any = kinds.any(|it| N::can_cast(<Fortran as rowan::Language>::kind_from_raw(it.kind())));
+        let any =
+            kinds.any(|it| N::can_cast(<Fortran as rowan::Language>::kind_from_raw(it.kind())));
         any.then(|| self.syntax().children()).into_iter().flatten().filter_map(N::cast)
     }
 
@@ -36,7 +37,8 @@ pub trait Parts: AstNode<Language = Fortran> {
         let is_wanted = |it: &rowan::GreenTokenData| it.kind().0 == kind as u16;
         let tokens = self.syntax().green().children().filter_map(NodeOrToken::into_token);
         let count = tokens.filter(|it| is_wanted(it)).count();
-        let elements = (count > 0).then(|| self.syntax().children_with_tokens()).into_iter().flatten();
+        let elements =
+            (count > 0).then(|| self.syntax().children_with_tokens()).into_iter().flatten();
         elements.filter_map(NodeOrToken::into_token).filter(move |it| it.kind() == kind).take(count)
     }
 

@@ -119,7 +119,9 @@ impl Nesting {
     pub(super) fn context(&self) -> Context {
         match self.open.last() {
             None => Context { group: SOURCE_FILE, expects_procedure: true },
-            Some(group) => Context { group: group.kind, expects_procedure: group.expects_procedure() },
+            Some(group) => {
+                Context { group: group.kind, expects_procedure: group.expects_procedure() }
+            }
         }
     }
 
@@ -163,10 +165,19 @@ impl Nesting {
         }
     }
 
-    fn open(&mut self, kind: SyntaxKind, opening: Option<SyntaxKind>, s: &mut Parsed, events: &mut Events) {
+    fn open(
+        &mut self,
+        kind: SyntaxKind,
+        opening: Option<SyntaxKind>,
+        s: &mut Parsed,
+        events: &mut Events,
+    ) {
         if self.open.len() >= MAX_NESTING {
             if !std::mem::replace(&mut self.open[MAX_NESTING - 1].excused, true) {
-                events.limit_exceeded(s.range, format!("constructs nest more than {MAX_NESTING} deep"));
+                events.limit_exceeded(
+                    s.range,
+                    format!("constructs nest more than {MAX_NESTING} deep"),
+                );
             }
             return;
         }
@@ -243,11 +254,20 @@ impl Nesting {
         while let Some(group) = self.open.last() {
             let fits = match group.kind {
                 DERIVED_TYPE if group.divider.is_some() => {
-                    matches!(s.kind, PROCEDURE_DECL_STMT | GENERIC_STMT | FINAL_STMT | ATTRIBUTE_STMT)
+                    matches!(
+                        s.kind,
+                        PROCEDURE_DECL_STMT | GENERIC_STMT | FINAL_STMT | ATTRIBUTE_STMT
+                    )
                 }
                 DERIVED_TYPE | STRUCTURE | MAP => matches!(
                     s.kind,
-                    TYPE_DECL_STMT | PROCEDURE_DECL_STMT | SEQUENCE_STMT | ATTRIBUTE_STMT | RECORD_STMT | STRUCTURE_STMT | UNION_STMT
+                    TYPE_DECL_STMT
+                        | PROCEDURE_DECL_STMT
+                        | SEQUENCE_STMT
+                        | ATTRIBUTE_STMT
+                        | RECORD_STMT
+                        | STRUCTURE_STMT
+                        | UNION_STMT
                 ),
                 UNION => s.kind == MAP_STMT,
                 ENUM => s.kind == ENUMERATOR_STMT,
@@ -264,7 +284,8 @@ impl Nesting {
             self.abandon(self.open.len() - 1, s, events);
         }
         let Some(group) = self.open.last() else { return self.open(PROGRAM, None, s, events) };
-        let is_executable = s.kind.is_action() || group_opened_by(s.kind).is_some_and(SyntaxKind::is_construct);
+        let is_executable =
+            s.kind.is_action() || group_opened_by(s.kind).is_some_and(SyntaxKind::is_construct);
         let expected = match group.kind {
             _ if s.kind == PROCEDURE_LIST_STMT => return,
             _ if group.expects_procedure() => {
@@ -276,7 +297,9 @@ impl Nesting {
             MODULE | SUBMODULE if is_executable => "expected a declaration or `contains`",
             BLOCK_DATA if is_executable => "expected a declaration",
             SELECT_CONSTRUCT if group.divider.is_none() => "expected a branch of the `select`",
-            _ if matches!(s.kind, SEQUENCE_STMT | FINAL_STMT) => "expected this in the definition of a type",
+            _ if matches!(s.kind, SEQUENCE_STMT | FINAL_STMT) => {
+                "expected this in the definition of a type"
+            }
             _ if s.kind == ENUMERATOR_STMT => "expected `enum, bind(c)` before this",
             _ => return,
         };
@@ -284,7 +307,8 @@ impl Nesting {
     }
 
     fn contains(&mut self, s: &mut Parsed, events: &mut Events) {
-        let takes_it = |it: &Group| it.kind.is_unit() || it.kind == DERIVED_TYPE && it.divider.is_none();
+        let takes_it =
+            |it: &Group| it.kind.is_unit() || it.kind == DERIVED_TYPE && it.divider.is_none();
         match self.find(takes_it) {
             Some(index) => self.abandon(index + 1, s, events),
             None => self.open(PROGRAM, None, s, events),
@@ -308,7 +332,10 @@ impl Nesting {
         self.abandon(index + 1, s, events);
         if self.open[index].divider.replace(s.kind) == Some(ELSE_STMT) {
             self.misplaced(s, events, "expected `end if` after the `else` branch".into());
-            self.open.iter_mut().filter(|it| it.kind == IF_CONSTRUCT).for_each(|it| it.excused = true);
+            self.open
+                .iter_mut()
+                .filter(|it| it.kind == IF_CONSTRUCT)
+                .for_each(|it| it.excused = true);
         }
     }
 
@@ -358,7 +385,8 @@ impl Nesting {
         }
         let is_procedure = matches!(kind, SUBROUTINE | FUNCTION | SEPARATE_PROCEDURE);
         let named = self.open.iter().rposition(|it| it.kind == kind);
-        let headerless = unit.filter(|&it| self.open[it].opening.is_none() && self.open[it].excused);
+        let headerless =
+            unit.filter(|&it| self.open[it].opening.is_none() && self.open[it].excused);
         match is_procedure {
             true => headerless.or(named.filter(|&it| Some(it) == unit)),
             false => named.or(headerless),
@@ -387,7 +415,9 @@ impl Group {
     fn report_missing_end(&self, events: &mut Events) -> bool {
         let message = match (self.terminal, self.opening) {
             _ if self.excused => return true,
-            (Some(label), _) => format!("expected a statement with the label {label} to end this loop"),
+            (Some(label), _) => {
+                format!("expected a statement with the label {label} to end this loop")
+            }
             (None, None) => "expected `end` for the main program that starts here".to_owned(),
             (None, Some(_)) => format!("expected `{}` to close this", end_keyword(self.kind)),
         };

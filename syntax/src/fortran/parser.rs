@@ -114,7 +114,11 @@ impl<'a> Parser<'a> {
 
     /// The first byte from `offset` on that passes the test and is in no inner brackets, or else
     /// the bracket that closes the current ones, or the end.
-    pub(super) fn find_outside_brackets(&self, offset: usize, test: impl Fn(usize) -> bool) -> usize {
+    pub(super) fn find_outside_brackets(
+        &self,
+        offset: usize,
+        test: impl Fn(usize) -> bool,
+    ) -> usize {
         let mut depth = 0;
         for (index, byte) in self.rest().iter().enumerate().skip(offset) {
             match byte {
@@ -280,7 +284,11 @@ impl<'a> Parser<'a> {
     }
 
     #[inline]
-    pub(super) fn node<T>(&mut self, kind: SyntaxKind, parse: impl FnOnce(&mut Self) -> T) -> CompletedMarker {
+    pub(super) fn node<T>(
+        &mut self,
+        kind: SyntaxKind,
+        parse: impl FnOnce(&mut Self) -> T,
+    ) -> CompletedMarker {
         let marker = self.start();
         parse(self);
         self.complete(marker, kind)
@@ -373,7 +381,8 @@ impl<'a> Parser<'a> {
         let before = self.statement.code[..self.position].trim_ascii_end();
         let length = before.iter().rev().take_while(|&&it| is_name_part(it)).count();
         let previous = self.typed(before.len() - length, length);
-        let is_capitals = !previous.contains(char::is_lowercase) && previous.contains(char::is_uppercase);
+        let is_capitals =
+            !previous.contains(char::is_lowercase) && previous.contains(char::is_uppercase);
         self.unknown_macros.is_some_and(|it| it <= error.start()) && (self.at_name() || is_capitals)
     }
 

@@ -18,7 +18,9 @@ pub enum UnitKeyword {
 /// branch of every conditional. Some may name no unit. See also [`may_hide_units`].
 pub fn scan_units(text: &str, form: SourceForm) -> Vec<(UnitKeyword, SmolStr)> {
     let mut units = Vec::new();
-    for_each_header(text, form, |keyword, name| units.push((keyword, name.to_ascii_lowercase_smolstr())));
+    for_each_header(text, form, |keyword, name| {
+        units.push((keyword, name.to_ascii_lowercase_smolstr()))
+    });
     units
 }
 
@@ -29,7 +31,8 @@ pub fn may_hide_units(text: &str, form: SourceForm) -> bool {
     // Whether a unit or a procedure could start here.
     let mut between_units = true;
     for line in text.lines().map(str::trim_ascii) {
-        let is_comment = line.starts_with('!') || form == SourceForm::Fixed && line.starts_with(['c', 'C', '*']);
+        let is_comment =
+            line.starts_with('!') || form == SourceForm::Fixed && line.starts_with(['c', 'C', '*']);
         let directive = line.strip_prefix('#').map(str::trim_ascii_start);
         if let Some(definition) = directive.and_then(|it| strip_word(it, "define")) {
             macros.push(leading_name(definition));
@@ -44,7 +47,10 @@ pub fn may_hide_units(text: &str, form: SourceForm) -> bool {
                 return true;
             }
             between_units = strip_word(line, "end").is_some_and(|rest| {
-                rest.is_empty() || ["sub", "function", "module", "program"].iter().any(|it| strip_word(rest, it).is_some())
+                rest.is_empty()
+                    || ["sub", "function", "module", "program"]
+                        .iter()
+                        .any(|it| strip_word(rest, it).is_some())
             });
         }
     }
@@ -68,14 +74,18 @@ fn for_each_header(text: &str, form: SourceForm, mut found: impl FnMut(UnitKeywo
         for offset in memchr::memmem::find_iter(lower.as_bytes(), word) {
             let near = &lower.as_bytes()[offset.saturating_sub(256)..offset];
             let before = &near[memchr::memrchr(b'\n', near).map_or(0, |it| it + 1)..];
-            let is_comment = form == SourceForm::Fixed && matches!(before.first(), Some(b'c' | b'*')) || before.contains(&b'!');
+            let is_comment = form == SourceForm::Fixed
+                && matches!(before.first(), Some(b'c' | b'*'))
+                || before.contains(&b'!');
             let is_live = !is_comment || before.contains(&b'@') || before.contains(&b'$');
             if !is_live || before.trim_ascii_end().ends_with(b"end") || before.ends_with(b"sub") {
                 continue;
             }
             let mut name = skip_gaps(text, offset + word.len(), form);
             if keyword == UnitKeyword::Submodule {
-                let Some(close) = text[name..].bytes().take(512).position(|it| it == b')') else { continue };
+                let Some(close) = text[name..].bytes().take(512).position(|it| it == b')') else {
+                    continue;
+                };
                 name = skip_gaps(text, name + close + 1, form);
             }
             let name = leading_name(&text[name..]);
@@ -95,7 +105,9 @@ fn skip_gaps(text: &str, offset: usize, form: SourceForm) -> usize {
         let line = (line_end(bytes, offset) + 1).min(bytes.len());
         offset = skip_blanks(bytes, line);
         let is_mark = match form {
-            SourceForm::Fixed => offset == line + 5 && bytes.get(offset).is_some_and(u8::is_ascii_graphic),
+            SourceForm::Fixed => {
+                offset == line + 5 && bytes.get(offset).is_some_and(u8::is_ascii_graphic)
+            }
             SourceForm::Free => bytes.get(offset) == Some(&b'&'),
         };
         if is_mark {

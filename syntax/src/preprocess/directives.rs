@@ -282,7 +282,13 @@ impl Preprocessor<'_> {
         }
     }
 
-    pub(super) fn include(&mut self, name: &str, style: IncludeStyle, span: Span, is_directive: bool) {
+    pub(super) fn include(
+        &mut self,
+        name: &str,
+        style: IncludeStyle,
+        span: Span,
+        is_directive: bool,
+    ) {
         if self.gave_up {
             return;
         }

@@ -32,6 +32,8 @@ pub struct Hir {
     pub units: Arena<Arc<Unit>>,
     /// One for each unit, in the same order.
     pub spans: Vec<UnitSpans>,
+    /// The statements with a syntax error. They are lowered as far as they go, for the editor.
+    pub broken: Vec<Span>,
 }
 
 impl Hir {

@@ -12,12 +12,20 @@ impl Lowering<'_> {
         let name = opening.construct_name().and_then(|it| self.name(&it));
         let body = parts.body;
         let kind = match opening.kind() {
-            IF_THEN_STMT => ConstructKind::If(self.arms(Some(opening), body, Self::optional_operand)),
-            WHERE_CONSTRUCT_STMT => ConstructKind::Where(self.arms(Some(opening), body, Self::optional_operand)),
+            IF_THEN_STMT => {
+                ConstructKind::If(self.arms(Some(opening), body, Self::optional_operand))
+            }
+            WHERE_CONSTRUCT_STMT => {
+                ConstructKind::Where(self.arms(Some(opening), body, Self::optional_operand))
+            }
             DO_STMT => {
                 let terminal = opening.exprs().find(|it| it.kind() == LABEL_REF);
                 let terminal = terminal.and_then(|it| self.label_ref(&it));
-                ConstructKind::Do { terminal, control: self.do_control(opening), body: self.block(body) }
+                ConstructKind::Do {
+                    terminal,
+                    control: self.do_control(opening),
+                    body: self.block(body),
+                }
             }
             SELECT_CASE_STMT => ConstructKind::SelectCase {
                 selector: self.operand(opening),
@@ -31,12 +39,17 @@ impl Lowering<'_> {
                 selector: self.selector(opening),
                 arms: self.arms(None, body, Self::optional_operand),
             },
-            FORALL_CONSTRUCT_STMT => ConstructKind::Forall { header: self.concurrent(opening), body: self.block(body) },
+            FORALL_CONSTRUCT_STMT => {
+                ConstructKind::Forall { header: self.concurrent(opening), body: self.block(body) }
+            }
             ASSOCIATE_STMT => ConstructKind::Associate {
                 associations: opening.associations().map(|it| self.association(&it)).collect(),
                 body: self.block(body),
             },
-            CRITICAL_STMT => ConstructKind::Critical { options: self.specifiers(opening.arg_list()), body: self.block(body) },
+            CRITICAL_STMT => ConstructKind::Critical {
+                options: self.specifiers(opening.arg_list()),
+                body: self.block(body),
+            },
             CHANGE_TEAM_STMT => {
                 let associations = opening.arg_list().into_iter().flat_map(|it| it.associations());
                 ConstructKind::ChangeTeam {
@@ -47,19 +60,31 @@ impl Lowering<'_> {
             }
             _ => ConstructKind::Block(self.block(body)),
         };
-        let construct = Construct { name, kind, is_single_statement: false, end: self.end(parts.end) };
+        let construct =
+            Construct { name, kind, is_single_statement: false, end: self.end(parts.end) };
         self.add(StmtKind::Construct(Box::new(construct)), opening)
     }
 
     /// `if (c) x = 1`, `where (m) a = 0` or `forall (i = 1:n) a(i) = 0`.
     pub(super) fn single_statement(&mut self, stmt: &ast::Stmt) -> Construct {
-        let body = |this: &mut Self| stmt.action().and_then(|it| this.stmt(&it)).into_iter().collect();
+        let body =
+            |this: &mut Self| stmt.action().and_then(|it| this.stmt(&it)).into_iter().collect();
         let kind = if stmt.kind() == FORALL_STMT {
             ConstructKind::Forall { header: self.concurrent(stmt), body: body(self) }
         } else {
             let guard = Some(self.operand(stmt));
-            let arms = Box::new([Arm { guard, body: body(self), name: None, label: None, at: self.anchor(stmt) }]);
-            if stmt.kind() == IF_STMT { ConstructKind::If(arms) } else { ConstructKind::Where(arms) }
+            let arms = Box::new([Arm {
+                guard,
+                body: body(self),
+                name: None,
+                label: None,
+                at: self.anchor(stmt),
+            }]);
+            if stmt.kind() == IF_STMT {
+                ConstructKind::If(arms)
+            } else {
+                ConstructKind::Where(arms)
+            }
         };
         Construct { name: None, kind, is_single_statement: true, end: End::default() }
     }
@@ -84,7 +109,13 @@ impl Lowering<'_> {
                     self.note_error(stmt);
                     (name, label) = (self.name(stmt), self.label(stmt));
                 }
-                arms.push(Arm { guard, name, label, at: self.anchor(stmt), body: self.block(body) });
+                arms.push(Arm {
+                    guard,
+                    name,
+                    label,
+                    at: self.anchor(stmt),
+                    body: self.block(body),
+                });
             }
             match items.split_off_first() {
                 Some(Item::Stmt(next)) => opening = Some(next),
@@ -128,7 +159,11 @@ impl Lowering<'_> {
         let header = header.as_ref();
         Concurrent {
             ty: header.and_then(|it| it.type_spec()).map(|it| self.type_spec(&it)),
-            controls: header.iter().flat_map(|it| it.controls()).map(|it| self.loop_control(&it)).collect(),
+            controls: header
+                .iter()
+                .flat_map(|it| it.controls())
+                .map(|it| self.loop_control(&it))
+                .collect(),
             mask: header.and_then(|it| it.mask()).map(|it| self.expr(&it)),
             locality: stmt.syntax().children().filter_map(|it| self.locality(it)).collect(),
         }

@@ -10,7 +10,9 @@ impl Lowering<'_> {
     /// Most statements give one declaration. One that names nothing gives none.
     pub(super) fn declarations(&mut self, stmt: &ast::Stmt) -> Vec<Decl> {
         match stmt.kind() {
-            ATTRIBUTE_STMT => stmt.attributes().filter_map(|it| self.attribute_stmt(stmt, &it)).collect(),
+            ATTRIBUTE_STMT => {
+                stmt.attributes().filter_map(|it| self.attribute_stmt(stmt, &it)).collect()
+            }
             RECORD_STMT => self.records(stmt),
             _ => self.declaration(stmt).into_iter().collect(),
         }
@@ -35,15 +37,26 @@ impl Lowering<'_> {
             }
             IMPLICIT_NONE_STMT => {
                 let externals = self.has_keyword(stmt, "external");
-                Decl::ImplicitNone { types: !externals || self.has_keyword(stmt, "type"), externals }
+                Decl::ImplicitNone {
+                    types: !externals || self.has_keyword(stmt, "type"),
+                    externals,
+                }
             }
-            IMPLICIT_STMT => Decl::Implicit(stmt.implicit_rules().filter_map(|it| self.implicit_rule(&it)).collect()),
+            IMPLICIT_STMT => Decl::Implicit(
+                stmt.implicit_rules().filter_map(|it| self.implicit_rule(&it)).collect(),
+            ),
             PROCEDURE_DECL_STMT => {
                 let interface = match stmt.type_spec() {
                     Some(ty) => ProcedureInterface::Type(self.type_spec(&ty)),
-                    None => self.name(stmt).map_or(ProcedureInterface::None, ProcedureInterface::Named),
+                    None => {
+                        self.name(stmt).map_or(ProcedureInterface::None, ProcedureInterface::Named)
+                    }
                 };
-                Decl::Procedures { interface, attrs: self.attributes(stmt), entities: self.entities(stmt) }
+                Decl::Procedures {
+                    interface,
+                    attrs: self.attributes(stmt),
+                    entities: self.entities(stmt),
+                }
             }
             GENERIC_STMT => Decl::Generic {
                 attrs: self.attributes(stmt),
@@ -54,15 +67,24 @@ impl Lowering<'_> {
             SEQUENCE_STMT => Decl::Sequence,
             COMMON_STMT => {
                 let blocks = self.slashed_groups(stmt).into_iter();
-                Decl::Common(blocks.map(|(name, objects)| CommonBlock { name, objects: objects.into() }).collect())
+                Decl::Common(
+                    blocks
+                        .map(|(name, objects)| CommonBlock { name, objects: objects.into() })
+                        .collect(),
+                )
             }
             NAMELIST_STMT => {
                 let group = |(name, objects): (Option<Ident>, Vec<Entity>)| {
-                    Some(NamelistGroup { name: name?, objects: objects.iter().map(|it| it.name).collect() })
+                    Some(NamelistGroup {
+                        name: name?,
+                        objects: objects.iter().map(|it| it.name).collect(),
+                    })
                 };
                 Decl::Namelist(self.slashed_groups(stmt).into_iter().filter_map(group).collect())
             }
-            EQUIVALENCE_STMT => Decl::Equivalence(stmt.children::<ast::ArgList>().map(|it| self.exprs(&it)).collect()),
+            EQUIVALENCE_STMT => Decl::Equivalence(
+                stmt.children::<ast::ArgList>().map(|it| self.exprs(&it)).collect(),
+            ),
             DATA_STMT => {
                 let set = |set: ast::DataSet| DataSet {
                     objects: self.exprs(&set),
@@ -72,14 +94,17 @@ impl Lowering<'_> {
             }
             CRAY_POINTER_STMT => {
                 let entities = self.entities(stmt);
-                Decl::CrayPointers(entities.chunks_exact(2).map(|it| (it[0].name, it[1].clone())).collect())
+                Decl::CrayPointers(
+                    entities.chunks_exact(2).map(|it| (it[0].name, it[1].clone())).collect(),
+                )
             }
             ENTRY_STMT => Decl::Entry { name: self.name(stmt)?, signature: self.signature(stmt) },
             FORMAT_STMT => Decl::Format,
             IGNORE_TKR_STMT => Decl::IgnoreTkr(self.ignore_tkr(stmt)),
             MISSING_INCLUDE => {
                 let span = self.span(stmt);
-                let include = self.parse.preprocessed.missing_includes().find(|it| it.span == span)?;
+                let include =
+                    self.parse.preprocessed.missing_includes().find(|it| it.span == span)?;
                 Decl::MissingInclude(include.name.clone())
             }
             _ => return None,
@@ -99,7 +124,12 @@ impl Lowering<'_> {
         let items = stmt.use_items().filter_map(item).collect();
         let intrinsic = self.has_keyword(stmt, "intrinsic");
         let has_nature = intrinsic || self.has_keyword(stmt, "non_intrinsic");
-        Some(Use { module, intrinsic: has_nature.then_some(intrinsic), only: self.has_keyword(stmt, "only"), items })
+        Some(Use {
+            module,
+            intrinsic: has_nature.then_some(intrinsic),
+            only: self.has_keyword(stmt, "only"),
+            items,
+        })
     }
 
     fn implicit_rule(&mut self, rule: &ast::ImplicitRule) -> Option<ImplicitRule> {
@@ -116,7 +146,9 @@ impl Lowering<'_> {
     fn attribute_stmt(&mut self, stmt: &ast::Stmt, attribute: &ast::Attribute) -> Option<Decl> {
         let attr = self.attribute(attribute)?;
         let mut entities = self.entities(stmt).into_vec();
-        entities.extend(stmt.generic_specs().filter_map(|it| self.generic_spec(&it)).map(Entity::named));
+        entities.extend(
+            stmt.generic_specs().filter_map(|it| self.generic_spec(&it)).map(Entity::named),
+        );
         let commons: Box<[Ident]> = stmt.slashed_names().filter_map(|it| self.name(&it)).collect();
         // `private ::`, half typed, is no bare `private`.
         let lost_its_names = entities.is_empty() && commons.is_empty() && stmt.error().is_some();
@@ -144,7 +176,12 @@ impl Lowering<'_> {
         groups.map(|(name, entities)| self.record(name, entities.into(), stmt)).collect()
     }
 
-    fn record(&mut self, structure: Option<Ident>, entities: Box<[Entity]>, stmt: &ast::Stmt) -> Decl {
+    fn record(
+        &mut self,
+        structure: Option<Ident>,
+        entities: Box<[Entity]>,
+        stmt: &ast::Stmt,
+    ) -> Decl {
         let derived = |name| BaseType::Derived { name, parameters: Box::default(), class: false };
         let ty = self.plain_type(structure.map_or(BaseType::Unknown, derived), stmt);
         Decl::Entities { ty, attrs: Box::default(), entities }
@@ -155,16 +192,27 @@ impl Lowering<'_> {
             || stmt.token(SENTINEL).is_some_and(|it| self.lower_case(&it).ends_with("pragma"));
         let default = is_foreign.then(|| "tkr".into());
         let item = |item: ast::IgnoreTkrItem| {
-            let written = |list: ast::NameList| list.name().map(|it| self.lower_case(&it)).unwrap_or_default();
+            let written = |list: ast::NameList| {
+                list.name().map(|it| self.lower_case(&it)).unwrap_or_default()
+            };
             let letters = item.letters().map(written).or_else(|| default.clone());
             IgnoreTkr { letters, name: self.name(&item), at: self.anchor(&item) }
         };
         let items: Box<[IgnoreTkr]> = stmt.ignore_tkr_items().map(item).collect();
-        if items.is_empty() { Box::new([IgnoreTkr { letters: default, name: None, at: self.anchor(stmt) }]) } else { items }
+        if items.is_empty() {
+            Box::new([IgnoreTkr { letters: default, name: None, at: self.anchor(stmt) }])
+        } else {
+            items
+        }
     }
 
     /// Adds an interface block, a derived type, an enumeration or a structure to a block.
-    pub(super) fn declaring_group(&mut self, parts: &GroupParts<'_>, opening: &ast::Stmt, block: &mut Vec<StmtId>) {
+    pub(super) fn declaring_group(
+        &mut self,
+        parts: &GroupParts<'_>,
+        opening: &ast::Stmt,
+        block: &mut Vec<StmtId>,
+    ) {
         self.b.unit.has_lost_declarations |= self.note_error(opening);
         let decl = match opening.kind() {
             INTERFACE_STMT => Some(Decl::Interface(self.interface(parts, opening))),
@@ -190,7 +238,8 @@ impl Lowering<'_> {
         let generic = opening.generic_specs().next().and_then(|it| self.generic_spec(&it));
         let mut procedures = Vec::new();
         for stmt in statements(parts.body) {
-            self.b.unit.has_lost_declarations |= self.note_error(stmt) || stmt.kind() == MISSING_INCLUDE;
+            self.b.unit.has_lost_declarations |=
+                self.note_error(stmt) || stmt.kind() == MISSING_INCLUDE;
             if stmt.kind() == PROCEDURE_LIST_STMT {
                 procedures.extend(self.names(stmt));
             }
@@ -205,17 +254,27 @@ impl Lowering<'_> {
     }
 
     fn derived_type(&mut self, parts: &GroupParts<'_>, opening: &ast::Stmt) -> Option<DerivedType> {
-        let is_member = |it: &&ast::Stmt| it.kind().is_declaration() || matches!(it.kind(), UNKNOWN_STMT | MISSING_INCLUDE);
+        let is_member = |it: &&ast::Stmt| {
+            it.kind().is_declaration() || matches!(it.kind(), UNKNOWN_STMT | MISSING_INCLUDE)
+        };
         let name = self.name(opening)?;
         let attrs = self.attributes(opening);
         let parameters = opening.name_list().map(|it| self.names(&it)).unwrap_or_default();
-        let components = statements(parts.body).filter(is_member).filter_map(|it| self.stmt(it)).collect();
+        let components =
+            statements(parts.body).filter(is_member).filter_map(|it| self.stmt(it)).collect();
         let binding = |stmt: &ast::Stmt| match stmt.kind() {
             PROCEDURE_DECL_STMT => Some(self.bindings(stmt)),
             _ => self.stmt(stmt),
         };
         let bindings = statements(parts.contained).filter(is_member).filter_map(binding).collect();
-        Some(DerivedType { name, attrs, parameters, components, bindings, end: self.end(parts.end) })
+        Some(DerivedType {
+            name,
+            attrs,
+            parameters,
+            components,
+            bindings,
+            end: self.end(parts.end),
+        })
     }
 
     fn bindings(&mut self, stmt: &ast::Stmt) -> StmtId {
@@ -224,7 +283,10 @@ impl Lowering<'_> {
         let attrs = self.attributes(stmt);
         let binding = |entity: ast::Entity| {
             let target = entity.initializer().and_then(|it| it.value());
-            Some(Binding { name: self.name(&entity)?, target: target.and_then(|it| self.name(&it)) })
+            Some(Binding {
+                name: self.name(&entity)?,
+                target: target.and_then(|it| self.name(&it)),
+            })
         };
         let bindings = stmt.entities().filter_map(binding).collect();
         self.add_decl(Decl::Bindings { interface, attrs, bindings }, stmt)
@@ -234,15 +296,24 @@ impl Lowering<'_> {
     fn structure(&mut self, parts: &GroupParts<'_>, opening: &ast::Stmt, block: &mut Vec<StmtId>) {
         let mut components = Vec::new();
         self.fields(parts.body, false, &mut components, block);
-        let Some(name) = opening.slashed_names().next().and_then(|it| self.name(&it)) else { return };
+        let Some(name) = opening.slashed_names().next().and_then(|it| self.name(&it)) else {
+            return;
+        };
         let (attrs, parameters, bindings) = Default::default();
         let end = self.end(parts.end);
-        let ty = DerivedType { name, attrs, parameters, components: components.into(), bindings, end };
+        let ty =
+            DerivedType { name, attrs, parameters, components: components.into(), bindings, end };
         block.push(self.add_decl(Decl::DerivedType(ty), opening));
     }
 
     /// Fields that overlap in a union get no type, so that nothing relies on their layout.
-    fn fields(&mut self, items: &[Item], overlap: bool, fields: &mut Vec<StmtId>, block: &mut Vec<StmtId>) {
+    fn fields(
+        &mut self,
+        items: &[Item],
+        overlap: bool,
+        fields: &mut Vec<StmtId>,
+        block: &mut Vec<StmtId>,
+    ) {
         for item in items {
             match item {
                 Item::Stmt(stmt) if stmt.kind() == ATTRIBUTE_STMT => block.extend(self.stmt(stmt)),

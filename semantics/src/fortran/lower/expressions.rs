@@ -29,7 +29,8 @@ impl Lowering<'_> {
                 Expr::Component { base, name }
             }
             RANGE_EXPR => {
-                let [lower, upper, stride] = node.range_parts().map(|it| it.map(|it| self.expr(&it)));
+                let [lower, upper, stride] =
+                    node.range_parts().map(|it| it.map(|it| self.expr(&it)));
                 Expr::Range { lower, upper, stride }
             }
             STAR_EXPR => Expr::Star,
@@ -46,7 +47,9 @@ impl Lowering<'_> {
                 Expr::Array { ty, items: self.array_items(node) }
             }
             IMPLIED_DO => {
-                let items = self.exprs(node);
+                let mut items = Vec::new();
+                self.io_items(node, &mut items);
+                let items = items.into();
                 let ty = node.type_spec().map(|it| self.type_spec(&it));
                 node.loop_control().map_or(Expr::Missing, |control| {
                     let control = self.loop_control(&control);
@@ -101,8 +104,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn args(&mut self, args: impl Iterator<Item = ast::Arg>) -> Box<[Arg]> {
-        args.map(|arg| Arg { keyword: arg.keyword().map(|it| self.ident(&it)), value: self.arg_value(&arg) })
-            .collect()
+        args.map(|arg| Arg {
+            keyword: arg.keyword().map(|it| self.ident(&it)),
+            value: self.arg_value(&arg),
+        })
+        .collect()
     }
 
     pub(super) fn arg_value(&mut self, arg: &ast::Arg) -> ExprId {
@@ -146,7 +152,8 @@ impl Lowering<'_> {
         let mut left = node.clone();
         while left.kind() == BINARY_EXPR {
             let mut operands = left.syntax().children().filter_map(ast::Expr::cast);
-            let (Some(lhs), Some(rhs), Some(operator)) = (operands.next(), operands.next(), left.token(OPERATOR))
+            let (Some(lhs), Some(rhs), Some(operator)) =
+                (operands.next(), operands.next(), left.token(OPERATOR))
             else {
                 return self.b.expr(Expr::Missing, self.span(node));
             };
@@ -259,6 +266,8 @@ fn boz(text: &str) -> Option<u64> {
         "o" | "O" => 8,
         _ => 16,
     };
-    let push = |value: u64, digit: char| Some(value.wrapping_mul(radix.into()) | u64::from(digit.to_digit(radix)?));
+    let push = |value: u64, digit: char| {
+        Some(value.wrapping_mul(radix.into()) | u64::from(digit.to_digit(radix)?))
+    };
     digits.chars().filter(|&it| it != ' ').try_fold(0, push)
 }

@@ -39,7 +39,13 @@ struct FileState {
 }
 
 impl FileState {
-    fn unit(&mut self, parse: &Parse, group: &ast::Group, host: Option<UnitId>, is_interface_body: bool) -> UnitId {
+    fn unit(
+        &mut self,
+        parse: &Parse,
+        group: &ast::Group,
+        host: Option<UnitId>,
+        is_interface_body: bool,
+    ) -> UnitId {
         let kind = match group.kind() {
             MODULE => UnitKind::Module,
             SUBMODULE => UnitKind::Submodule,
@@ -112,7 +118,10 @@ impl Lowering<'_> {
             // A fragment, or a procedure whose header did not parse.
             None => {
                 let is_program = self.b.unit.kind == UnitKind::Program;
-                let is_whole = is_program && parts.end.is_some_and(|it| self.has_keyword(it, "program") || it.tokens(KEYWORD).count() == 1);
+                let is_whole = is_program
+                    && parts.end.is_some_and(|it| {
+                        self.has_keyword(it, "program") || it.tokens(KEYWORD).count() == 1
+                    });
                 self.b.unit.has_lost_declarations = !is_whole;
             }
         }

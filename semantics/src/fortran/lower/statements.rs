@@ -30,8 +30,12 @@ impl Lowering<'_> {
         let items: Vec<Item> = group.items().collect();
         let parts = GroupParts::of(&items);
         match parts.opening {
-            Some(opening) if group.kind().is_construct() => block.push(self.construct(&parts, opening)),
-            Some(opening) if !group.kind().is_unit() => self.declaring_group(&parts, opening, block),
+            Some(opening) if group.kind().is_construct() => {
+                block.push(self.construct(&parts, opening))
+            }
+            Some(opening) if !group.kind().is_unit() => {
+                self.declaring_group(&parts, opening, block)
+            }
             _ => {}
         }
     }
@@ -49,12 +53,15 @@ impl Lowering<'_> {
             let kind = self.action(stmt).unwrap_or(StmtKind::Error);
             return block.push(self.add(kind, stmt));
         }
-        self.b.unit.has_lost_declarations |= is_broken && (stmt.kind().is_declaration() || stmt.kind() == UNKNOWN_STMT);
+        self.b.unit.has_lost_declarations |=
+            is_broken && (stmt.kind().is_declaration() || stmt.kind() == UNKNOWN_STMT);
         let declarations = self.declarations(stmt);
         if declarations.is_empty() {
             block.push(self.add(StmtKind::Error, stmt));
         }
-        block.extend(declarations.into_iter().map(|it| self.add(StmtKind::Decl(Box::new(it)), stmt)));
+        block.extend(
+            declarations.into_iter().map(|it| self.add(StmtKind::Decl(Box::new(it)), stmt)),
+        );
     }
 
     pub(super) fn add(&mut self, kind: StmtKind, stmt: &ast::Stmt) -> StmtId {
@@ -73,7 +80,9 @@ impl Lowering<'_> {
                 StmtKind::PointerAssign { target, value }
             }
             CALL_STMT => self.call(&stmt.exprs().next()?),
-            IF_STMT | WHERE_STMT | FORALL_STMT => StmtKind::Construct(Box::new(self.single_statement(stmt))),
+            IF_STMT | WHERE_STMT | FORALL_STMT => {
+                StmtKind::Construct(Box::new(self.single_statement(stmt)))
+            }
             IO_STMT => self.io(stmt)?,
             ALLOCATE_STMT => {
                 let list = stmt.arg_list()?;
@@ -98,22 +107,32 @@ impl Lowering<'_> {
             STOP_STMT => StmtKind::Stop {
                 error: self.has_keyword(stmt, "error"),
                 code: self.optional_operand(stmt),
-                quiet: stmt.children::<ast::Arg>().find(|it| it.keyword().is_some()).map(|it| self.arg_value(&it)),
+                quiet: stmt
+                    .children::<ast::Arg>()
+                    .find(|it| it.keyword().is_some())
+                    .map(|it| self.arg_value(&it)),
             },
             GOTO_STMT => match (stmt.arg_list(), stmt.exprs().next()?) {
-                (Some(list), selector) => {
-                    StmtKind::ComputedGoto { labels: self.labels(&list), selector: self.expr(&selector) }
+                (Some(list), selector) => StmtKind::ComputedGoto {
+                    labels: self.labels(&list),
+                    selector: self.expr(&selector),
+                },
+                (None, label) if label.kind() == LABEL_REF => {
+                    StmtKind::Goto(self.label_ref(&label)?)
                 }
-                (None, label) if label.kind() == LABEL_REF => StmtKind::Goto(self.label_ref(&label)?),
-                (None, variable) => StmtKind::AssignedGoto { variable: self.expr(&variable), labels: self.labels(stmt) },
+                (None, variable) => StmtKind::AssignedGoto {
+                    variable: self.expr(&variable),
+                    labels: self.labels(stmt),
+                },
             },
             ASSIGN_STMT => StmtKind::AssignLabel {
                 label: *self.labels(stmt).first()?,
                 variable: self.expr(&stmt.exprs().nth(1)?),
             },
-            ARITHMETIC_IF_STMT => {
-                StmtKind::ArithmeticIf { value: self.operand(stmt), labels: (*self.labels(stmt)).try_into().ok()? }
-            }
+            ARITHMETIC_IF_STMT => StmtKind::ArithmeticIf {
+                value: self.operand(stmt),
+                labels: (*self.labels(stmt)).try_into().ok()?,
+            },
             _ => {
                 let family = match &self.lower_case(&stmt.token(SENTINEL)?)[1..] {
                     "$omp" => DirectiveFamily::OpenMp,
@@ -127,7 +146,10 @@ impl Lowering<'_> {
     }
 
     fn labels(&mut self, node: &impl Parts) -> Box<[Label]> {
-        node.exprs().filter(|it| it.kind() == LABEL_REF).filter_map(|it| self.label_ref(&it)).collect()
+        node.exprs()
+            .filter(|it| it.kind() == LABEL_REF)
+            .filter_map(|it| self.label_ref(&it))
+            .collect()
     }
 
     fn call(&mut self, callee: &ast::Expr) -> StmtKind {
@@ -162,13 +184,20 @@ impl Lowering<'_> {
 
     /// The arguments that have a keyword.
     fn options(&mut self, list: &ast::ArgList) -> Box<[Specifier]> {
-        list.args().filter(|it| it.keyword().is_some()).map(|it| self.specifier(&it, None)).collect()
+        list.args()
+            .filter(|it| it.keyword().is_some())
+            .map(|it| self.specifier(&it, None))
+            .collect()
     }
 
     fn specifier(&mut self, arg: &ast::Arg, positional: Option<Name>) -> Specifier {
         let keyword = arg.keyword().map(|it| Name::new(self.parse.text(&it))).or(positional);
-        let takes_label = [name!("fmt"), name!("err"), name!("end"), name!("eor")].map(Some).contains(&keyword);
-        let label = arg.value().filter(|it| takes_label && it.kind() == LITERAL).and_then(|it| self.label_ref(&it));
+        let takes_label =
+            [name!("fmt"), name!("err"), name!("end"), name!("eor")].map(Some).contains(&keyword);
+        let label = arg
+            .value()
+            .filter(|it| takes_label && it.kind() == LITERAL)
+            .and_then(|it| self.label_ref(&it));
         let value = match label {
             Some(label) => self.b.expr(Expr::Label(label), self.b.spans.of(label)),
             None => self.arg_value(arg),
@@ -198,8 +227,12 @@ impl Lowering<'_> {
                 Box::new([self.specifier(&short.child()?, Some(keyword))]) as Box<[_]>
             }
             None => {
-                let mut positional = [Some(name!("unit")), transfers.then(|| name!("fmt"))].into_iter();
-                stmt.arg_list()?.args().map(|it| self.specifier(&it, positional.next().flatten())).collect()
+                let mut positional =
+                    [Some(name!("unit")), transfers.then(|| name!("fmt"))].into_iter();
+                stmt.arg_list()?
+                    .args()
+                    .map(|it| self.specifier(&it, positional.next().flatten()))
+                    .collect()
             }
         };
         let mut items = Vec::new();

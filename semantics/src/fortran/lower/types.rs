@@ -142,7 +142,9 @@ impl Lowering<'_> {
             codims: self.cobounds(node.cobounds()),
             length: node.length().and_then(|it| it.value()).map(|it| self.length_value(&it)),
             init: node.initializer().map(|it| match it.value() {
-                Some(target) if it.token(FAT_ARROW).is_some() => Initializer::Pointer(self.expr(&target)),
+                Some(target) if it.token(FAT_ARROW).is_some() => {
+                    Initializer::Pointer(self.expr(&target))
+                }
                 Some(value) => Initializer::Value(self.expr(&value)),
                 None => Initializer::Data(self.data_values(&it)),
             }),
@@ -162,7 +164,11 @@ impl Lowering<'_> {
 
     fn bounds(&mut self, list: Option<ast::ArgList>) -> Option<ArraySpec> {
         let list = list?;
-        Some(if list.token(DOT2).is_some() { ArraySpec::AssumedRank } else { self.dimensions(&list) })
+        Some(if list.token(DOT2).is_some() {
+            ArraySpec::AssumedRank
+        } else {
+            self.dimensions(&list)
+        })
     }
 
     fn cobounds(&mut self, list: Option<ast::CoarraySpec>) -> Option<ArraySpec> {

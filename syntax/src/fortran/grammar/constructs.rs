@@ -123,7 +123,8 @@ fn if_stmt(p: &mut Parser<'_>) -> SyntaxKind {
         return ARITHMETIC_IF_STMT;
     }
     let marker = p.start();
-    let is_arithmetic = p.at_keyword_before("if", b'(') && p.byte(p.after_brackets(p.after_name(0))).is_ascii_digit();
+    let is_arithmetic = p.at_keyword_before("if", b'(')
+        && p.byte(p.after_brackets(p.after_name(0))).is_ascii_digit();
     let kind = super::assignment(p)
         .or_else(|| actions::action(p))
         .or_else(|| masked(p))

@@ -144,7 +144,8 @@ fn logical_length(p: &Parser<'_>) -> Option<usize> {
     let (word, length) = dotted_word(p, 0)?;
     let next = p.byte(p.skip_blank(length));
     let is_operator = next.is_ascii_alphanumeric() || next == b'(' || next == b'[';
-    (matches!(word, b"true" | b"false") || matches!(word, b"t" | b"f") && !is_operator).then_some(length)
+    (matches!(word, b"true" | b"false") || matches!(word, b"t" | b"f") && !is_operator)
+        .then_some(length)
 }
 
 // 1_8, 1.5d-3, 4habcd
@@ -174,7 +175,11 @@ fn number(p: &mut Parser<'_>) -> CompletedMarker {
 
 fn kind_suffix(p: &mut Parser<'_>) {
     if p.eat("_") {
-        if p.at_digit() { integer(p) } else { name_ref(p) };
+        if p.at_digit() {
+            integer(p)
+        } else {
+            name_ref(p)
+        };
     }
 }
 
@@ -187,7 +192,8 @@ pub(super) fn integer(p: &mut Parser<'_>) -> CompletedMarker {
 fn string(p: &mut Parser<'_>, kind_length: usize) -> CompletedMarker {
     let literal = p.node(LITERAL, |p| {
         if kind_length > 0 {
-            let (node, token) = if p.at_digit() { (LITERAL, INT_NUMBER) } else { (NAME_REF, IDENT) };
+            let (node, token) =
+                if p.at_digit() { (LITERAL, INT_NUMBER) } else { (NAME_REF, IDENT) };
             p.node(node, |p| p.bump(token, kind_length));
             p.eat("_");
         }
@@ -258,9 +264,13 @@ fn at_field(p: &Parser<'_>) -> bool {
     if p.byte(0) != b'.' || !is_name_start(p.byte(1)) {
         return false;
     }
-    let Some((word, end)) = dotted_word(p, 0) else { return intrinsic_power(&p.rest()[1..p.name_end(1)]).is_none() };
+    let Some((word, end)) = dotted_word(p, 0) else {
+        return intrinsic_power(&p.rest()[1..p.name_end(1)]).is_none();
+    };
     let before_operator = dotted_word(p, end - 1).is_some_and(|it| intrinsic_power(it.0).is_some());
-    p.has_records && intrinsic_power(word).is_none() && (before_operator || is_name_start(p.byte(end)))
+    p.has_records
+        && intrinsic_power(word).is_none()
+        && (before_operator || is_name_start(p.byte(end)))
 }
 
 // (a, 1:n, key=*, *10, %val(x))

@@ -41,7 +41,10 @@ pub(super) fn statement(p: &mut Parser<'_>, context: Context) -> Parsed {
                 keyword_statement(p, context)
             };
             if named && !(IF_THEN_STMT..=CHANGE_TEAM_STMT).contains(&kind) {
-                p.error_at(p.whole(), "expected a construct such as `do` or `if` after `name:`".into());
+                p.error_at(
+                    p.whole(),
+                    "expected a construct such as `do` or `if` after `name:`".into(),
+                );
             }
             kind
         }

@@ -161,11 +161,21 @@ pub(super) fn attribute(p: &mut Parser<'_>, with_bounds: bool) {
                     expr(p);
                 }
             });
-        } else if p.eat_keyword("extends") || p.at_keyword_before("pass", b'(') && p.eat_keyword("pass") {
+        } else if p.eat_keyword("extends")
+            || p.at_keyword_before("pass", b'(') && p.eat_keyword("pass")
+        {
             p.parenthesized(Parser::name);
         } else if !p.eat_any_keyword(PLAIN_ATTRIBUTES)
             && !p.eat_any_keyword(CUDA_ATTRIBUTES)
-            && !p.eat_any_keyword(&["abstract", "deferred", "non_overridable", "nopass", "pass", "kind", "len"])
+            && !p.eat_any_keyword(&[
+                "abstract",
+                "deferred",
+                "non_overridable",
+                "nopass",
+                "pass",
+                "kind",
+                "len",
+            ])
         {
             p.expected("an attribute");
             // The rest of the declaration still counts.

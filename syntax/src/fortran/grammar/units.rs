@@ -66,7 +66,8 @@ fn procedure(p: &mut Parser<'_>, context: Context) -> Option<SyntaxKind> {
     }
     let is_function = p.after_keyword("function").is_some_and(|name| {
         let open = p.after_name(name);
-        let has_dummies = p.byte(open) == b'*' || p.byte(open) == b'(' && !p.byte(open + 1).is_ascii_digit();
+        let has_dummies =
+            p.byte(open) == b'*' || p.byte(open) == b'(' && !p.byte(open + 1).is_ascii_digit();
         !has_type || is_name_start(p.byte(name)) && (has_dummies || !p.ignores_blanks())
     });
     if is_function {
@@ -133,7 +134,11 @@ pub(super) fn name_list(p: &mut Parser<'_>) {
 }
 
 /// Any `end` statement. `ends` gets the kind of group that it names, if it names one.
-pub(super) fn end(p: &mut Parser<'_>, context: Context, ends: &mut Option<SyntaxKind>) -> SyntaxKind {
+pub(super) fn end(
+    p: &mut Parser<'_>,
+    context: Context,
+    ends: &mut Option<SyntaxKind>,
+) -> SyntaxKind {
     let is_here = |&&(kind, keyword): &&(SyntaxKind, &str)| {
         // `end block data` also closes a block that is named `data`.
         p.at_keyword(keyword) && !(kind == BLOCK_DATA && context.group == BLOCK_CONSTRUCT)

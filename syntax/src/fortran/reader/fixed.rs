@@ -18,11 +18,16 @@ impl Layout {
         for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
             let line = text.as_bytes()[start..end].trim_ascii_end();
             start = end + 1;
-            if line.len() <= 72 || !b" \t0123456789".contains(&line[0]) || line[..73].contains(&b'!') {
+            if line.len() <= 72
+                || !b" \t0123456789".contains(&line[0])
+                || line[..73].contains(&b'!')
+            {
                 continue;
             }
             let is_number = line[72..].iter().all(|it| it.is_ascii_alphanumeric() || *it == b' ');
-            if line[66..72] == *b"      " || is_number && line.len() == 80 && line[79].is_ascii_digit() {
+            if line[66..72] == *b"      "
+                || is_number && line.len() == 80 && line[79].is_ascii_digit()
+            {
                 numbered += 1;
             } else {
                 long += 1;
@@ -110,7 +115,11 @@ impl Reader<'_> {
     }
 
     /// Moves to the next line of code if that continues the statement.
-    fn continuation_card(&mut self, statement: &mut Statement, promised: bool) -> Option<(usize, usize)> {
+    fn continuation_card(
+        &mut self,
+        statement: &mut Statement,
+        promised: bool,
+    ) -> Option<(usize, usize)> {
         // Where to go on if the statement is over, and how much of the trivia then stands.
         let mut resume = None;
         let mut line = self.position;
@@ -166,7 +175,12 @@ impl Reader<'_> {
                 };
                 label = first + length;
                 if first > line {
-                    return Card::Code(Fields { label, mark: label, code: label, continues: false });
+                    return Card::Code(Fields {
+                        label,
+                        mark: label,
+                        code: label,
+                        continues: false,
+                    });
                 }
             }
             // A debugging line.
@@ -179,7 +193,8 @@ impl Reader<'_> {
             _ => {}
         }
         let mut mark = label;
-        while mark < line + 5 && text.get(mark).is_some_and(|&it| it == b' ' || it.is_ascii_digit()) {
+        while mark < line + 5 && text.get(mark).is_some_and(|&it| it == b' ' || it.is_ascii_digit())
+        {
             mark += 1;
         }
         let (code, continues) = match text.get(mark) {

@@ -47,7 +47,9 @@ impl Reader<'_> {
                     first + 1
                 }
                 _ => {
-                    if statement.quote.is_none() && statement.code.last().is_some_and(|&it| it != b' ') {
+                    if statement.quote.is_none()
+                        && statement.code.last().is_some_and(|&it| it != b' ')
+                    {
                         statement.push(b' ', line - 1);
                     }
                     first

@@ -158,7 +158,7 @@ impl<'a> Reader<'a> {
                     HOLLERITH_MARK
                 }
                 b'A'..=b'Z' => byte | 0x20,
-                b'(' ..= b':' | b'<'.. => byte,
+                b'('..=b':' | b'<'.. => byte,
                 // Old editors end a file with control-Z.
                 _ if is_blank(byte) || byte == 0x1a => {
                     if !keeps_blanks || statement.code.last().is_none_or(|&it| it == b' ') {
@@ -219,7 +219,8 @@ impl<'a> Reader<'a> {
             let Some(rest) = self.text.get(end + 1..) else { return };
             let first = end + 1 + (rest.len() - rest.trim_ascii_start().len());
             code = first + length;
-            let repeats = self.text.get(first + 1..code).is_some_and(|it| it.eq_ignore_ascii_case(sentinel));
+            let repeats =
+                self.text.get(first + 1..code).is_some_and(|it| it.eq_ignore_ascii_case(sentinel));
             let marked = self.layout != Layout::Free
                 && first == end + 1
                 && self.text.get(code).is_some_and(|&it| it.is_ascii_graphic() && it != b'0');
@@ -243,7 +244,8 @@ impl<'a> Reader<'a> {
         if rest.first() != Some(&b'$') && rest.get(3) != Some(&b'$') {
             return None;
         }
-        let matches = |it: &&&[u8]| rest.get(..it.len()).is_some_and(|word| word.eq_ignore_ascii_case(it));
+        let matches =
+            |it: &&&[u8]| rest.get(..it.len()).is_some_and(|word| word.eq_ignore_ascii_case(it));
         let sentinel = SENTINELS.iter().find(matches)?;
         (*sentinel != b"$cuf" || self.sentinels.cuda).then_some(1 + sentinel.len())
     }
