@@ -1,0 +1,110 @@
+"""Checks generated sources at one size and at ten times that size, and prints the growth."""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import Cost, side_by_side
+
+Files = dict[str, str]
+
+
+def kernel_and_launch(n: int) -> str:
+    return f"""\
+  attributes(global) subroutine scale{n}(a, n)
+    integer, value :: n
+    real :: a(n)
+    integer :: i
+    i = (blockIdx%x - 1) * blockDim%x + threadIdx%x
+    if (i <= n) a(i) = {n} * a(i)
+  end subroutine
+  subroutine launch{n}(a, n)
+    integer :: n
+    real, device :: a(n)
+    call scale{n}<<<(n + 255) / 256, 256>>>(a, n)
+  end subroutine
+"""
+
+
+def module(name: str, uses: str, procedures: str) -> str:
+    head = f"module {name}\n{uses}  implicit none\n  integer :: count_{name}\n"
+    return f"{head}contains\n{procedures}end module\n"
+
+
+def project(size: int) -> Files:
+    return {
+        f"m{n}.cuf": module(f"m{n}", "  use cudafor\n", kernel_and_launch(n)) for n in range(size)
+    }
+
+
+def fortran_file(size: int) -> Files:
+    return {"a.cuf": module("m", "", "".join(map(kernel_and_launch, range(size))))}
+
+
+def fortran_procedure(size: int, prefix: str = "") -> Files:
+    declarations = "".join(f"  real :: v{n}\n" for n in range(size))
+    body = "".join(f"  v{n} = a({n + 1})\n  if (v{n} > 0) b = b + v{n}\n" for n in range(size))
+    head = f"{prefix}subroutine s(a)\n  implicit none\n  real :: a(*), b\n"
+    return {"a.cuf": f"{head}{declarations}  b = 0\n{body}end\n"}
+
+
+def fortran_kernel(size: int) -> Files:
+    return fortran_procedure(size, "attributes(global) ")
+
+
+def module_chain(size: int) -> Files:
+    def link(n: int) -> str:
+        procedure = f"  subroutine s{n}\n    count_m{n} = count_m0 + abs({n})\n  end subroutine\n"
+        return module(f"m{n}", f"  use m{n - 1}\n" if n else "", procedure)
+
+    return {f"m{n}.f90": link(n) for n in range(size)}
+
+
+def opencl_file(size: int) -> Files:
+    kernels = (
+        f"kernel void k{n}(global float *a) {{ a[get_global_id(0)] *= sqrt({n}.0f); }}\n"
+        for n in range(size)
+    )
+    return {"a.cl": "".join(kernels)}
+
+
+def opencl_kernel(size: int) -> Files:
+    body = "".join(f"  float v{n} = a[{n}];\n  if (v{n} > 0) b += v{n};\n" for n in range(size))
+    head = "kernel void k(global const float *a, global float *out) {\n  float b = 0;\n"
+    return {"a.cl": f"{head}{body}  out[get_global_id(0)] = b;\n}}\n"}
+
+
+SHAPES: list[tuple[str, Callable[[int], Files], int]] = [
+    ("Files in a project", project, 1000),
+    ("Kernels in a Fortran file", fortran_file, 500),
+    ("Variables and branches in a procedure", fortran_procedure, 2000),
+    ("Variables and branches in a Fortran kernel", fortran_kernel, 1000),
+    ("Modules in a chain", module_chain, 300),
+    ("Kernels in an OpenCL file", opencl_file, 500),
+    ("Variables and branches in an OpenCL kernel", opencl_kernel, 1000),
+]
+
+
+def cost_of(checker: Path, files: Files) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in files.items():
+            Path(folder, name).write_text(text)
+        return side_by_side([[str(checker), "--isolated"]], Path(folder), runs=5)[0]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cuf_check", type=Path)
+    checker = parser.parse_args().cuf_check.resolve()
+    print("| Shape | Sizes | Seconds | Time grows | Memory grows |\n|---|---|---|---|---|")
+    for title, generate, size in SHAPES:
+        small, large = (cost_of(checker, generate(n)) for n in (size, 10 * size))
+        print(
+            f"| {title} | {size:,}, {10 * size:,} | {small.seconds:.3f}, {large.seconds:.3f} "
+            f"| {large.seconds / small.seconds:.1f}× | {large.mebibytes / small.mebibytes:.1f}× |"
+        )
+
+
+if __name__ == "__main__":
+    main()
