@@ -1,18 +1,36 @@
 //! Fortran: from what was written to what it means.
 
+mod body;
 pub mod bundled;
+mod check;
+mod cycles;
+mod environment;
+pub(crate) mod finding;
+mod fixes;
+mod frame;
 pub mod hir;
+mod infer;
+mod inference;
 pub mod intrinsics;
 pub mod lower;
+mod modules;
 mod name;
+mod providers;
+mod queries;
+mod scope;
+mod sema;
+mod summary;
+mod symbol;
 mod types;
+mod view;
 
 pub use self::name::{Name, Spelling};
 pub use self::types::*;
 
-pub fn check(
-    _db: &dyn crate::workspace::Db,
-    _file: crate::workspace::File,
-) -> Vec<crate::diagnostic::Diagnostic> {
-    Vec::new()
-}
+pub use self::body::Body;
+pub use self::check::check;
+pub use self::inference::{Call, Callee, Choice, Resolution};
+pub use self::queries::{file_hir, parse};
+pub use self::scope::Scope;
+pub use self::sema::Sema;
+pub use self::symbol::*;

@@ -75,3 +75,9 @@ macro_rules! format_as_text {
     )*};
 }
 format_as_text!(Debug for Name, Display for Name, Debug for Spelling, Display for Spelling);
+
+impl AsRef<str> for Spelling {
+    fn as_ref(&self) -> &str {
+        self.as_str()
+    }
+}

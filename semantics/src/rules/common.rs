@@ -1,6 +1,9 @@
 //! The rules that every language reports.
 
-use crate::diagnostic::{Rule, declare_rule};
+use cuf_syntax::preprocess::Preprocessed;
+use cuf_syntax::{ErrorKind, SyntaxError};
+
+use crate::diagnostic::{Diagnostic, Rule, declare_rule};
 
 pub static RULES: &[&Rule] = &[
     &SYNTAX_ERROR,
@@ -12,6 +15,28 @@ pub static RULES: &[&Rule] = &[
     &UNUSED_ALLOW,
     &INTERNAL_ERROR,
 ];
+
+/// What the preprocessor and a parser found wrong.
+pub fn syntax_diagnostics(errors: &[SyntaxError], preprocessed: &Preprocessed) -> Vec<Diagnostic> {
+    let errors = errors.iter().map(|error| {
+        let rule = match error.kind {
+            ErrorKind::Syntax => &SYNTAX_ERROR,
+            ErrorKind::ErrorDirective => &ERROR_DIRECTIVE,
+            ErrorKind::IncludeCycle => &INCLUDE_CYCLE,
+            ErrorKind::LimitExceeded => &LIMIT_EXCEEDED,
+        };
+        Diagnostic::new(rule, error.span, &error.message)
+    });
+    let missing = preprocessed.missing_includes().map(|include| {
+        let message = format!(
+            "`{}` was not found, so names that it may declare are not checked",
+            include.name
+        );
+        Diagnostic::new(&MISSING_INCLUDE, include.span, message)
+            .help("give its folder with `-I`, or with `include-dirs` in `cuf.toml`")
+    });
+    errors.chain(missing).collect()
+}
 
 declare_rule! {
     /// ## What it does

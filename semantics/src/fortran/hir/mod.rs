@@ -132,10 +132,11 @@ pub struct Unit {
     pub specification: Block,
     /// The remaining statements before `contains`.
     pub execution: Block,
-    /// How many statements and expressions the header and `specification` allocated. They come
-    /// first in their arenas.
+    /// How many statements, expressions and names the header and `specification` allocated. They
+    /// come first in their arenas.
     pub specification_stmts: u32,
     pub specification_exprs: u32,
+    pub specification_idents: u32,
     /// The subprograms after `contains`.
     pub contained: Box<[UnitId]>,
     pub end: End,
@@ -210,6 +211,21 @@ impl Unit {
         self.idents[ident.id]
     }
 
+    pub fn has_prefix(&self, kind: &PrefixKind) -> bool {
+        self.prefixes.iter().any(|prefix| prefix.kind == *kind)
+    }
+
+    /// The declarations among `stmts`.
+    pub fn declarations<'a>(
+        &'a self,
+        stmts: &'a [StmtId],
+    ) -> impl Iterator<Item = (StmtId, &'a Decl)> {
+        stmts.iter().filter_map(|&id| match &self[id].kind {
+            StmtKind::Decl(decl) => Some((id, &**decl)),
+            _ => None,
+        })
+    }
+
     /// The unit's outermost statements, in order.
     pub fn statements(&self) -> impl Iterator<Item = StmtId> + '_ {
         self.specification.iter().chain(&self.execution).copied()
@@ -281,5 +297,6 @@ impl UnitBuilder {
         self.unit.specification = specification;
         self.unit.specification_stmts = self.unit.stmts.len() as u32;
         self.unit.specification_exprs = self.unit.exprs.len() as u32;
+        self.unit.specification_idents = self.unit.idents.len() as u32;
     }
 }

@@ -1,0 +1,58 @@
+//! All the diagnostics of a Fortran file.
+
+use cuf_syntax::{ErrorKind, Span};
+
+use super::finding::{Finding, Place};
+use super::{Body, Sema, parse};
+use crate::diagnostic::Diagnostic;
+use crate::rules;
+use crate::workspace::{Db, File};
+
+pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
+    let tree = parse(db, file);
+    let mut diagnostics = rules::common::syntax_diagnostics(&tree.errors, &tree.preprocessed);
+    let is_cut_short = |kind| matches!(kind, ErrorKind::LimitExceeded | ErrorKind::IncludeCycle);
+    if tree.errors.iter().any(|error| is_cut_short(error.kind)) {
+        return diagnostics;
+    }
+    let sema = Sema::new(db);
+    let mut found = Vec::new();
+    for body in sema.bodies(file) {
+        let findings = body.scope.findings.iter().chain(&body.inference.findings);
+        found.extend(findings.map(|finding| place(&body, finding)));
+        rules::fortran::check(&body, &mut found);
+    }
+    let mut broken = sema.hir(file).broken.clone();
+    broken.sort_by_key(|span| (span.file, span.range.end()));
+    diagnostics.extend(found.into_iter().filter(|it| !touches_any(it.span, &broken)));
+    diagnostics
+}
+
+/// `statements` do not overlap, and are in order.
+fn touches_any(span: Span, statements: &[Span]) -> bool {
+    let next = statements
+        .partition_point(|it| (it.file, it.range.end()) < (span.file, span.range.start()));
+    statements
+        .get(next)
+        .is_some_and(|it| it.file == span.file && it.range.start() <= span.range.end())
+}
+
+fn place(body: &Body, finding: &Finding) -> Diagnostic {
+    let span = |place| match place {
+        Place::Site(site) => body.span(site),
+        Place::Declaration(symbol) => body.sema.declaration(symbol),
+    };
+    let mut diagnostic = Diagnostic::new(finding.rule, span(finding.place), &finding.message)
+        .severity(finding.severity);
+    diagnostic.help = finding.help.clone();
+    for (place, message) in &finding.labels {
+        let label = span(*place);
+        if label != diagnostic.span && !body.sema.db.file(label.file).is_bundled(body.sema.db) {
+            diagnostic = diagnostic.label(label, message);
+        }
+    }
+    finding
+        .remedies
+        .iter()
+        .fold(diagnostic, |diagnostic, &remedy| super::fixes::attach(body, remedy, diagnostic))
+}

@@ -1,0 +1,164 @@
+//! What other units can know of a unit. It holds no positions and no executable statements.
+
+use rustc_hash::FxHashSet;
+
+use super::Name;
+use super::hir::*;
+
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct UnitSummary {
+    /// The header and the specification part, with the ids that they have in the whole unit.
+    pub unit: Unit,
+    /// The interface bodies of the specification part, and the contained subprograms.
+    pub children: Vec<Child>,
+    /// Scalars that the body calls, which makes them procedures.
+    pub called: Vec<Name>,
+    pub statement_functions: Vec<(Name, StmtId)>,
+    /// OpenACC or OpenMP may put its host data on the device.
+    pub has_offload_directives: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Child {
+    pub id: UnitId,
+    pub name: Name,
+    /// It is a separate module procedure, or the interface of one.
+    pub is_separate: bool,
+    pub entries: Vec<Name>,
+}
+
+impl Child {
+    pub fn new(id: UnitId, unit: &Unit) -> Option<Child> {
+        let is_separate =
+            unit.kind == UnitKind::SeparateProcedure || unit.has_prefix(&PrefixKind::Module);
+        let entries = entries(unit).map(|(_, name, _)| name.name).collect();
+        Some(Child { id, name: unit.name?.name, is_separate, entries })
+    }
+}
+
+impl UnitSummary {
+    pub fn new(hir: &Hir, unit: &Unit) -> UnitSummary {
+        let bodies = unit.declarations(&unit.specification).flat_map(|(_, decl)| match decl {
+            Decl::Interface(interface) => &interface.bodies[..],
+            _ => &[],
+        });
+        let children = bodies
+            .chain(&unit.contained)
+            .filter_map(|&id| Child::new(id, &hir.units[id]))
+            .collect();
+        let scalars = scalars(unit, &unit.specification);
+        let statement_functions = statement_functions(unit)
+            .filter(|(name, _)| scalars.contains(&name.name))
+            .map(|(name, stmt)| (name.name, stmt))
+            .collect();
+        UnitSummary {
+            unit: if entries(unit).next().is_some() { unit.clone() } else { without_body(unit) },
+            children,
+            called: called(unit, scalars),
+            statement_functions,
+            has_offload_directives: unit.stmts.values().any(|stmt| match &stmt.kind {
+                StmtKind::Directive { family: DirectiveFamily::OpenAcc, .. } => true,
+                StmtKind::Directive { family: DirectiveFamily::OpenMp, text } => {
+                    text.contains("target")
+                }
+                _ => false,
+            }),
+        }
+    }
+}
+
+fn without_body(unit: &Unit) -> Unit {
+    Unit {
+        prefixes: unit.prefixes.clone(),
+        signature: unit.signature.clone(),
+        result_type: unit.result_type.clone(),
+        specification: unit.specification.clone(),
+        execution: Block::default(),
+        contained: unit.contained.clone(),
+        end: End::default(),
+        stmts: unit.stmts.values().take(unit.specification_stmts as usize).cloned().collect(),
+        exprs: unit.exprs.values().take(unit.specification_exprs as usize).cloned().collect(),
+        idents: unit.idents.values().take(unit.specification_idents as usize).copied().collect(),
+        ..*unit
+    }
+}
+
+pub(super) fn entries(unit: &Unit) -> impl Iterator<Item = (StmtId, Ident, &Signature)> {
+    let all = unit.declarations(&unit.specification).chain(unit.declarations(&unit.execution));
+    all.filter_map(|(id, decl)| match decl {
+        Decl::Entry { name, signature } => Some((id, *name, signature)),
+        _ => None,
+    })
+}
+
+/// The dummies, and the names that `stmts` give a type, less those that they give dimensions.
+fn scalars(unit: &Unit, stmts: &[StmtId]) -> FxHashSet<Name> {
+    let signatures = entries(unit).map(|(.., it)| it).chain([&unit.signature]);
+    let mut scalars: FxHashSet<Name> =
+        signatures.flat_map(|it| &it.dummies).flatten().map(|dummy| dummy.name).collect();
+    let mut arrays = Vec::new();
+    for (_, decl) in unit.declarations(stmts) {
+        match decl {
+            Decl::Entities { attrs, entities, .. } => {
+                let has_dims = attrs.iter().any(|it| matches!(it.kind, AttrKind::Dimension(_)));
+                for entity in entities {
+                    if has_dims || entity.dims.is_some() {
+                        arrays.push(entity);
+                    } else {
+                        scalars.insert(entity.name.name);
+                    }
+                }
+            }
+            Decl::Attribute { entities, .. } => {
+                arrays.extend(entities.iter().filter(|it| it.dims.is_some()));
+            }
+            _ => {}
+        }
+    }
+    for array in arrays {
+        scalars.remove(&array.name.name);
+    }
+    scalars
+}
+
+/// Those of `scalars` that stand before arguments and are never assigned to.
+fn called(unit: &Unit, mut scalars: FxHashSet<Name>) -> Vec<Name> {
+    for stmt in unit.stmts.values() {
+        if let StmtKind::Assign { target, .. } = stmt.kind
+            && let Some(root) = unit.root_name(target)
+        {
+            scalars.remove(&root.name);
+        }
+    }
+    let mut called: Vec<Name> = (unit.exprs.values())
+        .filter_map(|expr| match expr {
+            Expr::Apply { base, args } => match unit[*base] {
+                Expr::Name(ident) if !args.iter().any(|arg| is_range(unit, arg)) => {
+                    Some(ident.name)
+                }
+                _ => None,
+            },
+            _ => None,
+        })
+        .filter(|name| scalars.remove(name))
+        .collect();
+    called.sort_by_key(|name| name.as_str());
+    called
+}
+
+pub(super) fn is_range(unit: &Unit, arg: &Arg) -> bool {
+    matches!(unit[arg.value], Expr::Range { .. })
+}
+
+/// The leading assignments of the form `f(x, y) = ...`. Each is a statement function unless `f` is an array.
+pub(super) fn statement_functions(unit: &Unit) -> impl Iterator<Item = (Ident, StmtId)> {
+    let is_statement = |&id: &StmtId| {
+        !matches!(unit[id].kind, StmtKind::Decl(_) | StmtKind::Directive { .. } | StmtKind::Error)
+    };
+    unit.statements().filter(is_statement).map_while(|id| {
+        let StmtKind::Assign { target, .. } = unit[id].kind else { return None };
+        let Expr::Apply { base, args } = &unit[target] else { return None };
+        let Expr::Name(name) = unit[*base] else { return None };
+        args.iter().all(|arg| matches!(unit[arg.value], Expr::Name(_))).then_some((name, id))
+    })
+}
