@@ -28,7 +28,9 @@ pub(crate) fn source(math: Math, ty: Type) -> (&'static str, &'static str) {
     }
     match math {
         Exp | Exp2 => either!("exp.cl", "scale.h"),
-        Exp10 | Expm1 | Sinh | Cosh | Tanh => either!("hyperbolic.cl", "scale.h", "pair.h", "exp.h"),
+        Exp10 | Expm1 | Sinh | Cosh | Tanh => {
+            either!("hyperbolic.cl", "scale.h", "pair.h", "exp.h")
+        }
         Log | Log2 | Log10 | Log1p | Asinh | Acosh | Atanh => {
             either!("log.cl", "scale.h", "pair.h", "log.h")
         }

@@ -6,6 +6,7 @@ mod dialect;
 mod display;
 pub mod hir;
 mod layout;
+pub mod to_kernel;
 pub mod types;
 
 use cuf_syntax::Language;

@@ -243,6 +243,9 @@ fn convert(function: &mut Function, inst: &mut Inst, signed: bool) -> Option<Val
         };
     }
     if let Some(value) = function.as_float(operand) {
+        if to == Type::F16 && rounds_to_nearest(inst.mode) {
+            return Some(function.leaf(Op::Const(half::f16::from_f64(value).to_bits().into()), to));
+        }
         if to.is_float() {
             return folds_to_float.then(|| function.float(to, value));
         }

@@ -27,7 +27,7 @@ pub fn inline_calls(
         return source.clone();
     }
     let mut out = Function::new(&source.name, source.span);
-    out.result = source.result;
+    (out.result, out.no_inline) = (source.result, source.no_inline);
     let params = source.params.iter();
     let args: Vec<Value> = params.map(|p| out.add_param(&p.name, p.ty, p.span)).collect();
     let mut inliner = Inliner { module, wanted, out, active: Vec::new() };

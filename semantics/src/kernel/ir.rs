@@ -83,6 +83,8 @@ pub struct Function {
     pub params: Vec<Param>,
     /// Complex numbers, vectors and structures are returned through a pointer parameter.
     pub result: Type,
+    /// The source asks that calls to it stay calls.
+    pub no_inline: bool,
     pub locals: Vec<Local>,
     pub blocks: Vec<BlockData>,
     /// Also holds instructions that were removed; the blocks say which are in use.
@@ -224,6 +226,7 @@ impl Function {
             span,
             params: Vec::new(),
             result: Type::Void,
+            no_inline: false,
             locals: Vec::new(),
             blocks: Vec::new(),
             values: Vec::new(),
@@ -318,6 +321,10 @@ impl Function {
 
     pub fn zero(&mut self, ty: Type) -> Value {
         self.leaf(Op::Const(0), ty)
+    }
+
+    pub fn zero_like(&mut self, value: Value) -> Value {
+        self.zero(self.ty(value))
     }
 
     pub fn undefined(&mut self, ty: Type) -> Value {

@@ -25,7 +25,7 @@ pub use address::Subscript;
 pub use builder::{Builder, Variable};
 pub use cfg::{Dominators, Loop, Loops};
 pub use data::{DataType, Field, Record, descriptor};
-pub use entry::{KernelInfo, kernels, lower};
+pub use entry::{KernelInfo, kernels, lower, select};
 pub use fold::fold;
 pub use formula::{Formula, Input};
 pub use inline::{flatten, inline_calls};

@@ -366,11 +366,13 @@ pub struct Access {
     pub volatile: bool,
     /// Nothing writes this memory during the launch.
     pub invariant: bool,
+    /// The code generator's alias class. Two classes share no memory, unless one is 0.
+    pub class: u32,
 }
 
 impl Access {
     pub fn aligned(align: u32) -> Access {
-        Access { space: Space::Generic, align, volatile: false, invariant: false }
+        Access { space: Space::Generic, align, volatile: false, invariant: false, class: 0 }
     }
 
     pub fn natural(ty: Type) -> Access {

@@ -12,6 +12,8 @@ pub static RULES: &[&Rule] = &[
     &ERROR_DIRECTIVE,
     &LIMIT_EXCEEDED,
     &UNREADABLE_FILE,
+    &CANNOT_COMPILE,
+    &TARGET_TOO_OLD,
     &UNUSED_ALLOW,
     &INTERNAL_ERROR,
 ];
@@ -115,4 +117,20 @@ declare_rule! {
     /// Reports a fault in cuf itself. The file goes unchecked, other files are still checked, and
     /// the exit status is 2.
     pub INTERNAL_ERROR: "internal-error", Error
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Reports a construct that `cuf-ptx` and `cuf-run` cannot turn into PTX, such as an OpenCL image
+    /// or a call to a function that has no body. The source may well be valid, and `cuf-check` never
+    /// reports it. `docs/ptx.md` lists what is left out.
+    pub CANNOT_COMPILE: "cannot-compile", Error
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Reports an operation that the chosen GPU or PTX version lacks, when a kernel is compiled.
+    ///
+    /// Choose a later `--arch` or `--cuda-version`.
+    pub TARGET_TOO_OLD: "target-too-old", Error
 }

@@ -1,5 +1,128 @@
 //! The `cuf-ptx` command.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, bail};
+use clap::Parser;
+use clap::builder::PossibleValuesParser;
+use cuf_codegen::{CompileOptions, PASSES};
+use cuf_semantics::check::check_file;
+use cuf_semantics::diagnostic::{Diagnostic, Severity};
+use cuf_semantics::kernel;
+use cuf_semantics::workspace::{self, Db, File};
+
+use super::shared::SharedArgs;
+use super::{Outcome, log, print, report};
+
+/// Compiles CUDA Fortran, OpenCL C, HIP and CUDA C kernels to PTX, with no CUDA toolkit.
+#[derive(Debug, Parser)]
+#[command(name = "cuf-ptx", version)]
+struct Args {
+    /// The source file
+    file: PathBuf,
+    /// Compile only this kernel [default: every kernel]
+    #[arg(long, value_name = "NAME", conflicts_with = "line")]
+    kernel: Option<String>,
+    /// Compile only the kernel or `!$cuf kernel do` loop at this line
+    #[arg(long, value_name = "N")]
+    line: Option<u32>,
+    /// Write here, in place of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value = "ptx")]
+    emit: Emit,
+    /// With `--emit ir`, show the IR as this pass leaves it
+    #[arg(long, value_name = "PASS", value_parser = PossibleValuesParser::new(PASSES))]
+    after: Option<String>,
+    /// Add `.loc` directives, which profilers and sanitizers read
+    #[arg(long)]
+    lineinfo: bool,
+    /// Run only the passes that PTX cannot do without
+    #[arg(long)]
+    no_optimize: bool,
+    /// Also assemble with the `ptxas` on the PATH, and report registers and spills
+    #[arg(long, value_name = "FILE")]
+    cubin: Option<PathBuf>,
+    #[command(flatten)]
+    shared: SharedArgs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Emit {
+    Ptx,
+    Ir,
+}
+
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    super::execute(move || run(&args))
+}
+
+fn run(args: &Args) -> anyhow::Result<Outcome> {
+    match args.emit {
+        Emit::Ptx if args.after.is_some() => bail!("--after needs --emit ir"),
+        Emit::Ir if args.cubin.is_some() => bail!("--cubin needs --emit ptx"),
+        _ => {}
+    }
+    let (db, file) = args.shared.open(&args.file, None)?;
+    let kernels = match kernel::select(&db, file, args.kernel.as_deref(), args.line) {
+        Ok(kernels) => kernels,
+        Err(message) => return no_kernel(&db, file, message),
+    };
+    let options =
+        CompileOptions { target: None, lineinfo: args.lineinfo, optimize: !args.no_optimize };
+    let text = match args.emit {
+        Emit::Ptx => cuf_codegen::compile(&db, file, &kernels, &options).map(|it| it.ptx),
+        Emit::Ir => cuf_codegen::ir_text(&db, file, &kernels, &options, args.after.as_deref()),
+    };
+    let text = match text {
+        Ok(text) => text,
+        Err(diagnostics) => return Ok(show(&db, &diagnostics)),
+    };
+    match &args.output {
+        Some(path) => std::fs::write(path, &text)
+            .with_context(|| format!("cannot write {}", path.display()))?,
+        None => print(&text)?,
+    }
+    match &args.cubin {
+        Some(cubin) => assemble(&text, &workspace::options(&db, file).target.name, cubin),
+        None => Ok(Outcome::Clean),
+    }
+}
+
+/// A file that has no kernel at all may have lost it to an error, which is then the better answer.
+fn no_kernel(db: &dyn Db, file: File, message: String) -> anyhow::Result<Outcome> {
+    let mut errors =
+        if kernel::kernels(db, file).is_empty() { check_file(db, file) } else { Vec::new() };
+    errors.retain(|it| it.severity == Severity::Error);
+    if errors.is_empty() {
+        bail!(message);
+    }
+    Ok(show(db, &errors))
+}
+
+fn show(db: &dyn Db, diagnostics: &[Diagnostic]) -> Outcome {
+    let colour = report::wants_colour(&std::io::stderr());
+    diagnostics.iter().for_each(|diagnostic| log(report::full(db, diagnostic, colour)));
+    Outcome::Findings
+}
+
+fn assemble(ptx: &str, gpu: &str, cubin: &Path) -> anyhow::Result<Outcome> {
+    let mut source = tempfile::Builder::new().suffix(".ptx").tempfile()?;
+    source.write_all(ptx.as_bytes())?;
+    let output = Command::new("ptxas")
+        .args(["--verbose", "--gpu-name", gpu, "--output-file"])
+        .args([&std::path::absolute(cubin)?, source.path()])
+        .output()
+        .context("--cubin needs `ptxas` on the PATH; `pip install nvidia-cuda-nvcc` has one")?;
+    let said = [output.stdout, output.stderr].concat();
+    let said = String::from_utf8_lossy(&said);
+    if !output.status.success() {
+        bail!("ptxas failed for {gpu}:\n{}", said.trim_end());
+    }
+    log(said.trim_end());
+    Ok(Outcome::Clean)
 }

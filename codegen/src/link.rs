@@ -1,0 +1,214 @@
+//! Runs the passes over the kernels and what they still call, and brings in the maths library.
+
+use cuf_semantics::c::to_kernel::Unit;
+use cuf_semantics::diagnostic::Diagnostic;
+use cuf_semantics::kernel::{
+    BinaryOp, Function, FunctionId, Math, Mode, Module, Op, Rounding, Space, Type, Value,
+    inline_calls,
+};
+use cuf_semantics::rules::common::CANNOT_COMPILE;
+use cuf_semantics::workspace::{Db, Target, bundled_file};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::maths;
+use crate::passes::{Pipeline, Writes};
+use crate::refusals::refuse;
+
+/// A library function is inlined into a caller if its copies there add no more instructions than
+/// this, or if it is tiny.
+const MAX_INLINED_COPIES: usize = 2_500;
+const TINY: usize = 30;
+
+/// Each kernel names a function that is ready for the emitter, as does each call in those.
+pub(crate) struct Linked {
+    pub module: Module,
+    /// One for each kernel.
+    pub writes: Vec<Writes>,
+}
+
+pub(crate) fn link(
+    db: &dyn Db,
+    module: Module,
+    target: &Target,
+    optimize: bool,
+    observer: &dyn Fn(&str, &Module, &Function),
+) -> Result<Linked, Vec<Diagnostic>> {
+    let mut linker = Linker {
+        db,
+        module,
+        target,
+        optimize,
+        observer,
+        compiled: FxHashMap::default(),
+        finished: FxHashSet::default(),
+        library: FxHashMap::default(),
+        errors: Vec::new(),
+    };
+    linker.place_tables(0);
+    let mut writes = Vec::new();
+    for index in 0..linker.module.kernels.len() {
+        let source = linker.module.kernels[index].function;
+        let id = linker.reserve(source);
+        writes.push(linker.compile(source, id, Some(index)));
+        linker.module.kernels[index].function = id;
+    }
+    let Linker { module, errors, .. } = linker;
+    if errors.is_empty() { Ok(Linked { module, writes }) } else { Err(errors) }
+}
+
+struct Linker<'a> {
+    db: &'a dyn Db,
+    /// Holds the front ends' functions unchanged, and their compiled forms after them.
+    module: Module,
+    target: &'a Target,
+    optimize: bool,
+    observer: &'a dyn Fn(&str, &Module, &Function),
+    compiled: FxHashMap<FunctionId, FunctionId>,
+    finished: FxHashSet<FunctionId>,
+    library: FxHashMap<&'static str, Unit<'a>>,
+    errors: Vec<Diagnostic>,
+}
+
+impl Linker<'_> {
+    fn is_library(&self, function: &Function) -> bool {
+        self.db.file(function.span.file).is_bundled(self.db)
+    }
+
+    /// Constant memory is small, and slow when threads read different places, so tables that the
+    /// host cannot set go to global memory if they are ours or do not fit.
+    fn place_tables(&mut self, first: usize) {
+        let constants = self.module.globals.iter().filter(|global| global.space == Space::Constant);
+        let needed: u64 = constants.map(|it| it.size() + u64::from(it.align)).sum();
+        for global in self.module.globals[first..].iter_mut().filter(|global| global.immutable) {
+            let is_ours =
+                global.name.is_empty() || self.db.file(global.span.file).is_bundled(self.db);
+            if is_ours || needed > self.target.limits.constant_bytes {
+                global.space = Space::Global;
+            }
+        }
+    }
+
+    /// An id for the compiled form of `source`, with its signature.
+    fn reserve(&mut self, source: FunctionId) -> FunctionId {
+        let Function { name, span, params, result, .. } = &self.module.functions[source];
+        let mut stub = Function::new(name, *span);
+        (stub.params, stub.result) = (params.clone(), *result);
+        self.module.functions.push(stub);
+        FunctionId::new(self.module.functions.len() - 1)
+    }
+
+    fn callee(&mut self, source: FunctionId) -> FunctionId {
+        if let Some(&id) = self.compiled.get(&source) {
+            return id;
+        }
+        let id = self.reserve(source);
+        self.compiled.insert(source, id);
+        self.compile(source, id, None);
+        id
+    }
+
+    fn pipeline(&self, kernel: Option<usize>) -> Pipeline<'_> {
+        Pipeline {
+            module: &self.module,
+            kernel: kernel.map(|index| &self.module.kernels[index]),
+            sm: self.target.sm,
+            optimize: self.optimize,
+            observer: self.observer,
+        }
+    }
+
+    fn compile(&mut self, source: FunctionId, id: FunctionId, kernel: Option<usize>) -> Writes {
+        let functions = &self.module.functions;
+        let mut function =
+            inline_calls(&self.module, source, &|callee| !functions[callee].no_inline);
+        if self.report_refusals(&function) {
+            return Writes::default();
+        }
+        if self.is_library(&function) {
+            forbid_fusion(&mut function);
+        }
+        let writes = self.pipeline(kernel).lower(&mut function);
+
+        let mut library_calls: FxHashMap<FunctionId, usize> = FxHashMap::default();
+        for value in function.insts().collect::<Vec<Value>>() {
+            let callee = match function[value].op {
+                Op::Call(source) => self.callee(source),
+                Op::Math(math) => {
+                    let Some(callee) = self.library_function(&function, value, math) else {
+                        continue;
+                    };
+                    *library_calls.entry(callee).or_default() += 1;
+                    callee
+                }
+                _ => continue,
+            };
+            function[value].op = Op::Call(callee);
+        }
+        library_calls.retain(|&callee, count| {
+            let size = self.module.functions[callee].inst_count();
+            self.finished.contains(&callee)
+                && !self.module.functions[callee].no_inline
+                && (size <= TINY || (*count - 1) * size <= MAX_INLINED_COPIES)
+        });
+        if !library_calls.is_empty() {
+            self.module.functions[id] = function;
+            function =
+                inline_calls(&self.module, id, &|callee| library_calls.contains_key(&callee));
+        }
+        self.pipeline(kernel).finish(&mut function);
+        self.module.functions[id] = function;
+        self.finished.insert(id);
+        writes
+    }
+
+    fn report_refusals(&mut self, function: &Function) -> bool {
+        let count = self.errors.len();
+        for inst in function.insts().map(|value| &function[value]) {
+            let message = match &inst.op {
+                Op::Opaque(message) => message.to_string(),
+                &Op::Call(id) if !function.matches_call(inst, &self.module.functions[id]) => {
+                    let name = &self.module.functions[id].name;
+                    format!("this call does not match the definition of `{name}`")
+                }
+                _ => continue,
+            };
+            // One cause, such as a variable of an unknown type, is reported once.
+            if !self.errors[count..].iter().any(|it| it.message == message) {
+                self.errors.push(refuse(&CANNOT_COMPILE, function, inst, message));
+            }
+        }
+        self.errors.len() > count
+    }
+
+    fn library_function(
+        &mut self,
+        caller: &Function,
+        call: Value,
+        math: Math,
+    ) -> Option<FunctionId> {
+        let inst = &caller[call];
+        let ty = inst.args.iter().map(|&arg| caller.ty(arg)).max().unwrap_or(Type::F64);
+        let (file_name, text) = maths::source(math, ty);
+        let unit = (self.library.entry(file_name))
+            .or_insert_with(|| Unit::new(self.db, bundled_file(self.db, file_name, text)));
+        let first_table = self.module.globals.len();
+        let source = unit.function_named(&mut self.module, &format!("{}_{ty}", math.name()));
+        self.place_tables(first_table);
+        let source = source.filter(|&id| caller.matches_call(inst, &self.module.functions[id]));
+        if source.is_none() {
+            let message = format!("the maths library has no `{}` for these arguments", math.name());
+            self.errors.push(refuse(&CANNOT_COMPILE, caller, inst, message));
+        }
+        source.map(|source| self.callee(source))
+    }
+}
+
+/// The library's error terms depend on each operation being rounded.
+fn forbid_fusion(function: &mut Function) {
+    for inst in &mut function.values {
+        let may_fuse = matches!(inst.op, Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul));
+        if may_fuse && inst.ty.is_float() && inst.mode == Mode::Default {
+            inst.mode = Mode::Rounded(Rounding::Nearest);
+        }
+    }
+}

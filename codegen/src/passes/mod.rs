@@ -1,0 +1,133 @@
+//! From the front ends' IR to IR that maps onto PTX. `ptxas` allocates registers and schedules;
+//! the rest is done here.
+
+mod addresses;
+mod algebra;
+mod atomics;
+mod branches;
+mod forward;
+mod hoist;
+mod legalize;
+mod memory;
+mod origins;
+mod peel;
+mod rewrite;
+mod stride;
+mod subscripts;
+
+pub(crate) use algebra::base_and_offset;
+use cuf_semantics::kernel::{
+    Function, Kernel, Module, normalize, remove_dead_code, simplify, verify,
+};
+pub(crate) use memory::Writes;
+pub(crate) use origins::Object;
+
+/// The names of the passes, in order.
+pub const PASSES: [&str; 11] = [
+    "inline",
+    "unroll",
+    "classify",
+    "number",
+    "branches",
+    "rotate",
+    "hoist",
+    "addresses",
+    "forward",
+    "stride",
+    "legalize",
+];
+
+/// Each round unrolls one level of a nest.
+const MAX_UNROLL_ROUNDS: usize = 8;
+
+/// The passes over one function, whose calls have been inlined.
+pub(crate) struct Pipeline<'a> {
+    pub module: &'a Module,
+    pub kernel: Option<&'a Kernel>,
+    pub sm: u32,
+    pub optimize: bool,
+    /// Is shown the function after each pass, with the name of the pass.
+    pub observer: &'a dyn Fn(&str, &Module, &Function),
+}
+
+impl Pipeline<'_> {
+    /// Leaves the maths library's functions as operations, which are pure.
+    pub fn lower(&self, function: &mut Function) -> Writes {
+        let Pipeline { module, kernel, optimize, .. } = *self;
+        self.run("inline", function, |_| {});
+        self.run_if_optimizing("unroll", function, |function| {
+            for _ in 0..MAX_UNROLL_ROUNDS {
+                let folded = memory::fold_constant_loads(module, function);
+                if folded {
+                    normalize(function);
+                }
+                if !peel::unroll_loops(function) && !folded {
+                    break;
+                }
+            }
+        });
+        let mut writes = Writes::default();
+        self.run("classify", function, |function| {
+            if let Some(kernel) = kernel {
+                memory::copy_changed_arguments(kernel, function);
+            }
+            writes = memory::classify_accesses(module, kernel, function);
+            atomics::expand_atomics(function, self.sm);
+        });
+        self.run_if_optimizing("number", function, number);
+        self.run_if_optimizing("branches", function, branches::flatten_branches);
+        self.run_if_optimizing("rotate", function, peel::rotate_loops);
+        self.run_if_optimizing("hoist", function, hoist::hoist_invariants);
+        self.run("addresses", function, |function| {
+            addresses::lower_addresses(module, kernel, function, optimize)
+        });
+        self.run_if_optimizing("forward", function, |function| {
+            forward::forward_loads(function);
+            sweep(function);
+        });
+        self.run_if_optimizing("stride", function, |function| {
+            hoist::hoist_invariants(function);
+            stride::step_pointers(function);
+        });
+        writes
+    }
+
+    /// Once the maths library is linked.
+    pub fn finish(&self, function: &mut Function) {
+        self.run("legalize", function, |function| {
+            legalize::legalize(function, self.optimize);
+            if self.optimize { sweep(function) } else { simplify(function) }
+        });
+    }
+
+    fn run(&self, name: &str, function: &mut Function, pass: impl FnOnce(&mut Function)) {
+        pass(function);
+        if cfg!(debug_assertions)
+            && let Err(fault) = verify(self.module, function)
+        {
+            panic!("after the pass `{name}`: {fault}");
+        }
+        (self.observer)(name, self.module, function);
+    }
+
+    fn run_if_optimizing(
+        &self,
+        name: &str,
+        function: &mut Function,
+        pass: impl FnOnce(&mut Function),
+    ) {
+        if self.optimize {
+            self.run(name, function, pass);
+        }
+    }
+}
+
+fn number(function: &mut Function) {
+    rewrite::rewrite(function, true, &mut ());
+    sweep(function);
+}
+
+fn sweep(function: &mut Function) {
+    simplify(function);
+    remove_dead_code(function, |inst| inst.op.has_effect());
+}
