@@ -19,8 +19,11 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for body in sema.bodies(file) {
         let findings = body.scope.findings.iter().chain(&body.inference.findings);
-        found.extend(findings.map(|finding| place(&body, finding)));
-        rules::fortran::check(&body, &mut found);
+        let mut of_unit = findings.map(|finding| place(&body, finding)).collect();
+        rules::fortran::check(&body, &mut of_unit);
+        rules::fortran_language::check(&body, &mut of_unit);
+        rules::fortran_cuda::check(&body, &mut of_unit);
+        found.append(&mut of_unit);
     }
     let mut broken = sema.hir(file).broken.clone();
     broken.sort_by_key(|span| (span.file, span.range.end()));

@@ -227,6 +227,15 @@ impl Intrinsic {
         Ok(Resolved { result, parameters: bound.parameters })
     }
 
+    /// The parameter that each argument is passed to; empty if no form fits.
+    pub fn parameters(
+        &'static self,
+        arguments: &[Argument<'_>],
+    ) -> SmallVec<[&'static Parameter; 4]> {
+        let bound = self.forms.iter().find_map(|form| Bound::new(self, form, arguments).ok());
+        bound.map(|it| it.parameters).unwrap_or_default()
+    }
+
     fn closest_mismatch(&'static self, arguments: &[Argument<'_>]) -> Mismatch {
         let failures = self.forms.iter().filter_map(|form| Bound::new(self, form, arguments).err());
         let closest = failures.rev().max_by_key(|failure| failure.progress);

@@ -1,3 +1,41 @@
-//! Rules.
+//! The rules of CUDA Fortran, as far as nvfortran enforces them.
 
-pub static RULES: &[&crate::diagnostic::Rule] = &[];
+mod chevrons;
+mod data_attributes;
+mod default_stream;
+mod device_calls;
+mod device_code;
+mod host_code;
+mod ignore_tkr;
+mod kernel_loops;
+mod prefixes;
+mod statements;
+
+use super::fortran_language::context::{Cx, Sink};
+use crate::diagnostic::{Diagnostic, Rule};
+use crate::fortran::Body;
+use crate::fortran::hir::Site;
+
+pub static RULES: &[&Rule] = &[
+    &prefixes::BAD_DEVICE_PROCEDURE,
+    &data_attributes::BAD_CUDA_ATTRIBUTE,
+    &data_attributes::SAVED_IN_DEVICE_CODE,
+    &data_attributes::INEFFECTIVE_ATTRIBUTE,
+    &device_calls::HOST_CALL_IN_DEVICE_CODE,
+    &device_code::HOST_DATA_IN_DEVICE_CODE,
+    &device_code::UNSUPPORTED_IN_DEVICE_CODE,
+    &host_code::DEVICE_DATA_IN_HOST_CODE,
+    &chevrons::BAD_LAUNCH_PARAMETER,
+    &kernel_loops::BAD_KERNEL_LOOP,
+    &ignore_tkr::BAD_IGNORE_TKR,
+    &default_stream::STREAM_OF_UNALLOCATED_ARRAY,
+];
+
+/// Checks one unit. A statement that has an error in `diagnostics` already gets no other.
+pub(crate) fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
+    let (cx, sink) = (&Cx(*body), &mut Sink::new(diagnostics));
+    sink.take(cx, Site::Header, prefixes::check(cx));
+    data_attributes::check(cx, sink);
+    ignore_tkr::check(cx, sink);
+    statements::check(cx, sink);
+}

@@ -1,0 +1,160 @@
+//! The statements that device code may hold, and the data that it may touch.
+
+use super::statements::{Place, directives};
+use crate::diagnostic::declare_rule;
+use crate::fortran::hir::{CudaAttr, Expr, ExprId, IoKind, Specifier, StmtId, StmtKind};
+use crate::fortran::{Attrs, SymbolId, SymbolKind, Type};
+use crate::name;
+use crate::rules::fortran_language::context::{Check, Cx, ensure, fail, is_dynamic};
+use crate::workspace::{GpuMemory, options};
+
+declare_rule! {
+    /// ## What it does
+    /// Finds device code that uses a variable in host memory: a module variable in a kernel or a
+    /// device procedure, or an array in a `!$cuf kernel do` loop, which copies only scalars.
+    ///
+    /// If you compile with `-gpu=mem:managed` or `-gpu=mem:unified`, say so with `--gpu-memory`.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// real :: gravity
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// real, constant :: gravity
+    /// ```
+    pub HOST_DATA_IN_DEVICE_CODE: "host-data-in-device-code", Error
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Finds what only the host can do: file input and output, `pause`, a `!$cuf kernel do` loop,
+    /// a change to `constant` data, and allocating a module's arrays.
+    ///
+    /// Device code can use `print *` and `write(*, *)`. Do the rest before or after the launch.
+    pub UNSUPPORTED_IN_DEVICE_CODE: "unsupported-in-device-code", Error
+}
+
+pub(super) fn check_statement(cx: &Cx<'_>, stmt: StmtId) -> Check {
+    let what = match &cx.unit[stmt].kind {
+        StmtKind::KernelDo(_) => "hold a `!$cuf kernel do` loop; its loops run in one thread",
+        StmtKind::Pause(_) => "`pause`",
+        StmtKind::ImageControl { .. } => "synchronize images",
+        StmtKind::Io { kind, specifiers, .. } if !is_device_io(cx, *kind, specifiers) => {
+            "use files or read input; it can only print"
+        }
+        &StmtKind::Assign { target, .. } => {
+            ensure!(
+                cx,
+                cx.typed(target).cuda != Some(CudaAttr::Constant),
+                UNSUPPORTED_IN_DEVICE_CODE,
+                target,
+                "{} is `constant`, so only the host can change it; declare it `device` instead",
+                cx.quote(target)
+            );
+            return Ok(());
+        }
+        StmtKind::Allocate { objects, .. } | StmtKind::Deallocate { objects, .. } => {
+            let is_global = |id: SymbolId| {
+                id.unit != cx.id
+                    && cx.symbol(id).has(Attrs::ALLOCATABLE)
+                    && cx.symbol(id).cuda.is_some()
+            };
+            match objects
+                .iter()
+                .find(|&&it| cx.last_symbol(it).is_some_and(is_global) && cx.parts(it).count() == 1)
+            {
+                Some(&object) => fail!(
+                    cx,
+                    UNSUPPORTED_IN_DEVICE_CODE,
+                    object,
+                    "only the host can allocate or deallocate {}",
+                    cx.quote(object)
+                ),
+                None => return Ok(()),
+            }
+        }
+        _ => return Ok(()),
+    };
+    fail!(cx, UNSUPPORTED_IN_DEVICE_CODE, stmt, "device code cannot {what}")
+}
+
+fn is_device_io(cx: &Cx<'_>, kind: IoKind, specifiers: &[Specifier]) -> bool {
+    let unit =
+        specifiers.iter().find(|it| it.keyword == Some(name!("unit"))).map(|it| cx.typed(it.value));
+    match kind {
+        IoKind::Print => true,
+        // A variable may hold the unit of standard output.
+        IoKind::Write => unit.is_none_or(|it| matches!(it.as_integer(), None | Some(0 | 6))),
+        IoKind::Read => unit.is_some_and(|it| matches!(it.ty, Type::Character { .. })),
+        _ => false,
+    }
+}
+
+pub(super) fn check_data(cx: &Cx<'_>, stmt: StmtId, place: Place) -> Check {
+    let mut found = None;
+    cx.unit[stmt]
+        .kind
+        .for_each_expr(|root| found = found.or_else(|| find_host_data(cx, root, place)));
+    let Some((expr, id)) = found else { return Ok(()) };
+    let symbol = cx.symbol(id);
+    let help = match place {
+        _ if is_dynamic(symbol) => {
+            "declare it `device` or `managed`, or set `--gpu-memory` as you compile"
+        }
+        Place::KernelLoop => "declare it `device` or `managed`",
+        _ => "declare it `device`, `constant` or `parameter`, or pass it as an argument",
+    };
+    let message = format!("`{}` is in host memory, so device code cannot use it", symbol.spelling);
+    Err(cx.with_declaration(cx.diagnostic(&HOST_DATA_IN_DEVICE_CODE, expr, message).help(help), id))
+}
+
+fn find_host_data(cx: &Cx<'_>, root: ExprId, place: Place) -> Option<(ExprId, SymbolId)> {
+    let mut found = None;
+    // An object on the host may lead to components on the device.
+    let mut exempt = Vec::new();
+    cx.unit.walk_expr(root, |expr| {
+        match cx.unit[expr] {
+            _ if found.is_some() || cx.is_inquiry(expr) => return false,
+            Expr::Component { name, .. }
+                if cx.resolve(name).is_some_and(|(_, it)| it.cuda.is_some()) =>
+            {
+                exempt.extend(cx.unit.root_name(expr))
+            }
+            Expr::Name(name) if !exempt.contains(&name) => {
+                found = cx
+                    .resolve(name)
+                    .filter(|&(id, _)| is_out_of_reach(cx, id, place))
+                    .map(|(id, _)| (expr, id));
+            }
+            _ => {}
+        }
+        true
+    });
+    found
+}
+
+fn is_out_of_reach(cx: &Cx<'_>, id: SymbolId, place: Place) -> bool {
+    let id = cx.sema.canonical(id);
+    let symbol = cx.symbol(id);
+    let is_host_variable = symbol.kind == SymbolKind::Variable
+        && !symbol.has(Attrs::IN_CONSTRUCT | Attrs::CRAY_POINTEE)
+        && matches!(cx.sema.residence(id), None | Some(CudaAttr::Pinned));
+    let is_needed_there = match place {
+        Place::KernelLoop => symbol.array.is_some(),
+        _ => id.unit != cx.id && !symbol.has(Attrs::DUMMY | Attrs::RESULT),
+    };
+    if !is_host_variable || !is_needed_there || cx.sema.scope(id.unit).has_lost_declarations {
+        return false;
+    }
+    // OpenACC or OpenMP may keep a copy on the device.
+    let maps_data = |unit: &Cx<'_>| {
+        unit.scope.has_offload_directives
+            || directives(unit).any(|it| it.contains("data") || it.starts_with("declare"))
+    };
+    match options(cx.sema.db, cx.sema.db.file(cx.id.file)).gpu_memory {
+        GpuMemory::Unified => false,
+        GpuMemory::Managed if is_dynamic(symbol) || symbol.has(Attrs::DUMMY) => false,
+        _ => !maps_data(cx) && !cx.sema.scope(id.unit).has_offload_directives,
+    }
+}

@@ -1,0 +1,67 @@
+//! Constant format strings.
+
+use super::context::{Check, Cx, fail};
+use crate::diagnostic::declare_rule;
+use crate::fortran::hir::ExprId;
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a constant format with unbalanced parentheses or quotes, or with an edit descriptor
+    /// that does not exist or lacks its digits. nvfortran compiles these, and the program stops
+    /// when it reaches the statement.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// write(*, '(a, f8.3') 'time', t
+    /// ```
+    pub BAD_FORMAT: "bad-format", Warning
+}
+
+/// Longer ones come first, since commas between descriptors may be left out.
+const DESCRIPTORS: &[&str] = &[
+    "lzs", "lzp", "at", "bn", "bz", "dc", "dp", "dt", "en", "es", "ex", "lz", "rc", "rd", "rn",
+    "rp", "ru", "rz", "sp", "ss", "tl", "tr", "a", "b", "d", "e", "f", "g", "i", "l", "o", "p",
+    "q", "s", "t", "x", "z",
+];
+
+pub(super) fn check(cx: &Cx<'_>, format: ExprId, text: &str) -> Check {
+    match fault(&text.to_ascii_lowercase()) {
+        Some(fault) => fail!(cx, BAD_FORMAT, format, "this format {fault}"),
+        None => Ok(()),
+    }
+}
+
+fn fault(text: &str) -> Option<String> {
+    let Some(mut rest) = text.trim_start().strip_prefix('(') else {
+        return Some("must start with `(`".to_owned());
+    };
+    let mut depth = 1;
+    while depth > 0 {
+        rest = rest.trim_start();
+        let mut chars = rest.chars();
+        let Some(first) = chars.next() else { return Some("lacks a closing `)`".to_owned()) };
+        let mut next = chars.as_str();
+        match first {
+            '(' => depth += 1,
+            ')' => depth -= 1,
+            '\'' | '"' => match next.split_once(first) {
+                Some((_, after)) => next = after,
+                None => return Some("has a string with no closing quote".to_owned()),
+            },
+            '.' if !next.trim_start().starts_with(|c: char| c.is_ascii_digit() || c == '<') => {
+                return Some("needs digits after `.`".to_owned());
+            }
+            '0'..='9' | '.' | ',' | '/' | ':' | '$' | '\\' | '*' | '+' | '-' => {}
+            // Hollerith text and expressions in angle brackets may hold anything.
+            'h' | '<' => return None,
+            _ => match DESCRIPTORS.iter().find_map(|it| rest.strip_prefix(it)) {
+                Some(after) => next = after,
+                None => {
+                    return Some(format!("has no edit descriptor `{first}`; text needs quotes"));
+                }
+            },
+        }
+        rest = next;
+    }
+    None
+}

@@ -1,0 +1,219 @@
+//! The headers of program units, and what they demand of arguments and results.
+
+use super::characteristics;
+use super::context::{Check, Cx, Sink, Wanted, ensure, fail, is_dynamic};
+use crate::diagnostic::declare_rule;
+use crate::fortran::hir::{Decl, Ident, PrefixKind, Signature, Site, StmtId, UnitKind};
+use crate::fortran::{Attrs, Symbol, SymbolId, SymbolKind};
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a procedure that breaks the rules of its own header: an elemental one with an array
+    /// argument, a `module procedure` that differs from its interface, contradicting prefixes, a
+    /// misplaced `entry`, or procedures nested too deeply.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// elemental real function norm(v)
+    ///   real, intent(in) :: v(3)
+    /// ```
+    /// Use `pure` instead of `elemental`.
+    pub BAD_PROCEDURE: "bad-procedure", Error
+}
+
+pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
+    sink.take(cx, Site::Header, check_header(cx));
+}
+
+fn has_prefix(cx: &Cx<'_>, kind: PrefixKind) -> bool {
+    cx.unit.prefixes.iter().any(|it| it.kind == kind)
+}
+
+fn check_header(cx: &Cx<'_>) -> Check {
+    let (unit, site) = (cx.unit, cx.unit_site());
+    if unit.kind == UnitKind::Program && unit.name.is_some() {
+        let mut earlier = cx.hir.units.iter().take_while(|(id, _)| *id != cx.id.id);
+        ensure!(
+            cx,
+            !earlier.any(|(_, it)| it.kind == UnitKind::Program && it.name.is_some()),
+            BAD_PROCEDURE,
+            site,
+            "a file can hold only one main program"
+        );
+    }
+    if !unit.kind.is_procedure() {
+        return Ok(());
+    }
+    ensure!(
+        cx,
+        !cx.is_internal() || !cx.host().is_some_and(|it| Cx(it).is_internal()),
+        BAD_PROCEDURE,
+        site,
+        "an internal procedure cannot contain another; move this one out"
+    );
+    for (a, b, words) in [
+        (PrefixKind::Pure, PrefixKind::Impure, "`pure` and `impure`"),
+        (PrefixKind::Recursive, PrefixKind::NonRecursive, "`recursive` and `non_recursive`"),
+    ] {
+        ensure!(
+            cx,
+            !has_prefix(cx, a) || !has_prefix(cx, b),
+            BAD_PROCEDURE,
+            site,
+            "a procedure cannot be both {words}"
+        );
+    }
+    check_signature(cx, site, &unit.signature)?;
+    if let Some(bind) = unit.signature.bind {
+        ensure!(
+            cx,
+            !has_prefix(cx, PrefixKind::Elemental),
+            BAD_PROCEDURE,
+            site,
+            "an elemental procedure cannot be `bind(c)`"
+        );
+        ensure!(
+            cx,
+            bind.name.is_none() || !cx.is_internal() && !is_mere_interface(cx),
+            BAD_PROCEDURE,
+            site,
+            "an internal, dummy or abstract procedure cannot have a C name; remove `name=`"
+        );
+    }
+    if has_prefix(cx, PrefixKind::Module) && !unit.is_interface_body {
+        check_separate(cx)
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether this interface body describes no procedure of its own.
+fn is_mere_interface(cx: &Cx<'_>) -> bool {
+    let (Some(host), Some(name)) = (cx.host().map(Cx), cx.unit.name) else { return false };
+    let is_abstract = |&stmt: &StmtId| matches!(host.declaration(stmt), Some(Decl::Interface(it)) if it.is_abstract && it.bodies.contains(&cx.id.id));
+    host.unit.signature.dummies.iter().flatten().any(|it| it.name == name.name)
+        || host.unit.specification.iter().any(is_abstract)
+}
+
+fn check_signature(cx: &Cx<'_>, site: Site, signature: &Signature) -> Check {
+    let takes_labels = signature.dummies.contains(&None);
+    ensure!(
+        cx,
+        !takes_labels
+            || cx.unit.kind != UnitKind::Function && !has_prefix(cx, PrefixKind::Elemental),
+        BAD_PROCEDURE,
+        site,
+        "a function or an elemental procedure cannot have an alternate return"
+    );
+    if let Some(result) = signature.result {
+        ensure!(
+            cx,
+            cx.unit.kind == UnitKind::Function,
+            BAD_PROCEDURE,
+            result,
+            "only a function has a result"
+        );
+    }
+    if let Some(name) = signature.bind.and_then(|it| it.name) {
+        cx.expect_scalar(&BAD_PROCEDURE, name, Wanted::Character, "a C name")?;
+        ensure!(cx, !cx.varies(name), BAD_PROCEDURE, name, "a C name must be constant");
+    }
+    Ok(())
+}
+
+/// Compares `module subroutine` or `module function` with its interface in an ancestor.
+fn check_separate(cx: &Cx<'_>) -> Check {
+    let Some(name) = cx.unit.name else { return Ok(()) };
+    let host = cx.host().map(Cx).filter(Cx::is_module);
+    let Some(host) = host else {
+        fail!(
+            cx,
+            BAD_PROCEDURE,
+            name,
+            "only a procedure of a module or a submodule can have the prefix `module`"
+        );
+    };
+    let Some(parent) = host.scope.host.map(|it| cx.sema.body(it)) else { return Ok(()) };
+    let own = SymbolId::of_unit(cx.id);
+    let Some(model) = parent.lookup(name.name, &[]) else {
+        let mut siblings = cx.hir.units.values();
+        let is_declared = siblings
+            .any(|it| it.is_interface_body && it.name.is_some_and(|it| it.name == name.name));
+        ensure!(
+            cx,
+            is_declared || parent.scope.is_open(),
+            BAD_PROCEDURE,
+            name,
+            "no parent module declares an interface for `{}`",
+            cx.spell(name)
+        );
+        return Ok(());
+    };
+    let (Some(ours), Some(theirs)) = (cx.procedure(), cx.sema.interface(model)) else {
+        return Ok(());
+    };
+    let purity =
+        (ours.is_pure != theirs.is_pure).then(|| "both or neither must be pure".to_owned());
+    match characteristics::difference(cx, own, model, None)
+        .or(purity)
+        .filter(|_| theirs.is_interface_body)
+    {
+        Some(difference) => {
+            let message = format!("`{}` differs from its interface: {difference}", cx.spell(name));
+            Err(cx.with_declaration(cx.diagnostic(&BAD_PROCEDURE, name, message), model))
+        }
+        None => Ok(()),
+    }
+}
+
+pub(super) fn check_entry(cx: &Cx<'_>, stmt: StmtId, name: Ident, signature: &Signature) -> Check {
+    let is_allowed = matches!(cx.unit.kind, UnitKind::Subroutine | UnitKind::Function)
+        && !cx.unit.is_interface_body
+        && !cx.is_internal();
+    ensure!(
+        cx,
+        is_allowed,
+        BAD_PROCEDURE,
+        name,
+        "`entry` can only be in an external or a module procedure"
+    );
+    ensure!(
+        cx,
+        cx.unit.statements().any(|it| it == stmt),
+        BAD_PROCEDURE,
+        name,
+        "`entry` cannot be inside a construct"
+    );
+    check_signature(cx, name.into(), signature)
+}
+
+/// Checks a dummy argument or the result against the header.
+pub(super) fn check_symbol(cx: &Cx<'_>, site: Site, symbol: &Symbol) -> Check {
+    if !symbol.has(Attrs::DUMMY | Attrs::RESULT) {
+        return Ok(());
+    }
+    let name = symbol.spelling;
+    if has_prefix(cx, PrefixKind::Elemental) {
+        let is_plain = symbol.kind == SymbolKind::Variable
+            && !is_dynamic(symbol)
+            && symbol.array.is_none()
+            && symbol.corank == 0;
+        ensure!(
+            cx,
+            is_plain,
+            BAD_PROCEDURE,
+            site,
+            "in an elemental procedure `{name}` must be scalar data, neither allocatable nor a pointer"
+        );
+    }
+    if cx.unit.signature.bind.is_some() && symbol.array.is_some() {
+        ensure!(
+            cx,
+            !symbol.has(Attrs::VALUE | Attrs::RESULT),
+            BAD_PROCEDURE,
+            site,
+            "C cannot pass or return the array `{name}` by value"
+        );
+    }
+    Ok(())
+}
