@@ -1,6 +1,7 @@
 //! Fortran: from what was written to what it means.
 
 mod body;
+mod build_flags;
 pub mod bundled;
 mod check;
 mod cycles;

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use cuf_syntax::Span;
 use rustc_hash::FxHashMap;
 
+use super::build_flags::{build_flags, most_shared};
 use super::hir::{CudaAttr, Hir, UnitId};
 use super::inference::Inference;
 use super::scope::Scope;
@@ -13,7 +14,7 @@ use super::{
     Body, DefaultKinds, Kind, Name, Procedure, Symbol, SymbolId, Type, UnitRef, infer, modules,
     queries, scope,
 };
-use crate::workspace::{Db, File, options};
+use crate::workspace::{Db, File, GpuMemory, options};
 
 /// Cheap to make. It remembers the queries that it has asked, so keep one for a whole request.
 pub struct Sema<'db> {
@@ -111,6 +112,11 @@ impl<'db> Sema<'db> {
         let kind = |is_wide: bool| Kind(if is_wide { 8 } else { 4 });
         let integer = kind(options.default_integer_8);
         DefaultKinds { integer, real: kind(options.default_real_8), logical: integer }
+    }
+
+    /// The memory model of the settings, or a more lenient one that a nearby build file mentions.
+    pub fn gpu_memory(&self, file: File) -> GpuMemory {
+        most_shared(options(self.db, file).gpu_memory, build_flags(self.db, file).memory)
     }
 
     pub(crate) fn view(&'db self) -> View<'db, 'db> {

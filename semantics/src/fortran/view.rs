@@ -128,10 +128,19 @@ impl<'a, 'db: 'a> View<'a, 'db> {
         let is_structural = |it: &Symbol| it.has(Attrs::SEQUENCE | Attrs::BIND_C);
         let owner = |id: SymbolId| self.symbol(SymbolId::of_unit(id.unit)).name;
         first.name == second.name
-            && (is_structural(first) && is_structural(second)
+            && (is_structural(first) && is_structural(second) && self.have_same_layout(a, b)
                 || self.is_bundled(a)
                 || self.is_bundled(b)
                 || a.unit.file != b.unit.file && owner(a) == owner(b))
+    }
+
+    fn have_same_layout(self, a: SymbolId, b: SymbolId) -> bool {
+        let (a, b) = (self.components(a), self.components(b));
+        let is_alike = |(&a, &b): (&SymbolId, &SymbolId)| {
+            let (a, b) = (self.symbol(a).ty, self.symbol(b).ty);
+            a.same_category(b) || a.is_unknown() || b.is_unknown()
+        };
+        a.len() == b.len() && a.iter().zip(&b).all(is_alike)
     }
 
     pub fn may_extend(self, def: SymbolId, ancestor: SymbolId) -> bool {

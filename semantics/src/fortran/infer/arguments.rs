@@ -7,8 +7,8 @@ use super::calls::{Request, Usage};
 use super::misfit::{Misfit, Problem};
 use crate::fortran::hir::*;
 use crate::fortran::{
-    ArrayForm, Attrs, Category, Ignore, Kind, Pass, Procedure, Shape, Symbol, SymbolId, SymbolKind,
-    Type, Typed,
+    ArrayForm, Attrs, Category, Ignore, Kind, Pass, Procedure, Symbol, SymbolId, SymbolKind, Type,
+    Typed,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -338,16 +338,24 @@ impl Checker<'_> {
     fn is_strided_for_device(&self, dummy: &Symbol, expr: ExprId) -> bool {
         let has_descriptor =
             matches!(dummy.array_form(), Some(ArrayForm::AssumedShape | ArrayForm::AssumedRank));
-        let Expr::Apply { args, .. } = &self.unit[expr] else { return false };
-        let Some(Expr::Range { stride: Some(stride), .. }) =
-            args.first().map(|arg| &self.unit[arg.value])
-        else {
+        if !has_descriptor
+            || dummy.cuda != Some(CudaAttr::Device)
+            || dummy.ignore.contains(Ignore::CONTIGUOUS)
+        {
             return false;
-        };
-        has_descriptor
-            && dummy.cuda == Some(CudaAttr::Device)
-            && !dummy.ignore.contains(Ignore::CONTIGUOUS)
-            && self.typed(expr).shape != Shape::Unknown
-            && self.typed(*stride).as_integer().is_some_and(|stride| stride != 1)
+        }
+        let extents = self.typed(expr).shape.extents();
+        match &self.unit[expr] {
+            Expr::Component { base, .. } => self.typed(*base).ty.is_numeric(),
+            Expr::Apply { args, .. } => match args.first().map(|arg| &self.unit[arg.value]) {
+                Some(&Expr::Range { stride: Some(stride), .. }) => {
+                    self.typed(stride).as_integer().is_some_and(|stride| stride != 1)
+                        && extents.first().is_some_and(|&first| first > Some(1))
+                        && !extents.contains(&Some(0))
+                }
+                _ => false,
+            },
+            _ => false,
+        }
     }
 }

@@ -211,7 +211,9 @@ impl Checker<'_> {
                 format!("`{name}` can only point to a pointer or to a variable with `target`")
             }
             _ if !self.view().is_compatible(pointer.ty, actual.ty)
-                && actual.ty != Type::Unlimited =>
+                && actual.ty != Type::Unlimited
+                && !self.may_be_widened(pointer.ty)
+                && !self.may_be_widened(actual.ty) =>
             {
                 let (wanted, actual) = (self.describe(pointer.ty), self.describe(actual.ty));
                 format!("`{name}` points to {wanted}, but this is {actual}")

@@ -6,7 +6,7 @@ use super::Checker;
 use super::arguments::{Matched, Strictness};
 use super::generics::{Candidates, Outcome};
 use super::misfit::{Misfit, Problem};
-use crate::fortran::finding::Finding;
+use crate::fortran::finding::{Finding, Place};
 use crate::fortran::frame::Meaning;
 use crate::fortran::hir::*;
 use crate::fortran::intrinsics::{self, Intrinsic, Origin};
@@ -313,6 +313,9 @@ impl Checker<'_> {
                 result
             }
             Err(_) if self.may_be_overloaded(name) => self.call_unknown(request),
+            Err(mismatch) if self.may_be_kind_flag(request, &mismatch) => {
+                self.call_unknown(request)
+            }
             Err(mismatch) => {
                 let site = mismatch.argument.map_or(request.at, |n| request.args[n].value.into());
                 let forms: Vec<_> =
@@ -322,6 +325,14 @@ impl Checker<'_> {
                 self.call_faulty(request, callee)
             }
         }
+    }
+
+    /// Whether a numeric argument is refused that `-r8` or `-i8` in the build may put right.
+    fn may_be_kind_flag(&self, request: &Request, mismatch: &intrinsics::Mismatch) -> bool {
+        let ty = |arg: &Arg| self.typed(arg.value).ty;
+        let culprit = mismatch.argument.map(|n| ty(&request.args[n]));
+        let is_alike = |other: &Type| culprit.is_some_and(|it| it.same_category(*other));
+        request.args.iter().map(ty).filter(is_alike).any(|ty| self.may_be_widened(ty))
     }
 
     fn call_statement_function(&mut self, request: &Request, id: SymbolId, stmt: StmtId) -> Typed {
@@ -477,7 +488,10 @@ impl Checker<'_> {
             (true, true) if id.unit == self.id && !self.has_lost_declarations => {
                 let Some(ty) = self.implicit.type_of(ident.name) else {
                     let message = format!("function `{}` has no type", request.name);
-                    self.report(Finding::new(&UNDECLARED_NAME, ident, message).declared(id));
+                    self.report(
+                        Finding::new(&UNDECLARED_NAME, Place::Declaration(id), message)
+                            .label(ident, "called here"),
+                    );
                     return self.call_faulty(request, Callee::Procedure(id));
                 };
                 ty
@@ -571,7 +585,9 @@ impl Checker<'_> {
             {
                 self.report(finding)
             }
-            Misfit::Argument { .. } if is_launch => self.report(finding.warning()),
+            Misfit::Argument { .. } if is_launch && !self.is_excused(id, &misfit) => {
+                self.report(finding.warning())
+            }
             Misfit::TooMany(_) | Misfit::Missing(_) if id.unit.file == self.id.file => {
                 self.report(finding.warning())
             }

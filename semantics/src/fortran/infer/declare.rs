@@ -255,10 +255,9 @@ impl<'a> Checker<'a> {
             return self.report_duplicate(ident, id);
         }
         pending.ty = Some(ty);
+        let spelling = self.spelling(ident);
         let symbol = self.symbol_mut(id);
-        (symbol.ident, symbol.stmt, symbol.spelling) =
-            (Some(ident.id), Some(stmt), symbol.spelling);
-        self.symbol_mut(id).spelling = self.spelling(ident);
+        (symbol.ident, symbol.stmt, symbol.spelling) = (Some(ident.id), Some(stmt), spelling);
     }
 
     pub(super) fn declare_procedure(
@@ -373,7 +372,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn declare_contained(&mut self, child: &Child) {
+    pub(super) fn declare_contained(&mut self, child: &Child, siblings: &[Child]) {
         let unit = UnitRef { id: child.id, ..self.id };
         if child.is_separate
             && self.env.meanings(child.name).any(|it| it.symbols().iter().any(|id| id.is_unit()))
@@ -383,7 +382,21 @@ impl<'a> Checker<'a> {
         let entries = child.entries.iter().enumerate();
         let entries = entries.map(|(nth, &name)| (name, SymbolId::entry(unit, nth)));
         for (name, id) in [(child.name, SymbolId::of_unit(unit))].into_iter().chain(entries) {
-            if let Err(earlier) = self.try_enter(name, id) {
+            let Err(earlier) = self.try_enter(name, id) else { continue };
+            let is_interface =
+                |it: &Child| it.is_separate && UnitRef { id: it.id, ..self.id } == earlier.unit;
+            if siblings.iter().any(is_interface) {
+                // nvfortran takes a definition with no `module` prefix, and goes by its dummies.
+                self.frame_mut().declared.insert(name, Meaning::One(id));
+                self.replaced.push((earlier, id));
+            } else if earlier.unit == self.id && self.symbol(earlier).kind == SymbolKind::Variable {
+                let message =
+                    format!("`{name}` is a contained procedure, and needs no declaration");
+                let finding =
+                    Finding::new(&DUPLICATE_DECLARATION, Place::Declaration(earlier), message);
+                self.report(finding.declared(id));
+                self.frame_mut().declared.insert(name, Meaning::One(id));
+            } else {
                 self.report_clash(Place::Declaration(id), name.as_str(), earlier);
             }
         }
@@ -458,6 +471,9 @@ impl<'a> Checker<'a> {
 
     fn link_generic(&mut self, name: Ident, mut found: Vec<SymbolId>, named: &[Ident]) {
         let Some(id) = self.own_generic(name.name) else { return };
+        for &(interface, definition) in &self.replaced {
+            found.iter_mut().filter(|it| **it == interface).for_each(|it| *it = definition);
+        }
         let expected = found.len() + named.len();
         found.extend(named.iter().filter_map(|it| self.find_specific(it.name)));
         let is_incomplete = found.len() < expected || self.has_lost_declarations;

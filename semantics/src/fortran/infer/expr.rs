@@ -97,7 +97,11 @@ impl Checker<'_> {
                     | SymbolKind::TypeParameter
             )
         {
-            self.report_misuse(ident, symbol, "data");
+            // nvfortran calls a function that needs no arguments even with no parentheses.
+            let interface = self.view().interface(symbol);
+            if !interface.is_some_and(|it| it.result.is_some() && it.dummies.is_empty()) {
+                self.report_misuse(ident, symbol, "data");
+            }
         }
         self.typed(id)
     }

@@ -124,7 +124,7 @@ impl<'a> Checker<'a> {
         for child in
             summary.children.iter().filter(|it| unit.contained.binary_search(&it.id).is_ok())
         {
-            self.declare_contained(child);
+            self.declare_contained(child, &summary.children);
         }
         self.apply_uses_in_body(summary);
         // A subprogram's name is its host's to declare, so that a generic there can share it.

@@ -3,6 +3,7 @@
 use super::calls::{Request, Usage};
 use super::operators::describe_conflict;
 use super::{Checker, count};
+use crate::fortran::build_flags::build_flags;
 use crate::fortran::finding::{Finding, Place, Remedy};
 use crate::fortran::hir::{CudaAttr, ExprId, Ident, Intent};
 use crate::fortran::{Attrs, Category, Kind, SymbolId, Type};
@@ -61,9 +62,30 @@ impl Misfit {
 }
 
 impl Checker<'_> {
-    /// NVIDIA's own modules may name their dummies otherwise than the bundled ones do.
     pub(super) fn is_excused(&self, id: SymbolId, misfit: &Misfit) -> bool {
-        matches!(misfit, Misfit::UnknownKeyword(_)) && self.view().is_bundled(id)
+        match *misfit {
+            // NVIDIA's own modules may name their dummies otherwise than the bundled ones do.
+            Misfit::UnknownKeyword(_) => self.view().is_bundled(id),
+            Misfit::Argument { actual, dummy, problem: Problem::Kind, .. } => {
+                self.may_be_widened(self.typed(actual).ty)
+                    || self.may_be_widened(self.symbol(dummy).ty)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a build file has a flag that would give this default type another kind.
+    pub(super) fn may_be_widened(&self, ty: Type) -> bool {
+        let flags = || build_flags(self.sema.db, self.file);
+        match ty {
+            Type::Real(Kind(4)) | Type::Complex(Kind(4)) => {
+                self.kinds.real == Kind(4) && flags().has_wide_reals
+            }
+            Type::Integer(Kind(4)) | Type::Logical(Kind(4)) => {
+                self.kinds.integer == Kind(4) && flags().has_wide_integers
+            }
+            _ => false,
+        }
     }
 
     /// Returns whether the fault is certain, and so was reported.

@@ -42,7 +42,7 @@ use super::{
     DefaultKinds, Name, Sema, Space, Spelling, Symbol, SymbolId, SymbolKind, Type, Typed, UnitRef,
     queries,
 };
-use crate::workspace::{Db, File, GpuMemory, options};
+use crate::workspace::{Db, File, GpuMemory};
 
 #[salsa::tracked(no_eq, lru = 1024)]
 pub(super) fn infer_unit(db: &dyn Db, file: File, id: UnitId) -> Inference {
@@ -85,6 +85,8 @@ struct Checker<'a> {
     fuel: usize,
     undeclared: FxHashSet<Name>,
     construct_names: Vec<(Name, SymbolId)>,
+    /// Interface bodies that a later definition in the module replaces.
+    replaced: Vec<(SymbolId, SymbolId)>,
     in_loop_kernel: bool,
     /// The variables of the enclosing `!$acc host_data use_device` regions.
     use_device: Vec<Vec<Name>>,
@@ -106,7 +108,7 @@ impl<'a> Checker<'a> {
             unit,
             scope,
             kinds: sema.default_kinds(file),
-            memory: options(sema.db, file).gpu_memory,
+            memory: scope.map_or(GpuMemory::Separate, |_| sema.gpu_memory(file)),
             space: scope.map_or(Space::Host, |it| it.space),
             outermost: scope.map_or(id, |it| it.outermost),
             implicit: scope.map(|it| it.implicit.clone()).unwrap_or_default(),
@@ -128,6 +130,7 @@ impl<'a> Checker<'a> {
             fuel: 1 << 18,
             undeclared: FxHashSet::default(),
             construct_names: Vec::new(),
+            replaced: Vec::new(),
             in_loop_kernel: false,
             use_device: Vec::new(),
         }

@@ -82,6 +82,12 @@ impl Checker<'_> {
     /// Like [`Self::principal`], where a clash between two modules is an error.
     pub(super) fn single(&self, ident: Ident, meaning: &Meaning) -> Option<SymbolId> {
         let first = self.principal(meaning)?;
+        // nvfortran lets a rename win over the name that the module has itself.
+        let is_renamed =
+            |id: &&SymbolId| meaning.symbols().len() > 1 && self.symbol(**id).name != ident.name;
+        if let Some(&renamed) = meaning.symbols().iter().find(is_renamed) {
+            return Some(renamed);
+        }
         let clashes = |&other: &SymbolId| {
             let (a, b) = (self.symbol(first), self.symbol(other));
             let is_data =

@@ -74,7 +74,10 @@ struct Specific<'a> {
 impl<'a> Specific<'a> {
     /// Compilers let specifics with optional or `class(*)` dummies overlap, so those are left out.
     fn new(body: &Body<'a>, id: SymbolId, is_positional: bool) -> Option<Specific<'a>> {
-        let procedure = body.sema.interface(id).filter(|it| !it.is_uncertain)?;
+        let procedure = body
+            .sema
+            .interface(id)
+            .filter(|it| !it.is_uncertain && body.sema.bundled_module(id).is_none())?;
         let mut dummies: Vec<_> =
             procedure.dummies.iter().map(|&it| Some(body.symbol(it?))).collect::<Option<_>>()?;
         match body.symbol(id).kind {
