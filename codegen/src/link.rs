@@ -11,7 +11,7 @@ use cuf_semantics::workspace::{Db, Target, bundled_file};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::maths;
-use crate::passes::{Pipeline, Writes};
+use crate::passes::{Footprint, Pipeline};
 use crate::refusals::refuse;
 
 /// A library function is inlined into a caller if its copies there add no more instructions than
@@ -23,7 +23,7 @@ const TINY: usize = 30;
 pub(crate) struct Linked {
     pub module: Module,
     /// One for each kernel.
-    pub writes: Vec<Writes>,
+    pub footprints: Vec<Footprint>,
 }
 
 pub(crate) fn link(
@@ -45,15 +45,15 @@ pub(crate) fn link(
         errors: Vec::new(),
     };
     linker.place_tables(0);
-    let mut writes = Vec::new();
+    let mut footprints = Vec::new();
     for index in 0..linker.module.kernels.len() {
         let source = linker.module.kernels[index].function;
         let id = linker.reserve(source);
-        writes.push(linker.compile(source, id, Some(index)));
+        footprints.push(linker.compile(source, id, Some(index)));
         linker.module.kernels[index].function = id;
     }
     let Linker { module, errors, .. } = linker;
-    if errors.is_empty() { Ok(Linked { module, writes }) } else { Err(errors) }
+    if errors.is_empty() { Ok(Linked { module, footprints }) } else { Err(errors) }
 }
 
 struct Linker<'a> {
@@ -117,17 +117,17 @@ impl Linker<'_> {
         }
     }
 
-    fn compile(&mut self, source: FunctionId, id: FunctionId, kernel: Option<usize>) -> Writes {
+    fn compile(&mut self, source: FunctionId, id: FunctionId, kernel: Option<usize>) -> Footprint {
         let functions = &self.module.functions;
         let mut function =
             inline_calls(&self.module, source, &|callee| !functions[callee].no_inline);
         if self.report_refusals(&function) {
-            return Writes::default();
+            return Footprint::default();
         }
         if self.is_library(&function) {
             forbid_fusion(&mut function);
         }
-        let writes = self.pipeline(kernel).lower(&mut function);
+        let footprint = self.pipeline(kernel).lower(&mut function);
 
         let mut library_calls: FxHashMap<FunctionId, usize> = FxHashMap::default();
         for value in function.insts().collect::<Vec<Value>>() {
@@ -158,7 +158,7 @@ impl Linker<'_> {
         self.pipeline(kernel).finish(&mut function);
         self.module.functions[id] = function;
         self.finished.insert(id);
-        writes
+        footprint
     }
 
     fn report_refusals(&mut self, function: &Function) -> bool {

@@ -20,6 +20,8 @@ pub struct Compiled {
 pub struct Entry {
     pub symbol: String,
     pub kernel: Kernel,
+    /// For each argument, whether the kernel may load what it leads to; an atomic is no load.
+    pub may_read: Vec<bool>,
     /// For each argument, whether the kernel may change the memory that it leads to.
     pub may_write: Vec<bool>,
     pub static_shared_bytes: u64,
@@ -31,7 +33,8 @@ pub struct Variable {
     pub id: GlobalId,
     pub symbol: String,
     pub global: Global,
-    /// For a descriptor, this is about the array that it describes.
+    /// For a descriptor, these two are about the array that it describes.
+    pub may_read: bool,
     pub may_write: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Writes a linked module as PTX.
+//! Footprint a linked module as PTX.
 
 mod arithmetic;
 mod calls;
@@ -14,8 +14,8 @@ use std::fmt::Write;
 
 use cuf_semantics::diagnostic::Diagnostic;
 use cuf_semantics::kernel::{
-    Dimension, Formula, FunctionId, Global, GlobalId, Input, Kernel, Module, Op, Passing, Space,
-    Storage,
+    Argument, Dimension, Formula, FunctionId, Global, GlobalId, Input, Kernel, Module, Op, Passing,
+    Space, Storage,
 };
 use cuf_semantics::rules::common::{CANNOT_COMPILE, TARGET_TOO_OLD};
 use cuf_semantics::workspace::{Db, PtxVersion, Target};
@@ -28,7 +28,7 @@ use self::lines::Lines;
 use self::symbols::Symbols;
 use crate::link::Linked;
 use crate::output::{Compiled, Entry, PrivateVariable, Variable};
-use crate::passes::{Object, Writes};
+use crate::passes::{Footprint, Object};
 
 type Set<T> = IndexSet<T, FxBuildHasher>;
 
@@ -95,9 +95,9 @@ pub(crate) fn emit(
         }
         _ = write!(bodies, "\n{head}\n{{\n{body}}}\n");
     }
-    let entries = module.kernels.iter().zip(&uses).zip(&linked.writes);
+    let entries = module.kernels.iter().zip(&uses).zip(&linked.footprints);
     let entries =
-        entries.map(|((kernel, uses), writes)| emitter.entry(kernel, uses, writes)).collect();
+        entries.map(|((kernel, uses), footprint)| emitter.entry(kernel, uses, footprint)).collect();
     emitter.total_size(&globals, Space::Constant, target.limits.constant_bytes, "constant memory");
     if !emitter.errors.is_empty() {
         return Err(emitter.errors);
@@ -110,7 +110,7 @@ pub(crate) fn emit(
         target.name,
     );
     let variables: Vec<Variable> =
-        globals.iter().map(|&id| emitter.variable(id, &linked.writes)).collect();
+        globals.iter().map(|&id| emitter.variable(id, &linked.footprints)).collect();
     let sections = [
         emitter.lines.file_directives(db),
         variables.iter().map(declaration).collect(),
@@ -199,17 +199,26 @@ impl ModuleEmitter<'_> {
         total
     }
 
-    fn entry(&mut self, kernel: &Kernel, uses: &Uses, writes: &Writes) -> Entry {
+    fn entry(&mut self, kernel: &Kernel, uses: &Uses, footprint: &Footprint) -> Entry {
         let limit = self.target.limits.static_shared_bytes;
-        let may_write = kernel.arguments.iter().enumerate().map(|(index, argument)| {
+        let use_of = |(index, argument): (usize, &Argument)| {
+            let object = match argument.passing {
+                Passing::Descriptor => Object::BehindArgument(index),
+                _ => Object::Argument(index),
+            };
             let leads_to_buffer = !matches!(argument.passing, Passing::Value | Passing::Shared);
-            let objects = [Object::Argument(index), Object::BehindArgument(index)];
-            leads_to_buffer && writes.may_write(objects, argument.read_only)
-        });
+            let is_written = match argument.read_only {
+                true => footprint.written.names(object),
+                false => footprint.written.may_include(object),
+            };
+            (footprint.read.may_include(object) || !leads_to_buffer, is_written && leads_to_buffer)
+        };
+        let (may_read, may_write) = kernel.arguments.iter().enumerate().map(use_of).unzip();
         Entry {
             symbol: self.function_symbols[&kernel.function].clone(),
             kernel: kernel.clone(),
-            may_write: may_write.collect(),
+            may_read,
+            may_write,
             static_shared_bytes: self.total_size(
                 &uses.globals,
                 Space::Shared,
@@ -219,12 +228,16 @@ impl ModuleEmitter<'_> {
         }
     }
 
-    fn variable(&self, id: GlobalId, writes: &[Writes]) -> Variable {
+    fn variable(&self, id: GlobalId, footprints: &[Footprint]) -> Variable {
         let global = self.module.globals[id].clone();
-        let objects = [Object::Global(id), Object::BehindGlobal(id)];
+        let object = match global.storage {
+            Storage::Descriptor => Object::BehindGlobal(id),
+            _ => Object::Global(id),
+        };
         let is_writable = global.space == Space::Global && !global.immutable;
-        let may_write = is_writable && writes.iter().any(|writes| writes.may_write(objects, false));
-        Variable { id, symbol: self.global_symbols[&id].clone(), global, may_write }
+        let may_read = !is_writable || footprints.iter().any(|it| it.read.may_include(object));
+        let may_write = is_writable && footprints.iter().any(|it| it.written.may_include(object));
+        Variable { id, symbol: self.global_symbols[&id].clone(), global, may_read, may_write }
     }
 }
 

@@ -12,17 +12,32 @@ use super::origins::{Object, Origin, Origins};
 /// The class of memory that several pointer arguments may reach.
 const OPEN_CLASS: u32 = 1;
 
-/// What a function may write in global memory.
+/// What a function may read and write in global memory. Atomics count as writes alone.
 #[derive(Debug, Default)]
-pub(crate) struct Writes {
+pub(crate) struct Footprint {
+    pub read: Reach,
+    pub written: Reach,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Reach {
     objects: FxHashSet<Object>,
     through_unknown_pointer: bool,
 }
 
-impl Writes {
-    pub fn may_write(&self, objects: [Object; 2], read_only: bool) -> bool {
-        self.through_unknown_pointer && !read_only
-            || objects.iter().any(|object| self.objects.contains(object))
+impl Reach {
+    fn add(&mut self, access: Access, object: Option<Object>) {
+        let may_be_global = matches!(access.space, Space::Global | Space::Generic);
+        self.through_unknown_pointer |= object.is_none() && may_be_global;
+        self.objects.extend(object);
+    }
+
+    pub fn names(&self, object: Object) -> bool {
+        self.objects.contains(&object)
+    }
+
+    pub fn may_include(&self, object: Object) -> bool {
+        self.through_unknown_pointer || self.names(object)
     }
 }
 
@@ -112,7 +127,7 @@ pub(super) fn classify_accesses(
     module: &Module,
     kernel: Option<&Kernel>,
     function: &mut Function,
-) -> Writes {
+) -> Footprint {
     let origins = Origins::new(module, kernel, function);
     let mut exclusive: IndexSet<Object, FxBuildHasher> = IndexSet::default();
     let mut classify = |access: Access, origin: Origin| {
@@ -131,38 +146,37 @@ pub(super) fn classify_accesses(
     };
 
     let insts: Vec<Value> = function.insts().collect();
-    let mut writes = Writes::default();
+    let mut footprint = Footprint::default();
     let mut written: FxHashSet<Access> = FxHashSet::default();
     for &value in &insts {
         let inst = &mut function[value];
-        let access = match &mut inst.op {
+        let (access, object) = match &mut inst.op {
             Op::Store(access) => {
-                *access = classify(*access, origins.of(inst.args[0]));
-                *access
+                let origin = origins.of(inst.args[0]);
+                *access = classify(*access, origin);
+                (*access, origin.object)
             }
             Op::Atomic(_, _, space) => {
-                let said = Access { space: *space, ..Access::aligned(1) };
-                let access = classify(said, origins.of(inst.args[0]));
+                let origin = origins.of(inst.args[0]);
+                let access = classify(Access { space: *space, ..Access::aligned(1) }, origin);
                 *space = access.space;
-                access
+                (access, origin.object)
             }
-            Op::Call(_) => Access::aligned(1),
+            Op::Call(_) => {
+                footprint.read.add(Access::aligned(1), None);
+                (Access::aligned(1), None)
+            }
             _ => continue,
         };
         written.insert(Access { space: access.space, class: access.class, ..Access::aligned(1) });
-        match inst.args.first().and_then(|&pointer| origins.of(pointer).object) {
-            Some(object) if access.class != 0 => _ = writes.objects.insert(object),
-            _ => {
-                writes.through_unknown_pointer |=
-                    matches!(access.space, Space::Global | Space::Generic)
-            }
-        }
+        footprint.written.add(access, object);
     }
     for &value in &insts {
         let inst = &mut function[value];
         let Op::Load(access) = &mut inst.op else { continue };
         let origin = origins.of(inst.args[0]);
         *access = classify(*access, origin);
+        footprint.read.add(*access, origin.object);
         let is_unwritten = || kernel.is_some() && !written.iter().any(|&it| may_alias(*access, it));
         access.invariant |= match (access.space, origin.object) {
             (Space::Param | Space::Constant, _) => true,
@@ -171,7 +185,7 @@ pub(super) fn classify_accesses(
             _ => false,
         };
     }
-    writes
+    footprint
 }
 
 /// Whether only pointers that derive from the object can reach it.
@@ -179,7 +193,9 @@ fn is_exclusive(module: &Module, kernel: Option<&Kernel>, object: Object) -> boo
     match object {
         Object::Local(_) => true,
         Object::Global(id) => match module.globals[id].storage {
-            Storage::Static(_) => module.globals[id].space != Space::Global,
+            Storage::Static(_) => {
+                module.globals[id].no_alias || module.globals[id].space != Space::Global
+            }
             Storage::Descriptor => true,
             Storage::Dynamic { .. } => false,
         },
@@ -188,6 +204,6 @@ fn is_exclusive(module: &Module, kernel: Option<&Kernel>, object: Object) -> boo
             let argument = &kernel.arguments[index];
             argument.no_alias && argument.passing == Passing::Descriptor
         }),
-        Object::BehindGlobal(_) => false,
+        Object::BehindGlobal(id) => module.globals[id].no_alias,
     }
 }

@@ -19,7 +19,7 @@ pub(crate) use algebra::base_and_offset;
 use cuf_semantics::kernel::{
     Function, Kernel, Module, normalize, remove_dead_code, simplify, verify,
 };
-pub(crate) use memory::Writes;
+pub(crate) use memory::Footprint;
 pub(crate) use origins::Object;
 
 /// The names of the passes, in order.
@@ -52,7 +52,7 @@ pub(crate) struct Pipeline<'a> {
 
 impl Pipeline<'_> {
     /// Leaves the maths library's functions as operations, which are pure.
-    pub fn lower(&self, function: &mut Function) -> Writes {
+    pub fn lower(&self, function: &mut Function) -> Footprint {
         let Pipeline { module, kernel, optimize, .. } = *self;
         self.run("inline", function, |_| {});
         self.run_if_optimizing("unroll", function, |function| {
@@ -66,12 +66,12 @@ impl Pipeline<'_> {
                 }
             }
         });
-        let mut writes = Writes::default();
+        let mut footprint = Footprint::default();
         self.run("classify", function, |function| {
             if let Some(kernel) = kernel {
                 memory::copy_changed_arguments(kernel, function);
             }
-            writes = memory::classify_accesses(module, kernel, function);
+            footprint = memory::classify_accesses(module, kernel, function);
             atomics::expand_atomics(function, self.sm);
         });
         self.run_if_optimizing("number", function, number);
@@ -89,7 +89,7 @@ impl Pipeline<'_> {
             hoist::hoist_invariants(function);
             stride::step_pointers(function);
         });
-        writes
+        footprint
     }
 
     /// Once the maths library is linked.

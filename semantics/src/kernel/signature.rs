@@ -121,6 +121,8 @@ pub struct Global {
     pub initializer: Option<Vec<u8>>,
     /// A named constant or a literal, which not even the host can change.
     pub immutable: bool,
+    /// No argument or pointer reaches its data: a Fortran variable that is no target or pointer.
+    pub no_alias: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -159,6 +161,7 @@ impl Global {
             storage: Storage::Static(size),
             initializer: None,
             immutable: false,
+            no_alias: false,
         }
     }
 

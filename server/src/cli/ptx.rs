@@ -10,7 +10,7 @@ use clap::builder::PossibleValuesParser;
 use cuf_codegen::{CompileOptions, PASSES};
 use cuf_semantics::check::check_file;
 use cuf_semantics::diagnostic::{Diagnostic, Severity};
-use cuf_semantics::kernel;
+use cuf_semantics::kernel::{self, KernelInfo};
 use cuf_semantics::workspace::{self, Db, File};
 
 use super::shared::SharedArgs;
@@ -28,6 +28,9 @@ struct Args {
     /// Compile only the kernel or `!$cuf kernel do` loop at this line
     #[arg(long, value_name = "N")]
     line: Option<u32>,
+    /// Only list the kernels, each as its line, its kind and its name
+    #[arg(long)]
+    list: bool,
     /// Write here, in place of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -72,6 +75,10 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
         Ok(kernels) => kernels,
         Err(message) => return no_kernel(&db, file, message),
     };
+    if args.list {
+        print(kernels.iter().map(|kernel| listing(&db, kernel)).collect::<String>())?;
+        return Ok(Outcome::Clean);
+    }
     let options =
         CompileOptions { target: None, lineinfo: args.lineinfo, optimize: !args.no_optimize };
     let text = match args.emit {
@@ -91,6 +98,12 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
         Some(cubin) => assemble(&text, &workspace::options(&db, file).target.name, cubin),
         None => Ok(Outcome::Clean),
     }
+}
+
+fn listing(db: &dyn Db, kernel: &KernelInfo) -> String {
+    let span = kernel.name_span;
+    let line = workspace::line_index(db, db.file(span.file)).line_col(span.range.start()).line + 1;
+    format!("{line}\t{}\t{}\n", if kernel.is_loop { "loop" } else { "kernel" }, kernel.name)
 }
 
 /// A file that has no kernel at all may have lost it to an error, which is then the better answer.
