@@ -10,7 +10,7 @@ use cuf_syntax::{Span, TextRange};
 use crate::diagnostic::Diagnostic;
 use crate::rules::common::{INTERNAL_ERROR, LIMIT_EXCEEDED, UNREADABLE_FILE};
 use crate::workspace::{self, Db, File, ReadError};
-use crate::{c, fortran, kernel};
+use crate::{c, fortran, rules};
 
 /// The selected diagnostics of `file` and of what it includes, in order of place.
 ///
@@ -69,7 +69,7 @@ fn check_unit(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         } else {
             found.extend(c::check(db, file));
         }
-        found.extend(kernel::check(db, file));
+        found.extend(rules::gpu::check(db, file, &found));
         found
     };
     allow::apply(db, file, &mut found);

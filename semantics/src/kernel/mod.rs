@@ -4,6 +4,7 @@
 //! access still has its object, subscripts and span. The code generator reads nothing else.
 
 mod address;
+pub mod analysis;
 mod builder;
 mod cfg;
 mod data;
@@ -12,6 +13,7 @@ mod fold;
 mod formula;
 mod inline;
 mod ir;
+pub mod launches;
 mod math;
 mod op;
 mod print;
@@ -39,10 +41,3 @@ pub use simplify::{
 };
 pub use structured::{CountedLoop, If};
 pub use verify::verify;
-
-pub fn check(
-    _db: &dyn crate::workspace::Db,
-    _file: crate::workspace::File,
-) -> Vec<crate::diagnostic::Diagnostic> {
-    Vec::new()
-}

@@ -1,0 +1,105 @@
+//! Finding a kernel's launches in the whole project, without parsing files that have none.
+
+use memchr::memmem;
+use rustc_hash::FxHashMap;
+use smol_str::{SmolStr, StrExt};
+
+use super::{KernelRef, Launch, Shape, in_file};
+use crate::kernel::KernelInfo;
+use crate::workspace::{Db, File, Project, project, text, units_of};
+
+/// The launches of the kernels of this name in `file`, those of its own file first.
+pub fn of_kernel<'db>(db: &'db dyn Db, file: File, name: &str) -> Vec<&'db Launch> {
+    let name = bare(name);
+    let is_wanted = |launcher: File, it: &KernelRef| {
+        it.name.eq_ignore_ascii_case(name)
+            && (it.file == file.id(db) || is_declared_only(db, it, launcher, file))
+    };
+    launchers(db, file, name)
+        .into_iter()
+        .flat_map(|launcher| {
+            in_file(db, launcher).iter().filter(move |it| is_wanted(launcher, &it.kernel))
+        })
+        .collect()
+}
+
+/// As [`of_kernel`], with the file of each. It does not depend on where the launches stand.
+pub fn shapes_of<'db>(db: &'db dyn Db, file: File, kernel: &KernelInfo) -> Vec<(File, &'db Shape)> {
+    let mut found = Vec::new();
+    if kernel.is_loop {
+        return found;
+    }
+    let name = bare(&kernel.name);
+    for launcher in launchers(db, file, name) {
+        for (it, shape) in shapes(db, launcher) {
+            if it.is(file.id(db), kernel)
+                || (it.name == name && is_declared_only(db, it, launcher, file))
+            {
+                found.push((launcher, shape));
+            }
+        }
+    }
+    found
+}
+
+/// A kernel's name without its namespace and its template arguments.
+fn bare(name: &str) -> &str {
+    let name = name.split('<').next().unwrap_or(name);
+    name.rsplit("::").next().unwrap_or(name)
+}
+
+/// Whether a launch sees only a declaration, whose definition would be linked in from beside it.
+fn is_declared_only(db: &dyn Db, kernel: &KernelRef, launcher: File, file: File) -> bool {
+    kernel.key.is_none() && launcher.path(db).parent() == file.path(db).parent()
+}
+
+#[salsa::tracked(returns(deref))]
+fn shapes(db: &dyn Db, file: File) -> Vec<(KernelRef, Shape)> {
+    in_file(db, file).iter().map(|it| (it.kernel.clone(), it.shape.clone())).collect()
+}
+
+fn launchers(db: &dyn Db, file: File, name: &str) -> Vec<File> {
+    let mut files = vec![file];
+    let named = launchers_by_name(db, project(db, file)).get(&name.to_ascii_lowercase_smolstr());
+    for &unit in named.into_iter().flatten().flat_map(|&it| units_of(db, it)) {
+        if !files.contains(&unit) {
+            files.push(unit);
+        }
+    }
+    files
+}
+
+#[salsa::tracked]
+fn launchers_by_name(db: &dyn Db, project: Project) -> FxHashMap<SmolStr, Vec<File>> {
+    let mut index: FxHashMap<SmolStr, Vec<File>> = FxHashMap::default();
+    for &file in project.files(db) {
+        for name in launched_names(db, file) {
+            index.entry(name.clone()).or_default().push(file);
+        }
+    }
+    index
+}
+
+/// The words that the text launches, in lower case.
+#[salsa::tracked(returns(deref))]
+fn launched_names(db: &dyn Db, file: File) -> Vec<SmolStr> {
+    const MACRO: &str = "hipLaunchKernelGGL";
+    const REACH: usize = 256;
+    let text: &str = text(db, file);
+    let ends_word = |c: char| !c.is_alphanumeric() && c != '_';
+    let before_chevrons = memmem::find_iter(text.as_bytes(), "<<<").filter_map(|at| {
+        let before = &text[text.ceil_char_boundary(at.saturating_sub(REACH))..at];
+        let before = before.trim_end_matches(|c: char| c.is_whitespace() || c == '&');
+        let before = if before.ends_with('>') { before.rsplit_once('<')?.0 } else { before };
+        before.trim_end().rsplit(ends_word).next()
+    });
+    let in_macros = memmem::find_iter(text.as_bytes(), MACRO).filter_map(|at| {
+        let mut words = text[at + MACRO.len()..].split(ends_word);
+        words.find(|&word| !word.is_empty() && word != "HIP_KERNEL_NAME")
+    });
+    let mut names: Vec<SmolStr> =
+        before_chevrons.chain(in_macros).map(|it| it.to_ascii_lowercase_smolstr()).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
