@@ -2,17 +2,19 @@
 
 use std::time::Duration;
 
-#[derive(Debug, Clone, Default)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Launch {
     /// The kernel's name in the compiled module.
     pub entry: String,
     pub shape: Shape,
-    pub parameters: Vec<Image>,
+    pub parameters: Vec<Parameter>,
     /// A device leaves the results in those that may change.
     pub buffers: Vec<Buffer>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shape {
     pub grid: [u32; 3],
     pub block: [u32; 3],
@@ -39,15 +41,41 @@ fn volume(extents: [u32; 3]) -> u64 {
     extents.iter().fold(1, |product, &extent| product.saturating_mul(extent.into()))
 }
 
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Parameter {
+    Value(Image),
+    /// An OpenCL `__local` pointer to this many bytes. PTX takes it as a 32-bit offset into dynamic
+    /// shared memory.
+    Shared(u32),
+}
+
+impl Launch {
+    /// Where each parameter's part of dynamic shared memory starts, and then where the last ends.
+    pub(crate) fn shared_offsets(&self) -> Vec<u64> {
+        let mut offsets = vec![u64::from(self.shape.shared_bytes)];
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            let mut end = offsets[index];
+            if let &Parameter::Shared(bytes) = parameter {
+                // The alignment of the widest vector.
+                offsets[index] = end.next_multiple_of(128);
+                end = offsets[index] + u64::from(bytes);
+            }
+            offsets.push(end);
+        }
+        offsets
+    }
+}
+
 /// Bytes, some of which stand for addresses that only the device knows.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Image {
+    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     pub pointers: Vec<Pointer>,
 }
 
 /// The eight bytes at `offset` are the address of `Launch::buffers[buffer]`.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Pointer {
     pub offset: usize,
     pub buffer: usize,
@@ -70,7 +98,7 @@ impl Image {
     }
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Buffer {
     pub contents: Image,
     /// The module variable that holds it, if it needs no allocation.
@@ -80,7 +108,7 @@ pub struct Buffer {
     pub stream: u32,
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Schedule {
     /// How often to run, each time on the same inputs.
     pub repeat: u32,

@@ -1,5 +1,29 @@
 //! One kernel launch on one device.
+//!
+//! `plan` turns a kernel's signature and the user's options into a [`launch::Launch`], which is
+//! only bytes. The [`cpu`] device or a vendor's `driver` runs it, and `report` words the result.
 
+mod comment;
 pub mod cpu;
+mod data;
+pub mod device;
+mod driver;
 pub mod launch;
+mod options;
+mod plan;
 pub mod ptx;
+mod report;
+mod rules;
+mod run;
+
+pub use driver::{WORKER_FLAG, serve};
+pub use options::LaunchOptions;
+pub use report::Report;
+pub use run::{Request, run, run_comment};
+
+/// What a kernel prints beyond this is dropped, as a GPU drops what overflows its buffer.
+const MAX_PRINTED_BYTES: usize = 1 << 20;
+
+fn joined(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}

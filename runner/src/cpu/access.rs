@@ -25,6 +25,7 @@ impl Request<'_> {
             array_bytes: self.region.bytes,
             is_shared: matches!(self.window, Window::Shared(_)),
             offset,
+            bytes: self.transfer.bytes(),
         }
     }
 }
@@ -74,6 +75,10 @@ impl Warp {
             if (0..=last).contains(&offset) { Fault::Misaligned } else { Fault::OutOfBounds };
         let thread = block.thread(self.number, lane);
         block.report(request.pc, thread, fault(transfer.access, request.element(offset)));
+        let furthest =
+            lanes(mask).map(|lane| memory::offset_of(self.address(transfer, lane))).max();
+        let reach = block.log.reach.entry(request.region.array.clone()).or_default();
+        *reach = (*reach).max(furthest.unwrap_or(0) + i64::from(transfer.bytes()));
         if transfer.access != Access::Write {
             transfer.parts.iter().for_each(|&row| self.registers.write(row, mask, &[0; LANES]));
         }

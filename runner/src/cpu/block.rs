@@ -3,11 +3,11 @@
 use std::mem::Discriminant;
 use std::sync::atomic::Ordering::Relaxed;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Grid;
 use super::counters::Counters;
-use super::finding::{Fault, Finding, Thread};
+use super::finding::{Array, Fault, Finding, Thread};
 use super::lanes::{LANES, first_lane};
 use super::memory::Storage;
 use super::program::{Op, Pc, Vote};
@@ -22,6 +22,7 @@ pub struct Stop;
 pub struct Log {
     pub findings: Vec<Finding>,
     reported: FxHashSet<(Pc, Discriminant<Fault>)>,
+    pub reach: FxHashMap<Array, i64>,
     /// One for each instruction.
     pub counters: Vec<Counters>,
     /// With the block that printed it.

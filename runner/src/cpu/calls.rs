@@ -11,9 +11,10 @@ use super::block::{Block, Stop};
 use super::finding::Fault;
 use super::lanes::{Mask, lanes};
 use super::memory::{MAX_CALL_DEPTH, Window};
+use super::printf;
 use super::program::{Call, Callee, Op, Pc, Slot};
 use super::warp::{Path, Warp};
-use super::{MAX_PRINTED_BYTES, printf};
+use crate::MAX_PRINTED_BYTES;
 
 pub struct Frame {
     call: Pc,

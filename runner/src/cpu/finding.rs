@@ -56,12 +56,18 @@ pub struct Element {
     pub is_shared: bool,
     /// In bytes from the start of the array.
     pub offset: i64,
+    /// The size of the access.
+    pub bytes: u32,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Array {
     /// An index into the launch's buffers.
     Buffer(usize),
+    /// The index of a `__local` parameter.
+    Parameter(usize),
+    /// What all shared arrays without a size stand for.
+    DynamicShared,
     /// A variable of the PTX module.
     Symbol(String),
 }

@@ -22,6 +22,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
+use rustc_hash::FxHashMap;
 
 pub use counters::Counters;
 pub use finding::{Access, Array, Element, Fault, Finding, Rival, Thread, coordinates};
@@ -30,11 +31,9 @@ use self::block::{Block, Log};
 use self::memory::Global;
 use self::program::{AddressSpace, Op, Program};
 use self::races::{Fences, History};
+use crate::MAX_PRINTED_BYTES;
 use crate::launch::{Launch, Shape};
 use crate::ptx::{self, Location};
-
-/// What a kernel prints beyond this is dropped, as a GPU drops what overflows its buffer.
-const MAX_PRINTED_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
@@ -47,8 +46,10 @@ pub struct Options {
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub elapsed: Duration,
-    /// At most one of each kind for each instruction, those of the lowest thread first.
+    /// A few of each kind for each instruction, those of the lowest thread first.
     pub findings: Vec<Finding>,
+    /// For each array that was overrun, the end of the furthest such access, in bytes.
+    pub reach: FxHashMap<Array, i64>,
     pub counters: BTreeMap<Location, Counters>,
     pub printed: String,
     pub printed_too_much: bool,
@@ -143,6 +144,10 @@ impl<'a> Grid<'a> {
         for log in logs {
             outcome.findings.extend(log.findings);
             printed.extend(log.printed);
+            for (array, end) in log.reach {
+                let reach = outcome.reach.entry(array).or_default();
+                *reach = end.max(*reach);
+            }
             for (instruction, counters) in self.program.code.iter().zip(log.counters) {
                 if counters != Counters::default() {
                     *outcome.counters.entry(instruction.location).or_default() += counters;

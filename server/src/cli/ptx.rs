@@ -107,7 +107,7 @@ fn listing(db: &dyn Db, kernel: &KernelInfo) -> String {
 }
 
 /// A file that has no kernel at all may have lost it to an error, which is then the better answer.
-fn no_kernel(db: &dyn Db, file: File, message: String) -> anyhow::Result<Outcome> {
+pub(super) fn no_kernel(db: &dyn Db, file: File, message: String) -> anyhow::Result<Outcome> {
     let mut errors =
         if kernel::kernels(db, file).is_empty() { check_file(db, file) } else { Vec::new() };
     errors.retain(|it| it.severity == Severity::Error);

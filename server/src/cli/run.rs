@@ -1,5 +1,159 @@
 //! The `cuf-run` command.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use clap::Parser;
+use cuf_runner::device::{self, Choice};
+use cuf_runner::launch::Schedule;
+use cuf_runner::{LaunchOptions, Report, Request};
+use cuf_semantics::kernel;
+use cuf_semantics::workspace::Db;
+use serde_json::{Value, json};
+
+use super::report::{self, Place};
+use super::shared::{SharedArgs, read_stdin};
+use super::{Outcome, print};
+
+/// Runs one kernel with no host program: on a GPU, or on the CPU with every access checked.
+#[derive(Debug, Parser)]
+#[command(name = "cuf-run", version, args_override_self = true)]
+struct Args {
+    /// The source file
+    #[arg(required_unless_present_any = ["stdin_filename", "list_devices", "worker"])]
+    file: Option<PathBuf>,
+    /// Read the source from standard input, as if it were this file
+    #[arg(long, value_name = "NAME", conflicts_with = "file")]
+    stdin_filename: Option<PathBuf>,
+    /// The kernel to run, if the file has several
+    #[arg(long, value_name = "NAME", conflicts_with = "line")]
+    kernel: Option<String>,
+    /// Run the kernel or `!$cuf kernel do` loop at this line
+    #[arg(long, value_name = "N")]
+    line: Option<u32>,
+    /// auto, cpu, cuda or opencl; cuda:N and opencl:N pick one of several
+    #[arg(long, default_value = "auto")]
+    device: Choice,
+    /// Show the devices of this machine
+    #[arg(long)]
+    list_devices: bool,
+    /// Write each array that the kernel may change to DIR/NAME.npy
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write every input, as the kernel gets it, to DIR/NAME.npy
+    #[arg(long, value_name = "DIR")]
+    save_inputs: Option<PathBuf>,
+    /// The CPU device checks only addresses, for speed
+    #[arg(long)]
+    no_check: bool,
+    /// Run only the passes that PTX cannot do without
+    #[arg(long)]
+    no_optimize: bool,
+    /// Run another compiler's PTX for this kernel, in place of ours
+    #[arg(long, value_name = "FILE")]
+    ptx: Option<PathBuf>,
+    /// Run this often on the same inputs, and give the median time
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: u32,
+    /// Stop the kernel after this long
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    timeout: Duration,
+    /// Refuse a launch whose arrays need more
+    #[arg(long, value_name = "MIB", default_value_t = 2048)]
+    max_memory: u32,
+    #[arg(long, value_enum, default_value = "text")]
+    output_format: Format,
+    #[arg(long = cuf_runner::WORKER_FLAG, hide = true, exclusive = true)]
+    worker: Option<PathBuf>,
+    #[command(flatten)]
+    launch: LaunchOptions,
+    #[command(flatten)]
+    shared_options: SharedArgs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number")
+}
+
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    super::execute(move || match &args.worker {
+        Some(reply) => cuf_runner::serve(reply).map(|()| Outcome::Clean),
+        None if args.list_devices => list_devices(args.output_format),
+        None => run(args),
+    })
+}
+
+fn list_devices(format: Format) -> anyhow::Result<Outcome> {
+    let devices = device::list();
+    let line =
+        |it: &device::Device| format!("{:10}{}\n", format!("{}:{}", it.kind, it.index), it.name);
+    print(match format {
+        Format::Text => devices.iter().map(line).collect(),
+        Format::Json => format!("{:#}\n", json!(devices)),
+    })?;
+    Ok(Outcome::Clean)
+}
+
+fn run(args: Args) -> anyhow::Result<Outcome> {
+    let text = args.stdin_filename.is_some().then(read_stdin).transpose()?;
+    let path = args.stdin_filename.or(args.file).context("no file is given")?;
+    let (db, file) = args.shared_options.open(&path, text.as_deref())?;
+    let kernels = kernel::select(&db, file, args.kernel.as_deref(), args.line);
+    let kernel = match kernels.as_deref() {
+        Ok([kernel]) => kernel,
+        Ok(kernels) => {
+            let names: Vec<&str> = kernels.iter().map(|kernel| kernel.name.as_str()).collect();
+            bail!("choose one kernel with --kernel or --line: {}", names.join(", "))
+        }
+        Err(message) => return super::ptx::no_kernel(&db, file, message.clone()),
+    };
+    let read = |path| std::fs::read_to_string(path).context("cannot read the PTX");
+    let request = Request {
+        launch: args.launch,
+        device: args.device,
+        check: !args.no_check,
+        optimize: !args.no_optimize,
+        foreign_ptx: args.ptx.map(read).transpose()?,
+        schedule: Schedule { repeat: args.repeat, timeout: args.timeout },
+        memory_limit: u64::from(args.max_memory) << 20,
+        out: args.out,
+        save_inputs: args.save_inputs,
+    };
+    let report = cuf_runner::run(&db, file, kernel, &request)?;
+    print(match args.output_format {
+        Format::Text => as_text(&db, &report, report::wants_colour(&std::io::stdout())),
+        Format::Json => format!("{}\n", as_json(&db, &report)),
+    })?;
+    Ok(if report.findings.is_empty() { Outcome::Clean } else { Outcome::Findings })
+}
+
+fn as_text(db: &dyn Db, report: &Report, colour: bool) -> String {
+    let text = report.text(|span| {
+        let Place { file, line, .. } = Place::of(db, span);
+        format!("{file}:{line}")
+    });
+    report.findings.iter().fold(text, |text, it| text + "\n" + &report::full(db, it, colour))
+}
+
+fn as_json(db: &dyn Db, report: &Report) -> Value {
+    let counters = report.counters.iter().map(|&(span, counters)| {
+        let (Place { file, line, .. }, mut value) = (Place::of(db, span), json!(counters));
+        (value["file"], value["line"]) = (file.into(), line.into());
+        value
+    });
+    let mut value = json!(report);
+    value["findings"] = report.findings.iter().map(|finding| report::json(db, finding)).collect();
+    value["counters"] = counters.collect();
+    value["text"] = as_text(db, report, false).into();
+    value
 }

@@ -33,7 +33,6 @@ pub fn decode(module: &ptx::Module, launch: &mut Launch) -> Result<(Program, Vec
         scopes: vec![Scope::default()],
         constants: FxHashMap::default(),
         presets: FxHashMap::default(),
-        dynamic_shared: None,
         function: Function::default(),
         code: Vec::new(),
         labels: Vec::new(),
@@ -67,7 +66,6 @@ struct Decoder<'a> {
     scopes: Vec<Scope<'a>>,
     constants: FxHashMap<u64, Row>,
     presets: FxHashMap<Preset, Row>,
-    dynamic_shared: Option<usize>,
 
     function: Function,
     /// Until the function is complete, a branch holds an index into `labels`.

@@ -7,7 +7,7 @@ use super::operands::{Symbol, literal_bits};
 use crate::cpu::finding::Array;
 use crate::cpu::memory::{self, Global, Region, Storage, Window};
 use crate::cpu::program::Slot;
-use crate::launch::Launch;
+use crate::launch::{Image, Launch, Parameter};
 use crate::ptx::{Function, Operand, Space, Variable};
 
 const MAX_STATIC_BYTES: u64 = 2 << 30;
@@ -24,6 +24,7 @@ impl<'a> Decoder<'a> {
             let bytes = &buffer.contents.bytes;
             self.add_global(Array::Buffer(index), bytes, bytes.len() as u64, buffer.may_change)?;
         }
+        let dynamic = self.add_shared(Array::DynamicShared, launch.shape.shared_bytes.into())?;
         let mut initialised = Vec::new();
         for variable in &self.module.variables {
             let holds = |symbol: &Option<String>| symbol.as_deref() == Some(variable.name);
@@ -40,7 +41,15 @@ impl<'a> Decoder<'a> {
 
         let (wanted, given) = (kernel.parameters.len(), launch.parameters.len());
         ensure!(wanted == given, "the kernel has {wanted} parameters, but {given} are given");
-        for (variable, image) in kernel.parameters.iter().zip(&mut launch.parameters) {
+        for (index, variable) in kernel.parameters.iter().enumerate() {
+            let mut image = match launch.parameters[index] {
+                Parameter::Value(ref image) => image.clone(),
+                // An offset that leads to a window of its own, so that overruns are seen.
+                Parameter::Shared(bytes) => {
+                    let address = self.add_shared(Array::Parameter(index), bytes.into())?;
+                    Image::plain((address - dynamic).to_le_bytes())
+                }
+            };
             image.link(address_of);
             let array = Array::Symbol(variable.name.into());
             ensure!(
@@ -113,27 +122,20 @@ impl<'a> Decoder<'a> {
         Ok(None)
     }
 
-    /// Returns the variable's address in the shared space. All those without a size are one.
+    /// Returns the variable's address in the shared space.
     pub fn shared(&mut self, variable: &Variable) -> Result<u32> {
-        let is_dynamic = variable.elements.is_none();
-        let index = match self.dynamic_shared {
-            Some(index) if is_dynamic => index,
-            _ => {
-                let index = self.program.shared.len();
-                ensure!(index < memory::MAX_SHARED_VARIABLES, "there are too many shared arrays");
-                let bytes =
-                    if is_dynamic { self.shape.shared_bytes.into() } else { variable.bytes() };
-                let bytes = limited(variable, bytes, MAX_SHARED_BYTES)?;
-                self.program
-                    .shared
-                    .push(Region { array: Array::Symbol(variable.name.into()), bytes });
-                if is_dynamic {
-                    self.dynamic_shared = Some(index);
-                }
-                index
-            }
-        };
-        Ok(memory::generic_to_shared(Window::Shared(index).address()))
+        match variable.elements {
+            None => Ok(shared_address(0)),
+            Some(_) => self.add_shared(Array::Symbol(variable.name.into()), variable.bytes()),
+        }
+    }
+
+    fn add_shared(&mut self, array: Array, bytes: u64) -> Result<u32> {
+        let index = self.program.shared.len();
+        ensure!(index < memory::MAX_SHARED_VARIABLES, "there are too many shared arrays");
+        ensure!(bytes <= MAX_SHARED_BYTES, "a shared array takes over {MAX_SHARED_BYTES} bytes");
+        self.program.shared.push(Region { array, bytes: bytes as u32 });
+        Ok(shared_address(index))
     }
 
     fn define(&mut self, name: &'a str, symbol: Symbol<'a>) {
@@ -183,6 +185,10 @@ impl<'a> Decoder<'a> {
             _ => bail!("the address of `{name}` is not a constant"),
         }
     }
+}
+
+fn shared_address(index: usize) -> u32 {
+    memory::generic_to_shared(Window::Shared(index).address())
 }
 
 fn limited(variable: &Variable, bytes: u64, limit: u64) -> Result<u32> {

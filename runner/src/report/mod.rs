@@ -1,0 +1,97 @@
+//! What a run tells the user.
+
+pub(crate) mod findings;
+pub(crate) mod summary;
+mod text;
+
+use cuf_semantics::diagnostic::Diagnostic;
+use cuf_syntax::Span;
+use serde::Serialize;
+
+pub use self::summary::Output;
+use crate::cpu::Counters;
+use crate::device::Device;
+use crate::plan::{Input, Role};
+
+/// It serialises as the JSON report, less what needs a span turned into a place.
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub kernel: String,
+    #[serde(flatten)]
+    pub device: Device,
+    /// The kernel alone; of several runs, the median.
+    pub seconds: f64,
+    /// How many runs came to their end.
+    pub runs: usize,
+    /// All zero if the kernel does not compile.
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub arguments: Vec<Argument>,
+    pub outputs: Vec<Output>,
+    pub printed: String,
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub findings: Vec<Diagnostic>,
+    /// For each line that accesses global or shared memory.
+    #[serde(skip)]
+    pub counters: Vec<(Span, Counters)>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Argument {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub data: String,
+    pub shape: Vec<u64>,
+    pub value: String,
+    /// The options did not give it.
+    pub chosen: bool,
+    /// It belongs to a module or to the program, and is not passed.
+    pub variable: bool,
+}
+
+impl Report {
+    pub(crate) fn new(kernel: &str, device: Device) -> Report {
+        Report {
+            kernel: kernel.into(),
+            device,
+            seconds: 0.0,
+            runs: 0,
+            grid: [0; 3],
+            block: [0; 3],
+            shared_bytes: 0,
+            arguments: Vec::new(),
+            outputs: Vec::new(),
+            printed: String::new(),
+            notes: Vec::new(),
+            findings: Vec::new(),
+            counters: Vec::new(),
+        }
+    }
+
+    pub(crate) fn record_times(&mut self, mut seconds: Vec<f64>) {
+        seconds.sort_by(f64::total_cmp);
+        self.runs = seconds.len();
+        if let Some(last) = self.runs.checked_sub(1) {
+            self.seconds = seconds[last / 2].midpoint(seconds[self.runs / 2]);
+        }
+    }
+}
+
+impl Argument {
+    pub(crate) fn of(input: &Input) -> Argument {
+        let form = input.form.as_ref();
+        Argument {
+            name: input.name.into(),
+            data: form.map_or(input.data, |form| &form.item).to_string(),
+            shape: form.map(|form| form.shape.clone()).unwrap_or_default(),
+            value: match input.role {
+                Role::Shared => format!("{} bytes of local memory", input.bytes()),
+                _ => input.text.clone(),
+            },
+            chosen: !input.is_given,
+            variable: input.variable.is_some(),
+        }
+    }
+}

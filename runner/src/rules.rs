@@ -1,0 +1,48 @@
+//! What a run can find.
+
+use cuf_semantics::diagnostic::declare_rule;
+
+declare_rule! {
+    /// A thread read or wrote outside an array.
+    pub OUT_OF_BOUNDS: "out-of-bounds", Error
+}
+
+declare_rule! {
+    /// A thread used a null, wild or misaligned address.
+    pub INVALID_ADDRESS: "invalid-address", Error
+}
+
+declare_rule! {
+    /// A thread read shared memory that no thread of its block had written.
+    pub UNINITIALISED_SHARED: "uninitialised-shared", Warning
+}
+
+declare_rule! {
+    /// Two threads used one place, at least one of them to write, and nothing ordered them.
+    pub DATA_RACE: "data-race", Warning
+}
+
+declare_rule! {
+    /// Only some threads of a block reached a barrier.
+    pub DIVERGENT_BARRIER: "divergent-barrier", Warning
+}
+
+declare_rule! {
+    /// A thread aborted the launch.
+    pub TRAP: "trap", Error
+}
+
+declare_rule! {
+    /// The kernel ran past the time limit.
+    pub TIMEOUT: "timeout", Error
+}
+
+declare_rule! {
+    /// A GPU or its driver reported a fault while the kernel ran.
+    pub DEVICE_FAULT: "device-fault", Error
+}
+
+declare_rule! {
+    /// The OpenCL driver refused the source.
+    pub BUILD_FAILED: "build-failed", Error
+}

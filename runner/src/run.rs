@@ -1,0 +1,286 @@
+//! From a kernel in a file to its report.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use cuf_codegen::{CompileOptions, Compiled, Entry};
+use cuf_semantics::diagnostic::Diagnostic;
+use cuf_semantics::kernel::{self, KernelInfo};
+use cuf_semantics::workspace::{self, Db, File};
+use line_index::TextSize;
+
+use crate::cpu::{self, Array, Fault};
+use crate::data::npy;
+use crate::device::{self, Choice, Kind};
+use crate::driver::{self, Code, Job, Reply};
+use crate::launch::{Buffer, Schedule};
+use crate::options::LaunchOptions;
+use crate::plan::{Example, Plan, Role, Subject};
+use crate::report::findings::{self, Translator};
+use crate::report::{Argument, Report, summary};
+use crate::{comment, rules};
+
+/// For the trial runs that size the arrays which nothing else sizes.
+const TRIAL_TIME: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    pub launch: LaunchOptions,
+    pub device: Choice,
+    pub check: bool,
+    pub optimize: bool,
+    /// Another compiler's module, whose entry has the kernel's own name.
+    pub foreign_ptx: Option<String>,
+    pub schedule: Schedule,
+    /// In bytes, for all the arrays together.
+    pub memory_limit: u64,
+    /// The folders that take the results and the inputs.
+    pub out: Option<PathBuf>,
+    pub save_inputs: Option<PathBuf>,
+}
+
+/// An error means bad options or a failing device. What is wrong with the kernel is in the report.
+pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> Result<Report> {
+    let settings = workspace::options(db, file);
+    let options = request.launch.or(commented_options(db, file, kernel)?.unwrap_or_default());
+    let device = device::choose(request.device, settings.language)?;
+    let target = device.target.clone();
+    let limits = target.as_ref().unwrap_or(&settings.target).limits;
+    let mut report = Report::new(&kernel.name, device);
+
+    let compile = CompileOptions { target, lineinfo: true, optimize: request.optimize };
+    let compiled = match cuf_codegen::compile(db, file, std::slice::from_ref(kernel), &compile) {
+        Ok(compiled) if let Some(ptx) = &request.foreign_ptx => with_foreign_ptx(compiled, ptx),
+        Ok(compiled) => compiled,
+        Err(_) if report.device.kind == Kind::OpenCl => signature_only(db, file, kernel),
+        Err(findings) => return Ok(Report { findings, ..report }),
+    };
+    let example = Example::find(db, file, kernel);
+    let subject = Subject { limits, ..subject(&compiled, example.as_ref(), db, file)? };
+    let mut plan = Plan::new(subject, &options, request.memory_limit)?;
+    plan.fit_guesses(request.schedule.timeout.min(TRIAL_TIME))?;
+    for folder in request.out.iter().chain(&request.save_inputs) {
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("cannot make {}", folder.display()))?;
+    }
+    if let Some(folder) = &request.save_inputs {
+        for (index, _) in plan.inputs.iter().enumerate().filter(|(_, it)| it.role != Role::Shared) {
+            save(&plan, index, &plan.bytes(index)?, folder)?;
+        }
+    }
+    (report.grid, report.block) = (plan.shape.grid, plan.shape.block);
+    report.shared_bytes = plan.shape.shared_bytes;
+    report.arguments = plan.inputs.iter().map(Argument::of).collect();
+    report.notes.clone_from(&plan.notes);
+
+    let translator =
+        Translator { db, file, compiled: &compiled, plan: &plan, definition: kernel.span };
+    let buffers = match report.device.kind {
+        Kind::Cpu => run_on_cpu(&translator, request, &mut report)?,
+        _ => run_on_driver(&translator, request, &mut report)?,
+    };
+    deliver(&plan, &buffers, request.out.as_deref(), &mut report)?;
+    Ok(report)
+}
+
+/// The comment that would keep the launch that we choose for the kernel at a line (from 1), and
+/// where it goes. There is none for a kernel that has one, or that does not compile.
+pub fn run_comment(db: &dyn Db, file: File, line: u32) -> Option<(TextSize, String)> {
+    let line = workspace::line_index(db, file).line(line.checked_sub(1)?)?;
+    let is_here = |it: &&KernelInfo| {
+        it.span.file == file.id(db)
+            && it.span.range.intersect(line).is_some_and(|it| !it.is_empty())
+    };
+    let kernels = kernel::kernels(db, file);
+    let kernel = kernels.iter().find(is_here)?;
+    if !matches!(commented_options(db, file, kernel), Ok(None)) {
+        return None;
+    }
+    let compiled =
+        cuf_codegen::compile(db, file, std::slice::from_ref(kernel), &Default::default()).ok()?;
+    let example = Example::find(db, file, kernel);
+    let subject = subject(&compiled, example.as_ref(), db, file).ok()?;
+    let plan = Plan::new(subject, &LaunchOptions::default(), u64::MAX).ok()?;
+    let above = text_above(db, kernel);
+    let rest = &workspace::text(db, file)[above.len()..];
+    let indent = &rest[..rest.len() - rest.trim_start_matches([' ', '\t']).len()];
+    let language = workspace::options(db, file).language;
+    Some((TextSize::of(above), comment::write(&plan.options(), indent, language)))
+}
+
+fn subject<'a>(
+    compiled: &'a Compiled,
+    example: Option<&'a Example>,
+    db: &dyn Db,
+    file: File,
+) -> Result<Subject<'a>> {
+    Ok(Subject {
+        entry: compiled.entries.first().context("cannot tell the kernel's arguments")?,
+        variables: &compiled.variables,
+        ptx: Some(compiled.ptx.as_str()).filter(|ptx| !ptx.is_empty()),
+        limits: workspace::options(db, file).target.limits,
+        example,
+    })
+}
+
+fn with_foreign_ptx(mut compiled: Compiled, ptx: &str) -> Compiled {
+    compiled.ptx = ptx.into();
+    compiled.locations.clear();
+    compiled.entries.iter_mut().for_each(|entry| entry.symbol = entry.kernel.name.to_string());
+    compiled.variables.iter_mut().for_each(|it| it.symbol = it.global.name.to_string());
+    compiled
+}
+
+/// For a kernel that we cannot compile, but that an OpenCL driver may.
+fn signature_only(db: &dyn Db, file: File, kernel: &KernelInfo) -> Compiled {
+    let entry = |kernel: kernel::Kernel| Entry {
+        symbol: kernel.name.to_string(),
+        may_write: kernel.arguments.iter().map(|argument| !argument.read_only).collect(),
+        static_shared_bytes: 0,
+        kernel,
+    };
+    let module = kernel::lower(db, file, std::slice::from_ref(kernel));
+    Compiled {
+        entries: module.kernels.into_iter().map(entry).collect(),
+        ptx: String::new(),
+        variables: Vec::new(),
+        private_variables: Vec::new(),
+        locations: Default::default(),
+    }
+}
+
+/// The text before the line on which the kernel starts.
+fn text_above<'a>(db: &'a dyn Db, kernel: &KernelInfo) -> &'a str {
+    let before =
+        &workspace::text(db, db.file(kernel.span.file))[..kernel.span.range.start().into()];
+    &before[..before.rfind('\n').map_or(0, |newline| newline + 1)]
+}
+
+fn commented_options(
+    db: &dyn Db,
+    file: File,
+    kernel: &KernelInfo,
+) -> Result<Option<LaunchOptions>> {
+    let mut options = comment::read(text_above(db, kernel), workspace::options(db, file).language)
+        .with_context(|| format!("the `cuf: run` comment above `{}` is wrong", kernel.name))?;
+    if let Some((options, folder)) =
+        options.as_mut().zip(db.file(kernel.span.file).path(db).parent())
+    {
+        options.resolve_files_in(folder);
+    }
+    Ok(options)
+}
+
+/// Returns the buffers as the kernel left them, or none if it did not finish.
+fn run_on_cpu(
+    translator: &Translator,
+    request: &Request,
+    report: &mut Report,
+) -> Result<Vec<Buffer>> {
+    let (mut seconds, mut spent) = (Vec::new(), Duration::ZERO);
+    loop {
+        let mut launch = translator.plan.launch()?;
+        let started = Instant::now();
+        let timeout = request.schedule.timeout.saturating_sub(spent);
+        let options = cpu::Options { check: request.check, timeout };
+        let outcome = cpu::run(&translator.compiled.ptx, &mut launch, options)?;
+        spent += started.elapsed();
+        let ends_early =
+            |fault: &Fault| matches!(fault, Fault::Timeout | Fault::Trap(_) | Fault::StackOverflow);
+        let is_complete = !outcome.findings.iter().any(|finding| ends_early(&finding.fault));
+        if is_complete {
+            seconds.push(outcome.elapsed.as_secs_f64());
+            if seconds.len() < request.schedule.repeat as usize {
+                continue;
+            }
+        }
+        report.seconds = outcome.elapsed.as_secs_f64();
+        report.record_times(seconds);
+        report.findings = translator.diagnostics(&outcome.findings);
+        report.counters = translator.counters(&outcome.counters);
+        report.printed = outcome.printed;
+        if outcome.printed_too_much {
+            report
+                .notes
+                .push("the kernel printed more than 1 MiB, and the rest was dropped".into());
+        }
+        if outcome.history_full {
+            report
+                .notes
+                .push("the arrays are too large for all of them to be checked for races".into());
+        }
+        return Ok(if is_complete { launch.buffers } else { Vec::new() });
+    }
+}
+
+fn run_on_driver(
+    translator: &Translator,
+    request: &Request,
+    report: &mut Report,
+) -> Result<Vec<Buffer>> {
+    let Translator { db, file, plan, .. } = *translator;
+    let kernel = &plan.subject.entry.kernel;
+    let mut launch = plan.launch()?;
+    let code = match report.device.kind {
+        Kind::OpenCl => {
+            if let Some(input) =
+                plan.inputs.iter().find(|it| it.variable.is_some() && (it.is_given || it.may_write))
+            {
+                bail!(
+                    "the OpenCL device cannot set or read the program's variable `{}`",
+                    input.name
+                );
+            }
+            launch.entry = kernel.name.to_string();
+            driver::opencl::code(db, file)
+        }
+        _ => Code::Ptx(translator.compiled.ptx.clone()),
+    };
+    let job = Job { code, device: report.device.index, launch, schedule: request.schedule };
+    let reply;
+    (reply, report.printed) = driver::run(&job)?;
+    match reply {
+        Reply::Done(seconds, buffers) => {
+            report.record_times(seconds);
+            return Ok(buffers);
+        }
+        Reply::BuildFailed(log) => {
+            report.findings = driver::opencl::build_errors(db, file, kernel.span, &log)
+        }
+        Reply::Fault(message) => report.findings.push(
+            Diagnostic::new(
+                &rules::DEVICE_FAULT,
+                kernel.span,
+                format!("the kernel failed: {message}"),
+            )
+            .help("--device cpu checks every access, and finds the line"),
+        ),
+        Reply::TimedOut => report.findings.push(findings::timeout(kernel.span, "")),
+        Reply::Error(message) => bail!(message),
+    }
+    Ok(Vec::new())
+}
+
+fn deliver(plan: &Plan, buffers: &[Buffer], out: Option<&Path>, report: &mut Report) -> Result<()> {
+    for (index, array) in plan.arrays() {
+        if let Array::Buffer(buffer) = array
+            && let Some(Buffer { contents, may_change: true, .. }) = buffers.get(buffer)
+            && let Some(form) = &plan.inputs[index].form
+        {
+            report.outputs.extend(summary::summarise(
+                &plan.unique_name(index),
+                form,
+                &contents.bytes,
+            ));
+            out.map_or(Ok(()), |folder| save(plan, index, &contents.bytes, folder))?;
+        }
+    }
+    Ok(())
+}
+
+fn save(plan: &Plan, input: usize, bytes: &[u8], folder: &Path) -> Result<()> {
+    let path = folder.join(format!("{}.npy", plan.unique_name(input)));
+    let form = plan.inputs[input].form.as_ref().context("an input has no shape")?;
+    npy::write(&path, form, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
