@@ -136,6 +136,7 @@ fn with_foreign_ptx(mut compiled: Compiled, ptx: &str) -> Compiled {
 fn signature_only(db: &dyn Db, file: File, kernel: &KernelInfo) -> Compiled {
     let entry = |kernel: kernel::Kernel| Entry {
         symbol: kernel.name.to_string(),
+        may_read: vec![true; kernel.arguments.len()],
         may_write: kernel.arguments.iter().map(|argument| !argument.read_only).collect(),
         static_shared_bytes: 0,
         kernel,

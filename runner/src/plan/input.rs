@@ -84,16 +84,16 @@ pub fn bind<'a>(subject: Subject<'a>, options: &LaunchOptions) -> Result<Vec<Inp
         };
         let may_write = entry.may_write[index] && !matches!(role, Role::Value | Role::Shared);
         let input = new(&argument.name, role, &argument.data, &argument.dimensions);
-        inputs.push(Input { may_write, may_read: true, ..input });
+        inputs.push(Input { may_write, may_read: entry.may_read[index], ..input });
     }
     for variable in subject.variables {
         let global = &variable.global;
         if global.space != Space::Shared && !global.immutable && !global.name.is_empty() {
             let role =
                 if global.storage == Storage::Descriptor { Role::Descriptor } else { Role::Buffer };
-            let may_write = variable.may_write;
+            let (may_read, may_write) = (variable.may_read, variable.may_write);
             let input = new(&global.name, role, &global.data, &global.dimensions);
-            inputs.push(Input { variable: Some(variable), may_read: true, may_write, ..input });
+            inputs.push(Input { variable: Some(variable), may_read, may_write, ..input });
         }
     }
 
