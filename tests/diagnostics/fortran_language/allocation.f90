@@ -19,7 +19,8 @@ subroutine allocations(n, rest, maybe)
   nullify(a)  ! expect: bad-allocation
   nullify(p)
   print *, allocated(a), associated(p), present(maybe), size(rest, 1)
-  print *, allocated(p)  ! expect: intrinsic-requirement
+  print *, allocated(p)
+  print *, allocated(fixed)  ! expect: intrinsic-requirement
   print *, associated(a)  ! expect: intrinsic-requirement
   print *, present(n)  ! expect: intrinsic-requirement
   print *, size(rest)  ! expect: intrinsic-requirement

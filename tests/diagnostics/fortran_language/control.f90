@@ -19,6 +19,8 @@ subroutine jumps(n)
       cycle rows
     end if checks
   end do rows
+  rows: do i = 1, n  ! expect: duplicate-declaration
+  end do rows
   columns: do i = 1, n
   end do  ! expect: end-name-mismatch
   do concurrent (i = 1:n)

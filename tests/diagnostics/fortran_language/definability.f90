@@ -32,7 +32,8 @@ subroutine changes(n, b, p, rest, shape)
   b%shared_part = 0
   p = 0
   p => null()  ! expect: read-only
-  rest = 0  ! expect: read-only
+  rest = 0  ! expect: unknown-size
+  j = sum(rest)  ! expect: unknown-size
   rest(1:n) = 0
   shape = b  ! expect: read-only
   associate (twice => 2 * n, alias => n, free => j)

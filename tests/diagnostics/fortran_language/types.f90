@@ -38,9 +38,9 @@ contains
     class(solver), intent(in) :: self
   end subroutine
 
-  subroutine euler_step(self, dt)
+  subroutine euler_step(self, h)
     class(euler), intent(inout) :: self
-    real, intent(in) :: dt
+    real :: h
     select type (self)
     type is (euler)
     type is (node)  ! expect: bad-select
@@ -51,7 +51,7 @@ contains
 
   subroutine renamed_step(self, h)
     class(renamed), intent(inout) :: self
-    real, intent(in) :: h
+    real(8), intent(in) :: h
   end subroutine
 
   subroutine by_type(self)

@@ -3,7 +3,7 @@
 use cuf_syntax::Span;
 use rowan::TextRange;
 
-use super::statements::{directives, is_offloaded_routine};
+use super::statements::{is_offloaded_routine, routine_directives};
 use crate::diagnostic::{Edit, Fix, declare_rule};
 use crate::fortran::hir::{PrefixKind, Site, StmtId, StmtKind};
 use crate::fortran::{Attrs, Call, Callee, Name, Space, SymbolId};
@@ -103,11 +103,7 @@ fn runs_only_on_host(cx: &Cx<'_>, callee: SymbolId, target: SymbolId) -> bool {
 
 /// Whether the unit or a host has `!$acc routine(name)`.
 fn is_named_as_routine(cx: &Cx<'_>, name: Name) -> bool {
-    let mut texts = cx.and_hosts().flat_map(|it| directives(&it));
-    texts.any(|text| {
-        (text.starts_with("routine") || text.starts_with("declare target"))
-            && text.contains(name.as_str())
-    })
+    cx.and_hosts().flat_map(|it| routine_directives(&it)).any(|rest| rest.contains(name.as_str()))
 }
 
 fn fixes(definition: &Cx<'_>) -> Vec<Fix> {

@@ -1,12 +1,13 @@
 //! The statements that device code may hold, and the data that it may touch.
 
-use super::statements::{Place, directives};
-use crate::diagnostic::declare_rule;
+use super::other_configuration::is_on_device_elsewhere;
+use super::statements::Place;
+use crate::diagnostic::{Severity, declare_rule};
 use crate::fortran::hir::{CudaAttr, Expr, ExprId, IoKind, Specifier, StmtId, StmtKind};
 use crate::fortran::{Attrs, SymbolId, SymbolKind, Type};
 use crate::name;
 use crate::rules::fortran_language::context::{Check, Cx, ensure, fail, is_dynamic};
-use crate::workspace::{GpuMemory, options};
+use crate::workspace::GpuMemory;
 
 declare_rule! {
     /// ## What it does
@@ -14,6 +15,7 @@ declare_rule! {
     /// device procedure, or an array in a `!$cuf kernel do` loop, which copies only scalars.
     ///
     /// If you compile with `-gpu=mem:managed` or `-gpu=mem:unified`, say so with `--gpu-memory`.
+    /// Where an `#ifdef` that is not taken gives the attribute, this is only a hint.
     ///
     /// ## Example
     /// ```fortran
@@ -98,6 +100,15 @@ pub(super) fn check_data(cx: &Cx<'_>, stmt: StmtId, place: Place) -> Check {
         .for_each_expr(|root| found = found.or_else(|| find_host_data(cx, root, place)));
     let Some((expr, id)) = found else { return Ok(()) };
     let symbol = cx.symbol(id);
+    if is_on_device_elsewhere(cx.sema, id) {
+        let message = format!(
+            "`{}` is on the device only under a macro that is not set; give it with `-D`",
+            symbol.spelling
+        );
+        return Err(Box::new(
+            cx.diagnostic(&HOST_DATA_IN_DEVICE_CODE, expr, message).severity(Severity::Hint),
+        ));
+    }
     let help = match place {
         _ if is_dynamic(symbol) => {
             "declare it `device` or `managed`, or set `--gpu-memory` as you compile"
@@ -147,14 +158,10 @@ fn is_out_of_reach(cx: &Cx<'_>, id: SymbolId, place: Place) -> bool {
     if !is_host_variable || !is_needed_there || cx.sema.scope(id.unit).has_lost_declarations {
         return false;
     }
-    // OpenACC or OpenMP may keep a copy on the device.
-    let maps_data = |unit: &Cx<'_>| {
-        unit.scope.has_offload_directives
-            || directives(unit).any(|it| it.contains("data") || it.starts_with("declare"))
-    };
-    match options(cx.sema.db, cx.sema.db.file(cx.id.file)).gpu_memory {
+    match cx.sema.gpu_memory(cx.sema.db.file(cx.id.file)) {
         GpuMemory::Unified => false,
         GpuMemory::Managed if is_dynamic(symbol) || symbol.has(Attrs::DUMMY) => false,
-        _ => !maps_data(cx) && !cx.sema.scope(id.unit).has_offload_directives,
+        // OpenACC or OpenMP may keep a copy on the device.
+        _ => !cx.scope.has_offload_directives && !cx.sema.scope(id.unit).has_offload_directives,
     }
 }

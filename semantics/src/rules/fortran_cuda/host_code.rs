@@ -4,9 +4,7 @@ use super::data_attributes::{BAD_CUDA_ATTRIBUTE, INEFFECTIVE_ATTRIBUTE};
 use crate::diagnostic::declare_rule;
 use crate::fortran::Category;
 use crate::fortran::bundled;
-use crate::fortran::hir::{
-    ConstructKind, CudaAttr, Decl, DoControl, Expr, ExprId, IoKind, Specifier, StmtId, StmtKind,
-};
+use crate::fortran::hir::{CudaAttr, Decl, Expr, ExprId, IoKind, Specifier, StmtId, StmtKind};
 use crate::fortran::intrinsics::Origin;
 use crate::name;
 use crate::rules::fortran_language::context::{Check, Cx, ensure, intrinsic_of};
@@ -14,7 +12,7 @@ use crate::rules::fortran_language::context::{Check, Cx, ensure, intrinsic_of};
 declare_rule! {
     /// ## What it does
     /// Finds host code that reads device memory other than by a copy: it computes with several
-    /// device objects, stores a result computed from one on the device, or prints or tests one.
+    /// device objects, stores a result computed from one on the device, or prints one.
     ///
     /// ## Example
     /// ```fortran
@@ -45,18 +43,7 @@ pub(super) fn check(cx: &Cx<'_>, stmt: StmtId) -> Check {
             refuse_reads(cx, items.iter().copied(), "input and output")?
         }
         StmtKind::Allocate { objects, options, .. } => check_allocation(cx, objects, options)?,
-        StmtKind::Construct(construct) => match &construct.kind {
-            ConstructKind::If(arms) => {
-                refuse_reads(cx, arms.iter().filter_map(|it| it.guard), "a condition")?
-            }
-            ConstructKind::Do { control: DoControl::While(condition), .. } => {
-                refuse_reads(cx, [*condition], "a condition")?
-            }
-            ConstructKind::Do { control: DoControl::Counted(control), .. } => {
-                refuse_reads(cx, control.exprs(), "a loop")?
-            }
-            _ => {}
-        },
+
         _ => {}
     }
     cx.each_call(stmt, |_, call| match intrinsic_of(call) {
@@ -134,6 +121,8 @@ fn check_transfer(cx: &Cx<'_>, target: ExprId, mut value: ExprId) -> Check {
                 cx.quote(second)
             ),
         ),
+        // nvfortran converts an array in place, by way of the host.
+        None if cx.parts(first).eq(cx.parts(target)) && is_conversion(cx, value) => return Ok(()),
         None if first != value && cx.typed(target).cuda.is_some_and(CudaAttr::is_device_only) => (
             first,
             format!(
@@ -145,6 +134,11 @@ fn check_transfer(cx: &Cx<'_>, target: ExprId, mut value: ExprId) -> Check {
     };
     let help = "compute it in a `!$cuf kernel do` loop, or copy the data to the host first";
     Err(Box::new(cx.diagnostic(&DEVICE_DATA_IN_HOST_CODE, culprit, message).help(help)))
+}
+
+fn is_conversion(cx: &Cx<'_>, expr: ExprId) -> bool {
+    let intrinsic = cx.call(expr).and_then(intrinsic_of);
+    intrinsic.is_some_and(|it| matches!(it.generic, "cmplx" | "real" | "dble" | "int"))
 }
 
 fn check_allocation(cx: &Cx<'_>, objects: &[ExprId], options: &[Specifier]) -> Check {

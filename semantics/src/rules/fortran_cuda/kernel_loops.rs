@@ -4,23 +4,23 @@ use rustc_hash::FxHashSet;
 
 use super::chevrons;
 use crate::diagnostic::declare_rule;
-use crate::fortran::hir::{Construct, ConstructKind, DoControl, KernelDo, StmtId, StmtKind};
+use crate::fortran::hir::{Construct, ConstructKind, DoControl, KernelDo, StmtId, StmtKind, index};
 use crate::rules::fortran_language::context::{Check, Cx, Sink, Wanted, ensure, fail};
 use crate::rules::fortran_language::loops::check_reduction;
 
 declare_rule! {
     /// ## What it does
-    /// Finds a `!$cuf kernel do(n)` that is not followed by `n` tightly nested counted loops, a
+    /// Finds a `!$cuf kernel do(n)` that is not followed by `n` nested counted loops, a
     /// reduction that does not suit its variable, and a jump out of those loops.
     ///
     /// ## Example
     /// ```fortran
     /// !$cuf kernel do(2) <<<*, *>>>
-    /// do j = 1, m
-    ///   row = j * h
-    ///   do i = 1, n
+    /// do i = 1, n
+    ///   a_d(i, :) = 0.0
+    /// end do
     /// ```
-    /// Move `row = j * h` into the inner loop, or use `do(1)`.
+    /// Write both loops out, or use `do(1)`.
     pub BAD_KERNEL_LOOP: "bad-kernel-loop", Error
 }
 
@@ -36,10 +36,12 @@ pub(super) fn check(cx: &Cx<'_>, stmt: StmtId, directive: &KernelDo) -> Check {
         );
     }
     if let Some(depth) = depth(cx, directive) {
-        let found: usize = nest(cx, directive).map(|(_, indices)| indices).sum();
+        let found = directive.body.map_or(0, |it| deepest_nest(cx, it));
         let has_lost_loop = || cx.unit.stmts.values().any(|it| it.kind == StmtKind::Error);
         match found {
-            _ if found >= depth || has_lost_loop() => {}
+            _ if found >= depth
+                || has_lost_loop()
+                || directive.body.is_none() && is_before_assignment(cx, stmt) => {}
             0 => fail!(
                 cx,
                 BAD_KERNEL_LOOP,
@@ -50,7 +52,7 @@ pub(super) fn check(cx: &Cx<'_>, stmt: StmtId, directive: &KernelDo) -> Check {
                 cx,
                 BAD_KERNEL_LOOP,
                 stmt,
-                "`!$cuf kernel do({depth})` needs {depth} counted loops with no statement between them, but has {found}"
+                "`!$cuf kernel do({depth})` needs {depth} nested counted loops, but has {found}"
             ),
         }
     }
@@ -80,38 +82,50 @@ fn construct<'a>(cx: &Cx<'a>, stmt: StmtId) -> Option<&'a Construct> {
     }
 }
 
-/// The tightly nested counted loops after the directive, each with its number of indices.
-fn nest<'a>(cx: &Cx<'a>, directive: &KernelDo) -> impl Iterator<Item = (StmtId, usize)> + use<'a> {
-    let cx = *cx;
-    let mut next = directive.body;
-    std::iter::from_fn(move || {
-        let stmt = next.take()?;
-        let ConstructKind::Do { control, terminal, body } = &construct(&cx, stmt)?.kind else {
-            return None;
-        };
-        let is_filler = |&&it: &&StmtId| match cx.unit[it].kind {
-            StmtKind::Directive { .. } => true,
-            StmtKind::Continue => terminal.is_some() && cx.unit[it].label.is_some(),
-            _ => false,
-        };
-        let mut inner = body.iter().filter(|it| !is_filler(it));
-        next = inner.next().filter(|_| inner.next().is_none()).copied();
-        match control {
-            DoControl::Counted(_) => Some((stmt, 1)),
-            DoControl::Concurrent(header) => Some((stmt, header.controls.len())),
-            DoControl::Forever | DoControl::While(_) => None,
+/// nvfortran lets assignments stand between the directive and its loop.
+fn is_before_assignment(cx: &Cx<'_>, directive: StmtId) -> bool {
+    let next = cx.unit.stmts.values().nth(index(directive) + 1);
+    next.is_some_and(|it| matches!(it.kind, StmtKind::Assign { .. }))
+}
+
+/// The number of indices of a counted loop, and its body.
+fn counted<'a>(cx: &Cx<'a>, stmt: StmtId) -> Option<(usize, &'a [StmtId])> {
+    match &construct(cx, stmt)?.kind {
+        ConstructKind::Do { control: DoControl::Counted(_), body, .. } => Some((1, body)),
+        ConstructKind::Do { control: DoControl::Concurrent(header), body, .. } => {
+            Some((header.controls.len(), body))
         }
-    })
+        _ => None,
+    }
+}
+
+/// nvfortran lets other statements stand between the loops.
+fn deepest_nest(cx: &Cx<'_>, stmt: StmtId) -> usize {
+    let Some((indices, body)) = counted(cx, stmt) else { return 0 };
+    indices + deepest_in(cx, body)
+}
+
+fn deepest_in(cx: &Cx<'_>, block: &[StmtId]) -> usize {
+    let depth = |&stmt: &StmtId| {
+        let mut depth = deepest_nest(cx, stmt);
+        if depth == 0 {
+            cx.unit[stmt].kind.for_each_block(|inner| depth = depth.max(deepest_in(cx, inner)));
+        }
+        depth
+    };
+    block.iter().map(depth).max().unwrap_or(0)
 }
 
 /// The loops that become the grid.
 fn mapped(cx: &Cx<'_>, directive: &KernelDo) -> Vec<StmtId> {
-    let (depth, mut loops, mut covered) = (depth(cx, directive).unwrap_or(1), Vec::new(), 0);
-    for (stmt, indices) in nest(cx, directive) {
-        if covered < depth {
-            loops.push(stmt);
-        }
-        covered += indices;
+    let (mut left, mut next, mut loops) =
+        (depth(cx, directive).unwrap_or(1), directive.body, Vec::new());
+    while let Some(stmt) = next.filter(|_| left > 0)
+        && let Some((indices, body)) = counted(cx, stmt)
+    {
+        loops.push(stmt);
+        left = left.saturating_sub(indices);
+        next = body.iter().copied().find(|&it| counted(cx, it).is_some());
     }
     loops
 }

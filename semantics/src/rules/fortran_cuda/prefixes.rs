@@ -51,7 +51,8 @@ pub(super) fn check(cx: &Cx<'_>) -> Check {
                 continue;
             }
             PrefixKind::Recursive => "recursive",
-            PrefixKind::Pure => "pure",
+            // Working code has `attributes(global) pure subroutine`.
+            PrefixKind::Pure if !prefixes[..position].iter().any(is_kernel) => "pure",
             PrefixKind::Elemental => "elemental",
             PrefixKind::Host => "`host` too",
             PrefixKind::Device => "`device` too",

@@ -35,19 +35,20 @@ pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
 
 /// Whether a directive in the unit asks for a device version of it.
 pub(super) fn is_offloaded_routine(cx: &Cx<'_>) -> bool {
-    directives(cx).any(|text| {
-        text.starts_with("routine") && !text["routine".len()..].trim_start().starts_with('(')
-            || text.starts_with("declare target")
-    })
+    let name = cx.unit.name.map_or("", |it| it.name.as_str());
+    routine_directives(cx).any(|rest| !rest.starts_with('(') || rest.contains(name))
 }
 
-/// The OpenACC and OpenMP directives of the unit.
-pub(super) fn directives<'a>(cx: &Cx<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+/// What follows `routine` or `declare target` in each such directive of the unit.
+pub(super) fn routine_directives<'a>(cx: &Cx<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
     cx.0.unit.stmts.values().filter_map(|it| match &it.kind {
         StmtKind::Directive {
             family: DirectiveFamily::OpenAcc | DirectiveFamily::OpenMp,
             text,
-        } => Some(text.trim_start()),
+        } => ["routine", "declare target"]
+            .iter()
+            .find_map(|it| text.trim_start().strip_prefix(it))
+            .map(str::trim_start),
         _ => None,
     })
 }

@@ -1,11 +1,11 @@
 //! `allocate`, `deallocate` and `nullify`.
 
 use super::context::{Check, Cx, Wanted, ensure, fail, is_dynamic};
+use super::definability;
 use super::statements::Nest;
-use super::{definability, purity};
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{Arg, Expr, ExprId, Length, Specifier, TypeSpec};
-use crate::fortran::{Attrs, Category, Kind, Shape, Symbol, SymbolKind, Type};
+use crate::fortran::{ArrayForm, Attrs, Category, Kind, Shape, Symbol, SymbolKind, Type};
 
 declare_rule! {
     /// ## What it does
@@ -107,9 +107,8 @@ pub(super) fn check_deallocate(
     for &written in objects {
         // nvfortran ignores subscripts here.
         let (object, ..) = split_bounds(cx, written);
-        let Some(symbol) = dynamic_object(cx, object, "deallocated")? else { continue };
+        dynamic_object(cx, object, "deallocated")?;
         definability::check_association(cx, object, nest)?;
-        purity::check_release(cx, object, symbol, nest)?;
     }
     Ok(())
 }
@@ -150,7 +149,11 @@ fn dynamic_object<'a>(
     let name = symbol.spelling;
     // A Cray pointee can be allocated in nvfortran, and `select rank` keeps its selector's attributes.
     let is_selected = matches!(symbol.kind, SymbolKind::Associate { selector } if cx.typed(selector).shape == Shape::AssumedRank);
+    // A declaration that lacks `allocatable` has its own error.
+    let is_reported =
+        symbol.array_form() == Some(ArrayForm::AssumedShape) && !symbol.has(Attrs::DUMMY);
     if symbol.has(Attrs::CRAY_POINTEE)
+        || is_reported
         || is_selected
         || symbol.has(Attrs::IMPLICIT_TYPE) && symbol.ty.is_unknown()
     {

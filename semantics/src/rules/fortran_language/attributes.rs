@@ -165,13 +165,13 @@ pub(super) fn check_symbol(cx: &Cx<'_>, site: Site, symbol: &Symbol) -> Check {
     if symbol.has(Attrs::DUMMY) {
         return check_dummy(cx, site, symbol);
     }
-    let is_for_dummies = symbol.intent.is_some() || symbol.has(Attrs::OPTIONAL | Attrs::VALUE);
+    // nvfortran ignores `value` on a local variable.
     ensure!(
         cx,
-        !is_for_dummies,
+        symbol.intent.is_none() && !symbol.has(Attrs::OPTIONAL),
         BAD_ATTRIBUTE,
         site,
-        "`{name}` is not in the argument list, so it cannot have `intent`, `optional` or `value`"
+        "`{name}` is not in the argument list, so it cannot have an intent or be optional"
     );
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Type-bound procedures: the passed object, deferred bindings and overriding.
 
-use super::characteristics;
+use super::characteristics::{self, Strictness};
 use super::context::{Check, Cx, Sink, ensure, fail, is_dynamic};
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{Decl, DerivedType, Ident, Intent, Site};
@@ -28,7 +28,7 @@ declare_rule! {
     /// Finds a binding whose interface differs from that of the one that it overrides, and a type
     /// that is not abstract but leaves a deferred binding without a procedure.
     ///
-    /// Give both the same arguments, with the same names, types and attributes. Only the type of the
+    /// Give both the same number of arguments, with the same types and ranks. Only the type of the
     /// passed object differs.
     pub BAD_OVERRIDE: "bad-override", Error
 }
@@ -208,7 +208,7 @@ fn override_fault(cx: &Cx<'_>, new: SymbolId, old: SymbolId) -> Option<String> {
                 _ if theirs.is_elemental != ours.is_elemental => {
                     "both or neither must be elemental"
                 }
-                _ => return characteristics::difference(cx, new, old, passed_position(cx, new)),
+                _ => return characteristics::difference(cx, new, old, Strictness::Override),
             }
         }
     };

@@ -1,9 +1,13 @@
 //! The names on `end` statements, and `exit` and `cycle`.
 
+use rustc_hash::FxHashMap;
+
 use super::context::{Check, Cx, Sink, ensure, fail};
 use super::statements::{Nest, is_concurrent, sealed};
 use crate::diagnostic::{Edit, Fix, declare_rule};
-use crate::fortran::hir::{Arm, Construct, ConstructKind, End, Ident, StmtId};
+use crate::fortran::Name;
+use crate::fortran::hir::{Arm, Construct, ConstructKind, End, Ident, StmtId, StmtKind};
+use crate::rules::fortran::DUPLICATE_DECLARATION;
 
 declare_rule! {
     /// ## What it does
@@ -50,6 +54,33 @@ pub(super) fn check_construct(cx: &Cx<'_>, construct: &Construct, sink: &mut Sin
         let fix = Fix::suggested(format!("Add `{name}`"), [Edit::new(end, format!(" {name}"))]);
         let message = format!("the end of the construct `{name}` must repeat its name");
         sink.take(cx, at, Err(Box::new(cx.diagnostic(&END_NAME_MISMATCH, at, message).fix(fix))));
+    }
+}
+
+/// A construct's name is a name of its unit, so it can be used once. `block` has names of its own.
+pub(super) fn check_unique(
+    cx: &Cx<'_>,
+    block: &[StmtId],
+    seen: &mut FxHashMap<Name, Ident>,
+    sink: &mut Sink<'_>,
+) {
+    for &stmt in block {
+        let kind = &cx.unit[stmt].kind;
+        let mut own = None;
+        if let StmtKind::Construct(construct) = kind {
+            own = matches!(construct.kind, ConstructKind::Block(_)).then(FxHashMap::default);
+            if let Some(name) = construct.name
+                && let Some(first) = seen.insert(name.name, name)
+            {
+                let message = format!("another construct is named `{}` already", cx.spell(name));
+                let fault = cx
+                    .diagnostic(&DUPLICATE_DECLARATION, name, message)
+                    .label(cx.span(first), "the other one");
+                sink.take(cx, name, Err(Box::new(fault)));
+            }
+        }
+        let seen = own.as_mut().unwrap_or(seen);
+        kind.for_each_block(|inner| check_unique(cx, inner, seen, sink));
     }
 }
 
@@ -100,7 +131,7 @@ pub(super) fn check_jump(
     });
     let Some(position) = position else {
         // The `do` statement may be one that did not parse.
-        if cx.unit.stmts.values().any(|it| it.kind == crate::fortran::hir::StmtKind::Error) {
+        if cx.unit.stmts.values().any(|it| it.kind == StmtKind::Error) {
             return Ok(());
         }
         match name {

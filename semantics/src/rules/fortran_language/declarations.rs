@@ -9,14 +9,27 @@ use crate::fortran::hir::{Decl, Site, StmtId};
 use crate::fortran::{Symbol, SymbolId};
 
 pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
-    construct_names::check_end(cx, cx.unit.name, cx.unit.end, sink);
+    if cx.unit.name.is_some() {
+        construct_names::check_end(cx, cx.unit.name, cx.unit.end, sink);
+    }
     // With a declaration lost, an entity may only seem to lack an attribute.
     if cx.scope.has_lost_declarations {
         return;
     }
+    let mut in_common = Default::default();
     for (stmt, _) in cx.unit.stmts.iter() {
-        if let Some(decl) = cx.declaration(stmt) {
-            check_statement(cx, stmt, decl, sink);
+        match cx.declaration(stmt) {
+            Some(Decl::Common(blocks)) => {
+                for object in blocks.iter().flat_map(|it| &it.objects) {
+                    sink.take(
+                        cx,
+                        object.name,
+                        storage::check_common(cx, object.name, &mut in_common),
+                    );
+                }
+            }
+            Some(decl) => check_statement(cx, stmt, decl, sink),
+            None => {}
         }
     }
     let is_pure = cx.procedure().is_some_and(|it| it.is_pure);
@@ -40,17 +53,16 @@ fn check_statement(cx: &Cx<'_>, stmt: StmtId, decl: &Decl, sink: &mut Sink<'_>) 
             derived_types::check(cx, definition, sink);
         }
         Decl::Interface(interface) => {
-            construct_names::check_end(cx, interface.generic, interface.end, sink);
+            // nvfortran ignores a name at the end of an interface that has none.
+            if interface.generic.is_some() {
+                construct_names::check_end(cx, interface.generic, interface.end, sink);
+            }
             operators::check_interface(cx, interface, sink);
         }
         Decl::Generic { name, specifics, .. } => {
             operators::check_specifics(cx, *name, specifics, sink)
         }
-        Decl::Common(blocks) => {
-            for object in blocks.iter().flat_map(|it| &it.objects) {
-                sink.take(cx, object.name, storage::check_common(cx, object.name));
-            }
-        }
+
         Decl::Equivalence(sets) => {
             sets.iter().for_each(|set| sink.take(cx, stmt, storage::check_equivalence(cx, set)))
         }

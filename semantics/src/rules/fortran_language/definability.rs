@@ -5,7 +5,7 @@ use super::purity::{SIDE_EFFECT, outside_pure};
 use super::statements::Nest;
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{Expr, ExprId, Intent, StmtId, UnitKind};
-use crate::fortran::{ArrayForm, Attrs, Call, Callee, Category, SymbolId, SymbolKind};
+use crate::fortran::{Attrs, Call, Callee, Category, SymbolId, SymbolKind};
 
 declare_rule! {
     /// ## What it does
@@ -65,13 +65,7 @@ pub(super) fn check_assignment(
     let Some(symbol) = cx.last(target) else { return Ok(()) };
     let name = symbol.spelling;
     let whole = cx.whole(target);
-    ensure!(
-        cx,
-        whole.is_none_or(|it| it.array_form() != Some(ArrayForm::AssumedSize)),
-        READ_ONLY,
-        target,
-        "the size of `{name}` is not known, so it cannot be assigned as a whole; give its last bound"
-    );
+
     // An assignment that the type defines may be out of sight.
     let may_be_defined = matches!(typed.ty, crate::fortran::Type::Derived { def, .. }
         if cx.lineage(def).any(|(_, it)| it.is_incomplete));
@@ -116,6 +110,8 @@ pub(super) fn check_arguments(cx: &Cx<'_>, call: &Call, nest: &Nest<'_>) -> Chec
         match dummy.intent {
             None | Some(Intent::In) => {}
             _ if cx.typed(actual).category != Category::Variable || dummy.has(Attrs::VALUE) => {}
+            // nvfortran does not check device data here, and kernels that fill a component rely on it.
+            _ if cx.typed(actual).cuda.is_some() && cx.named(actual).is_none() => {}
             _ if dummy.has(Attrs::POINTER) => check_association(cx, actual, nest)?,
             Some(Intent::Out) => check_value(cx, actual, nest)?,
             // The callee may leave a loop variable as it is.

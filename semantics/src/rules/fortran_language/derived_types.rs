@@ -109,11 +109,7 @@ fn check_component(
         site,
         "`{name}` cannot be allocatable or a pointer in a `bind(c)` type; use `type(c_ptr)`"
     );
-    let inherited = derived.parent.and_then(|parent| {
-        cx.sema
-            .member(parent, component.name)
-            .or((cx.symbol(parent).name == component.name).then_some(parent))
-    });
+    let inherited = derived.parent.and_then(|parent| cx.sema.member(parent, component.name));
     if let Some(inherited) =
         inherited.filter(|it| it.unit == cx.id || !cx.symbol(*it).has(Attrs::PRIVATE))
     {

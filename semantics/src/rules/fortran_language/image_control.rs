@@ -47,7 +47,7 @@ pub(super) fn check(cx: &Cx<'_>, statement: &str, args: &[Specifier], nest: &Nes
             definability::check_value(cx, arg.value, nest)?;
             ensure!(
                 cx,
-                !cx.is_coindexed(arg.value),
+                wanted == Wanted::Logical || !cx.is_coindexed(arg.value),
                 STATEMENT_OPERAND,
                 arg.value,
                 "`{keyword}=` cannot be on another image"

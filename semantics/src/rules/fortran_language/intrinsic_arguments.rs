@@ -11,17 +11,17 @@ use crate::fortran::{ArrayForm, Attrs, Call, Category, Kind, Shape, Symbol, Symb
 declare_rule! {
     /// ## What it does
     /// Finds an argument of an intrinsic that is not declared as the intrinsic needs: `allocated`
-    /// of a pointer, `associated` of an allocatable, `present` of an argument that is not optional,
+    /// of a plain array, `associated` of an allocatable, `present` of an argument that is not optional,
     /// `size` of an array of assumed size, and the like.
     ///
     /// ## Example
     /// ```fortran
-    /// real, pointer :: p(:)
-    /// if (allocated(p)) deallocate(p)
+    /// real, allocatable :: a(:)
+    /// if (associated(a)) deallocate(a)
     /// ```
     /// Use instead:
     /// ```fortran
-    /// if (associated(p)) deallocate(p)
+    /// if (allocated(a)) deallocate(a)
     /// ```
     pub INTRINSIC_REQUIREMENT: "intrinsic-requirement", Error
 }
@@ -33,7 +33,7 @@ pub(super) fn check(cx: &Cx<'_>, site: Site, call: &Call, nest: &Nest<'_>) -> Ch
     let (Some(intrinsic), Site::Expr(expr)) = (intrinsic_of(call), site) else { return Ok(()) };
     let Expr::Apply { args, .. } = &cx.unit[expr] else { return Ok(()) };
     let mut parameters = intrinsic.forms.iter().flat_map(|form| &form.parameters);
-    if !parameters.any(|it| it.demands.intersects(OF_DECLARATION)) {
+    if !parameters.any(|it| it.demands.intersects(OF_DECLARATION) || it.keyword == "operation") {
         return Ok(());
     }
     let arguments: Vec<_> = (args.iter())
@@ -63,6 +63,22 @@ pub(super) fn check(cx: &Cx<'_>, site: Site, call: &Call, nest: &Nest<'_>) -> Ch
             definability::check_value(cx, actual, nest)?;
         }
     }
+    if let Some((operation, data)) = given("operation").zip(given("a").or(given("array"))) {
+        check_operation(cx, operation, cx.typed(data).ty)?;
+    }
+    if let Some((coarray, subscripts)) =
+        given("coarray").and_then(|it| cx.last(it)).zip(given("sub"))
+    {
+        let corank = coarray.corank;
+        ensure!(
+            cx,
+            cx.typed(subscripts).shape.size().is_none_or(|it| it == i64::from(corank)),
+            INTRINSIC_REQUIREMENT,
+            subscripts,
+            "`{}` needs {corank} cosubscripts",
+            coarray.spelling
+        );
+    }
     if let ("move_alloc", Some(from), Some(to)) = (intrinsic.name, given("from"), given("to")) {
         let (source, target) = (cx.typed(from).ty, cx.typed(to).ty);
         let kind = |ty: Type| ty.kind().unwrap_or(Kind::UNKNOWN);
@@ -79,6 +95,35 @@ pub(super) fn check(cx: &Cx<'_>, site: Site, call: &Call, nest: &Nest<'_>) -> Ch
             cx.describe(target)
         );
     }
+    Ok(())
+}
+
+/// Checks the function that `reduce` or `co_reduce` applies to values of type `ty`.
+fn check_operation(cx: &Cx<'_>, operation: ExprId, ty: Type) -> Check {
+    let Some(id) = cx.last_symbol(operation) else { return Ok(()) };
+    let Some((interface, dummies)) = cx.sema.interface(id).zip(cx.dummies(id)) else {
+        return Ok(());
+    };
+    let is_operand = |it: &Symbol| {
+        let has_type = cx.can_hold(it.ty, ty)
+            && it.ty.kind().zip(ty.kind()).is_none_or(|(a, b)| a.may_equal(b));
+        has_type
+            && !it.ty.is_polymorphic()
+            && it.array.is_none()
+            && !is_dynamic(it)
+            && !it.has(Attrs::OPTIONAL)
+    };
+    let passing = |it: &Symbol| it.attrs & (Attrs::ASYNCHRONOUS | Attrs::TARGET | Attrs::VALUE);
+    let fits = matches!((&dummies[..], interface.result), (&[a, b], Some(result))
+        if [a, b, cx.symbol(result)].into_iter().all(is_operand) && passing(a) == passing(b));
+    ensure!(
+        cx,
+        fits && interface.is_pure,
+        INTRINSIC_REQUIREMENT,
+        operation,
+        "the operation must be a pure function from two plain scalars of {} to a third",
+        cx.describe(ty)
+    );
     Ok(())
 }
 
@@ -116,9 +161,8 @@ fn unmet(
     };
     let demand = match () {
         _ if has(Demands::LOCAL) && cx.is_coindexed(actual) => "not be on another image",
-        _ if has(Demands::ALLOCATABLE) && is(|it| it.has(Attrs::POINTER)) => {
-            "be allocatable; for a pointer, use `associated`"
-        }
+        // nvfortran's `allocated` takes a pointer too.
+        _ if has(Demands::ALLOCATABLE) && !has(Demands::LOCAL) && is(is_dynamic) => return None,
         _ if has(Demands::ALLOCATABLE) && !is(|it| it.has(Attrs::ALLOCATABLE)) && !is_result => {
             "be a whole allocatable variable"
         }

@@ -6,7 +6,7 @@ use super::statements::Nest;
 use super::{definability, loops};
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{Expr, ExprId, IoKind, Specifier, StmtId};
-use crate::fortran::{ArrayForm, Category, Const, Name, SymbolKind, Type};
+use crate::fortran::{Category, Const, Name, SymbolKind, Type};
 use crate::{name, spelling};
 
 declare_rule! {
@@ -27,8 +27,8 @@ declare_rule! {
 
 declare_rule! {
     /// ## What it does
-    /// Finds an item of `read`, `write` or `print` that cannot be transferred: a procedure, an
-    /// array of unknown size, or an object that is polymorphic or has pointer or allocatable
+    /// Finds an item of `read`, `write` or `print` that cannot be transferred: a procedure, or
+    /// an object that is polymorphic or has pointer or allocatable
     /// components.
     ///
     /// List the components one by one, or define `write(formatted)` and its like for the type.
@@ -346,14 +346,7 @@ fn check_item(cx: &Cx<'_>, kind: IoKind, item: ExprId, nest: &Nest<'_>) -> Check
         item,
         "a null pointer has no value to transfer"
     );
-    ensure!(
-        cx,
-        cx.whole(item).is_none_or(|it| it.array_form() != Some(ArrayForm::AssumedSize)),
-        IO_ITEM,
-        item,
-        "the size of {} is not known; give its last bound",
-        cx.quote(item)
-    );
+
     ensure!(
         cx,
         typed.ty != Type::Unlimited,

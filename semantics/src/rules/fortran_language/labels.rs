@@ -167,11 +167,12 @@ impl Labels {
                 cx.unit[*call].for_each_child(|arg| self.refer_by(cx, arg, Role::Branch))
             }
             StmtKind::Construct(construct) => {
-                // nvfortran lets a branch enter the constructs that Fortran 77 had, and `select case`.
+                // nvfortran lets a branch enter `if`, `do`, `select case` and `associate`.
                 match &construct.kind {
                     ConstructKind::If(arms) => self.define_arms(arms),
                     ConstructKind::SelectCase { arms, .. } => self.define_arms(arms),
-                    kind @ ConstructKind::Do { .. } if sealed(kind).is_none() => {}
+                    kind @ (ConstructKind::Do { .. } | ConstructKind::Associate { .. })
+                        if sealed(kind).is_none() => {}
                     _ => self.constructs.push(id),
                 }
             }

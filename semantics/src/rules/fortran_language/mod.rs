@@ -25,9 +25,11 @@ mod order;
 mod procedures;
 mod purity;
 mod selection;
+mod separate_procedures;
 mod statements;
 mod storage;
 mod type_queries;
+mod whole_arrays;
 
 use self::context::{Cx, Sink};
 use crate::diagnostic::{Diagnostic, Rule};
@@ -51,6 +53,7 @@ pub static RULES: &[&Rule] = &[
     &purity::SIDE_EFFECT,
     &purity::IMPURE_CALL,
     &intrinsic_arguments::INTRINSIC_REQUIREMENT,
+    &whole_arrays::UNKNOWN_SIZE,
     &allocation::BAD_ALLOCATION,
     &loops::BAD_LOOP,
     &masks::BAD_MASK,

@@ -5,7 +5,7 @@ use super::context::{Check, Cx, ensure, fail, is_dynamic};
 use super::data;
 use crate::diagnostic::{Severity, declare_rule};
 use crate::fortran::hir::{
-    ArraySpec, AttrKind, CudaAttr, Decl, Entity, ExprId, Initializer, Intent, Length, Site,
+    ArraySpec, AttrKind, CudaAttr, Decl, Entity, Expr, ExprId, Initializer, Intent, Length, Site,
     UnitKind, Upper,
 };
 use crate::fortran::{ArrayForm, Attrs, Category, Symbol, SymbolKind, Type};
@@ -241,7 +241,13 @@ fn check_shape(cx: &Cx<'_>, site: Site, symbol: &Symbol) -> Check {
         Some(ArrayForm::AssumedRank) => {
             fail!(cx, BAD_DECLARATION, site, "only a dummy argument can have the shape `(..)`")
         }
-        Some(ArrayForm::AssumedShape | ArrayForm::Deferred) if !is_dynamic(symbol) => {
+        // nvfortran overlooks a local one that is never used.
+        Some(ArrayForm::AssumedShape)
+            if symbol.kind == SymbolKind::Variable && !cx.is_module() && !is_used(cx, symbol) =>
+        {
+            Ok(())
+        }
+        Some(ArrayForm::AssumedShape) => {
             fail!(
                 cx,
                 BAD_DECLARATION,
@@ -261,6 +267,10 @@ fn check_shape(cx: &Cx<'_>, site: Site, symbol: &Symbol) -> Check {
         }
         _ => Ok(()),
     }
+}
+
+fn is_used(cx: &Cx<'_>, symbol: &Symbol) -> bool {
+    cx.unit.exprs.values().any(|it| matches!(it, Expr::Name(name) if name.name == symbol.name))
 }
 
 fn check_type(cx: &Cx<'_>, site: Site, symbol: &Symbol) -> Check {
@@ -392,7 +402,8 @@ fn check_size(cx: &Cx<'_>, symbol: &Symbol, size: ExprId) -> Check {
         }
         return Ok(());
     }
-    if symbol.has(Attrs::IN_CONSTRUCT) || cx.unit.is_interface_body {
+    // A wrong bound of an argument allocates nothing, and working code has them.
+    if symbol.has(Attrs::IN_CONSTRUCT | Attrs::DUMMY) || cx.unit.is_interface_body {
         return Ok(());
     }
     let unset = |it: &Symbol| match () {

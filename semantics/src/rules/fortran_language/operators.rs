@@ -23,7 +23,7 @@ declare_rule! {
 }
 
 pub(super) fn check_interface(cx: &Cx<'_>, interface: &Interface, sink: &mut Sink<'_>) {
-    let Some(generic) = interface.generic.filter(|it| it.name.is_operator()) else { return };
+    let Some(generic) = interface.generic else { return };
     for &id in &interface.bodies {
         let specific = SymbolId::of_unit(UnitRef { id, ..cx.id });
         sink.take(cx, generic, check_specific(cx, generic, generic, specific));

@@ -54,6 +54,10 @@ struct Implicit {
 }
 
 pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
+    // The header of the next unit may be what did not parse.
+    if cx.unit.stmts.values().any(|it| it.kind == StmtKind::Error) {
+        return;
+    }
     check_order(cx, cx.unit.statements(), sink);
     let mut implicit = Implicit::default();
     for &stmt in &cx.unit.specification {

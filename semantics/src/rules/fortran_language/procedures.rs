@@ -1,10 +1,10 @@
 //! The headers of program units, and what they demand of arguments and results.
 
-use super::characteristics;
-use super::context::{Check, Cx, Sink, Wanted, ensure, fail, is_dynamic};
+use super::context::{Check, Cx, Sink, Wanted, ensure, is_dynamic};
+use super::separate_procedures;
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{Decl, Ident, PrefixKind, Signature, Site, StmtId, UnitKind};
-use crate::fortran::{Attrs, Symbol, SymbolId, SymbolKind};
+use crate::fortran::{Attrs, Symbol, SymbolKind};
 
 declare_rule! {
     /// ## What it does
@@ -23,10 +23,6 @@ declare_rule! {
 
 pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
     sink.take(cx, Site::Header, check_header(cx));
-}
-
-fn has_prefix(cx: &Cx<'_>, kind: PrefixKind) -> bool {
-    cx.unit.prefixes.iter().any(|it| it.kind == kind)
 }
 
 fn check_header(cx: &Cx<'_>) -> Check {
@@ -57,7 +53,7 @@ fn check_header(cx: &Cx<'_>) -> Check {
     ] {
         ensure!(
             cx,
-            !has_prefix(cx, a) || !has_prefix(cx, b),
+            !cx.unit.has_prefix(&a) || !cx.unit.has_prefix(&b),
             BAD_PROCEDURE,
             site,
             "a procedure cannot be both {words}"
@@ -67,7 +63,7 @@ fn check_header(cx: &Cx<'_>) -> Check {
     if let Some(bind) = unit.signature.bind {
         ensure!(
             cx,
-            !has_prefix(cx, PrefixKind::Elemental),
+            !cx.unit.has_prefix(&PrefixKind::Elemental),
             BAD_PROCEDURE,
             site,
             "an elemental procedure cannot be `bind(c)`"
@@ -80,19 +76,15 @@ fn check_header(cx: &Cx<'_>) -> Check {
             "an internal, dummy or abstract procedure cannot have a C name; remove `name=`"
         );
     }
-    if has_prefix(cx, PrefixKind::Module) && !unit.is_interface_body {
-        check_separate(cx)
-    } else {
-        Ok(())
-    }
+    separate_procedures::check(cx)
 }
 
 /// Whether this interface body describes no procedure of its own.
 fn is_mere_interface(cx: &Cx<'_>) -> bool {
     let (Some(host), Some(name)) = (cx.host().map(Cx), cx.unit.name) else { return false };
-    let is_abstract = |&stmt: &StmtId| matches!(host.declaration(stmt), Some(Decl::Interface(it)) if it.is_abstract && it.bodies.contains(&cx.id.id));
+    let is_abstract = |(_, decl): (_, &Decl)| matches!(decl, Decl::Interface(it) if it.is_abstract && it.bodies.contains(&cx.id.id));
     host.unit.signature.dummies.iter().flatten().any(|it| it.name == name.name)
-        || host.unit.specification.iter().any(is_abstract)
+        || host.unit.declarations(&host.unit.specification).any(is_abstract)
 }
 
 fn check_signature(cx: &Cx<'_>, site: Site, signature: &Signature) -> Check {
@@ -100,7 +92,7 @@ fn check_signature(cx: &Cx<'_>, site: Site, signature: &Signature) -> Check {
     ensure!(
         cx,
         !takes_labels
-            || cx.unit.kind != UnitKind::Function && !has_prefix(cx, PrefixKind::Elemental),
+            || cx.unit.kind != UnitKind::Function && !cx.unit.has_prefix(&PrefixKind::Elemental),
         BAD_PROCEDURE,
         site,
         "a function or an elemental procedure cannot have an alternate return"
@@ -119,51 +111,6 @@ fn check_signature(cx: &Cx<'_>, site: Site, signature: &Signature) -> Check {
         ensure!(cx, !cx.varies(name), BAD_PROCEDURE, name, "a C name must be constant");
     }
     Ok(())
-}
-
-/// Compares `module subroutine` or `module function` with its interface in an ancestor.
-fn check_separate(cx: &Cx<'_>) -> Check {
-    let Some(name) = cx.unit.name else { return Ok(()) };
-    let host = cx.host().map(Cx).filter(Cx::is_module);
-    let Some(host) = host else {
-        fail!(
-            cx,
-            BAD_PROCEDURE,
-            name,
-            "only a procedure of a module or a submodule can have the prefix `module`"
-        );
-    };
-    let Some(parent) = host.scope.host.map(|it| cx.sema.body(it)) else { return Ok(()) };
-    let own = SymbolId::of_unit(cx.id);
-    let Some(model) = parent.lookup(name.name, &[]) else {
-        let mut siblings = cx.hir.units.values();
-        let is_declared = siblings
-            .any(|it| it.is_interface_body && it.name.is_some_and(|it| it.name == name.name));
-        ensure!(
-            cx,
-            is_declared || parent.scope.is_open(),
-            BAD_PROCEDURE,
-            name,
-            "no parent module declares an interface for `{}`",
-            cx.spell(name)
-        );
-        return Ok(());
-    };
-    let (Some(ours), Some(theirs)) = (cx.procedure(), cx.sema.interface(model)) else {
-        return Ok(());
-    };
-    let purity =
-        (ours.is_pure != theirs.is_pure).then(|| "both or neither must be pure".to_owned());
-    match characteristics::difference(cx, own, model, None)
-        .or(purity)
-        .filter(|_| theirs.is_interface_body)
-    {
-        Some(difference) => {
-            let message = format!("`{}` differs from its interface: {difference}", cx.spell(name));
-            Err(cx.with_declaration(cx.diagnostic(&BAD_PROCEDURE, name, message), model))
-        }
-        None => Ok(()),
-    }
 }
 
 pub(super) fn check_entry(cx: &Cx<'_>, stmt: StmtId, name: Ident, signature: &Signature) -> Check {
@@ -193,7 +140,7 @@ pub(super) fn check_symbol(cx: &Cx<'_>, site: Site, symbol: &Symbol) -> Check {
         return Ok(());
     }
     let name = symbol.spelling;
-    if has_prefix(cx, PrefixKind::Elemental) {
+    if cx.unit.has_prefix(&PrefixKind::Elemental) {
         let is_plain = symbol.kind == SymbolKind::Variable
             && !is_dynamic(symbol)
             && symbol.array.is_none()

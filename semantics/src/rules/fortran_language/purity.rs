@@ -41,6 +41,8 @@ pub(super) fn outside_pure(cx: &Cx<'_>, id: SymbolId, nest: &Nest<'_>) -> Option
     }
     let symbol = cx.symbol(id);
     match symbol.kind {
+        // nvfortran makes a call of the runtime out of a change to such data, and does not check it.
+        _ if symbol.cuda.is_some() => None,
         SymbolKind::Variable if symbol.has(Attrs::IN_COMMON) => Some("in a common block"),
         // The dummy arguments of `module procedure name` are declared in its interface.
         SymbolKind::Variable if id.unit != cx.id && cx.unit.kind == UnitKind::SeparateProcedure => {
@@ -79,9 +81,7 @@ pub(super) fn check_assignment(
     {
         return Ok(());
     }
-    if let Some(symbol) = cx.whole(target) {
-        check_release(cx, target, symbol, nest)?;
-    }
+
     let is_pointer = |it: &Symbol| it.has(Attrs::POINTER);
     if let Some((source, reason)) = outside_root(cx, value, nest)
         && let Some(pointer) = cx.find_component(cx.typed(value).ty, is_pointer)
@@ -95,20 +95,6 @@ pub(super) fn check_assignment(
             source.spelling
         );
     }
-    Ok(())
-}
-
-/// Checks a statement that deallocates or finalizes `symbol`.
-pub(super) fn check_release(cx: &Cx<'_>, site: ExprId, symbol: &Symbol, nest: &Nest<'_>) -> Check {
-    let Some(place) = pure_place(nest) else { return Ok(()) };
-    ensure!(
-        cx,
-        !cx.has_impure_final(symbol),
-        IMPURE_CALL,
-        site,
-        "this finalizes `{}` with a procedure that is not pure, which {place} cannot do",
-        symbol.spelling
-    );
     Ok(())
 }
 
@@ -259,13 +245,7 @@ pub(super) fn check_declaration(cx: &Cx<'_>, id: SymbolId, site: Site, symbol: &
             site,
             "an initial value saves `{name}`, which a pure procedure cannot do; assign it instead"
         );
-        ensure!(
-            cx,
-            !cx.has_impure_final(symbol),
-            IMPURE_CALL,
-            site,
-            "`{name}` is finalized by a procedure that is not pure"
-        );
+
         ensure!(
             cx,
             !(symbol.has(Attrs::RESULT) && is_polymorphic_allocatable(symbol)),
@@ -302,13 +282,6 @@ pub(super) fn check_declaration(cx: &Cx<'_>, id: SymbolId, site: Site, symbol: &
             SIDE_EFFECT,
             site,
             "the polymorphic argument `{name}` of a pure subroutine cannot be `intent(out)`; use `intent(inout)`"
-        );
-        ensure!(
-            cx,
-            !cx.has_impure_final(symbol),
-            IMPURE_CALL,
-            site,
-            "`intent(out)` finalizes `{name}` with a procedure that is not pure"
         );
     }
     Ok(())

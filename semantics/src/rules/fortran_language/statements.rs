@@ -3,7 +3,7 @@
 use super::context::{Check, Cx, Sink};
 use super::{
     allocation, branches, construct_names, definability, image_control, intrinsic_arguments, io,
-    loops, masks, purity, selection,
+    loops, masks, purity, selection, whole_arrays,
 };
 use crate::fortran::SymbolId;
 use crate::fortran::hir::{
@@ -18,6 +18,7 @@ pub(super) struct Nest<'a> {
     /// The variables of the active loops, each with its place in the loop's header.
     pub(super) indices: Vec<(SymbolId, ExprId)>,
     pub(super) in_pure_procedure: bool,
+    sees_unknown_sizes: bool,
 }
 
 impl Nest<'_> {
@@ -52,7 +53,12 @@ pub(super) fn loop_controls(kind: &ConstructKind) -> &[LoopControl] {
 
 pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
     let in_pure_procedure = cx.procedure().is_some_and(|it| it.is_pure);
-    let mut nest = Nest { in_pure_procedure, ..Nest::default() };
+    let mut nest = Nest {
+        in_pure_procedure,
+        sees_unknown_sizes: whole_arrays::may_occur(cx),
+        ..Nest::default()
+    };
+    construct_names::check_unique(cx, &cx.unit.execution, &mut Default::default(), sink);
     for block in [&cx.unit.specification, &cx.unit.execution] {
         check_block(cx, block, &mut nest, sink);
     }
@@ -111,6 +117,9 @@ fn check_statement(cx: &Cx<'_>, stmt: StmtId, nest: &Nest<'_>) -> Check {
             image_control::check_construct(cx, &construct.kind, nest)?;
         }
         _ => branches::check(cx, stmt, nest)?,
+    }
+    if nest.sees_unknown_sizes {
+        whole_arrays::check(cx, stmt)?;
     }
     masks::check_placement(cx, stmt, nest)?;
     image_control::check_placement(cx, stmt, nest)?;

@@ -1,11 +1,13 @@
 //! `common`, `equivalence` and `namelist`.
 
+use rustc_hash::FxHashSet;
+
 use super::attributes::word;
 use super::context::{Check, Cx, ensure, fail, is_dynamic};
 use super::objects::is_automatic;
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{Expr, ExprId, Ident};
-use crate::fortran::{ArrayForm, Attrs, Symbol, SymbolKind, Type};
+use crate::fortran::{ArrayForm, Attrs, Symbol, SymbolId, SymbolKind, Type};
 
 declare_rule! {
     /// ## What it does
@@ -37,8 +39,16 @@ fn obstacle(cx: &Cx<'_>, symbol: &Symbol, attrs: Attrs) -> Option<&'static str> 
     }
 }
 
-pub(super) fn check_common(cx: &Cx<'_>, object: Ident) -> Check {
-    let Some((_, symbol)) = cx.resolve(object) else { return Ok(()) };
+pub(super) fn check_common(cx: &Cx<'_>, object: Ident, placed: &mut FxHashSet<SymbolId>) -> Check {
+    let Some((id, symbol)) = cx.resolve(object) else { return Ok(()) };
+    ensure!(
+        cx,
+        placed.insert(id),
+        BAD_STORAGE,
+        object,
+        "`{}` is in a common block already",
+        symbol.spelling
+    );
     match obstacle(cx, symbol, Attrs::RESULT) {
         Some(what) => fail!(
             cx,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::context::Cx;
 use crate::fortran::hir::{BaseType, ExprId, Length, TypeSpec};
-use crate::fortran::{Attrs, Derived, Kind, Name, Symbol, SymbolId, SymbolKind, Type};
+use crate::fortran::{Attrs, Derived, Kind, Name, Symbol, SymbolId, Type};
 
 /// No chain of extensions in real code is longer; a cycle ends here.
 const MAX_ANCESTORS: usize = 256;
@@ -107,23 +107,6 @@ impl<'a> Cx<'a> {
     pub(super) fn is_builtin_type(&self, ty: Type, names: &[&str]) -> bool {
         let Type::Derived { def, .. } = ty else { return false };
         names.contains(&self.symbol(def).name.as_str()) && self.sema.bundled_module(def).is_some()
-    }
-
-    /// Whether finalizing the object, or a part that it owns, calls an impure procedure.
-    pub(super) fn has_impure_final(&self, symbol: &Symbol) -> bool {
-        let rank = symbol.shape.rank();
-        self.is_or_holds(symbol, |part| {
-            let Type::Derived { def, .. } = part.ty else { return false };
-            let rank = if std::ptr::eq(part, symbol) { rank } else { part.shape.rank() };
-            let applies = |&&id: &&SymbolId| {
-                let SymbolKind::Procedure(procedure) = &self.symbol(id).kind else { return false };
-                let dummy = procedure.dummies.first().copied().flatten().map(|it| self.symbol(it));
-                !procedure.is_pure
-                    && (procedure.is_elemental || dummy.is_some_and(|it| it.shape.rank() == rank))
-            };
-            !part.has(Attrs::POINTER)
-                && self.lineage(def).any(|(_, it)| it.finals.iter().any(|id| applies(&id)))
-        })
     }
 }
 
