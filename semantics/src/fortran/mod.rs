@@ -22,6 +22,7 @@ mod scope;
 mod sema;
 mod summary;
 mod symbol;
+pub mod to_kernel;
 mod types;
 mod view;
 

@@ -4,8 +4,8 @@ use cuf_syntax::Span;
 use smol_str::SmolStr;
 
 use super::Module;
-use crate::c;
 use crate::workspace::{Db, File, line_index, options};
+use crate::{c, fortran};
 
 /// A kernel that has a body, before it is lowered.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub struct KernelInfo {
 /// The kernels of a file, and of those that it includes, in source order.
 pub fn kernels(db: &dyn Db, file: File) -> Vec<KernelInfo> {
     if options(db, file).language.is_fortran() {
-        Vec::new()
+        fortran::to_kernel::kernels(db, file)
     } else {
         c::to_kernel::kernels(db, file)
     }
@@ -35,7 +35,7 @@ pub fn kernels(db: &dyn Db, file: File) -> Vec<KernelInfo> {
 /// cannot be compiled becomes [`Op::Opaque`](super::Op::Opaque).
 pub fn lower(db: &dyn Db, file: File, kernels: &[KernelInfo]) -> Module {
     if options(db, file).language.is_fortran() {
-        Module::default()
+        fortran::to_kernel::lower(db, file, kernels)
     } else {
         c::to_kernel::lower(db, file, kernels)
     }

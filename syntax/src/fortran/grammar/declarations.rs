@@ -70,10 +70,10 @@ fn names(p: &mut Parser<'_>) {
 
 // real(8), device :: a(n), b = 0
 fn type_declaration(p: &mut Parser<'_>) -> SyntaxKind {
-    let may_have_comma = p.at_keyword_before("character", b'*');
     types::type_spec(p);
     let colons = p.find_outside_brackets(0, |it| p.byte(it) == b':');
-    if may_have_comma && p.byte(colons) != b':' {
+    // nvfortran takes `integer, i`.
+    if p.at(",") && p.byte(colons) != b':' && !types::at_comma_and_attribute(p) {
         p.eat(",");
     }
     attributes(p);

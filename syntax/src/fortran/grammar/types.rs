@@ -127,6 +127,13 @@ pub(super) fn length(p: &mut Parser<'_>) {
     });
 }
 
+pub(super) fn at_comma_and_attribute(p: &Parser<'_>) -> bool {
+    let start = p.skip_blank(1);
+    let word = &p.rest()[start..p.name_end(start)];
+    let mut known = PLAIN_ATTRIBUTES.iter().chain(CUDA_ATTRIBUTES).chain(&["intent", "dimension"]);
+    known.any(|it| it.as_bytes() == word)
+}
+
 // , intent(in), device ::
 pub(super) fn attributes(p: &mut Parser<'_>) {
     let mut any = false;

@@ -54,7 +54,7 @@ fn procedure(p: &mut Parser<'_>, context: Context) -> Option<SyntaxKind> {
     if is_other || !holds(b"function") && !holds(b"subroutine") {
         return None;
     }
-    let snapshot = p.snapshot();
+    let (snapshot, has_prefix) = (p.snapshot(), p.at_keyword("attributes"));
     let mut has_type = false;
     loop {
         if !has_type && types::at_type(p) {
@@ -75,6 +75,13 @@ fn procedure(p: &mut Parser<'_>, context: Context) -> Option<SyntaxKind> {
         signature(p, true);
         Some(FUNCTION_STMT)
     } else if !has_type && p.eat_keyword("subroutine") {
+        signature(p, false);
+        Some(SUBROUTINE_STMT)
+    } else if !has_type
+        && has_prefix
+        && context.expects_procedure
+        && p.eat_as(KEYWORD, "subroutine")
+    {
         signature(p, false);
         Some(SUBROUTINE_STMT)
     } else {
@@ -111,7 +118,7 @@ fn signature(p: &mut Parser<'_>, is_function: bool) {
     if is_function && p.at("*") {
         types::length(p);
     }
-    if is_function || p.at("(") {
+    if p.at("(") {
         name_list(p);
     }
     for _ in 0..2 {
