@@ -41,6 +41,7 @@ pub struct Program {
     pub scopes: Arena<Scope>,
     /// Every name that resolves, declarations included. Template instances add none.
     pub occurrences: Vec<Occurrence>,
+    /// Syntax errors included.
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -63,6 +64,7 @@ pub struct Function {
     pub body: Option<StmtId>,
     /// Declared `extern "C"`.
     pub c_linkage: bool,
+    pub is_noinline: bool,
     pub genericity: Genericity,
     /// The first argument of `__launch_bounds__`.
     pub max_threads: Option<u64>,
@@ -207,6 +209,8 @@ pub struct Occurrence {
     pub role: Role,
     /// The function in whose body it stands.
     pub within: Option<FunctionId>,
+    /// It stands in a block literal of that function.
+    pub in_block: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

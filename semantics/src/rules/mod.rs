@@ -6,12 +6,14 @@ pub mod fortran;
 pub mod fortran_cuda;
 pub mod fortran_language;
 pub mod gpu;
+pub mod shared;
 
 use crate::diagnostic::Rule;
 
 /// The rules, under the headings of the manual.
 pub static GROUPS: &[(&str, &[&Rule])] = &[
     ("All languages", common::RULES),
+    ("Names, types and calls", shared::RULES),
     ("Fortran names, types and calls", fortran::RULES),
     ("Fortran declarations and statements", fortran_language::RULES),
     ("CUDA Fortran", fortran_cuda::RULES),

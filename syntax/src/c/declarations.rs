@@ -130,7 +130,7 @@ impl Parser<'_> {
 
     fn initializer(&mut self, context: Context) {
         if context == Context::Member && self.eat(Colon) {
-            self.node(BitWidth, |p| drop(p.conditional()));
+            self.node(BitWidth, |p| _ = p.conditional());
             self.attributes();
         }
         match self.current() {
@@ -155,10 +155,12 @@ impl Parser<'_> {
             match kind {
                 StructKw | UnionKw => self.record(context),
                 EnumKw => self.enumeration(),
-                TypeofKw => drop(self.node(Typeof, |p| {
-                    p.bump();
-                    p.arguments();
-                })),
+                TypeofKw => {
+                    _ = self.node(Typeof, |p| {
+                        p.bump();
+                        p.arguments();
+                    })
+                }
                 _ if self.at_attribute() => self.attributes(),
                 _ if kind.is_specifier() => {
                     specified.is_typedef |= kind == TypedefKw;

@@ -33,7 +33,7 @@ impl Parser<'_> {
         while self.is_ok() {
             match self.current() {
                 _ if self.at_attribute() => self.attributes(),
-                LBracket => drop(self.node(Extent, Self::extent)),
+                LBracket => _ = self.node(Extent, Self::extent),
                 LParen if self.at_parameters(context) => {
                     let parameters = self.parameters();
                     declared.parameters.get_or_insert(parameters);

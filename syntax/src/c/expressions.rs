@@ -226,7 +226,7 @@ impl Parser<'_> {
                 self.node(kind, |p| {
                     p.bump();
                     p.closed_by(Closer::Bracket, |p| match kind {
-                        Paren => drop(p.expression()),
+                        Paren => _ = p.expression(),
                         _ => p.block(),
                     });
                     p.expect(RParen);
@@ -242,12 +242,14 @@ impl Parser<'_> {
                 p.expect(RParen);
             }),
             Caret if !self.is_cpp => self.node(BlockLiteral, Self::block_literal),
-            _ if self.is_cpp && self.at_constructor() => self.node(Construct, |p| {
-                p.node(Specifiers, |p| {
-                    if p.starts_path(p.position) { drop(p.path()) } else { p.bump() }
-                });
-                if p.at(LBrace) { p.initial_value() } else { p.arguments() }
-            }),
+            _ if self.is_cpp && self.at_constructor() => {
+                self.node(Construct, |p| {
+                    p.node(Specifiers, |p| {
+                        if p.starts_path(p.position) { _ = p.path() } else { p.bump() }
+                    });
+                    if p.at(LBrace) { p.initial_value() } else { p.arguments() }
+                })
+            }
             _ if self.starts_path(self.position) => self.path(),
             _ => self.node(Missing, |p| p.expected("an expression")),
         }

@@ -15,7 +15,7 @@ impl Parser<'_> {
     pub(super) fn item(&mut self, context: Context) {
         match self.current() {
             Semicolon => self.bump(),
-            PragmaLine => drop(self.node(Pragma, Self::bump)),
+            PragmaLine => _ = self.node(Pragma, Self::bump),
             InlineKw if self.nth(1) == NamespaceKw => self.namespace(),
             NamespaceKw => self.namespace(),
             ExternKw if self.is_cpp && self.nth(1) == String => self.linkage(context),

@@ -47,7 +47,12 @@ impl Parser<'_> {
 
     /// A failure right after another is most likely its echo.
     pub(super) fn report(&mut self, failure: Failure, start: usize) {
-        if self.is_strict && self.last_error.is_none_or(|end| end < start) {
+        let is_echo = self.last_error.is_some_and(|end| {
+            end >= start
+                && (self.kind_at(end.saturating_sub(1)) != Semicolon
+                    || failure.position <= start + 1)
+        });
+        if self.is_strict && !is_echo {
             self.events.error(failure.range, failure.message);
         }
     }

@@ -78,21 +78,25 @@ impl Parser<'_> {
         let attempt = self.attempt();
         while self.at_prefix() && self.is_ok() {
             match self.current() {
-                PragmaLine => drop(self.node(Pragma, Self::bump)),
-                Ident => drop(self.node(Label, |p| {
-                    p.node(Name, Self::bump);
-                    p.bump();
-                })),
-                CaseKw | DefaultKw => drop(self.node(Case, |p| {
-                    if !p.eat(DefaultKw) {
+                PragmaLine => _ = self.node(Pragma, Self::bump),
+                Ident => {
+                    _ = self.node(Label, |p| {
+                        p.node(Name, Self::bump);
                         p.bump();
-                        p.conditional();
-                        if p.eat(Ellipsis) {
+                    })
+                }
+                CaseKw | DefaultKw => {
+                    _ = self.node(Case, |p| {
+                        if !p.eat(DefaultKw) {
+                            p.bump();
                             p.conditional();
+                            if p.eat(Ellipsis) {
+                                p.conditional();
+                            }
                         }
-                    }
-                    p.expect(Colon);
-                })),
+                        p.expect(Colon);
+                    })
+                }
                 _ => self.attributes(),
             }
         }
@@ -116,13 +120,13 @@ impl Parser<'_> {
             self.bump();
         }
         match kind {
-            Goto => drop(self.node(Name, |p| p.expect(Ident))),
+            Goto => _ = self.node(Name, |p| p.expect(Ident)),
             Asm => {
                 while self.eat(VolatileKw) || self.eat(InlineKw) {}
                 self.bump_brackets();
             }
             Return if self.is_cpp && self.at(LBrace) => self.initial_value(),
-            Return | ExprStmt if !self.at(Semicolon) => drop(self.expression()),
+            Return | ExprStmt if !self.at(Semicolon) => _ = self.expression(),
             _ => {}
         }
         self.expect(Semicolon);
@@ -155,16 +159,16 @@ impl Parser<'_> {
         self.expect(LParen);
         self.closed_by(Closer::Bracket, |p| {
             if keyword != ForKw {
-                p.node(Condition, |p| drop(p.expression()));
+                p.node(Condition, |p| _ = p.expression());
                 return;
             }
             p.first_clause(open);
             if !p.at(Semicolon) {
-                p.node(Condition, |p| drop(p.expression()));
+                p.node(Condition, |p| _ = p.expression());
             }
             p.expect(Semicolon);
             if !p.at(RParen) {
-                p.node(Step, |p| drop(p.expression()));
+                p.node(Step, |p| _ = p.expression());
             }
         });
         self.expect(RParen);
@@ -200,7 +204,7 @@ impl Parser<'_> {
         let open = self.position + 1;
         self.expect(WhileKw);
         self.expect(LParen);
-        self.node(Condition, |p| drop(p.expression()));
+        self.node(Condition, |p| _ = p.expression());
         self.expect(RParen);
         self.expect(Semicolon);
         self.recover_head(open);

@@ -10,11 +10,13 @@ pub(crate) use self::ambiguous_generic::check;
 pub use self::calls::*;
 pub use self::names::*;
 pub use self::types::*;
+pub use super::shared::{
+    ARGUMENT_COUNT, ARGUMENT_MISMATCH, DUPLICATE_DECLARATION, MISSING_CHEVRONS, NOT_A_KERNEL,
+    NOT_CONSTANT, TYPE_MISMATCH, UNDECLARED_NAME,
+};
 use crate::diagnostic::Rule;
 
 pub static RULES: &[&Rule] = &[
-    &UNDECLARED_NAME,
-    &DUPLICATE_DECLARATION,
     &AMBIGUOUS_NAME,
     &MISUSED_NAME,
     &UNKNOWN_COMPONENT,
@@ -22,20 +24,14 @@ pub static RULES: &[&Rule] = &[
     &NOT_IN_MODULE,
     &UNKNOWN_MODULE,
     &MODULE_CYCLE,
-    &TYPE_MISMATCH,
     &SHAPE_MISMATCH,
     &SUBSCRIPT_COUNT,
     &INVALID_KIND,
-    &NOT_CONSTANT,
     &INVALID_CONSTRUCTOR,
     &INVALID_POINTER_ASSIGNMENT,
-    &ARGUMENT_COUNT,
     &ARGUMENT_KEYWORD,
-    &ARGUMENT_MISMATCH,
     &HOST_ARGUMENT,
     &DEVICE_ARGUMENT,
     &NO_MATCHING_SPECIFIC,
-    &MISSING_CHEVRONS,
-    &NOT_A_KERNEL,
     &AMBIGUOUS_GENERIC,
 ];

@@ -4,42 +4,6 @@ use crate::diagnostic::declare_rule;
 
 declare_rule! {
     /// ## What it does
-    /// Finds a name that nothing declares, and suggests the nearest spelling or a module that has it.
-    ///
-    /// A name is reported at its first use in each procedure. In Fortran this needs `implicit none`,
-    /// unless the name is a type or a specific procedure. Nothing is reported where a module or an
-    /// include that was not found could supply the name.
-    ///
-    /// ## Example
-    /// ```fortran
-    /// i = treadIdx%x
-    /// ```
-    /// Use instead:
-    /// ```fortran
-    /// i = threadIdx%x
-    /// ```
-    pub UNDECLARED_NAME: "undeclared-name", Error
-}
-
-declare_rule! {
-    /// ## What it does
-    /// Finds a name that is declared twice in one scope, or declared again after a `use` gave it.
-    ///
-    /// ## Example
-    /// ```fortran
-    /// integer :: n
-    /// real :: n
-    /// ```
-    /// Use instead:
-    /// ```fortran
-    /// integer :: n
-    /// real :: x
-    /// ```
-    pub DUPLICATE_DECLARATION: "duplicate-declaration", Error
-}
-
-declare_rule! {
-    /// ## What it does
     /// Finds a reference to a variable or a constant that two used modules both declare.
     ///
     /// ## Example

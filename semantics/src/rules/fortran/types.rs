@@ -4,26 +4,6 @@ use crate::diagnostic::declare_rule;
 
 declare_rule! {
     /// ## What it does
-    /// Finds an operand, an assigned value, a condition, a subscript or a bound of the wrong type.
-    ///
-    /// As in nvfortran, integers and logicals may stand for each other, and a comparison in parentheses
-    /// may be used as a number. A real subscript or bound compiles, and gets a warning.
-    ///
-    /// ## Example
-    /// ```fortran
-    /// integer :: n
-    /// n = 'four'
-    /// ```
-    /// Use instead:
-    /// ```fortran
-    /// integer :: n
-    /// n = 4
-    /// ```
-    pub TYPE_MISMATCH: "type-mismatch", Error
-}
-
-declare_rule! {
-    /// ## What it does
     /// Finds arrays whose ranks or constant extents differ where they must agree, and an array where a scalar is needed.
     ///
     /// ## Example
@@ -69,23 +49,6 @@ declare_rule! {
     /// real(8) :: x
     /// ```
     pub INVALID_KIND: "invalid-kind", Error
-}
-
-declare_rule! {
-    /// ## What it does
-    /// Finds a variable or a call of your own function in a kind or an initial value, which must be constant.
-    ///
-    /// ## Example
-    /// ```fortran
-    /// integer :: n = 4
-    /// integer, parameter :: m = 2 * n
-    /// ```
-    /// Use instead:
-    /// ```fortran
-    /// integer, parameter :: n = 4
-    /// integer, parameter :: m = 2 * n
-    /// ```
-    pub NOT_CONSTANT: "not-constant", Error
 }
 
 declare_rule! {
