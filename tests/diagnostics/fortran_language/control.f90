@@ -45,6 +45,9 @@ subroutine loops_and_cases(a, b, x, n)
   end do
   do concurrent (i = 1:4, j = 1:4, j <= i) reduce(+:x)
   end do
+  do concurrent (i = 1:4) default(none) shared(a)
+    a(i) = x  ! expect: bad-loop
+  end do
   where (x > 0) a = 0  ! expect: bad-mask
   where (a > 0) b = 0  ! expect: bad-mask
   where (a > 0) a = b(2:)

@@ -161,6 +161,7 @@ fn of_integer(name: &str, i: i64, bits: u32) -> Option<Const> {
     let ones = || u64::MAX.checked_shr(64u32.checked_sub(u32::try_from(i).ok()?)?).or(Some(0));
     Some(Integer(match name {
         "abs" => i.checked_abs()?,
+        "nint" => i,
         "not" => !i,
         "leadz" => (unsigned(i, bits).leading_zeros() - (64 - bits)).into(),
         "trailz" => i.trailing_zeros().min(bits).into(),

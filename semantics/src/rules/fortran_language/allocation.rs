@@ -1,8 +1,8 @@
 //! `allocate`, `deallocate` and `nullify`.
 
 use super::context::{Check, Cx, Wanted, ensure, fail, is_dynamic};
-use super::definability;
 use super::statements::Nest;
+use super::{definability, purity};
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{Arg, Expr, ExprId, Length, Specifier, TypeSpec};
 use crate::fortran::{ArrayForm, Attrs, Category, Kind, Shape, Symbol, SymbolKind, Type};
@@ -54,6 +54,9 @@ pub(super) fn check_allocate(
             source,
             "the source of an allocation must be data with a type"
         );
+        if !is_mold {
+            purity::check_copy(cx, source, nest)?;
+        }
     }
     if let Some(spec) = spec {
         ensure!(
@@ -108,6 +111,7 @@ pub(super) fn check_deallocate(
         // nvfortran ignores subscripts here.
         let (object, ..) = split_bounds(cx, written);
         dynamic_object(cx, object, "deallocated")?;
+        purity::check_release(cx, object, nest)?;
         definability::check_association(cx, object, nest)?;
     }
     Ok(())

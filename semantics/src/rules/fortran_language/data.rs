@@ -4,7 +4,7 @@ use super::context::{Check, Cx, ensure, fail, is_dynamic};
 use super::objects;
 use crate::diagnostic::{Severity, declare_rule};
 use crate::fortran::hir::{DataSet, DataValue, Expr, ExprId, Site};
-use crate::fortran::{Attrs, Category, SymbolId, SymbolKind, Type};
+use crate::fortran::{Attrs, Category, Symbol, SymbolId, SymbolKind, Type};
 
 declare_rule! {
     /// ## What it does
@@ -108,11 +108,11 @@ pub(super) fn check_values(
     let mut count = Some(0i64);
     for &DataValue { repeat, value } in values {
         for expr in repeat.into_iter().chain([value]) {
-            // A variable may be the target of a pointer component.
+            // A variable may be the target of a pointer component, and nvfortran reads `t` and `f` as logicals.
+            let is_excused = |it: &Symbol| it.has(Attrs::TARGET) || it.has(Attrs::IMPLICIT_TYPE);
             ensure!(
                 cx,
-                !cx.varies(expr)
-                    || cx.root_symbol(expr).is_none_or(|it| cx.symbol(it).has(Attrs::TARGET)),
+                !cx.varies(expr) || cx.root_symbol(expr).is_none_or(|it| is_excused(cx.symbol(it))),
                 BAD_DATA,
                 expr,
                 "a value in `data` must be constant"

@@ -4,7 +4,7 @@ use super::context::{Check, Cx, Wanted, ensure, fail, is_dynamic};
 use super::io_specifiers::{self, Value};
 use super::statements::Nest;
 use super::{definability, loops};
-use crate::diagnostic::declare_rule;
+use crate::diagnostic::{Severity, declare_rule};
 use crate::fortran::hir::{Expr, ExprId, IoKind, Specifier, StmtId};
 use crate::fortran::{Category, Const, Name, SymbolKind, Type};
 use crate::{name, spelling};
@@ -27,9 +27,9 @@ declare_rule! {
 
 declare_rule! {
     /// ## What it does
-    /// Finds an item of `read`, `write` or `print` that cannot be transferred: a procedure, or
-    /// an object that is polymorphic or has pointer or allocatable
-    /// components.
+    /// Finds an item of `read`, `write` or `print` that cannot be transferred: a procedure or a
+    /// polymorphic object. One with pointer or allocatable components is a warning, since nvfortran
+    /// compiles it.
     ///
     /// List the components one by one, or define `write(formatted)` and its like for the type.
     pub IO_ITEM: "io-item", Error
@@ -364,14 +364,14 @@ fn check_item(cx: &Cx<'_>, kind: IoKind, item: ExprId, nest: &Nest<'_>) -> Check
             cx.quote(item)
         );
         if let Some(component) = cx.find_component(typed.ty, is_dynamic) {
-            fail!(
-                cx,
-                IO_ITEM,
-                item,
+            let message = format!(
                 "{} cannot be transferred as a whole, since its component `{}` is allocatable or a pointer",
                 cx.quote(item),
                 component.spelling
             );
+            return Err(Box::new(
+                cx.diagnostic(&IO_ITEM, item, message).severity(Severity::Warning),
+            ));
         }
     }
     if kind == IoKind::Read { definability::check_value(cx, item, nest) } else { Ok(()) }

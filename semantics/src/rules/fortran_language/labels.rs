@@ -58,10 +58,20 @@ pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
         !labels.has_lost_statements && !cx.unit.has_lost_declarations && cx.unit.end.at.is_some();
     for used in &labels.uses {
         let definition = defined.get(&used.label.value).copied();
-        if definition.is_some() || is_complete {
+        // nvfortran lets a procedure use the formats of its host.
+        let is_lost = || {
+            is_complete
+                && !(used.role == Role::Format
+                    && cx.and_hosts().skip(1).any(|host| has_label(&host, used.label)))
+        };
+        if definition.is_some() || is_lost() {
             sink.take(cx, used.label, check_use(cx, used, definition));
         }
     }
+}
+
+fn has_label(cx: &Cx<'_>, label: Label) -> bool {
+    cx.unit.stmts.values().any(|it| it.label.is_some_and(|it| it.value == label.value))
 }
 
 fn check_definition(cx: &Cx<'_>, label: Label, first: Label) -> Check {

@@ -3,12 +3,13 @@
 use super::branches::{STATEMENT_OPERAND, expect_number};
 use super::context::{Check, Cx, Wanted, ensure, fail};
 use super::definability;
-use super::statements::Nest;
+use super::statements::{Nest, loop_controls};
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{
     Concurrent, ConstructKind, DoControl, ExprId, Intent, Locality, LoopControl, Reduction,
+    StmtKind,
 };
-use crate::fortran::{ArrayForm, Attrs, Const, SymbolId, SymbolKind, Type};
+use crate::fortran::{ArrayForm, Attrs, Const, Symbol, SymbolId, SymbolKind, Type};
 
 declare_rule! {
     /// ## What it does
@@ -69,9 +70,8 @@ pub(super) fn check(cx: &Cx<'_>, kind: &ConstructKind, nest: &Nest<'_>) -> Check
             cx.quote(control.variable)
         );
         // The bounds are outside the scope of the indices, so they are compared by name.
-        let is_index = |_, it: &crate::fortran::Symbol| {
-            indices.iter().any(|&index| cx.symbol(index).name == it.name)
-        };
+        let is_index =
+            |_, it: &Symbol| indices.iter().any(|&index| cx.symbol(index).name == it.name);
         if let Some((used, _)) =
             control.exprs().skip(1).find_map(|bound| cx.find_read(bound, is_index))
         {
@@ -84,7 +84,8 @@ pub(super) fn check(cx: &Cx<'_>, kind: &ConstructKind, nest: &Nest<'_>) -> Check
             );
         }
     }
-    check_locality(cx, header, indices, nest)
+    check_locality(cx, header, indices, nest)?;
+    check_listed(cx, kind)
 }
 
 /// nvfortran still takes real variables and bounds.
@@ -112,17 +113,10 @@ fn check_locality(
 ) -> Check {
     let mut listed: Vec<_> = indices.into_iter().map(|it| cx.symbol(it).name).collect();
     for locality in &header.locality {
-        let variables = match locality {
-            Locality::Local(variables)
-            | Locality::LocalInit(variables)
-            | Locality::Shared(variables) => variables,
-            Locality::Reduce(reduction) => {
-                check_reduction(cx, &BAD_LOOP, reduction)?;
-                &reduction.variables
-            }
-            Locality::DefaultNone => continue,
-        };
-        for &variable in variables {
+        if let Locality::Reduce(reduction) = locality {
+            check_reduction(cx, &BAD_LOOP, reduction)?;
+        }
+        for &variable in variables(locality) {
             let Some((_, symbol)) = cx.named(variable) else { continue };
             let name = symbol.spelling;
             ensure!(
@@ -149,6 +143,57 @@ fn check_locality(
         }
     }
     Ok(())
+}
+
+/// Under `default(none)`, checks that the header lists each variable that the body uses.
+fn check_listed(cx: &Cx<'_>, kind: &ConstructKind) -> Check {
+    let ConstructKind::Do { control: DoControl::Concurrent(header), body, .. } = kind else {
+        return Ok(());
+    };
+    if !header.locality.contains(&Locality::DefaultNone) {
+        return Ok(());
+    }
+    let indices = |kind| loop_controls(kind).iter().map(|it| it.variable);
+    let name = |expr| cx.unit.root_name(expr).map(|it| it.name);
+    let mut listed: Vec<_> = indices(kind)
+        .chain(header.locality.iter().flat_map(variables).copied())
+        .filter_map(name)
+        .collect();
+    let mut unlisted = None;
+    cx.unit.walk_stmts(body, &mut |stmt| {
+        let kind = &cx.unit[stmt].kind;
+        if let StmtKind::Construct(inner) = kind
+            && concurrent_header(&inner.kind).is_some()
+        {
+            listed.extend(indices(&inner.kind).filter_map(name));
+        }
+        let is_unlisted = |_, it: &Symbol| {
+            it.kind == SymbolKind::Variable
+                && !it.has(Attrs::IN_CONSTRUCT)
+                && !listed.contains(&it.name)
+        };
+        kind.for_each_expr(|expr| unlisted = unlisted.or_else(|| cx.find_read(expr, is_unlisted)));
+    });
+    match unlisted {
+        Some((used, _)) => fail!(
+            cx,
+            BAD_LOOP,
+            used,
+            "the loop has `default(none)`, so list {} as `shared` or `local`",
+            cx.quote(used)
+        ),
+        None => Ok(()),
+    }
+}
+
+fn variables(locality: &Locality) -> &[ExprId] {
+    match locality {
+        Locality::Local(variables)
+        | Locality::LocalInit(variables)
+        | Locality::Shared(variables)
+        | Locality::Reduce(Reduction { variables, .. }) => variables,
+        Locality::DefaultNone => &[],
+    }
 }
 
 /// Checks a variable of which each iteration gets its own copy.

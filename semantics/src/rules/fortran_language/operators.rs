@@ -218,7 +218,8 @@ fn transfer_fault(spec: &str, interface: &Procedure, dummies: &[&Symbol]) -> Fau
     dummies.iter().zip(expected).enumerate().find_map(
         |(position, (dummy, (test, intent, demand)))| {
             let is_right = (test(dummy) || dummy.ty.is_unknown())
-                && dummy.intent == Some(intent)
+                // nvfortran lets a procedure for output change the object.
+ && (dummy.intent == Some(intent) || position == 0 && dummy.intent == Some(Intent::InOut))
                 && !dummy.has(extras)
                 && dummy.corank == 0;
             (!is_right).then_some((Some(position), demand))

@@ -2,14 +2,14 @@
 
 use super::context::{Check, Cx, Sink, ensure, fail};
 use super::statements::is_statement_function;
-use crate::diagnostic::declare_rule;
+use crate::diagnostic::{Severity, declare_rule};
 use crate::fortran::hir::{AttrKind, ConstructKind, Decl, StmtId, StmtKind};
 
 declare_rule! {
     /// ## What it does
     /// Finds a statement out of order or out of place. `use` comes first, then `import`, then
     /// `implicit`, then the declarations, then the executable statements. It also finds `implicit`
-    /// statements that contradict each other.
+    /// statements that contradict each other; a letter that is given two types is a warning.
     ///
     /// ## Example
     /// ```fortran
@@ -137,13 +137,6 @@ impl Implicit {
     fn add(&mut self, cx: &Cx<'_>, stmt: StmtId) -> Check {
         match cx.declaration(stmt) {
             Some(Decl::ImplicitNone { types: true, .. }) => {
-                ensure!(
-                    cx,
-                    !self.has_none,
-                    STATEMENT_ORDER,
-                    stmt,
-                    "`implicit none` is given twice"
-                );
                 self.has_none = true;
                 ensure!(
                     cx,
@@ -171,14 +164,16 @@ impl Implicit {
                     );
                     for letter in (first..=last).filter(u8::is_ascii_lowercase) {
                         let bit = 1 << (letter - b'a');
-                        ensure!(
-                            cx,
-                            self.letters & bit == 0,
-                            STATEMENT_ORDER,
-                            stmt,
-                            "the letter `{}` has an implicit type already",
-                            char::from(letter)
-                        );
+                        if self.letters & bit != 0 {
+                            let message = format!(
+                                "the letter `{}` has an implicit type already",
+                                char::from(letter)
+                            );
+                            return Err(Box::new(
+                                cx.diagnostic(&STATEMENT_ORDER, stmt, message)
+                                    .severity(Severity::Warning),
+                            ));
+                        }
                         self.letters |= bit;
                     }
                 }

@@ -82,6 +82,11 @@ pub(super) fn check_assignment(
         return Ok(());
     }
 
+    check_release(cx, target, nest)?;
+    check_copy(cx, value, nest)
+}
+
+pub(super) fn check_copy(cx: &Cx<'_>, value: ExprId, nest: &Nest<'_>) -> Check {
     let is_pointer = |it: &Symbol| it.has(Attrs::POINTER);
     if let Some((source, reason)) = outside_root(cx, value, nest)
         && let Some(pointer) = cx.find_component(cx.typed(value).ty, is_pointer)
@@ -136,6 +141,22 @@ pub(super) fn check_statement(cx: &Cx<'_>, stmt: StmtId, nest: &Nest<'_>) -> Che
         _ => return Ok(()),
     };
     fail!(cx, SIDE_EFFECT, stmt, "a pure procedure cannot {what}")
+}
+
+/// Checks a statement that may deallocate `object`, whose final procedure would not be known.
+pub(super) fn check_release(cx: &Cx<'_>, object: ExprId, nest: &Nest<'_>) -> Check {
+    let Some(symbol) = cx.whole(object).filter(|_| nest.innermost(is_concurrent).is_some()) else {
+        return Ok(());
+    };
+    ensure!(
+        cx,
+        !cx.is_or_holds(symbol, is_polymorphic_allocatable),
+        IMPURE_CALL,
+        object,
+        "`do concurrent` cannot deallocate polymorphic data, as this may do to `{}`",
+        symbol.spelling
+    );
+    Ok(())
 }
 
 fn pure_place(nest: &Nest<'_>) -> Option<&'static str> {
