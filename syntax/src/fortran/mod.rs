@@ -41,10 +41,15 @@ pub fn parse(source: &Source<'_>) -> Parse {
         Language::Fortran(SourceForm::Fixed) => Layout::likely_for_fixed_form(&expanded.text),
         _ => &[Layout::Free],
     };
-    let mut best = read(&expanded, layouts[0], sentinels);
-    if let Some(&other) = layouts.get(1).filter(|_| best.0.error_count() > 0) {
-        let second = read(&expanded, other, sentinels);
-        best = std::cmp::min_by_key(best, second, |it| it.0.error_count());
+    let mut best = read(&expanded, Reader::new(&expanded, layouts[0], false, sentinels));
+    if best.0.error_count() > 0 {
+        // Only a build's flags say where lines end, and whether a backslash escapes a quote.
+        let has_escapes = expanded.text.contains("\\'") || expanded.text.contains("\\\"");
+        let others = layouts.get(1).map(|&it| (it, false)).into_iter();
+        for (layout, escapes) in others.chain(has_escapes.then_some((layouts[0], true))) {
+            let other = read(&expanded, Reader::new(&expanded, layout, escapes, sentinels));
+            best = std::cmp::min_by_key(best, other, |it| it.0.error_count());
+        }
     }
     tree::build(expanded, SyntaxKind::SOURCE_FILE, best.1, best.0)
 }
@@ -52,11 +57,9 @@ pub fn parse(source: &Source<'_>) -> Parse {
 /// The events and the trivia.
 fn read(
     expanded: &Expanded,
-    layout: Layout,
-    sentinels: Sentinels,
+    mut reader: Reader<'_>,
 ) -> (Events<SyntaxKind>, Vec<(SyntaxKind, TextRange)>) {
-    let mut reader = Reader::new(expanded, layout, sentinels);
-    let mut parser = Parser::new(expanded, layout != Layout::Free);
+    let mut parser = Parser::new(expanded, reader.layout != Layout::Free);
     let mut nesting = Nesting::default();
     while reader.read(&mut parser.statement) {
         let statement = grammar::statement(&mut parser, nesting.context());

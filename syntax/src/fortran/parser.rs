@@ -169,6 +169,14 @@ impl<'a> Parser<'a> {
         self.after_keyword(keyword).is_some_and(|it| self.byte(it) == next)
     }
 
+    /// Whether a name starts with this word and was typed with a blank after it.
+    pub(super) fn at_spaced_word(&self, word: &str) -> bool {
+        let offsets = &self.statement.offsets[self.position..];
+        self.at(word)
+            && is_name_start(self.byte(word.len()))
+            && offsets[word.len()] > offsets[word.len() - 1] + 1
+    }
+
     // Taking tokens.
 
     /// Takes this many bytes, at least one, as a token.

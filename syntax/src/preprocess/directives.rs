@@ -50,6 +50,7 @@ impl Preprocessor<'_> {
                 if let Some(name) = self.macro_name(operands, head) {
                     self.is_defined(name);
                     self.macros.remove(&name.text);
+                    self.info.undefined.push(name.text.clone());
                 }
             }
             "include" | "include_next" | "import" => self.include_directive(operands, head),

@@ -57,6 +57,8 @@ pub struct Preprocessed {
     pub includes: Vec<Include>,
     /// The names that conditionals test, defined or not, in skipped branches too.
     pub tested: Vec<(SmolStr, Span)>,
+    /// The names that `#undef` removed, and that nothing defined again.
+    pub undefined: Vec<SmolStr>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -129,7 +131,8 @@ pub fn preprocess(source: &Source<'_>) -> Expanded {
         preprocessor.read_file(*file, text.clone(), Span::new(source.file, TextRange::default()));
     }
     preprocessor.scan();
-    let Preprocessor { output, info, errors, .. } = preprocessor;
+    let Preprocessor { output, mut info, errors, macros, .. } = preprocessor;
+    info.undefined.retain(|name| macros.get(name).is_none());
     output.finish(info, errors)
 }
 

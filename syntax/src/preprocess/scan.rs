@@ -76,7 +76,12 @@ impl Preprocessor<'_> {
         let bytes = text.as_bytes();
         let mut lexer = self.lexer(&text, self.frame.position);
         let (mut at_line_start, mut expanding) = (true, true);
+        let mut wrapper_end = 0..0;
         loop {
+            if lexer.position == wrapper_end.start && !wrapper_end.is_empty() {
+                self.hide(wrapper_end.start, wrapper_end.end, Hidden::Blank);
+                lexer.position = wrapper_end.end;
+            }
             let start = lexer.position;
             let Some(kind) = lexer.advance() else { return };
             let end = lexer.position;
@@ -90,6 +95,20 @@ impl Preprocessor<'_> {
                 }
                 Kind::Name if expanding && self.macros.get(&text[start..end]).is_some() => {
                     lexer.position = self.expand_in_text(start);
+                }
+                // A host program may include a whole OpenCL file that is wrapped in a raw string.
+                Kind::Quoted
+                    if at_line_start
+                        && self.language == Language::OpenCl
+                        && bytes[start] == b'R' =>
+                {
+                    let opener = text[start..end].find('(').map_or(end - start, |it| it + 1);
+                    self.hide(start, start + opener, Hidden::Blank);
+                    lexer.position = start + opener;
+                    if text[lexer.position..end].ends_with('"') {
+                        wrapper_end =
+                            end + 1 - opener..end + usize::from(bytes.get(end) == Some(&b';'));
+                    }
                 }
                 Kind::Space | Kind::Quoted if !matches!(bytes[start], b' ' | b'\t') => {
                     self.hide_splices(start, end);

@@ -79,6 +79,12 @@ fn includes_guarded_files_once() {
 }
 
 #[test]
+fn unwraps_a_raw_string_around_opencl() {
+    let text = "R\"(\n#define N 4\nN\n)\"\nR\"x(N)x\";";
+    check(Language::OpenCl, text, "4 4");
+}
+
+#[test]
 fn refuses_endless_input() {
     assert_eq!(error_kinds("#include \"cycle.h\""), [ErrorKind::IncludeCycle; 2]);
     assert_eq!(error_kinds("#include \"deep.h\""), [ErrorKind::IncludeCycle]);

@@ -103,7 +103,7 @@ fn use_stmt(p: &mut Parser<'_>) -> SyntaxKind {
                 if p.eat_as(FAT_ARROW, "=>") {
                     generic_spec(p);
                 } else if !only {
-                    p.expected("`=>`, or `only:` before this list,");
+                    p.expected("`only:` in front of the names, or `=>`");
                 }
             })
         });
@@ -270,6 +270,7 @@ fn data_sets(p: &mut Parser<'_>) {
 fn attribute_stmt(p: &mut Parser<'_>) -> Option<SyntaxKind> {
     const OTHERS: &[&str] = &["intent", "dimension", "codimension", "bind", "virtual"];
     let is_access = p.at_keyword("public") || p.at_keyword("private");
+    let takes_values = p.at_keyword("parameter");
     let may_be_bare = is_access || p.at_keyword("save") || p.at_keyword("automatic");
     let is_parameter = p.at_keyword_before("parameter", b'(');
     if p.eat_keyword("attributes") {
@@ -288,12 +289,9 @@ fn attribute_stmt(p: &mut Parser<'_>) -> Option<SyntaxKind> {
         return None;
     }
     if is_parameter {
-        p.parenthesized_list(|p| {
-            if !p.at_name_equals() {
-                p.expected("`name = value`");
-            }
-            entity(p);
-        });
+        p.parenthesized_list(constant);
+    } else if takes_values {
+        p.list(constant);
     } else if !(may_be_bare && p.at_end()) {
         p.eat("::");
         p.list(|p| match p.byte(0) {
@@ -303,6 +301,13 @@ fn attribute_stmt(p: &mut Parser<'_>) -> Option<SyntaxKind> {
         });
     }
     Some(ATTRIBUTE_STMT)
+}
+
+fn constant(p: &mut Parser<'_>) {
+    if !p.at_name_equals() {
+        p.expected("`name = value`");
+    }
+    entity(p);
 }
 
 // structure /date/

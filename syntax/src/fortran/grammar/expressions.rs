@@ -126,6 +126,11 @@ pub(super) fn primary(p: &mut Parser<'_>) -> CompletedMarker {
         }),
         (b'(', _) if p.byte(p.skip_blank(1)) == b'/' => array(p),
         (b'[', _) => array(p),
+        (b'%', _) => p.node(PASSED_BY_EXPR, |p| {
+            p.eat("%");
+            p.expect_keyword(&["val", "ref", "loc", "descr"]);
+            p.parenthesized(expr);
+        }),
         (b'(', _) => parenthesized(p),
         (b'b' | b'o' | b'z' | b'x', b'"' | b'\'') => p.node(LITERAL, |p| quoted(p, BOZ, 1)),
         _ if p.at_name() => {
@@ -306,13 +311,6 @@ fn arg_value(p: &mut Parser<'_>) {
         b'*' | b'&' if p.byte(p.skip_blank(1)).is_ascii_digit() => {
             p.bump(PUNCTUATION, 1);
             label_ref(p);
-        }
-        b'%' => {
-            p.node(PASSED_BY_EXPR, |p| {
-                p.eat("%");
-                p.expect_keyword(&["val", "ref", "loc", "descr"]);
-                p.parenthesized(expr);
-            });
         }
         b'.' if p.eat_as(DOT2, "..") => {}
         _ => subscript(p),

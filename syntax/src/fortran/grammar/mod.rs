@@ -117,5 +117,6 @@ fn at_assignment(p: &Parser<'_>) -> bool {
     }
     // In fixed form, only the comma tells `do10i=1,5` from `do10i=1.5`.
     let comma = || p.byte(p.find_outside_brackets(offset, |it| p.byte(it) == b',')) == b',';
-    !(p.ignores_blanks() && offset == name && p.at("do") && comma())
+    let is_keyword = || p.at("do") && comma() || p.at_spaced_word("parameter");
+    !(p.ignores_blanks() && offset == name && is_keyword())
 }

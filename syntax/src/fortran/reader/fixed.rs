@@ -11,7 +11,7 @@ use crate::{
 const CODE_COLUMNS: usize = 66;
 
 impl Layout {
-    /// The layouts to try, the likelier first. Only a build's flags say where lines end.
+    /// The layouts to try, the likelier first.
     pub(in crate::fortran) fn likely_for_fixed_form(text: &str) -> &'static [Layout] {
         let (mut numbered, mut long) = (0, 0);
         let mut start = 0;

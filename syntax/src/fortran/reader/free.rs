@@ -47,11 +47,7 @@ impl Reader<'_> {
                     first + 1
                 }
                 _ => {
-                    if statement.quote.is_none()
-                        && statement.code.last().is_some_and(|&it| it != b' ')
-                    {
-                        statement.push(b' ', line - 1);
-                    }
+                    statement.separate(line.saturating_sub(1));
                     first
                 }
             };

@@ -3,6 +3,8 @@
 mod fixed;
 mod free;
 
+use std::mem;
+
 use super::SyntaxKind::{self, *};
 use crate::{
     TextRange,
@@ -57,6 +59,13 @@ impl Statement {
         self.offsets.push(offset as u32);
     }
 
+    /// Keeps the next token apart from the last, if no string is open.
+    fn separate(&mut self, offset: usize) {
+        if self.quote.is_none() && self.code.last().is_some_and(|&it| it != b' ') {
+            self.push(b' ', offset);
+        }
+    }
+
     /// The count before an `h` at `offset`, if that begins a Hollerith constant.
     fn hollerith_count(&self, offset: usize) -> Option<usize> {
         let digits = self.code.iter().rev().take_while(|it| it.is_ascii_digit()).count();
@@ -88,7 +97,9 @@ enum Stop {
 pub(super) struct Reader<'a> {
     expanded: &'a Expanded,
     text: &'a [u8],
-    layout: Layout,
+    pub(super) layout: Layout,
+    /// A backslash in a string takes the next character with it.
+    escapes: bool,
     sentinels: Sentinels,
     position: usize,
     /// After a `;`, where the code of its line ends.
@@ -97,10 +108,24 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(expanded: &'a Expanded, layout: Layout, sentinels: Sentinels) -> Self {
+    pub(super) fn new(
+        expanded: &'a Expanded,
+        layout: Layout,
+        escapes: bool,
+        sentinels: Sentinels,
+    ) -> Self {
         let text = expanded.text.as_bytes();
         let trivia = Vec::new();
-        Reader { expanded, text, layout, sentinels, position: 0, rest_of_line: None, trivia }
+        Reader {
+            expanded,
+            text,
+            layout,
+            escapes,
+            sentinels,
+            position: 0,
+            rest_of_line: None,
+            trivia,
+        }
     }
 
     /// Reads the next statement, if there is one.
@@ -132,13 +157,15 @@ impl<'a> Reader<'a> {
     /// Adds the code between two offsets of one line to the statement.
     fn read_code(&mut self, statement: &mut Statement, start: usize, end: usize) -> Stop {
         let keeps_blanks = self.layout == Layout::Free || statement.line != Line::Code;
-        let line = &self.text[..end];
+        let (line, mut after_backslash) = (&self.text[..end], false);
         for (offset, &byte) in line.iter().enumerate().skip(start) {
             if statement.quote.is_some() || statement.hollerith_left > 0 {
                 if byte == b'&' && self.continues_string(statement, offset, end) {
                     return self.ampersand(offset, end);
                 }
-                if statement.quote.take_if(|it| *it == byte).is_some() {
+                let is_escaped = mem::take(&mut after_backslash);
+                after_backslash = self.escapes && byte == b'\\' && !is_escaped;
+                if statement.quote.take_if(|it| *it == byte && !is_escaped).is_some() {
                     statement.push(byte, offset);
                 } else if byte != b'\r' {
                     statement.push(FILLER, offset);
@@ -161,10 +188,10 @@ impl<'a> Reader<'a> {
                 b'('..=b':' | b'<'.. => byte,
                 // Old editors end a file with control-Z.
                 _ if is_blank(byte) || byte == 0x1a => {
-                    if !keeps_blanks || statement.code.last().is_none_or(|&it| it == b' ') {
-                        continue;
+                    if keeps_blanks {
+                        statement.separate(offset);
                     }
-                    b' '
+                    continue;
                 }
                 b'!' => {
                     self.trivia(COMMENT, offset, line_end(self.text, offset));
@@ -232,7 +259,7 @@ impl<'a> Reader<'a> {
                 code = mark + 1;
             }
             self.trivia(CONTINUATION, first, code);
-            statement.push(b' ', end);
+            statement.separate(end);
         }
     }
 
