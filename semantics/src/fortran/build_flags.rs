@@ -3,22 +3,28 @@
 //! They may belong to another target or compiler, so they never change what a program means.
 //! They only excuse what would be correct under them.
 
-use std::path::Path;
+use std::path::PathBuf;
 
-use crate::workspace::{Db, File, GpuMemory, project, text};
+use crate::workspace::{Db, File, GpuMemory, Project, project, text};
 
-const BUILD_FILES: &[&str] = &[
-    "Makefile",
-    "makefile",
-    "GNUmakefile",
-    "Makefile.inc",
-    "make.inc",
-    "CMakeLists.txt",
-    "meson.build",
-    "fpm.toml",
-    "build.sh",
-    "compile.sh",
-];
+/// These are looked for above a source even if the project does not list them.
+const MAIN_FILES: &[&str] = &["Makefile", "makefile", "CMakeLists.txt"];
+
+/// It speaks for its own folder and those below.
+fn is_local_build_file(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.contains("makefile")
+        || name.ends_with(".sh") && ["build", "compile", "make"].iter().any(|it| name.contains(it))
+        || matches!(name.as_str(), "cmakelists.txt" | "meson.build" | "fpm.toml")
+}
+
+/// Any other build file may include it.
+fn is_shared_build_file(name: &str) -> bool {
+    name.starts_with("make.")
+        || name.starts_with("CMakeLists") && name != "CMakeLists.txt"
+        || name.ends_with(".mk")
+        || name.ends_with(".cmake")
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub(super) struct BuildFlags {
@@ -41,18 +47,29 @@ pub(super) fn most_shared(a: GpuMemory, b: GpuMemory) -> GpuMemory {
     if a == GpuMemory::Separate || b == GpuMemory::Unified { b } else { a }
 }
 
-/// From the file's folder up to the root of its project.
-#[salsa::tracked(returns(copy))]
 pub(super) fn build_flags(db: &dyn Db, file: File) -> BuildFlags {
-    let root = project(db, file).root(db);
-    let is_inside = |folder: &&Path| folder.starts_with(root) && !file.is_bundled(db);
-    let folders = file.path(db).ancestors().skip(1).take_while(is_inside);
-    let files =
-        folders.flat_map(|folder| BUILD_FILES.iter().map(|name| db.file_at(&folder.join(name))));
-    files
-        .filter(|it| it.exists(db))
-        .map(|it| flags_in(db, it))
-        .fold(BuildFlags::default(), BuildFlags::or)
+    match file.path(db).parent().filter(|_| !file.is_bundled(db)) {
+        Some(folder) => folder_flags(db, project(db, file), folder.to_owned()),
+        None => BuildFlags::default(),
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+fn folder_flags(db: &dyn Db, project: Project, folder: PathBuf) -> BuildFlags {
+    let above = folder.ancestors().take_while(|it| it.starts_with(project.root(db)));
+    let main = above.flat_map(|it| MAIN_FILES.iter().map(|name| it.join(name)));
+    let is_above = |path: &&PathBuf| path.parent().is_some_and(|it| folder.starts_with(it));
+    let (local, shared) = build_files(db, project);
+    let paths = main.chain(local.iter().filter(is_above).chain(shared).cloned());
+    let files = paths.map(|path| db.file_at(&path)).filter(|it| it.exists(db));
+    files.map(|it| flags_in(db, it)).fold(BuildFlags::default(), BuildFlags::or)
+}
+
+/// The local ones and the shared ones.
+#[salsa::tracked]
+fn build_files(db: &dyn Db, project: Project) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let named = |test: fn(&str) -> bool| project.paths_named(db, test).cloned().collect();
+    (named(is_local_build_file), named(is_shared_build_file))
 }
 
 #[salsa::tracked(returns(copy))]

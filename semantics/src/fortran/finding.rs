@@ -34,6 +34,8 @@ pub(crate) enum Remedy {
     Respell(Ident, Spelling),
     /// Get the name from a module that has it, if one does.
     Use(Ident),
+    /// A hint, if another configuration of the preprocessor puts the variable on the device.
+    Configure(SymbolId),
     /// Add `import` of the name to the interface body.
     Import(Ident),
     AddAttribute {

@@ -5,7 +5,8 @@ use cuf_syntax::{Span, TextRange, TextSize};
 use super::finding::Remedy;
 use super::hir::{Decl, Ident, Site, StmtKind, UnitKind};
 use super::{Body, SymbolId, UnitRef, providers};
-use crate::diagnostic::{Diagnostic, Edit, Fix};
+use crate::diagnostic::{Diagnostic, Edit, Fix, Severity};
+use crate::rules::fortran_cuda::other_configuration::is_on_device_elsewhere;
 use crate::workspace::text;
 
 pub(super) fn attach(body: &Body, remedy: Remedy, mut diagnostic: Diagnostic) -> Diagnostic {
@@ -31,6 +32,11 @@ pub(super) fn attach(body: &Body, remedy: Remedy, mut diagnostic: Diagnostic) ->
                     .extend(edit.map(|it| Fix { is_safe, ..Fix::suggested(title, [it]) }));
             }
         }
+        Remedy::Configure(variable) if is_on_device_elsewhere(body.sema, variable) => {
+            let help = "an `#if` branch that is not taken puts it on the device; give the build's macros with `-D`";
+            diagnostic = diagnostic.severity(Severity::Hint).help(help);
+        }
+        Remedy::Configure(_) => {}
         Remedy::Import(ident) => {
             let statement = format!("import :: {}", body.unit.spelling(ident));
             let uses = body.unit.declarations(&body.unit.specification);

@@ -24,6 +24,7 @@ pub(super) struct Child {
     pub name: Name,
     /// It is a separate module procedure, or the interface of one.
     pub is_separate: bool,
+    pub is_abstract: bool,
     pub entries: Vec<Name>,
 }
 
@@ -32,19 +33,21 @@ impl Child {
         let is_separate =
             unit.kind == UnitKind::SeparateProcedure || unit.has_prefix(&PrefixKind::Module);
         let entries = entries(unit).map(|(_, name, _)| name.name).collect();
-        Some(Child { id, name: unit.name?.name, is_separate, entries })
+        Some(Child { id, name: unit.name?.name, is_separate, is_abstract: false, entries })
     }
 }
 
 impl UnitSummary {
     pub fn new(hir: &Hir, unit: &Unit) -> UnitSummary {
         let bodies = unit.declarations(&unit.specification).flat_map(|(_, decl)| match decl {
-            Decl::Interface(interface) => &interface.bodies[..],
-            _ => &[],
+            Decl::Interface(it) => it.bodies.iter().map(|&id| (id, it.is_abstract)).collect(),
+            _ => Vec::new(),
         });
         let children = bodies
-            .chain(&unit.contained)
-            .filter_map(|&id| Child::new(id, &hir.units[id]))
+            .chain(unit.contained.iter().map(|&id| (id, false)))
+            .filter_map(|(id, is_abstract)| {
+                Some(Child { is_abstract, ..Child::new(id, &hir.units[id])? })
+            })
             .collect();
         let scalars = scalars(unit, &unit.specification);
         let statement_functions = statement_functions(unit)

@@ -354,6 +354,7 @@ impl Symbol {
             SymbolKind::Variable if self.has(Attrs::DUMMY) => "a dummy argument",
             SymbolKind::Variable | SymbolKind::Associate { .. } => "a variable",
             SymbolKind::Parameter => "a named constant",
+            SymbolKind::Procedure(_) if self.has(Attrs::ABSTRACT) => "an abstract interface",
             SymbolKind::Procedure(it) if it.space.is_kernel() => "a kernel",
             SymbolKind::Procedure(it) if it.result.is_some() => "a function",
             SymbolKind::Procedure(_) => "a subroutine",

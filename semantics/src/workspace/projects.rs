@@ -52,6 +52,17 @@ impl Project {
         &self.spec(db).root
     }
 
+    /// Its files of any kind whose last name passes `test`.
+    pub fn paths_named(
+        self,
+        db: &dyn Db,
+        test: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = &PathBuf> {
+        let named =
+            self.paths_by_name(db).iter().filter(move |(name, _)| name.to_str().is_some_and(&test));
+        named.flat_map(|(_, paths)| paths)
+    }
+
     pub fn contains(self, db: &dyn Db, file: File) -> bool {
         self.files(db).binary_search_by_key(&file.path(db), |member| member.path(db)).is_ok()
     }

@@ -230,6 +230,9 @@ impl Checker<'_> {
 
     /// The first way in which the procedure `given` certainly lacks the interface of `wanted`.
     pub(super) fn interface_difference(&self, wanted: SymbolId, given: SymbolId) -> Option<String> {
+        if given.is_unit() && self.symbol(given).has(Attrs::ABSTRACT) {
+            return Some("it is an abstract interface, with no body".into());
+        }
         let certain = |id| self.view().interface(id).filter(|it| !it.is_uncertain);
         let (a, b) = (certain(wanted)?, certain(given)?);
         if let Some(difference) = self.result_difference(wanted, given) {
@@ -322,14 +325,6 @@ impl Checker<'_> {
             let is_pointer = self.is_whole(expr, Attrs::POINTER) || is_result;
             let takes_target = dummy.intent == Some(Intent::In) && self.may_be_target(expr);
             require(is_pointer || takes_target, Problem::NotPointer)?;
-        }
-        if dummy.has(Attrs::ALLOCATABLE | Attrs::POINTER) && dummy.intent != Some(Intent::In) {
-            let is_same = dummy.ty.is_polymorphic() == actual.ty.is_polymorphic()
-                && self.view().is_compatible(actual.ty, dummy.ty);
-            require(
-                is_same || dummy.ty.is_unknown() || actual.ty.is_unknown(),
-                Problem::DeclaredType,
-            )?;
         }
         Ok(())
     }

@@ -120,8 +120,8 @@ impl Checker<'_> {
         target: impl Fn() -> String,
     ) -> Option<Finding> {
         let from = self.typed(value);
-        let is_comparison =
-            matches!(self.unit[value], Expr::Paren(_)) && matches!(from.ty, Type::Logical(_));
+        let is_comparison = matches!(self.unit[value], Expr::Paren(_) | Expr::Binary { .. })
+            && matches!(from.ty, Type::Logical(_));
         if !(self.is_assignable(to.ty, from.ty) || is_comparison && to.ty.is_numeric()) {
             let (wanted, actual) = (self.describe(to.ty), self.describe(from.ty));
             let message = format!("{} is {wanted}, and cannot be assigned {actual}", target());
@@ -231,7 +231,8 @@ impl Checker<'_> {
         let is_target = |id: SymbolId| match self.symbol(id) {
             symbol if symbol.has(Attrs::TARGET | Attrs::POINTER | Attrs::CRAY_POINTEE) => true,
             symbol => match symbol.kind {
-                SymbolKind::Associate { selector } => self.may_be_target(selector),
+                // nvfortran does not look at the selector.
+                SymbolKind::Associate { .. } => true,
                 _ => self.sema.scope(id.unit).has_lost_declarations,
             },
         };

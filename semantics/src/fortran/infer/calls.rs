@@ -106,7 +106,7 @@ impl Checker<'_> {
                 if fault.is_some() { self.call_unknown(&request) } else { typed }
             }
             SymbolKind::DerivedType(_) if usage == Usage::Function => {
-                self.construct(id, principal, args).unwrap_or_default()
+                self.construct(id, principal, args)
             }
             SymbolKind::Intrinsic => match intrinsics::lookup_declared(symbol.name) {
                 Some(intrinsic) => self.call_intrinsic(&request, intrinsic),
@@ -121,7 +121,9 @@ impl Checker<'_> {
             SymbolKind::Variable if self.is_function_in_disguise(principal) => {
                 self.call_implicit(&request, ident, principal)
             }
-            SymbolKind::Procedure(_) | SymbolKind::DeclaredProcedure { .. } => {
+            SymbolKind::Procedure(_) | SymbolKind::DeclaredProcedure { .. }
+                if !symbol.has(Attrs::ABSTRACT) =>
+            {
                 self.call_specific(&request, ident, principal)
             }
             _ => {
@@ -197,11 +199,7 @@ impl Checker<'_> {
                 self.out.calls.entry(request.site).and_modify(|call| {
                     (call.generic, call.choice) = (generic, Choice::Fallback);
                 });
-                return if self.scope.is_some() {
-                    typed
-                } else {
-                    Typed { value: typed.value.clone(), ..typed }
-                };
+                return typed;
             }
         }
         let has_unknown = request.args.iter().any(|arg| self.is_vague(arg.value));
@@ -312,7 +310,13 @@ impl Checker<'_> {
                 self.out.calls.insert(request.site, Call::as_written(callee, request.args));
                 result
             }
-            Err(_) if self.may_be_overloaded(name) => self.call_unknown(request),
+            // The program may predate the intrinsic, or the compiler may lack it.
+            Err(_)
+                if self.may_be_overloaded(name)
+                    || !modules::find_external(self.sema.db, self.file, name).is_empty() =>
+            {
+                self.call_unknown(request)
+            }
             Err(mismatch) if self.may_be_kind_flag(request, &mismatch) => {
                 self.call_unknown(request)
             }

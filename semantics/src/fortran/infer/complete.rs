@@ -227,7 +227,13 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn kind(&mut self, ty: Type, expr: ExprId) -> Kind {
-        if self.scalar_integer(expr, "a kind") {
+        // A kind can never be typed implicitly.
+        if let Expr::Name(ident) = self.unit[expr]
+            && self.lookup(ident.name).is_none()
+            && !self.may_be_unseen(ident)
+        {
+            self.report_undeclared(ident);
+        } else if self.scalar_integer(expr, "a kind") {
             self.require_constant(expr, "a kind");
         }
         let value = self.typed(expr).as_integer();

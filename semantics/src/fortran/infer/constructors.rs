@@ -110,10 +110,10 @@ impl Checker<'_> {
     }
 
     /// Types a structure constructor whose arguments are typed, and reports what is wrong with it.
-    pub(super) fn construct(&mut self, id: ExprId, def: SymbolId, args: &[Arg]) -> Option<Typed> {
+    pub(super) fn construct(&mut self, id: ExprId, def: SymbolId, args: &[Arg]) -> Typed {
         let (typed, fault) = self.try_construct(id, def, args);
         fault.into_iter().for_each(|finding| self.report(finding));
-        Some(typed)
+        typed
     }
 
     pub(super) fn try_construct(

@@ -205,7 +205,11 @@ impl<'a> Checker<'a> {
                     meaning = meaning.merge(&imported);
                 }
                 // A bundled module may have more names than the real one.
-                Some(&other) if !self.view().is_bundled(other) => outcome = Err(other),
+                Some(&other)
+                    if !self.view().is_bundled(other) && self.frame().gaps.rivals.is_empty() =>
+                {
+                    outcome = Err(other)
+                }
                 _ => {}
             }
         }

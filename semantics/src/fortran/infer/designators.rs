@@ -144,7 +144,7 @@ impl Checker<'_> {
                 if let Some(def) = self.as_type(name) =>
             {
                 self.type_parameters(Some(def), parameters);
-                return self.construct(id, def, args).unwrap_or_default();
+                return self.construct(id, def, args);
             }
             _ => self.visit(base),
         }

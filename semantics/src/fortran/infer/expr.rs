@@ -99,7 +99,8 @@ impl Checker<'_> {
         {
             // nvfortran calls a function that needs no arguments even with no parentheses.
             let interface = self.view().interface(symbol);
-            if !interface.is_some_and(|it| it.result.is_some() && it.dummies.is_empty()) {
+            let passed = usize::from(matches!(self.unit[id], Expr::Component { .. }));
+            if !interface.is_some_and(|it| it.result.is_some() && it.dummies.len() <= passed) {
                 self.report_misuse(ident, symbol, "data");
             }
         }

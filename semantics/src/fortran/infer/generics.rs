@@ -6,11 +6,12 @@ use super::Checker;
 use super::arguments::{Matched, Strictness};
 use super::calls::{Request, Usage};
 use super::misfit::Misfit;
+use crate::diagnostic::Severity;
 use crate::fortran::finding::{Finding, Place};
 use crate::fortran::hir::ExprId;
 use crate::fortran::{
-    Attrs, Call, Callee, Category, Choice, Name, Procedure, Shape, Space, SymbolId, SymbolKind,
-    Typed,
+    Attrs, Call, Callee, Category, Choice, Kind, Name, Procedure, Shape, Space, SymbolId,
+    SymbolKind, Type, Typed,
 };
 use crate::rules::fortran::{AMBIGUOUS_GENERIC, NO_MATCHING_SPECIFIC};
 
@@ -160,9 +161,18 @@ impl Checker<'_> {
     /// Whether too little is known of an argument to tell specifics apart by it.
     pub(super) fn is_vague(&self, arg: ExprId) -> bool {
         let typed = self.typed(arg);
-        typed.ty.is_unknown()
-            || typed.shape == Shape::Unknown
-            || typed.ty.kind().is_some_and(|it| it.get().is_none())
+        typed.shape == Shape::Unknown || self.is_vague_type(typed.ty)
+    }
+
+    /// The values of a derived type's parameters are not tracked.
+    fn is_vague_type(&self, ty: Type) -> bool {
+        match ty {
+            Type::Unknown => true,
+            Type::Derived { def, .. } => {
+                self.view().lineage(def).any(|(_, it)| !it.parameters.is_empty())
+            }
+            _ => ty.kind() == Some(Kind::UNKNOWN),
+        }
     }
 
     fn space_distance(&self, request: &Request, callee: &Procedure) -> usize {
@@ -224,7 +234,7 @@ impl Checker<'_> {
                 self.view().interface(it.id).filter(|it| !it.is_uncertain).map(|it| &it.dummies);
             let is_unknown = |&id: &SymbolId| {
                 let ty = self.symbol(id).ty;
-                ty.is_unknown() || ty.kind().is_some_and(|kind| kind.get().is_none())
+                self.is_vague_type(ty)
             };
             self.view().is_bundled(it.id)
                 || dummies.is_none_or(|it| it.iter().flatten().any(is_unknown))
@@ -259,7 +269,9 @@ impl Checker<'_> {
         misfits.sort_by_key(|(_, misfit)| std::cmp::Reverse(misfit.progress()));
         let finding = match &misfits[..] {
             [] => return false,
-            [(id, misfit)] => self.word_misfit(request, *id, misfit),
+            [(id, misfit)] => {
+                Finding { severity: Severity::Error, ..self.word_misfit(request, *id, misfit) }
+            }
             [(_, Misfit::Usage), ..] => self.word_usage(request),
             _ => {
                 let types: Vec<_> =

@@ -6,7 +6,7 @@ use crate::fortran::finding::Finding;
 use crate::fortran::frame::{Exports, Frame, Meaning};
 use crate::fortran::hir::*;
 use crate::fortran::scope::{Implicit, Scope};
-use crate::fortran::summary::{self, UnitSummary};
+use crate::fortran::summary::{self, Child, UnitSummary};
 use crate::fortran::{
     Attrs, Const, Name, Procedure, Sema, Space, Symbol, SymbolId, SymbolKind, Type, UnitRef,
     bundled, cycles, modules, queries,
@@ -46,17 +46,18 @@ impl<'a> Checker<'a> {
         self.has_offload_directives =
             summary.has_offload_directives || enclosing.is_some_and(|it| it.has_offload_directives);
         // The names of a `block` are in no scope, so an interface body there cannot see them.
-        let is_in_block = unit.is_interface_body
-            && unit.host.is_some_and(|host| {
-                let siblings = &queries::unit_summary(self.sema.db, self.file, host).children;
-                siblings.binary_search_by_key(&self.id.id, |child| child.id).is_err()
-            });
+        let is_in_block = unit.is_interface_body && self.as_child().is_none();
         let is_orphan = unit.kind == UnitKind::Submodule && host.is_none();
         self.frame_mut().gaps.is_wide = unit.has_lost_declarations || is_orphan || is_in_block;
         if unit.is_interface_body && !unit.has_prefix(&PrefixKind::Module) {
             self.frame_mut().host_names = Some(Vec::new());
         }
         host
+    }
+
+    fn as_child(&self) -> Option<&'a Child> {
+        let siblings = &queries::unit_summary(self.sema.db, self.file, self.unit.host?).children;
+        Some(&siblings[siblings.binary_search_by_key(&self.id.id, |child| child.id).ok()?])
     }
 
     fn parent(&self) -> Option<UnitRef> {
@@ -139,15 +140,21 @@ impl<'a> Checker<'a> {
         for &(id, _, signature) in &procedures {
             self.finish_procedure(id, signature);
         }
+        if unit.is_interface_body && self.as_child().is_some_and(|it| it.is_abstract) {
+            self.symbol_mut(own).attrs |= Attrs::ABSTRACT;
+        }
         self.symbol_mut(own).alias_of = interface.or_else(|| self.declaration_in_host());
+    }
+
+    fn is_separate_definition(&self) -> bool {
+        let unit = self.unit;
+        !unit.is_interface_body
+            && (unit.kind == UnitKind::SeparateProcedure || unit.has_prefix(&PrefixKind::Module))
     }
 
     /// The interface that a separate module procedure implements.
     fn separate_interface(&self) -> Option<SymbolId> {
-        let unit = self.unit;
-        let is_separate =
-            unit.kind == UnitKind::SeparateProcedure || unit.has_prefix(&PrefixKind::Module);
-        let name = unit.name.filter(|_| is_separate && !unit.is_interface_body)?.name;
+        let name = self.unit.name.filter(|_| self.is_separate_definition())?.name;
         let meanings = self.env.scopes.iter().filter_map(|it| it.frame.declared.get(&name));
         meanings.flat_map(Meaning::symbols).copied().find(|id| {
             let file = self.sema.db.file(id.unit.file);
@@ -182,7 +189,10 @@ impl<'a> Checker<'a> {
         let unit = self.unit;
         let dummies = signature.dummies.iter().map(|&dummy| {
             let dummy = dummy?;
-            let symbol = self.entity(dummy, None);
+            // nvfortran lets a dummy hide a name that a module gives.
+            let is_new = !self.frame().declared.contains_key(&dummy.name);
+            let symbol =
+                if is_new { self.add_entity(dummy, None) } else { self.entity(dummy, None) };
             if id.is_unit() && self.symbol(symbol).has(Attrs::DUMMY) {
                 self.report_duplicate(dummy, symbol);
             }
@@ -193,7 +203,7 @@ impl<'a> Checker<'a> {
         let result_name = signature.result.or(name).filter(|_| unit.kind == UnitKind::Function);
         let result = result_name.map(|ident| {
             let has_own_name = name.is_some_and(|it| it.name == ident.name);
-            let result = if has_own_name && !self.frame().declared.contains_key(&ident.name) {
+            let result = if !self.frame().declared.contains_key(&ident.name) {
                 self.add_entity(ident, None)
             } else {
                 self.entity(ident, None)
@@ -309,11 +319,12 @@ impl<'a> Checker<'a> {
                 }
             }
         }
-        let mut exports = if is_private_by_default && !self.has_lost_declarations {
+        let mut exports = if is_private_by_default {
             Exports::only(self.frame(), public.into_iter())
         } else {
             Exports::all_of(self.frame(), private.into_iter())
         };
+        exports.gaps.is_wide |= self.has_lost_declarations;
         let name = self.out.locals[0].name.as_str();
         if is_bundled && bundled::library(name).is_some() {
             exports.gaps.add_missing(name);

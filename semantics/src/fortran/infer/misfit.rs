@@ -6,7 +6,7 @@ use super::{Checker, count};
 use crate::fortran::build_flags::build_flags;
 use crate::fortran::finding::{Finding, Place, Remedy};
 use crate::fortran::hir::{CudaAttr, ExprId, Ident, Intent};
-use crate::fortran::{Attrs, Category, Kind, SymbolId, Type};
+use crate::fortran::{ArrayForm, Attrs, Category, Kind, SymbolId, Type};
 use crate::rules::fortran::{
     ARGUMENT_COUNT, ARGUMENT_KEYWORD, ARGUMENT_MISMATCH, DEVICE_ARGUMENT, HOST_ARGUMENT,
 };
@@ -42,7 +42,6 @@ pub(super) enum Problem {
     NotVariable,
     NotAllocatable,
     NotPointer,
-    DeclaredType,
     AssumedSize,
     Strided,
     /// In an elemental call, with this earlier argument.
@@ -187,12 +186,6 @@ impl Checker<'_> {
                 "is allocatable, so it needs an allocatable variable".to_owned()
             }
             Problem::NotPointer => "is a pointer, so it needs a pointer".to_owned(),
-            Problem::DeclaredType => {
-                let (wanted, given) = (self.describe(dummy.ty), self.describe(actual.ty));
-                format!(
-                    "may be given a new target or allocation, so it needs exactly {wanted}, not {given}"
-                )
-            }
             Problem::AssumedSize => {
                 "takes its shape from the argument, but an assumed-size array has none".to_owned()
             }
@@ -209,7 +202,16 @@ impl Checker<'_> {
         };
         let message = format!("`{}` of `{}` {fault}", dummy.spelling, request.name);
         let finding = Finding::new(&ARGUMENT_MISMATCH, expr, message);
+        let is_sequence =
+            matches!(dummy.array_form(), Some(ArrayForm::Explicit | ArrayForm::AssumedSize));
+        // nvfortran only warns of these, and they work if the callee is careful.
+        let is_tolerated = match (problem, actual.category) {
+            (Problem::Rank, Category::Variable) => is_sequence && actual.shape.is_scalar(),
+            (Problem::NotVariable, Category::Value) => dummy.intent == Some(Intent::InOut),
+            _ => false,
+        };
         match (dummy.ty, actual.ty) {
+            _ if is_tolerated && request.usage != Usage::Launch   => finding.warning(),
             (Type::Real(Kind(8)), Type::Real(Kind(4))) if problem == Problem::Kind => finding.help(
                 "convert it, or write a literal as `1.0d0`; if the build passes `-r8`, set `default-real-8`",
             ),
@@ -269,6 +271,9 @@ impl Checker<'_> {
         };
         if let Some(variable) = variable {
             finding = finding.declared(variable);
+            if actual.cuda.is_none() && actual.shape.is_array() {
+                finding = finding.remedy(Remedy::Configure(variable));
+            }
             if self.symbol(variable).cuda.is_none() && actual.cuda.is_none() {
                 finding = finding.remedy(Remedy::AddAttribute {
                     symbol: variable,

@@ -83,7 +83,8 @@ struct Checker<'a> {
     bound: Vec<(Name, i64)>,
     /// Implied-do iterations that may still be computed.
     fuel: usize,
-    undeclared: FxHashSet<Name>,
+    /// The names that were reported as missing, each with the type that lacks it, if one does.
+    undeclared: FxHashSet<(Option<SymbolId>, Name)>,
     construct_names: Vec<(Name, SymbolId)>,
     /// Interface bodies that a later definition in the module replaces.
     replaced: Vec<(SymbolId, SymbolId)>,

@@ -106,7 +106,8 @@ impl Checker<'_> {
         let Some(&other) = meaning.symbols().iter().find(|it| clashes(it)) else {
             return Some(first);
         };
-        if !self.is_muted && !self.is_contested(first) && !self.is_contested(other) {
+        let is_listed = self.env.all_frames().any(|frame| frame.listed.contains_key(&ident.name));
+        if !self.is_muted && !is_listed && !self.is_contested(first) && !self.is_contested(other) {
             let message =
                 format!("`{}` is ambiguous: two modules declare it", self.spelling(ident));
             self.report(
@@ -145,9 +146,7 @@ impl Checker<'_> {
     }
 
     fn imply(&mut self, ident: Ident) -> Option<SymbolId> {
-        // In an interface body only dummies can be typed implicitly; the rest lack an `import`.
-        let ty = self.implicit.type_of(ident.name).filter(|_| self.hidden_in_host(ident).is_none());
-        let Some(ty) = ty else {
+        let Some(ty) = self.implicit.type_of(ident.name) else {
             self.report_undeclared(ident);
             return None;
         };
@@ -166,7 +165,7 @@ impl Checker<'_> {
     /// Reports the first use in the unit of a name that nothing declares.
     pub(super) fn report_undeclared(&mut self, ident: Ident) {
         self.resolve(ident, Resolution::Undeclared);
-        if self.is_muted || !self.undeclared.insert(ident.name) {
+        if self.is_muted || !self.undeclared.insert((None, ident.name)) {
             return;
         }
         let name = self.spelling(ident);
@@ -294,11 +293,12 @@ impl Checker<'_> {
         let Some(id) = view.member(def, ident.name) else {
             // NVIDIA's structures gain fields with each release.
             let is_growing = view.is_bundled(def) && view.components(def).len() > 3;
-            if !self.is_muted
+            let is_certain = !self.is_muted
                 && !view.may_lack_members(def)
                 && !is_growing
-                && !self.is_contested(def)
-            {
+                && !self.is_contested(def);
+            if is_certain && self.undeclared.insert((Some(def), ident.name)) {
+                let view = self.view();
                 let message = format!(
                     "type `{}` has no `{}`",
                     self.symbol(def).spelling,
@@ -310,6 +310,8 @@ impl Checker<'_> {
                         .respell(ident, members)
                         .declared(def),
                 );
+            }
+            if is_certain {
                 self.resolve(ident, Resolution::Undeclared);
             }
             return None;

@@ -205,6 +205,13 @@ impl<'a> Checker<'a> {
         let mut indices = Vec::new();
         self.unit.walk_expr(expr, |id| match &self.unit[id] {
             _ if culprit.is_some() || self.typed(id).value.is_some() => false,
+            &Expr::Binary { op: BinaryOp::Divide, lhs, rhs }
+                if self.typed(lhs).as_integer().is_some()
+                    && self.typed(rhs).as_integer() == Some(0) =>
+            {
+                self.report(Finding::new(&NOT_CONSTANT, id, format!("{what} divides by zero")));
+                false
+            }
             Expr::ImpliedDo(it) => {
                 indices.extend(self.unit.root_name(it.control.variable).map(|it| it.name));
                 true

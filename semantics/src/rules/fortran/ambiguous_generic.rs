@@ -112,7 +112,12 @@ fn are_alike_dummies(body: &Body, a: &Symbol, b: &Symbol) -> bool {
     let is_known =
         |it: &Symbol| !it.ty.is_unknown() && it.ty.kind().is_none_or(|kind| kind.get().is_some());
     let is_rooted = |it: &Symbol| match it.ty {
-        Type::Derived { def, .. } => !body.sema.view().may_lack_members(def),
+        // Kind parameters may tell two such types apart.
+        Type::Derived { def, .. } => body
+            .sema
+            .view()
+            .lineage(def)
+            .all(|(_, it)| !it.is_incomplete && it.parameters.is_empty()),
         _ => true,
     };
     let same_type = if a.ty.same_category(b.ty) && a.ty.kind().is_some() {

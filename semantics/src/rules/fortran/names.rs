@@ -6,6 +6,8 @@ declare_rule! {
     /// ## What it does
     /// Finds a reference to a variable or a constant that two used modules both declare.
     ///
+    /// nvfortran takes one of them in silence, and other compilers refuse the program.
+    ///
     /// ## Example
     /// ```fortran
     /// use mesh    ! has n
@@ -18,7 +20,7 @@ declare_rule! {
     /// use solver, iterations => n
     /// print *, n
     /// ```
-    pub AMBIGUOUS_NAME: "ambiguous-name", Error
+    pub AMBIGUOUS_NAME: "ambiguous-name", Warning
 }
 
 declare_rule! {
