@@ -173,7 +173,8 @@ impl Linker<'_> {
                 _ => continue,
             };
             // One cause, such as a variable of an unknown type, is reported once.
-            if !self.errors[count..].iter().any(|it| it.message == message) {
+            if !self.errors[count..].iter().any(|it| it.message == message || it.span == inst.span)
+            {
                 self.errors.push(refuse(&CANNOT_COMPILE, function, inst, message));
             }
         }

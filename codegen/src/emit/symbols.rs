@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 /// Names that `ptxas` or the runtime give a meaning.
-const RESERVED: &[&str] = &["vprintf", "malloc", "free", "WARP_SZ", "function_name", "inlined_at"];
+const RESERVED: &[&str] =
+    &["vprintf", "malloc", "free", "A7", "WARP_SZ", "function_name", "inlined_at"];
 
 /// Each name that is taken, with the last number that was tried after it.
 pub(super) struct Symbols(FxHashMap<String, u32>);

@@ -62,6 +62,7 @@ fn integer(r: &mut Rewriter<'_>, inst: &Inst, op: BinaryOp) -> Option<Value> {
                 let [a, b] = r.function[left].args[..] else { return None };
                 return (a == right).then_some(b).or((b == right).then_some(a));
             }
+            (Add, ..) => return like_terms(r, left, right),
             _ => return None,
         };
         let inner = r.binary_with(mode, op, inner[0], inner[1]);
@@ -95,6 +96,18 @@ fn integer(r: &mut Rewriter<'_>, inst: &Inst, op: BinaryOp) -> Option<Value> {
         (And, _) if constant & constant.wrapping_add(1) == 0 && bound()? <= constant => left,
         _ => return None,
     })
+}
+
+/// `(base + x * a) + x * -a`, which a loop's first address often is.
+fn like_terms(r: &mut Rewriter<'_>, left: Value, right: Value) -> Option<Value> {
+    let (x, b, _) = with_constant(r.function, BinaryOp::Mul, right)?;
+    let (Op::Binary(BinaryOp::Add), &[base, term]) =
+        (&r.function[left].op, &r.function[left].args[..])
+    else {
+        return None;
+    };
+    let (same, a, _) = with_constant(r.function, BinaryOp::Mul, term)?;
+    (same == x && a.wrapping_add(b) == 0).then_some(base)
 }
 
 /// The most that an integer can be, if it is known not to be negative.

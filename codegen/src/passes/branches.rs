@@ -1,7 +1,8 @@
-//! Removes the branches around a few cheap instructions, and between tests.
+//! Removes the branches around a few cheap instructions, between tests, and through empty blocks.
 
 use cuf_semantics::kernel::{
-    BinaryOp, Block, Function, Inst, Mode, Op, Terminator, Type, UnaryOp, Value, simplify,
+    BinaryOp, Block, Function, Inst, Mode, Op, Terminator, Type, UnaryOp, Value, order_blocks,
+    simplify,
 };
 
 use super::hoist::is_cheap;
@@ -12,6 +13,7 @@ const MAX_ROUNDS: usize = 8;
 
 pub(super) fn flatten_branches(function: &mut Function) {
     for _ in 0..MAX_ROUNDS {
+        skip_empty_blocks(function);
         let mut changed = false;
         for block in function.block_ids().rev() {
             changed |= form_selects(function, block) || join_tests(function, block);
@@ -21,6 +23,32 @@ pub(super) fn flatten_branches(function: &mut Function) {
         }
         simplify(function);
     }
+}
+
+/// Leads each edge into a block that only jumps straight to where that jumps.
+pub(super) fn skip_empty_blocks(function: &mut Function) {
+    for block in function.block_ids().rev() {
+        let data = &function[block];
+        let Terminator::Jump(target) = data.terminator else { continue };
+        if !data.insts.is_empty() || data.unroll.is_some() || target == block {
+            continue;
+        }
+        let edge = function.edge_index(block, target);
+        for source in data.predecessors.clone() {
+            if function[source].terminator.successors().any(|next| next == target) {
+                continue;
+            }
+            function.remove_edge(source, block);
+            let redirect = |next| if next == block { target } else { next };
+            function[source].terminator = function[source].terminator.map_targets(redirect);
+            function[target].predecessors.push(source);
+            for phi in function.phis(target).to_vec() {
+                let input = function[phi].args[edge];
+                function[phi].args.push(input);
+            }
+        }
+    }
+    order_blocks(function);
 }
 
 /// Whether a block is entered only from one branch, and may as well run on both its paths.

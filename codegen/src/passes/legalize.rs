@@ -7,6 +7,7 @@ use cuf_semantics::kernel::{
     Access, BinaryOp, Function, Inst, Mode, Op, Predicate, Type, UnaryOp, Value, WarpOp,
 };
 
+use super::division::divide;
 use super::rewrite::{Pass, Rewriter, rewrite};
 
 pub(super) fn legalize(function: &mut Function, optimize: bool) {
@@ -32,6 +33,7 @@ fn expand(r: &mut Rewriter<'_>, inst: &Inst) -> Option<Value> {
     Some(match (&inst.op, &inst.args[..]) {
         (&Op::Unary(op), &[operand]) if is_narrow(ty) => narrow_unary(r, op, operand)?,
         (&Op::Binary(op), &[left, right]) if is_narrow(ty) => narrow_binary(r, op, left, right)?,
+        (&Op::Binary(op), &[left, right]) => divide(r, op, left, right)?,
         (&Op::Compare(test), &[left, right]) if is_narrow(first) || first == Type::I1 => {
             let signed = !test.is_unsigned() && first != Type::I1;
             let [left, right] = [left, right].map(|side| r.convert(side, Type::I32, signed));
@@ -134,7 +136,7 @@ fn narrow_binary(r: &mut Rewriter<'_>, op: BinaryOp, left: Value, right: Value) 
         let product = r.binary(Mul, left, right);
         r.immediate(Mode::Default, UShr, product, ty.bits().into())
     } else {
-        r.binary(op, left, right)
+        divide(r, op, left, right).unwrap_or_else(|| r.binary(op, left, right))
     };
     Some(r.convert(result, ty, false))
 }

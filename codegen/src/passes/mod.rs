@@ -5,6 +5,7 @@ mod addresses;
 mod algebra;
 mod atomics;
 mod branches;
+mod division;
 mod forward;
 mod hoist;
 mod legalize;
@@ -96,7 +97,12 @@ impl Pipeline<'_> {
     pub fn finish(&self, function: &mut Function) {
         self.run("legalize", function, |function| {
             legalize::legalize(function, self.optimize);
-            if self.optimize { sweep(function) } else { simplify(function) }
+            if self.optimize {
+                sweep(function)
+            } else {
+                simplify(function)
+            }
+            branches::skip_empty_blocks(function);
         });
     }
 

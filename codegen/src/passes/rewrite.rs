@@ -33,7 +33,7 @@ type Key = (Op, Type, Mode, SmallVec<[Value; 4]>);
 pub(super) struct Rewriter<'a> {
     pub function: &'a mut Function,
     pub block: Block,
-    optimize: bool,
+    pub optimize: bool,
     dominators: Dominators,
     replacements: Replacements,
     /// The latest instruction of each form. In a preorder walk, none before it can be of use again.

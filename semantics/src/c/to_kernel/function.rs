@@ -73,6 +73,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
         let function = &unit.program.functions[id];
         let mut this =
             Lowering::new(unit, module, &function.name.text, function.span, function.result);
+        this.b.no_inline = function.is_noinline;
         for &parameter in &function.parameters {
             let variable = &this.program.variables[parameter];
             let (ty, count) = this.unit.shape(variable.ty.ty).lanes();
