@@ -4,6 +4,13 @@ return {
   filetypes = { 'fortran', 'opencl', 'hip', 'cuda' },
   root_markers = { 'cuf.toml', '.git' },
   init_options = { rendersResults = true },
+  capabilities = { workspace = { didChangeWatchedFiles = { dynamicRegistration = true } } },
+  before_init = function(params)
+    -- Until Neovim can be asked to pull again, only pushing updates the files that use an edited one.
+    if not vim.tbl_get(params.capabilities, 'workspace', 'diagnostics', 'refreshSupport') then
+      params.capabilities.textDocument.diagnostic = nil
+    end
+  end,
   commands = {
     ['cuf.showPtx'] = function(command, context)
       require('cuf.ptx').show(command, context.bufnr)

@@ -33,6 +33,13 @@ vim.filetype.add({
   },
 })
 
+for modifier, group in pairs({ unused = 'Comment', device = 'Special', shared = 'Type' }) do
+  for _, filetype in ipairs({ 'fortran', 'opencl', 'hip', 'cuda' }) do
+    local name = ('@lsp.mod.%s.%s'):format(modifier, filetype)
+    vim.api.nvim_set_hl(0, name, { link = group, default = true })
+  end
+end
+
 vim.api.nvim_create_user_command('CufPtx', function()
   require('cuf.server').act_at_cursor('cuf.showPtx')
 end, { desc = 'Show the PTX of the kernel under the cursor' })
