@@ -76,7 +76,7 @@ impl Search<'_> {
 /// The files to parse in order to see `file`: the outermost ones that include it, or else itself.
 #[salsa::tracked(returns(deref))]
 pub fn units_of(db: &dyn Db, file: File) -> Vec<File> {
-    if file.is_bundled(db) {
+    if file.is_bundled(db) || read_error(db, file).is_some() {
         return vec![file];
     }
     let includers = includers(db, project(db, file));
