@@ -21,5 +21,7 @@ subroutine transfers(path, x)
   write(*, '(value, f8.3)') x  ! expect: bad-format
   print *, items  ! expect: io-item
   print *, items%values
+  10 format(i5, 2(f8.3, 1x), 3hend)
+20 format(i5, f8.)  ! expect: bad-format
   close(unit)
 end subroutine

@@ -65,7 +65,8 @@ pub enum Decl {
         name: Ident,
         signature: Signature,
     },
-    Format,
+    /// The text from its opening parenthesis on.
+    Format(SmolStr),
     IgnoreTkr(Box<[IgnoreTkr]>),
     /// An include whose file was not found.
     MissingInclude(SmolStr),

@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
             | Decl::Equivalence(_)
             | Decl::Data(_)
             | Decl::Entry { .. }
-            | Decl::Format
+            | Decl::Format(_)
             | Decl::IgnoreTkr(_)
             | Decl::MissingInclude(_) => {}
         }

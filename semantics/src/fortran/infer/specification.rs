@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
             | Decl::Sequence
             | Decl::Bindings { .. }
             | Decl::Final(_)
-            | Decl::Format
+            | Decl::Format(_)
             | Decl::MissingInclude(_) => {}
         }
     }

@@ -99,7 +99,7 @@ impl Lowering<'_> {
                 )
             }
             ENTRY_STMT => Decl::Entry { name: self.name(stmt)?, signature: self.signature(stmt) },
-            FORMAT_STMT => Decl::Format,
+            FORMAT_STMT => Decl::Format(self.parse.text(&stmt.token(RAW_TEXT)?).into()),
             IGNORE_TKR_STMT => Decl::IgnoreTkr(self.ignore_tkr(stmt)),
             MISSING_INCLUDE => {
                 let span = self.span(stmt);

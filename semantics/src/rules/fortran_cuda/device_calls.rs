@@ -1,4 +1,4 @@
-//! What device code may call.
+//! Calls between the host and the device.
 
 use cuf_syntax::Span;
 use rowan::TextRange;
@@ -25,7 +25,39 @@ declare_rule! {
     pub HOST_CALL_IN_DEVICE_CODE: "host-call-in-device-code", Error
 }
 
-pub(super) fn check(cx: &Cx<'_>, stmt: StmtId, site: Site, call: &Call) -> Check {
+declare_rule! {
+    /// ## What it does
+    /// Finds host code that calls a procedure which is compiled only for the device.
+    ///
+    /// Declare the callee `attributes(host, device)`. If the caller is meant to run on the device,
+    /// give it `attributes(device)` or `attributes(global)`.
+    pub DEVICE_CALL_IN_HOST_CODE: "device-call-in-host-code", Error
+}
+
+/// The procedure that the call reaches, if the user compiles it only for the device.
+pub(super) fn device_only_callee(cx: &Cx<'_>, call: &Call) -> Option<SymbolId> {
+    let Callee::Procedure(callee) = call.callee else { return None };
+    let is_device_only = cx.sema.interface(callee)?.space == Space::Device;
+    cx.sema
+        .interface_symbol(callee)
+        .filter(|&it| is_device_only && cx.sema.bundled_module(it).is_none())
+}
+
+pub(super) fn check_from_host(cx: &Cx<'_>, site: Site, call: &Call) -> Check {
+    // `do concurrent` may offload a pure procedure.
+    let may_be_offloaded = || cx.procedure().is_some_and(|it| it.is_pure);
+    let Some(callee) = device_only_callee(cx, call).filter(|_| !may_be_offloaded()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "`{}` runs only on the device, so host code cannot call it",
+        cx.symbol(callee).spelling
+    );
+    let fault = cx.diagnostic(&DEVICE_CALL_IN_HOST_CODE, site, message);
+    Err(cx.with_declaration(fault.help("declare it `attributes(host, device)`"), callee))
+}
+
+pub(super) fn check_from_device(cx: &Cx<'_>, stmt: StmtId, site: Site, call: &Call) -> Check {
     if matches!(cx.unit[stmt].kind, StmtKind::Call { call, launch: Some(_) } if site == Site::Expr(call))
     {
         return Ok(());

@@ -1,8 +1,8 @@
 //! Misuse of `!DIR$ IGNORE_TKR`.
 
 use crate::diagnostic::declare_rule;
-use crate::fortran::hir::{Decl, IgnoreTkr, Site, StmtId, StmtKind};
-use crate::fortran::{Attrs, Call, Ignore, SymbolKind};
+use crate::fortran::hir::{Decl, IgnoreTkr, Site, StmtId, StmtKind, UnitKind};
+use crate::fortran::{Attrs, Ignore, SymbolKind};
 use crate::rules::fortran_language::context::{Check, Cx, Sink, ensure, fail};
 
 declare_rule! {
@@ -22,7 +22,6 @@ declare_rule! {
 }
 
 pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
-    cx.calls().for_each(|(site, call)| sink.take(cx, site, check_call(cx, call)));
     for (stmt, _) in cx.unit.stmts.iter() {
         if let Some(Decl::IgnoreTkr(items)) = cx.declaration(stmt) {
             let check = check_place(cx, stmt)
@@ -30,32 +29,6 @@ pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
             sink.take(cx, stmt, check);
         }
     }
-}
-
-/// Ignoring the rank does not let an array be passed by value.
-fn check_call(cx: &Cx<'_>, call: &Call) -> Check {
-    let Some(dummies) =
-        call.callee.procedure().and_then(|it| cx.sema.interface(it)).map(|it| &it.dummies)
-    else {
-        return Ok(());
-    };
-    for (dummy, actual) in
-        dummies.iter().zip(&call.args).filter_map(|(dummy, actual)| dummy.zip(*actual))
-    {
-        let dummy = cx.symbol(dummy);
-        let takes_one_value = dummy.ignore.contains(Ignore::RANK)
-            && dummy.has(Attrs::VALUE)
-            && dummy.shape.is_scalar();
-        ensure!(
-            cx,
-            !takes_one_value || !cx.typed(actual).shape.is_array(),
-            BAD_IGNORE_TKR,
-            actual,
-            "`{}` is a scalar passed by value, so it cannot take an array, even with `IGNORE_TKR`",
-            dummy.spelling
-        );
-    }
-    Ok(())
 }
 
 fn check_place(cx: &Cx<'_>, stmt: StmtId) -> Check {
@@ -112,7 +85,7 @@ fn check_item(cx: &Cx<'_>, item: &IgnoreTkr) -> Check {
         || cx.unit.signature.dummies.iter().flatten().any(|it| it.name == name.name);
     let is_elemental = cx.procedure().is_some_and(|it| it.is_elemental);
     let message = match () {
-        _ if cx.unit.kind == crate::fortran::hir::UnitKind::SeparateProcedure => return Ok(()),
+        _ if cx.unit.kind == UnitKind::SeparateProcedure => return Ok(()),
         _ if !is_dummy => {
             format!("`IGNORE_TKR` names `{spelling}`, which is not an argument of this procedure")
         }

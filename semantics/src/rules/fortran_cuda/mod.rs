@@ -23,6 +23,7 @@ pub static RULES: &[&Rule] = &[
     &data_attributes::SAVED_IN_DEVICE_CODE,
     &data_attributes::INEFFECTIVE_ATTRIBUTE,
     &device_calls::HOST_CALL_IN_DEVICE_CODE,
+    &device_calls::DEVICE_CALL_IN_HOST_CODE,
     &device_code::HOST_DATA_IN_DEVICE_CODE,
     &device_code::UNSUPPORTED_IN_DEVICE_CODE,
     &host_code::DEVICE_DATA_IN_HOST_CODE,

@@ -28,7 +28,9 @@ pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
             matches!(it.kind, StmtKind::KernelDo(_) | StmtKind::Call { launch: Some(_), .. })
         })
     };
-    if place == Place::Device || has_cuda_data() || has_kernels() {
+    let calls_device =
+        || cx.calls().any(|(_, call)| device_calls::device_only_callee(cx, call).is_some());
+    if place == Place::Device || has_cuda_data() || has_kernels() || calls_device() {
         check_block(cx, &cx.unit.execution, place, &mut Vec::new(), sink);
     }
 }
@@ -122,6 +124,7 @@ fn check_block<'a>(
 fn check_statement(cx: &Cx<'_>, stmt: StmtId, place: Place, path: &[&[StmtId]]) -> Check {
     match place {
         Place::Host => {
+            cx.each_call(stmt, |site, call| device_calls::check_from_host(cx, site, call))?;
             host_code::check(cx, stmt)?;
             default_stream::check(cx, stmt, path)?;
         }
@@ -129,7 +132,9 @@ fn check_statement(cx: &Cx<'_>, stmt: StmtId, place: Place, path: &[&[StmtId]]) 
             device_code::check_statement(cx, stmt)?;
             // The bounds of the loops that become the grid are computed on the host.
             if !kernel_loops::is_mapped(cx, path) {
-                cx.each_call(stmt, |site, call| device_calls::check(cx, stmt, site, call))?;
+                cx.each_call(stmt, |site, call| {
+                    device_calls::check_from_device(cx, stmt, site, call)
+                })?;
                 device_code::check_data(cx, stmt, place)?;
             }
         }

@@ -1,9 +1,10 @@
 //! `allocate`, `deallocate` and `nullify`.
 
+use super::branches::expect_number;
 use super::context::{Check, Cx, Wanted, ensure, fail, is_dynamic};
 use super::statements::Nest;
 use super::{definability, purity};
-use crate::diagnostic::declare_rule;
+use crate::diagnostic::{Diagnostic, declare_rule};
 use crate::fortran::hir::{Arg, Expr, ExprId, Length, Specifier, TypeSpec};
 use crate::fortran::{ArrayForm, Attrs, Category, Kind, Shape, Symbol, SymbolKind, Type};
 
@@ -147,7 +148,7 @@ fn dynamic_object<'a>(
     cx: &Cx<'a>,
     object: ExprId,
     verb: &str,
-) -> Result<Option<&'a Symbol>, Box<crate::diagnostic::Diagnostic>> {
+) -> Result<Option<&'a Symbol>, Box<Diagnostic>> {
     let Some(id) = cx.last_symbol(object) else { return Ok(None) };
     let symbol = cx.symbol(id);
     let name = symbol.spelling;
@@ -225,10 +226,7 @@ fn check_bounds(
         if bounds.len() == 1 && cx.typed(upper).shape.is_array() {
             return Ok(());
         }
-        lower
-            .into_iter()
-            .chain([upper])
-            .try_for_each(|it| super::branches::expect_number(cx, it, "a bound"))?;
+        lower.into_iter().chain([upper]).try_for_each(|it| expect_number(cx, it, "a bound"))?;
         let lower = lower.map_or(Some(1), |it| cx.typed(it).as_integer());
         extents.push(
             lower

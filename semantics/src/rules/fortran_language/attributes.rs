@@ -165,10 +165,10 @@ pub(super) fn check_symbol(cx: &Cx<'_>, site: Site, symbol: &Symbol) -> Check {
     if symbol.has(Attrs::DUMMY) {
         return check_dummy(cx, site, symbol);
     }
-    // nvfortran ignores `value` on a local variable.
+    // nvfortran ignores `value` on a local variable, and an intent on a result.
     ensure!(
         cx,
-        symbol.intent.is_none() && !symbol.has(Attrs::OPTIONAL),
+        (symbol.intent.is_none() || symbol.has(Attrs::RESULT)) && !symbol.has(Attrs::OPTIONAL),
         BAD_ATTRIBUTE,
         site,
         "`{name}` is not in the argument list, so it cannot have an intent or be optional"

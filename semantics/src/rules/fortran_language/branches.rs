@@ -6,7 +6,7 @@ use super::definability;
 use super::statements::Nest;
 use crate::diagnostic::declare_rule;
 use crate::fortran::Type;
-use crate::fortran::hir::{StmtId, StmtKind, UnitKind};
+use crate::fortran::hir::{ExprId, StmtId, StmtKind, UnitKind};
 
 declare_rule! {
     /// ## What it does
@@ -67,7 +67,7 @@ pub(super) fn check(cx: &Cx<'_>, stmt: StmtId, nest: &Nest<'_>) -> Check {
 }
 
 /// Checks for a scalar integer or real.
-pub(super) fn expect_number(cx: &Cx<'_>, expr: crate::fortran::hir::ExprId, what: &str) -> Check {
+pub(super) fn expect_number(cx: &Cx<'_>, expr: ExprId, what: &str) -> Check {
     let typed = cx.typed(expr);
     if matches!(typed.ty, Type::Real(_)) && !typed.shape.is_array() {
         return Ok(());

@@ -2,8 +2,8 @@
 
 use super::context::{Check, Cx, Sink};
 use super::{
-    attributes, construct_names, data, derived_types, objects, operators, procedures, purity,
-    storage,
+    attributes, construct_names, data, derived_types, formats, objects, operators, procedures,
+    purity, storage,
 };
 use crate::fortran::hir::{Decl, Site, StmtId};
 use crate::fortran::{Symbol, SymbolId};
@@ -71,6 +71,7 @@ fn check_statement(cx: &Cx<'_>, stmt: StmtId, decl: &Decl, sink: &mut Sink<'_>) 
                 sink.take(cx, object, storage::check_namelist(cx, object));
             }
         }
+        Decl::Format(text) => sink.take(cx, stmt, formats::check(cx, stmt.into(), text)),
         Decl::Data(sets) => {
             sink.take(cx, stmt, sets.iter().try_for_each(|set| data::check_set(cx, set)))
         }

@@ -5,7 +5,7 @@ use super::purity::{SIDE_EFFECT, outside_pure};
 use super::statements::Nest;
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{Expr, ExprId, Intent, StmtId, UnitKind};
-use crate::fortran::{Attrs, Call, Callee, Category, SymbolId, SymbolKind};
+use crate::fortran::{Attrs, Call, Callee, Category, SymbolId, SymbolKind, Type};
 
 declare_rule! {
     /// ## What it does
@@ -67,7 +67,7 @@ pub(super) fn check_assignment(
     let whole = cx.whole(target);
 
     // An assignment that the type defines may be out of sight.
-    let may_be_defined = matches!(typed.ty, crate::fortran::Type::Derived { def, .. }
+    let may_be_defined = matches!(typed.ty, Type::Derived { def, .. }
         if cx.lineage(def).any(|(_, it)| it.is_incomplete));
     let is_reallocated = whole.is_some_and(|it| it.has(Attrs::ALLOCATABLE));
     ensure!(

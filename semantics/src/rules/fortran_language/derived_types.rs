@@ -3,7 +3,7 @@
 use super::bindings;
 use super::context::{Check, Cx, Sink, ensure, fail, is_dynamic};
 use crate::diagnostic::declare_rule;
-use crate::fortran::hir::{AttrKind, Decl, DerivedType, Ident, Intent};
+use crate::fortran::hir::{AttrKind, Decl, DerivedType, Ident, Intent, Site};
 use crate::fortran::{Attrs, Derived, Shape, SymbolId, SymbolKind, Type};
 
 declare_rule! {
@@ -88,7 +88,7 @@ fn check_component(
     def: SymbolId,
     derived: &Derived,
     id: SymbolId,
-    site: crate::fortran::hir::Site,
+    site: Site,
 ) -> Check {
     let component = cx.symbol(id);
     let name = component.spelling;

@@ -1,14 +1,14 @@
 //! Constant format strings.
 
-use super::context::{Check, Cx, fail};
-use crate::diagnostic::declare_rule;
-use crate::fortran::hir::ExprId;
+use super::context::{Check, Cx};
+use crate::diagnostic::{Severity, declare_rule};
+use crate::fortran::hir::Site;
 
 declare_rule! {
     /// ## What it does
     /// Finds a constant format with unbalanced parentheses or quotes, or with an edit descriptor
-    /// that does not exist or lacks its digits. nvfortran compiles these, and the program stops
-    /// when it reaches the statement.
+    /// that does not exist or lacks its digits. In a `format` statement that is an error. A string
+    /// compiles, and the program stops when it reaches the statement.
     ///
     /// ## Example
     /// ```fortran
@@ -24,11 +24,15 @@ const DESCRIPTORS: &[&str] = &[
     "q", "s", "t", "x", "z",
 ];
 
-pub(super) fn check(cx: &Cx<'_>, format: ExprId, text: &str) -> Check {
-    match fault(&text.to_ascii_lowercase()) {
-        Some(fault) => fail!(cx, BAD_FORMAT, format, "this format {fault}"),
-        None => Ok(()),
-    }
+pub(super) fn check(cx: &Cx<'_>, site: Site, text: &str) -> Check {
+    // A backslash may escape a quote.
+    let Some(fault) = fault(&text.to_ascii_lowercase()).filter(|_| !text.contains('\\')) else {
+        return Ok(());
+    };
+    let severity = if matches!(site, Site::Stmt(_)) { Severity::Error } else { Severity::Warning };
+    Err(Box::new(
+        cx.diagnostic(&BAD_FORMAT, site, format!("this format {fault}")).severity(severity),
+    ))
 }
 
 fn fault(text: &str) -> Option<String> {
@@ -51,7 +55,7 @@ fn fault(text: &str) -> Option<String> {
             '.' if !next.trim_start().starts_with(|c: char| c.is_ascii_digit() || c == '<') => {
                 return Some("needs digits after `.`".to_owned());
             }
-            '0'..='9' | '.' | ',' | '/' | ':' | '$' | '\\' | '*' | '+' | '-' => {}
+            '0'..='9' | '.' | ',' | '/' | ':' | '$' | '*' | '+' | '-' => {}
             // Hollerith text and expressions in angle brackets may hold anything.
             'h' | '<' => return None,
             _ => match DESCRIPTORS.iter().find_map(|it| rest.strip_prefix(it)) {

@@ -3,7 +3,7 @@
 use super::context::{Check, Cx, Wanted, ensure, fail, is_dynamic};
 use super::io_specifiers::{self, Value};
 use super::statements::Nest;
-use super::{definability, loops};
+use super::{definability, formats, loops};
 use crate::diagnostic::{Severity, declare_rule};
 use crate::fortran::hir::{Expr, ExprId, IoKind, Specifier, StmtId};
 use crate::fortran::{Category, Const, Name, SymbolKind, Type};
@@ -168,7 +168,7 @@ fn check_format(cx: &Cx<'_>, format: ExprId) -> Check {
         cx.describe(typed.ty)
     );
     match &typed.value {
-        Some(Const::Character(text)) => super::formats::check(cx, format, text),
+        Some(Const::Character(text)) => formats::check(cx, format.into(), text),
         _ => Ok(()),
     }
 }

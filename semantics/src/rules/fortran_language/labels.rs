@@ -146,7 +146,7 @@ impl Labels {
     fn collect(&mut self, cx: &Cx<'_>, id: StmtId) {
         let stmt = &cx.unit[id];
         let role = match cx.declaration(id) {
-            Some(Decl::Format) => Role::Format,
+            Some(Decl::Format(_)) => Role::Format,
             Some(Decl::Data(_) | Decl::Entry { .. }) | None => Role::Branch,
             Some(_) => Role::Other,
         };

@@ -4,7 +4,7 @@ use super::branches::{STATEMENT_OPERAND, expect_number};
 use super::context::{Check, Cx, Wanted, ensure, fail};
 use super::definability;
 use super::statements::{Nest, loop_controls};
-use crate::diagnostic::declare_rule;
+use crate::diagnostic::{Rule, declare_rule};
 use crate::fortran::hir::{
     Concurrent, ConstructKind, DoControl, ExprId, Intent, Locality, LoopControl, Reduction,
     StmtKind,
@@ -245,11 +245,7 @@ fn check_private(
 }
 
 /// Checks that the operator of a reduction takes the types of its variables.
-pub(crate) fn check_reduction(
-    cx: &Cx<'_>,
-    rule: &'static crate::diagnostic::Rule,
-    reduction: &Reduction,
-) -> Check {
+pub(crate) fn check_reduction(cx: &Cx<'_>, rule: &'static Rule, reduction: &Reduction) -> Check {
     let operator = reduction.operator.as_str();
     for &variable in &reduction.variables {
         let ty = cx.typed(variable).ty;

@@ -4,7 +4,7 @@ use super::context::{Check, Cx, Sink, ensure, fail};
 use crate::diagnostic::{Diagnostic, declare_rule};
 use crate::fortran::hir::{CudaAttr, Ident, Intent, Interface, Length};
 use crate::fortran::{
-    ArrayForm, Attrs, Name, Procedure, Symbol, SymbolId, SymbolKind, Type, UnitRef,
+    ArrayForm, Attrs, Name, Pass, Procedure, Symbol, SymbolId, SymbolKind, Type, UnitRef,
 };
 
 declare_rule! {
@@ -61,7 +61,7 @@ fn check_specific(cx: &Cx<'_>, generic: Ident, listed: Ident, id: SymbolId) -> C
         SymbolKind::Binding { pass, .. } if generic.name.is_operator() => {
             ensure!(
                 cx,
-                pass != crate::fortran::Pass::None,
+                pass != Pass::None,
                 BAD_OPERATOR,
                 listed,
                 "`{name}` cannot be `nopass`, since it defines an operation of its type"

@@ -55,7 +55,8 @@ struct Implicit {
 
 pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
     // The header of the next unit may be what did not parse.
-    if cx.unit.stmts.values().any(|it| it.kind == StmtKind::Error) {
+    if cx.unit.has_lost_declarations || cx.unit.stmts.values().any(|it| it.kind == StmtKind::Error)
+    {
         return;
     }
     check_order(cx, cx.unit.statements(), sink);
@@ -83,7 +84,7 @@ fn stage(cx: &Cx<'_>, stmt: StmtId) -> Option<Stage> {
             Decl::Import { .. } => Stage::Import,
             Decl::Implicit(_) | Decl::ImplicitNone { .. } => Stage::Implicit,
             Decl::Attribute { ref attr, .. } if attr.kind == AttrKind::Parameter => return None,
-            Decl::Format
+            Decl::Format(_)
             | Decl::Entry { .. }
             | Decl::Data(_)
             | Decl::Namelist(_)

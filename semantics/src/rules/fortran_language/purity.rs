@@ -1,11 +1,12 @@
 //! Side effects in pure procedures, `do concurrent` and `forall`.
 
 use super::context::{Check, Cx, ensure, fail, intrinsic_of};
+use super::loops::concurrent_header;
 use super::statements::{Nest, is_concurrent};
 use super::type_queries::is_polymorphic_allocatable;
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{
-    ConstructKind, ExprId, Intent, IoKind, Site, StmtId, StmtKind, UnitKind,
+    ConstructKind, Expr, ExprId, Intent, IoKind, Site, StmtId, StmtKind, UnitKind,
 };
 use crate::fortran::{Attrs, Call, Callee, Category, Symbol, SymbolId, SymbolKind, Type};
 use crate::name;
@@ -130,7 +131,7 @@ pub(super) fn check_statement(cx: &Cx<'_>, stmt: StmtId, nest: &Nest<'_>) -> Che
         StmtKind::Io { kind, specifiers, .. } => {
             let unit = specifiers.iter().find(|it| it.keyword == Some(name!("unit")));
             let is_internal = unit.is_some_and(|it| {
-                cx.unit[it.value] != crate::fortran::hir::Expr::Star
+                cx.unit[it.value] != Expr::Star
                     && matches!(cx.typed(it.value).ty, Type::Character { .. } | Type::Unknown)
             });
             if is_internal && matches!(kind, IoKind::Read | IoKind::Write) {
@@ -212,7 +213,7 @@ pub(super) fn check_call(
 /// The mask in a header is evaluated as the body is.
 fn mask_place(cx: &Cx<'_>, stmt: StmtId, site: Site) -> Option<&'static str> {
     let StmtKind::Construct(construct) = &cx.unit[stmt].kind else { return None };
-    let mask = super::loops::concurrent_header(&construct.kind)?.mask?;
+    let mask = concurrent_header(&construct.kind)?.mask?;
     cx.span(mask).contains(cx.span(site)).then_some("the mask of a concurrent loop")
 }
 

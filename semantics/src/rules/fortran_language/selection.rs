@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::context::{Check, Cx, Sink, Wanted, ensure, fail};
+use super::context::{Check, Cx, Sink, Wanted, ensure, fail, is_dynamic};
 use crate::diagnostic::declare_rule;
 use crate::fortran::hir::{
     Anchor, Arm, Association, ConstructKind, Expr, ExprId, Length, Site, StmtId, TypeGuard,
@@ -306,7 +306,7 @@ fn check_rank(
     if cx.unit[rank] == Expr::Star {
         ensure!(
             cx,
-            !cx.last(selector).is_some_and(super::context::is_dynamic),
+            !cx.last(selector).is_some_and(is_dynamic),
             BAD_SELECT,
             rank,
             "a pointer or an allocatable never has assumed size"

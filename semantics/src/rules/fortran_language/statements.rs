@@ -5,10 +5,10 @@ use super::{
     allocation, branches, construct_names, definability, image_control, intrinsic_arguments, io,
     loops, masks, purity, selection, whole_arrays,
 };
-use crate::fortran::SymbolId;
 use crate::fortran::hir::{
     Construct, ConstructKind, DoControl, ExprId, LoopControl, StmtId, StmtKind,
 };
+use crate::fortran::{SymbolId, SymbolKind};
 
 /// What surrounds a statement.
 #[derive(Default)]
@@ -133,5 +133,5 @@ fn check_statement(cx: &Cx<'_>, stmt: StmtId, nest: &Nest<'_>) -> Check {
 
 pub(super) fn is_statement_function(cx: &Cx<'_>, target: ExprId) -> bool {
     let root = cx.unit.root_name(target).and_then(|name| cx.resolve(name));
-    root.is_some_and(|(_, it)| matches!(it.kind, crate::fortran::SymbolKind::StatementFunction(_)))
+    root.is_some_and(|(_, it)| matches!(it.kind, SymbolKind::StatementFunction(_)))
 }

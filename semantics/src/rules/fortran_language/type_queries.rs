@@ -6,19 +6,13 @@ use super::context::Cx;
 use crate::fortran::hir::{BaseType, ExprId, Length, TypeSpec};
 use crate::fortran::{Attrs, Derived, Kind, Name, Symbol, SymbolId, Type};
 
-/// No chain of extensions in real code is longer; a cycle ends here.
-const MAX_ANCESTORS: usize = 256;
-
 impl<'a> Cx<'a> {
     /// The type, its parent, and so on.
     pub(super) fn lineage(
         &self,
         def: SymbolId,
     ) -> impl Iterator<Item = (SymbolId, &'a Derived)> + use<'a> {
-        let cx = *self;
-        let with_members = move |id| Some((id, cx.symbol(id).as_derived()?));
-        std::iter::successors(with_members(def), move |(_, it)| with_members(it.parent?))
-            .take(MAX_ANCESTORS)
+        self.0.sema.view().lineage(def)
     }
 
     /// The type that a guard or an `allocate` names. Only a kind that is written out is known.
