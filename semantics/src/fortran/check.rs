@@ -1,18 +1,17 @@
 //! All the diagnostics of a Fortran file.
 
-use cuf_syntax::{ErrorKind, Span};
+use cuf_syntax::Span;
 
 use super::finding::{Finding, Place};
-use super::{Body, Sema, parse};
+use super::{Body, Sema, queries};
 use crate::diagnostic::Diagnostic;
 use crate::rules;
 use crate::workspace::{Db, File};
 
 pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    let tree = parse(db, file);
-    let mut diagnostics = rules::common::syntax_diagnostics(&tree.errors, &tree.preprocessed);
-    let is_cut_short = |kind| matches!(kind, ErrorKind::LimitExceeded | ErrorKind::IncludeCycle);
-    if tree.errors.iter().any(|error| is_cut_short(error.kind)) {
+    let lowered = queries::lowered(db, file);
+    let mut diagnostics = lowered.syntax_diagnostics.clone();
+    if lowered.is_cut_short {
         return diagnostics;
     }
     let sema = Sema::new(db);
@@ -25,7 +24,7 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         rules::fortran_cuda::check(&body, &mut of_unit);
         found.append(&mut of_unit);
     }
-    let mut broken = sema.hir(file).broken.clone();
+    let mut broken = lowered.hir.broken.clone();
     broken.sort_by_key(|span| (span.file, span.range.end()));
     diagnostics.extend(found.into_iter().filter(|it| !touches_any(it.span, &broken)));
     diagnostics

@@ -22,6 +22,8 @@ mod scope;
 mod sema;
 mod summary;
 mod symbol;
+#[cfg(test)]
+mod tests;
 pub mod to_kernel;
 mod types;
 mod view;

@@ -5,20 +5,46 @@
 
 use std::sync::Arc;
 
+use cuf_syntax::ErrorKind;
 use cuf_syntax::fortran::Parse;
 
 use super::hir::{Hir, Unit, UnitId, index};
 use super::summary::UnitSummary;
+use crate::diagnostic::Diagnostic;
+use crate::rules::common::syntax_diagnostics;
 use crate::workspace::{Db, File, with_source};
 
+/// The tree, for what the HIR does not hold. A check needs none.
 #[salsa::tracked(no_eq, lru = 16)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
+    fresh_tree(db, file)
+}
+
+fn fresh_tree(db: &dyn Db, file: File) -> Parse {
     with_source(db, file, |source| cuf_syntax::fortran::parse(&source))
 }
 
-#[salsa::tracked(no_eq, lru = 64)]
-pub fn file_hir(db: &dyn Db, file: File) -> Hir {
-    super::lower::lower(parse(db, file))
+pub fn file_hir(db: &dyn Db, file: File) -> &Hir {
+    &lowered(db, file).hir
+}
+
+pub(super) struct Lowered {
+    pub hir: Hir,
+    pub syntax_diagnostics: Vec<Diagnostic>,
+    /// A limit or a cycle of includes stopped the parse.
+    pub is_cut_short: bool,
+}
+
+/// The tree is dropped at once, so that the next file's can reuse memory that is still in cache.
+#[salsa::tracked(no_eq, lru = 128)]
+pub(super) fn lowered(db: &dyn Db, file: File) -> Lowered {
+    let tree = fresh_tree(db, file);
+    let is_fatal = |kind| matches!(kind, ErrorKind::LimitExceeded | ErrorKind::IncludeCycle);
+    Lowered {
+        hir: super::lower::lower(&tree),
+        syntax_diagnostics: syntax_diagnostics(&tree.errors, &tree.preprocessed),
+        is_cut_short: tree.errors.iter().any(|error| is_fatal(error.kind)),
+    }
 }
 
 /// One summary for each unit of the file, in the same order.

@@ -182,15 +182,6 @@ impl Checker<'_> {
             _ => None,
         };
         let generic = candidates.generic;
-        if let Some((choice, (intrinsic, result))) =
-            choice.and_then(|it| Some((it, fitting(self)?)))
-        {
-            let call = Call::as_written(Callee::Intrinsic(ident.name), request.args);
-            self.out.calls.insert(request.site, Call { generic, choice, ..call });
-            // A specific that cannot be seen would come first.
-            let is_certain = !candidates.is_partial && intrinsic.origin != Origin::Library;
-            return if is_certain || self.is_device_code() { result } else { Typed::default() };
-        }
         if let (Outcome::NoneFits, Some(def), Usage::Function) =
             (&outcome, candidates.derived, request.usage)
         {
@@ -201,6 +192,15 @@ impl Checker<'_> {
                 });
                 return typed;
             }
+        }
+        if let Some((choice, (intrinsic, result))) =
+            choice.and_then(|it| Some((it, fitting(self)?)))
+        {
+            let call = Call::as_written(Callee::Intrinsic(ident.name), request.args);
+            self.out.calls.insert(request.site, Call { generic, choice, ..call });
+            // A specific that cannot be seen would come first.
+            let is_certain = !candidates.is_partial && intrinsic.origin != Origin::Library;
+            return if is_certain || self.is_device_code() { result } else { Typed::default() };
         }
         let has_unknown = request.args.iter().any(|arg| self.is_vague(arg.value));
         let may_be_other = has_unknown && (intrinsic.is_some() || candidates.derived.is_some());

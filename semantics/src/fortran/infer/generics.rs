@@ -16,7 +16,7 @@ use crate::fortran::{
 use crate::rules::fortran::{AMBIGUOUS_GENERIC, NO_MATCHING_SPECIFIC};
 
 /// A failed generic lists this many of its specifics.
-const MAX_LISTED: usize = 8;
+const MAX_LISTED: usize = 6;
 
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
@@ -276,27 +276,38 @@ impl Checker<'_> {
             _ => {
                 let types: Vec<_> =
                     request.args.iter().map(|arg| self.describe_actual(arg.value)).collect();
-                let message =
+                let takes =
                     format!("no specific of `{}` takes ({})", request.name, types.join(", "));
-                let mut finding = Finding::new(&NO_MATCHING_SPECIFIC, request.at, message);
-                let mut reasons = Vec::new();
-                for (id, misfit) in misfits.iter().take(MAX_LISTED) {
-                    let name = self.symbol(*id).spelling;
-                    let reason =
-                        self.word_misfit(&Request { name, ..*request }, *id, misfit).message;
-                    if !self.view().is_bundled(*id) {
-                        finding = finding.label(Place::Declaration(*id), reason.clone());
-                    }
-                    reasons.push(reason);
-                }
-                if misfits.len() > MAX_LISTED {
-                    reasons.push(format!("and {} more do not fit", misfits.len() - MAX_LISTED));
-                }
-                finding.help(reasons.join("\n"))
+                self.list_candidates(request, takes, &misfits)
             }
         };
         self.report(finding);
         true
+    }
+
+    /// `misfits` has the nearest first. Its fixes are offered, since it is the likely meaning.
+    fn list_candidates(
+        &self,
+        request: &Request,
+        takes: String,
+        misfits: &[(SymbolId, Misfit)],
+    ) -> Finding {
+        let word = |(id, misfit): &(SymbolId, Misfit)| {
+            let name = self.symbol(*id).spelling;
+            (*id, self.word_misfit(&Request { name, ..*request }, *id, misfit))
+        };
+        let reasons: Vec<_> = misfits.iter().take(MAX_LISTED).map(word).collect();
+        let mut listed: Vec<_> = reasons.iter().map(|(_, it)| it.message.clone()).collect();
+        if misfits.len() > MAX_LISTED {
+            listed.push(format!("and {} more", misfits.len() - MAX_LISTED));
+        }
+        let message = format!("{takes}: {}", listed.join("; "));
+        let (help, remedies) = (reasons[0].1.help.clone(), reasons[0].1.remedies.clone());
+        let finding =
+            Finding { help, remedies, ..Finding::new(&NO_MATCHING_SPECIFIC, request.at, message) };
+        reasons
+            .into_iter()
+            .fold(finding, |finding, (id, it)| finding.label(Place::Declaration(id), it.message))
     }
 
     fn describe_actual(&self, arg: ExprId) -> String {

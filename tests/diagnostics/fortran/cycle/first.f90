@@ -1,0 +1,3 @@
+module first
+  use second  ! expect: module-cycle
+end module

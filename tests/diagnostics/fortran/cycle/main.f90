@@ -1,0 +1,4 @@
+program outside_the_cycle
+  use first
+  call s()
+end program

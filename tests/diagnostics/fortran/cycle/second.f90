@@ -1,0 +1,6 @@
+module second
+contains
+  subroutine s()
+    use first  ! expect: module-cycle
+  end subroutine
+end module

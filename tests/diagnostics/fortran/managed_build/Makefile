@@ -1,0 +1,2 @@
+main: main.cuf
+	nvfortran -r8 -gpu=cc80,mem:managed -o $@ $<

@@ -1,0 +1,5 @@
+module backend
+contains
+  subroutine start()
+  end subroutine
+end module
