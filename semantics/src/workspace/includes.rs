@@ -86,6 +86,11 @@ pub fn units_of(db: &dyn Db, file: File) -> Vec<File> {
     if outermost.is_empty() { vec![file] } else { outermost }
 }
 
+/// The files that the project's sources include.
+pub fn included_files(db: &dyn Db, project: Project) -> impl Iterator<Item = File> {
+    includers(db, project).keys().copied()
+}
+
 /// For each included file, the project's files that include it, directly or not, in any `#if` branch.
 #[salsa::tracked]
 fn includers(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {

@@ -20,7 +20,7 @@ pub use file_options::{Options, Selection, language_of, language_when_named, opt
 pub use files::{
     File, MAX_FILE_BYTES, ReadError, bundled_file, decode, line_index, read_error, text,
 };
-pub use includes::{read_ahead, units_of, with_source};
+pub use includes::{included_files, read_ahead, units_of, with_source};
 pub use projects::{Project, ProjectSpec, find_root, project};
 pub use settings::{ClStd, GpuMemory, Settings};
 pub use target::{Limits, PtxVersion, Target};

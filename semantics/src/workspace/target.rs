@@ -127,7 +127,7 @@ impl Target {
         })
     }
 
-    pub(super) fn from_settings(settings: &Settings) -> Result<Target, String> {
+    pub fn from_settings(settings: &Settings) -> Result<Target, String> {
         let mut target = match settings.arch.as_deref() {
             Some("sm_custom") => return Target::custom(settings),
             Some(name) => Target::named(name)?,

@@ -1,5 +1,37 @@
 //! The `cuf-ls` command.
 
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::from(2)
+use std::process::ExitCode;
+
+use clap::Parser;
+use cuf_semantics::workspace::{STACK_SIZE, Target};
+
+use super::log;
+use super::shared::SharedArgs;
+use crate::lsp;
+
+/// A language server for CUDA Fortran, OpenCL C, HIP and CUDA C, on standard input and output.
+#[derive(Debug, Parser)]
+#[command(name = "cuf-ls", version)]
+struct Args {
+    /// Accepted for clients that pass it; there is no other transport
+    #[arg(long)]
+    stdio: bool,
+    #[command(flatten)]
+    shared: SharedArgs,
+}
+
+pub fn main() -> ExitCode {
+    serve(Args::parse().shared).unwrap_or_else(|error| {
+        log(format_args!("error: {error:#}"));
+        ExitCode::from(2)
+    })
+}
+
+fn serve(SharedArgs { settings, isolated }: SharedArgs) -> anyhow::Result<ExitCode> {
+    if settings.arch.is_some() {
+        Target::from_settings(&settings).map_err(anyhow::Error::msg)?;
+    }
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global()?;
+    let words = std::env::args_os().skip(1).filter(|word| word != "--stdio").collect();
+    lsp::serve(lsp::Flags { settings, isolated, words })
 }

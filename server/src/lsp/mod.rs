@@ -1,1 +1,58 @@
-//! The language server.
+//! The language server: the protocol on one side, [`crate::ide`] on the other.
+//!
+//! One thread owns the database and applies changes in arrival order. Requests pass through the
+//! same queue to get a snapshot, then run on other threads until they finish or an edit cancels them.
+
+mod capabilities;
+mod commands;
+mod diagnostics;
+mod documents;
+mod indexing;
+mod launch;
+mod positions;
+mod progress;
+mod requests;
+mod semantic_tokens;
+mod server;
+mod session;
+mod settings;
+mod snapshot;
+mod state;
+mod to_proto;
+mod transport;
+
+use std::process::ExitCode;
+
+use cuf_semantics::workspace::{STACK_SIZE, Settings};
+use tower_lsp::LspService;
+
+use self::server::Server;
+
+/// What the command line says about every project.
+#[derive(Debug, Clone, Default)]
+pub struct Flags {
+    pub settings: Settings,
+    pub isolated: bool,
+    /// The same, as words to hand on to `cuf-run`.
+    pub words: Vec<std::ffi::OsString>,
+}
+
+/// Serves standard input and output until the client leaves.
+pub fn serve(flags: Flags) -> anyhow::Result<ExitCode> {
+    let scratch = tempfile::Builder::new().prefix("cuf-ls-").tempdir()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .thread_stack_size(STACK_SIZE)
+        .max_blocking_threads(8)
+        .build()?;
+    let status = runtime.block_on(async {
+        let (service, socket) =
+            LspService::build(|client| Server::new(client, flags, scratch.path()))
+                .custom_method("cuf/status", Server::status)
+                .custom_method("window/workDoneProgress/cancel", Server::cancel_progress)
+                .finish();
+        transport::serve(service, socket).await
+    });
+    runtime.shutdown_background();
+    Ok(status)
+}

@@ -1,0 +1,167 @@
+//! The features' view of Fortran.
+
+mod completion;
+mod describe;
+mod hints;
+mod identity;
+mod occurrences;
+mod outline;
+mod scope;
+mod signatures;
+
+use cuf_semantics::fortran::hir::{Hir, UnitKind};
+use cuf_semantics::fortran::{self, Attrs, Name, Sema, SymbolId, SymbolKind, Type, UnitRef};
+use cuf_semantics::workspace::File;
+use cuf_syntax::preprocess::Preprocessed;
+use cuf_syntax::{FileId, Span, TextRange};
+
+use super::frontend::{Description, Frontend, Handle, Scope};
+use super::index::{Definition, IndexBuilder};
+use super::inlay::Hint;
+use super::outline::Item;
+use super::structure::{self, FoldKind};
+
+#[derive(Clone, Copy)]
+pub(super) struct Fortran<'db> {
+    sema: &'db Sema<'db>,
+    unit: File,
+}
+
+impl<'db> Fortran<'db> {
+    pub(super) fn new(sema: &'db Sema<'db>, unit: File) -> Fortran<'db> {
+        Fortran { sema, unit }
+    }
+
+    fn hir_of(self, unit: UnitRef) -> &'db Hir {
+        self.sema.hir(self.sema.db.file(unit.file))
+    }
+
+    fn hir_unit(self, unit: UnitRef) -> &'db fortran::hir::Unit {
+        &self.hir_of(unit).units[unit.id]
+    }
+
+    /// The derived type of a variable, a component or a function's result.
+    fn derived_type_of(self, id: SymbolId) -> Option<SymbolId> {
+        match self.sema.symbol(self.sema.interface_symbol(id).unwrap_or(id)).ty {
+            Type::Derived { def, .. } => Some(def),
+            _ => None,
+        }
+    }
+
+    /// The derived type that declares a component or a binding.
+    fn owner_of(self, member: SymbolId) -> Option<SymbolId> {
+        let has_member = |it: &fortran::Derived| {
+            [&it.components, &it.bindings, &it.parameters].iter().any(|list| list.contains(&member))
+        };
+        let mut symbols = self.sema.scope(member.unit).symbols();
+        symbols.find(|(_, it)| it.as_derived().is_some_and(has_member)).map(|(id, _)| id)
+    }
+}
+
+impl Frontend for Fortran<'_> {
+    fn preprocessed(&self) -> &Preprocessed {
+        &fortran::parse(self.sema.db, self.unit).preprocessed
+    }
+
+    fn add_occurrences(&self, index: &mut IndexBuilder<'_>) {
+        self.sema.bodies(self.unit).for_each(|body| occurrences::add(*self, &body, index));
+    }
+
+    fn define(&self, handle: Handle) -> Option<Definition> {
+        identity::define(*self, handle)
+    }
+
+    fn scope_at(&self, place: Span) -> Box<dyn Scope + '_> {
+        Box::new(scope::FortranScope::at(*self, place))
+    }
+
+    fn is_keyword(&self, word: &str) -> bool {
+        completion::is_keyword(word)
+    }
+
+    fn describe(&self, handle: Handle) -> Description {
+        describe::describe(*self, handle)
+    }
+
+    fn explain_choice(&self, place: Span) -> Option<String> {
+        describe::explain_choice(*self, place)
+    }
+
+    fn type_of(&self, handle: Handle) -> Option<Handle> {
+        let Handle::Fortran(id) = handle else { return None };
+        self.sema
+            .symbol(id)
+            .as_derived()
+            .map(|_| id)
+            .or_else(|| self.derived_type_of(id))
+            .map(Handle::Fortran)
+    }
+
+    fn implementations(&self, handle: Handle) -> Vec<Handle> {
+        let Handle::Fortran(id) = handle else { return Vec::new() };
+        let procedure_of = |id: SymbolId| match self.sema.symbol(id) {
+            symbol if symbol.has(Attrs::DEFERRED) => None,
+            fortran::Symbol { kind: SymbolKind::Binding { target, .. }, .. } => *target,
+            _ => Some(id),
+        };
+        let found: Vec<SymbolId> = match &self.sema.symbol(id).kind {
+            SymbolKind::Generic { specifics } => {
+                specifics.iter().copied().filter_map(procedure_of).collect()
+            }
+            SymbolKind::Binding { .. } => procedure_of(id).into_iter().collect(),
+            SymbolKind::DerivedType(_) => {
+                let symbols = self.sema.bodies(self.unit).flat_map(|body| body.scope.symbols());
+                symbols
+                    .filter(|(_, it)| it.as_derived().is_some_and(|it| it.parent == Some(id)))
+                    .map(|(id, _)| id)
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        found.into_iter().map(Handle::Fortran).collect()
+    }
+
+    fn objection(&self, handle: Handle, new_name: &str) -> Option<String> {
+        let Handle::Fortran(id) = handle else { return None };
+        let (sema, symbol, new) = (self.sema, self.sema.symbol(id), Name::new(new_name));
+        let is_integer =
+            |name: Name| name.as_str().starts_with(|letter| ('i'..='n').contains(&letter));
+        let is_data = symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Parameter;
+        if is_data && symbol.has(Attrs::IMPLICIT_TYPE) && is_integer(symbol.name) != is_integer(new)
+        {
+            return Some(format!("`{}` takes its type from its first letter", symbol.spelling));
+        }
+        if let Some(owner) = self.owner_of(id) {
+            let owner_name = sema.symbol(owner).spelling;
+            return sema
+                .member(owner, new)
+                .map(|_| format!("`{owner_name}` already has a member `{new_name}`"));
+        }
+        let unit = self.hir_unit(id.unit);
+        let is_global = id.is_unit() && unit.host.is_none() && unit.kind != UnitKind::Submodule;
+        let is_taken =
+            || sema.module(self.unit, new).is_some() || sema.external(self.unit, new).is_some();
+        (is_global && is_taken())
+            .then(|| format!("the project already has a program unit `{new_name}`"))
+    }
+
+    fn items(&self, _: FileId) -> Vec<Item> {
+        outline::items(self.sema.hir(self.unit))
+    }
+
+    fn hints(&self, visible: Span) -> Vec<Hint> {
+        hints::hints(*self, visible)
+    }
+
+    fn folds(&self, file: File) -> Vec<(TextRange, FoldKind)> {
+        let folds = outline::folds(self.sema.hir(self.unit)).into_iter();
+        folds
+            .filter(|(span, _)| span.file == file.id(self.sema.db))
+            .map(|(span, kind)| (span.range, kind))
+            .collect()
+    }
+
+    fn enclosing_ranges(&self, place: Span) -> Vec<TextRange> {
+        structure::enclosing_ranges(fortran::parse(self.sema.db, self.unit), place)
+    }
+}

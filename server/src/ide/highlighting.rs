@@ -1,0 +1,67 @@
+//! Classifies names for semantic highlighting, and marks what is dimmed.
+
+use cuf_semantics::workspace::{self, Db, File};
+use cuf_syntax::{TextRange, TextSize};
+
+use super::frontend::with_frontend;
+use super::index::{Origin, index_of};
+use super::{Kind, Traits};
+
+/// It lies within one line.
+#[derive(Debug, Clone, Copy)]
+pub struct Token {
+    pub range: TextRange,
+    pub class: Class,
+    pub traits: Traits,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    Name(Kind),
+    /// A line that the preprocessor skips.
+    Inactive,
+}
+
+/// The tokens that touch `visible`, in order and with no overlap.
+pub fn tokens(db: &dyn Db, file: File, visible: TextRange) -> Vec<Token> {
+    let (index, text) = (index_of(db, file), workspace::text(db, file));
+    let mut is_used = vec![false; index.definitions.len()];
+    index
+        .occurrences
+        .iter()
+        .filter(|it| !it.role.declares())
+        .for_each(|it| is_used[it.target] = true);
+
+    let occurrences = index.in_file(file.id(db));
+    let mut tokens = Vec::new();
+    for region in with_frontend(db, index.unit, |it| it.preprocessed().inactive.clone()) {
+        // A header that is read twice is skipped the second time.
+        let first = occurrences.partition_point(|it| it.span.range.start() < region.range.start());
+        let mut inside = occurrences[first..].iter().take_while(|it| region.contains(it.span));
+        if region.file == file.id(db) && inside.all(|it| it.role == super::Role::Mention) {
+            tokens.extend(workspace::line_index(db, file).lines(region.range).map(|line| {
+                let range = TextRange::at(line.start(), TextSize::of(text[line].trim_end()));
+                Token { range, class: Class::Inactive, traits: Traits::INACTIVE }
+            }));
+        }
+    }
+    for occurrence in occurrences
+        .iter()
+        .filter(|it| it.origin == Origin::Typed && !text[it.span.range].contains('\n'))
+    {
+        let target = index.target(occurrence);
+        let mut traits =
+            target.traits | index.chosen(occurrence).traits & (Traits::DEVICE | Traits::KERNEL);
+        traits.set(Traits::DECLARATION, occurrence.role.declares());
+        traits.set(Traits::UNUSED, traits.contains(Traits::LOCAL) && !is_used[occurrence.target]);
+        tokens.push(Token {
+            range: occurrence.span.range,
+            class: Class::Name(target.kind),
+            traits,
+        });
+    }
+    tokens.retain(|it| !it.range.is_empty() && it.range.intersect(visible).is_some());
+    tokens.sort_by_key(|it| it.range.start());
+    tokens.dedup_by(|later, earlier| later.range.start() < earlier.range.end());
+    tokens
+}

@@ -1,0 +1,272 @@
+//! Every name in one file and what it includes, with what it names.
+
+use std::sync::Arc;
+
+use cuf_semantics::workspace::{self, Db, File};
+use cuf_syntax::{FileId, Language, Span};
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::frontend::{Frontend, Handle, unit_of, with_frontend};
+use super::macros::Macros;
+use super::{Cursor, Kind, Role, Traits, code, range_of, text_at};
+
+/// Equal in every file for one and the same thing.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) struct Identity {
+    /// In lower case for Fortran.
+    pub name: SmolStr,
+    pub home: Option<Span>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Definition {
+    pub identity: Identity,
+    pub spelling: SmolStr,
+    pub kind: Kind,
+    pub traits: Traits,
+    pub handle: Handle,
+    /// Its name in the declaration that this file sees.
+    pub declaration: Option<Span>,
+    /// Its name where it is defined, unless only a search could find that.
+    pub definition: Option<Span>,
+    /// The whole of a procedure.
+    pub extent: Option<Span>,
+    /// The name by which the linker joins a C function's declarations to its definition.
+    pub link: Option<SmolStr>,
+}
+
+impl Definition {
+    /// A symbol that is declared and defined in one place, or with no place a builtin.
+    pub(super) fn new(handle: Handle, name: &str, kind: Kind, place: Option<Span>) -> Definition {
+        Definition {
+            identity: Identity { name: name.into(), home: place },
+            spelling: name.into(),
+            kind,
+            traits: if place.is_some() { Traits::empty() } else { Traits::LIBRARY },
+            handle,
+            declaration: place,
+            definition: place,
+            extent: None,
+            link: None,
+        }
+    }
+
+    pub(super) fn place(&self) -> Option<Span> {
+        self.definition.or(self.declaration)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Origin {
+    /// The span holds the name.
+    Typed,
+    /// The span holds a generic name or an operator, which leads here.
+    Chosen,
+    /// The span holds a macro call. The name is in a macro's body, which has an occurrence too.
+    Expanded,
+    /// The span holds a macro call that pastes the name together, or takes it from the settings.
+    Pasted,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Occurrence {
+    pub span: Span,
+    /// An index into the definitions.
+    pub target: usize,
+    pub role: Role,
+    pub origin: Origin,
+    /// The procedure in whose body it stands.
+    pub within: Option<usize>,
+}
+
+#[derive(Debug)]
+pub(super) struct Index {
+    pub unit: File,
+    pub definitions: Vec<Definition>,
+    /// In order of place.
+    pub occurrences: Vec<Occurrence>,
+    /// Other names that may lead to a definition from other files: renames and generics.
+    pub aliases: Vec<(usize, SmolStr)>,
+}
+
+#[salsa::tracked(no_eq, lru = 16)]
+pub(super) fn index(db: &dyn Db, unit: File) -> Arc<Index> {
+    Arc::new(with_frontend(db, unit, |frontend| {
+        let mut builder = IndexBuilder {
+            db,
+            frontend,
+            language: workspace::options(db, unit).language,
+            macros: Macros::new(db, frontend.preprocessed()),
+            targets: FxHashMap::default(),
+            index: Index {
+                unit,
+                definitions: Vec::new(),
+                occurrences: Vec::new(),
+                aliases: Vec::new(),
+            },
+        };
+        frontend.add_occurrences(&mut builder);
+        for (handle, span, role) in builder.macros.occurrences() {
+            builder.add_as(handle, span, role, Origin::Typed, None);
+        }
+        frontend.preprocessed().inactive.iter().for_each(|&region| builder.add_unparsed(region));
+        let mut index = builder.index;
+        let key =
+            |it: &Occurrence| (it.span.file, it.span.range.start(), it.span.range.end(), it.origin);
+        index.occurrences.sort_by_key(|it| (key(it), it.role, it.target));
+        index.occurrences.dedup_by_key(|it| (key(it), it.target, it.within));
+        index
+    }))
+}
+
+/// The index that shows a file.
+pub(super) fn index_of(db: &dyn Db, file: File) -> &Index {
+    index(db, unit_of(db, file))
+}
+
+impl Index {
+    pub(super) fn in_file(&self, file: FileId) -> &[Occurrence] {
+        let start = self.occurrences.partition_point(|it| it.span.file < file);
+        &self.occurrences[start..self.occurrences.partition_point(|it| it.span.file <= file)]
+    }
+
+    pub(super) fn target(&self, occurrence: &Occurrence) -> &Definition {
+        &self.definitions[occurrence.target]
+    }
+
+    /// The name that was typed under the cursor, or failing that an operator.
+    pub(super) fn at(&self, db: &dyn Db, cursor: Cursor) -> Option<&Occurrence> {
+        let here = self.in_file(cursor.file.id(db)).iter();
+        here.filter(|it| {
+            it.origin <= Origin::Chosen && it.span.range.contains_inclusive(cursor.offset)
+        })
+        .min_by_key(|it| (it.origin, it.span.range.end() == cursor.offset, it.span.range.len()))
+    }
+
+    /// The specific that a generic call chose; otherwise what the occurrence names.
+    pub(super) fn chosen(&self, occurrence: &Occurrence) -> &Definition {
+        let here = self.in_file(occurrence.span.file);
+        let first =
+            here.partition_point(|it| it.span.range.start() < occurrence.span.range.start());
+        let mut same = here[first..]
+            .iter()
+            .take_while(|it| it.span.range.start() == occurrence.span.range.start());
+        self.target(
+            same.find(|it| it.origin == Origin::Chosen && it.span == occurrence.span)
+                .unwrap_or(occurrence),
+        )
+    }
+}
+
+pub(super) struct IndexBuilder<'a> {
+    db: &'a dyn Db,
+    frontend: &'a dyn Frontend,
+    language: Language,
+    macros: Macros<'a>,
+    targets: FxHashMap<Handle, Option<usize>>,
+    index: Index,
+}
+
+impl IndexBuilder<'_> {
+    /// Adds an occurrence of the name `written`, which a macro call at `span` may have made.
+    pub(super) fn add(
+        &mut self,
+        handle: Handle,
+        written: &str,
+        span: Span,
+        role: Role,
+        within: Option<Handle>,
+    ) {
+        let in_bodies = self.macros.origins(span, written, self.language);
+        let origin = match &in_bodies {
+            None if is_other_word(text_at(self.db, span), written) => Origin::Pasted,
+            None => Origin::Typed,
+            Some(places) if places.is_empty() => Origin::Pasted,
+            Some(_) => Origin::Expanded,
+        };
+        self.add_as(handle, span, role, origin, within);
+        for place in in_bodies.into_iter().flatten() {
+            self.add_as(handle, place, Role::Mention, Origin::Typed, None);
+        }
+    }
+
+    pub(super) fn add_as(
+        &mut self,
+        handle: Handle,
+        span: Span,
+        role: Role,
+        origin: Origin,
+        within: Option<Handle>,
+    ) {
+        let within = within.and_then(|it| self.target(it));
+        if let Some(target) = self.target(handle).filter(|_| !span.range.is_empty()) {
+            self.index.occurrences.push(Occurrence { span, target, role, origin, within });
+        }
+    }
+
+    pub(super) fn add_alias(&mut self, handle: Handle, name: &str) {
+        let alias = self.target(handle).map(|target| (target, name.into()));
+        self.index.aliases.extend(alias);
+    }
+
+    /// Adds the words of a skipped branch or a directive that are plainly names in sight there.
+    pub(super) fn add_unparsed(&mut self, region: Span) {
+        let (frontend, language) = (self.frontend, self.language);
+        let text = code::masked(self.db, self.db.file(region.file));
+        let scope = frontend.scope_at(region);
+        let (mut depth, mut counted) = (0, usize::from(region.range.start()));
+        for word in code::words(text, region.range.into()) {
+            for byte in text[std::mem::replace(&mut counted, word.start)..word.start].bytes() {
+                depth = if byte == b'\n' {
+                    0
+                } else {
+                    depth + i32::from(byte == b'(') - i32::from(byte == b')')
+                };
+            }
+            let (name, span) =
+                (&text[word.clone()], Span::new(region.file, range_of(word.clone())));
+            let after = text[word.end..].trim_start();
+            let is_argument_keyword = language.is_fortran()
+                && depth > 0
+                && after.starts_with('=')
+                && !after.starts_with("==");
+            let handle = self.macros.named(name).or_else(|| {
+                let is_name = !is_argument_keyword
+                    && !frontend.is_keyword(name)
+                    && !text[..word.start].ends_with('#');
+                is_name
+                    .then(|| scope.resolve(&code::last_designator(&text[..word.end], language)))?
+            });
+            if let Some(handle) = handle {
+                self.add_as(handle, span, Role::Mention, Origin::Typed, None);
+            }
+        }
+    }
+
+    fn target(&mut self, handle: Handle) -> Option<usize> {
+        *self.targets.entry(handle).or_insert_with(|| {
+            self.index.definitions.push(match handle {
+                Handle::Macro(number) => self.macros.define(number),
+                _ => self.frontend.define(handle)?,
+            });
+            Some(self.index.definitions.len() - 1)
+        })
+    }
+}
+
+/// A pasted name has the span of the macro argument that it was made from.
+fn is_other_word(typed: &str, name: &str) -> bool {
+    let is_word = |text: &str| text.bytes().all(code::is_name_byte);
+    !typed.eq_ignore_ascii_case(name) && is_word(typed) && is_word(name)
+}
+
+/// The name that was typed at a span, without the continuation that may split it.
+pub(super) fn written(db: &dyn Db, span: Span) -> String {
+    let text = text_at(db, span);
+    if !text.contains('\n') {
+        return text.to_owned();
+    }
+    let code = &code::masked(db, db.file(span.file))[span.range];
+    code.bytes().filter(|&byte| code::is_name_byte(byte)).map(char::from).collect()
+}

@@ -1,0 +1,163 @@
+//! Finds a symbol's occurrences in the whole workspace. Only files that spell its name are analysed.
+
+use std::sync::Arc;
+
+use cuf_semantics::workspace::{self, Database, Db, File};
+use cuf_syntax::Span;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
+
+use super::index::{Definition, Identity, Index, Occurrence, Origin, index};
+use super::{Traits, code, workspace_files};
+
+/// One symbol, with the declarations of other files and languages that stand for the same thing.
+pub(super) struct Family {
+    members: FxHashSet<Identity>,
+    pub indexes: Vec<Arc<Index>>,
+}
+
+impl Family {
+    /// The family of a definition in the index of `unit`.
+    pub(super) fn of(db: &Database, unit: File, definition: &Definition) -> Family {
+        let members = FxHashSet::from_iter([definition.identity.clone()]);
+        let mut family = Family { members, indexes: vec![index(db, unit).clone()] };
+        let is_in_unit = definition
+            .identity
+            .home
+            .is_some_and(|home| workspace::units_of(db, db.file(home.file)) == [unit]);
+        // Keyword arguments name a procedure's arguments from outside it.
+        if definition.traits.contains(Traits::LOCAL)
+            && definition.kind == super::Kind::Variable
+            && is_in_unit
+        {
+            return family;
+        }
+        let mut searched = FxHashSet::default();
+        let mut pending = vec![definition.identity.name.clone()];
+        while let Some(name) = pending.pop() {
+            if searched.insert(name.clone()) {
+                let known: FxHashSet<File> = family.indexes.iter().map(|it| it.unit).collect();
+                let found = indexes_mentioning(db, &name).into_iter();
+                family.indexes.extend(found.filter(|it| !known.contains(&it.unit)));
+                family.join_by_link(&definition.identity.name);
+                pending.extend(family.aliases());
+            }
+        }
+        family
+    }
+
+    pub(super) fn contains(&self, definition: &Definition) -> bool {
+        self.members.contains(&definition.identity)
+    }
+
+    /// A header's occurrences come once for each file that includes it.
+    pub(super) fn occurrences(&self) -> impl Iterator<Item = (&Index, &Occurrence)> {
+        self.all_occurrences().filter(|(index, it)| self.contains(index.target(it)))
+    }
+
+    pub(super) fn definitions(&self) -> impl Iterator<Item = (&Index, &Definition)> {
+        let all = self
+            .indexes
+            .iter()
+            .flat_map(|index| index.definitions.iter().map(move |it| (&**index, it)));
+        all.filter(|(_, it)| self.contains(it))
+    }
+
+    /// Takes in whatever else is named by the very same text, such as a binding and its procedure.
+    pub(super) fn join_by_text(&mut self) {
+        loop {
+            let typed = |(_, it): &(&Index, &Occurrence)| it.origin == Origin::Typed;
+            let spans: FxHashSet<Span> =
+                self.occurrences().filter(typed).map(|(_, it)| it.span).collect();
+            let sharers =
+                self.all_occurrences().filter(typed).filter(|(_, it)| spans.contains(&it.span));
+            let new: Vec<_> = sharers
+                .map(|(index, it)| index.target(it))
+                .filter(|it| !self.contains(it))
+                .map(|it| it.identity.clone())
+                .collect();
+            if new.is_empty() {
+                return;
+            }
+            self.members.extend(new);
+        }
+    }
+
+    fn all_occurrences(&self) -> impl Iterator<Item = (&Index, &Occurrence)> {
+        self.indexes.iter().flat_map(|index| index.occurrences.iter().map(move |it| (&**index, it)))
+    }
+
+    /// Joins declarations that have no definition of their own to the definitions of that name.
+    fn join_by_link(&mut self, name: &str) {
+        let mut is_defined: FxHashMap<Identity, bool> = FxHashMap::default();
+        for it in self.indexes.iter().flat_map(|index| &index.definitions) {
+            if it.identity.name == name && it.link.as_deref() == Some(name) {
+                *is_defined.entry(it.identity.clone()).or_default() |= it.definition.is_some();
+            }
+        }
+        let own: Vec<bool> =
+            self.members.iter().filter_map(|it| is_defined.get(it).copied()).collect();
+        let has_definition = own.contains(&true);
+        if !own.is_empty() {
+            self.members.extend(
+                is_defined
+                    .into_iter()
+                    .filter(|&(_, defined)| !defined || !has_definition)
+                    .map(|(it, _)| it),
+            );
+        }
+    }
+
+    fn aliases(&self) -> Vec<SmolStr> {
+        let all = self.indexes.iter().flat_map(|index| {
+            index.aliases.iter().map(|(target, name)| (&index.definitions[*target], name))
+        });
+        all.filter(|(target, _)| self.contains(target)).map(|(_, name)| name.clone()).collect()
+    }
+}
+
+/// The indexes of the files in which `name` stands as a word, or in something that they include.
+pub(super) fn indexes_mentioning(db: &Database, name: &str) -> Vec<Arc<Index>> {
+    // The word of `operator(.dot.)` is `dot`.
+    let word = code::words(name, 0..name.len())
+        .last()
+        .map_or(name, |word| &name[word])
+        .to_ascii_lowercase();
+    let sources = workspace_files(db);
+    let files: FxHashSet<File> = sources
+        .into_iter()
+        .chain(db.projects().iter().flat_map(|&it| workspace::included_files(db, it)))
+        .collect();
+    let units = files.into_par_iter().map_with(db.clone(), |db, file| {
+        if mentions(workspace::text(db, file), &word) {
+            workspace::units_of(db, file).to_vec()
+        } else {
+            Vec::new()
+        }
+    });
+    let mut units: Vec<File> = units.flatten_iter().collect();
+    units.sort_by_key(|unit| unit.path(db));
+    units.dedup();
+    units.into_par_iter().map_with(db.clone(), |db, unit| index(db, unit).clone()).collect()
+}
+
+/// `word` is in lower case.
+fn mentions(text: &str, word: &str) -> bool {
+    let text = text.as_bytes().to_ascii_lowercase();
+    // A kind follows the `_` of a literal, as in `1.0_dp`.
+    let is_joined_before = |at: usize| at > 0 && text[at - 1].is_ascii_alphabetic();
+    let is_joined_after = |at: usize| text.get(at).is_some_and(|&byte| code::is_name_byte(byte));
+    memchr::memmem::find_iter(&text, word)
+        .any(|at| !is_joined_before(at) && !is_joined_after(at + word.len()))
+}
+
+/// In order of path and place, each once.
+pub(super) fn in_order(db: &dyn Db, spans: impl IntoIterator<Item = Span>) -> Vec<Span> {
+    let mut spans: Vec<Span> = spans.into_iter().collect();
+    spans.sort_by_cached_key(|span| {
+        (db.file(span.file).path(db), span.range.start(), span.range.end())
+    });
+    spans.dedup();
+    spans
+}

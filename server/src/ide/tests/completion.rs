@@ -1,0 +1,141 @@
+use super::at_cursor;
+use crate::ide::completion::complete;
+
+fn labels(fixture: &str) -> Vec<String> {
+    at_cursor(fixture, |db, cursor| complete(db, cursor).1.into_iter().map(|it| it.label).collect())
+}
+
+#[track_caller]
+fn check(fixture: &str, present: &[&str], absent: &[&str]) {
+    let labels = labels(fixture);
+    let is_offered = |word: &str| labels.iter().any(|it| it.eq_ignore_ascii_case(word));
+    let missing: Vec<_> = present.iter().filter(|it| !is_offered(it)).collect();
+    let unwanted: Vec<_> = absent.iter().filter(|it| is_offered(it)).collect();
+    assert!(
+        missing.is_empty() && unwanted.is_empty(),
+        "missing {missing:?}, unwanted {unwanted:?}"
+    );
+}
+
+#[test]
+fn components_follow_a_percent_sign() {
+    let types = "type inner\nreal :: x, y\nend type\ntype outer\ntype(inner) :: cells(3)\nend type\ntype(outer) :: o\n";
+    assert_eq!(labels(&format!("{types}o%cells(f(1, 2))%$0\nend")), ["x", "y"]);
+    assert_eq!(
+        labels(&format!(
+            "{types}associate (c => o%cells(1))\nz = 1 + &\n  c % x$0\nend associate\nend"
+        )),
+        ["x", "y"]
+    );
+    assert_eq!(labels("attributes(global) subroutine k()\ni = threadIdx%$0\nend"), ["x", "y", "z"]);
+}
+
+#[test]
+fn use_offers_modules_and_then_their_public_names() {
+    let module =
+        "!- /m.f90\nmodule physics\nreal :: g\nreal, private :: secret\nend module\n!- /main.f90\n";
+    check(&format!("{module}use $0\nend"), &["physics", "cudafor", "iso_c_binding"], &["g"]);
+    assert_eq!(labels(&format!("{module}use physics, only: $0\nend")), ["g"]);
+}
+
+const PROCEDURES: &str = "
+module m
+contains
+  subroutine on_host(count, label)
+  end subroutine
+  attributes(device) subroutine on_device()
+  end subroutine
+  attributes(device) real function device_value()
+  end function
+";
+
+#[test]
+fn device_code_is_offered_only_what_it_can_call() {
+    let kernel = |statement: &str| {
+        format!(
+            "{PROCEDURES}attributes(global) subroutine k(a)\n{statement}\nend subroutine\nend module"
+        )
+    };
+    check(
+        &kernel("call $0"),
+        &["on_device", "syncthreads"],
+        &["on_host", "device_value", "date_and_time", "a"],
+    );
+    check(
+        &kernel("a = $0"),
+        &["a", "device_value", "sqrt", "threadIdx", "atomicAdd"],
+        &["on_device", "command_argument_count"],
+    );
+    let host = |statements: &str| {
+        format!("{PROCEDURES}subroutine h()\n{statements}\nend subroutine\nend module")
+    };
+    check(&host("call $0"), &["on_host", "date_and_time"], &["on_device", "syncthreads"]);
+    check(&host("!$cuf kernel do\ndo i = 1, 2\ncall $0\nend do"), &["on_device"], &["on_host"]);
+}
+
+#[test]
+fn keyword_arguments_that_are_still_free() {
+    let call = |arguments: &str| {
+        format!("{PROCEDURES}subroutine h()\ncall on_host({arguments}\nend subroutine\nend module")
+    };
+    check(&call("$0"), &["count=", "label="], &[]);
+    check(&call("1, la$0)"), &["label="], &["count="]);
+    check("x = sum(a, $0", &["dim=", "mask="], &["array="]);
+}
+
+#[test]
+fn attributes_and_snippets() {
+    check("real, $0\nend", &["device", "allocatable", "intent(in)"], &["shared", "sqrt"]);
+    check("attributes(global) subroutine k()\nreal, sh$0\nend", &["shared"], &["pinned"]);
+    check("attributes($0", &["global", "device"], &["real"]);
+    check("module m\ncontains\n$0\nend module", &["kernel", "subroutine"], &[]);
+    check("type cell\nend type\nreal :: x\ntype($0\nend", &["cell"], &["x"]);
+}
+
+#[test]
+fn nothing_in_comments_strings_and_numbers() {
+    for fixture in [
+        "x = 1 ! s$0\nend",
+        "print *, 'a$0'\nend",
+        "x = 1e$0\nend",
+        "//- /k.cl\n/* a$0 */",
+        "//- /k.cl\nconstant float x = 1.$0",
+    ] {
+        assert_eq!(labels(fixture), [""; 0], "{fixture}");
+    }
+}
+
+#[test]
+fn fields_and_swizzles_in_c() {
+    assert_eq!(
+        labels("//- /k.cl\ntypedef struct { int a, b; } s;\nvoid f(s *p) { p[1].$0 }"),
+        ["a", "b"]
+    );
+    assert_eq!(
+        labels("//- /k.hip\nstruct s { int a; };\n__device__ void f(s *p) { if (p->$0"),
+        ["a"]
+    );
+    check(
+        "//- /k.cl\nvoid f(float2 v) { (v + v).$0 }",
+        &["x", "y", "xy", "lo", "s1"],
+        &["z", "s2"],
+    );
+    assert_eq!(labels("//- /k.cu\n__global__ void k() { int i = threadIdx.$0 }"), ["x", "y", "z"]);
+}
+
+#[test]
+fn c_names_by_scope_side_and_version() {
+    check(
+        "//- /k.cl\n#define N 1\nvoid f(int a) { { int gone; } int b = $0; int later; }",
+        &["a", "f", "N", "get_global_id"],
+        &["gone", "later", "work_group_all"],
+    );
+    check("//- /k.cl\n// args: --cl-std CL2.0\nvoid f() { $0 }", &["work_group_all", "for"], &[]);
+    let functions = "//- /k.hip\nvoid on_host() {}\n__device__ void on_device() {}\n";
+    check(
+        &format!("{functions}__global__ void k() {{ $0 }}"),
+        &["on_device", "__syncthreads"],
+        &["on_host"],
+    );
+    check(&format!("{functions}void h() {{ $0 }}"), &["on_host"], &["on_device", "__syncthreads"]);
+}

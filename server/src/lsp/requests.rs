@@ -1,0 +1,233 @@
+//! The requests: each converts its places, asks a feature, and converts the answer back.
+
+use cuf_semantics::workspace::{self, File};
+use cuf_syntax::{Span, TextRange, TextSize};
+use lsp_types::*;
+use serde_json::{Value, json};
+use tower_lsp::jsonrpc::Result;
+
+use super::snapshot::Snapshot;
+use super::to_proto::{self, refusal};
+use super::{commands, semantic_tokens};
+use crate::ide::actions::Purpose;
+use crate::ide::calls::Calls;
+use crate::ide::completion::CompletionKind;
+use crate::ide::structure::FoldKind;
+use crate::ide::{self, Cursor, Role};
+
+pub(super) fn go_to(snapshot: &Snapshot, targets: Vec<Span>) -> Option<GotoDefinitionResponse> {
+    (!targets.is_empty()).then(|| snapshot.locations(targets).into())
+}
+
+pub(super) fn highlights(snapshot: &Snapshot, cursor: Cursor) -> Vec<DocumentHighlight> {
+    let lines = snapshot.lines(cursor.file);
+    let highlight = |(range, role)| DocumentHighlight {
+        range: lines.range(range),
+        kind: Some(match role {
+            Role::Write => DocumentHighlightKind::WRITE,
+            Role::Read | Role::Call => DocumentHighlightKind::READ,
+            Role::Declaration | Role::Definition | Role::Mention => DocumentHighlightKind::TEXT,
+        }),
+    };
+    ide::references::highlights(&snapshot.db, cursor).into_iter().map(highlight).collect()
+}
+
+pub(super) fn prepare_rename(snapshot: &Snapshot, cursor: Cursor) -> Result<PrepareRenameResponse> {
+    let range = ide::rename::prepare(&snapshot.db, cursor).map_err(refusal)?;
+    Ok(PrepareRenameResponse::Range(snapshot.lines(cursor.file).range(range)))
+}
+
+pub(super) fn rename(snapshot: &Snapshot, cursor: Cursor, name: &str) -> Result<WorkspaceEdit> {
+    let edits = ide::rename::rename(&snapshot.db, cursor, name).map_err(refusal)?;
+    Ok(to_proto::workspace_edit(snapshot, &edits))
+}
+
+pub(super) fn outline(snapshot: &Snapshot, file: File) -> DocumentSymbolResponse {
+    let items = ide::outline::outline(&snapshot.db, file);
+    if !snapshot.support.wants_flat_outline {
+        return DocumentSymbolResponse::Nested(
+            items.iter().map(|it| to_proto::document_symbol(snapshot, it)).collect(),
+        );
+    }
+    let flat = ide::outline::flatten(items).into_iter().filter_map(|(item, container)| {
+        Some(to_proto::symbol_information(item, container, snapshot.location(item.extent)?))
+    });
+    DocumentSymbolResponse::Flat(flat.collect())
+}
+
+pub(super) fn workspace_symbols(snapshot: &Snapshot, query: &str) -> Vec<SymbolInformation> {
+    let found = ide::outline::search(&snapshot.db, query).into_iter();
+    found
+        .filter_map(|(item, container)| {
+            Some(to_proto::symbol_information(item, container, snapshot.location(item.span)?))
+        })
+        .collect()
+}
+
+pub(super) fn prepare_calls(snapshot: &Snapshot, cursor: Cursor) -> Option<Vec<CallHierarchyItem>> {
+    let items = ide::calls::prepare(&snapshot.db, cursor);
+    (!items.is_empty()).then(|| {
+        items.iter().filter_map(|it| to_proto::call_hierarchy_item(snapshot, it)).collect()
+    })
+}
+
+pub(super) fn calls<T>(
+    snapshot: &Snapshot,
+    calls: Vec<Calls>,
+    make: fn(CallHierarchyItem, Vec<Range>) -> T,
+) -> Vec<T> {
+    let convert = |it: Calls| {
+        let ranges = it.sites.iter().map(|&site| snapshot.range(site)).collect();
+        Some(make(to_proto::call_hierarchy_item(snapshot, &it.item)?, ranges))
+    };
+    calls.into_iter().filter_map(convert).collect()
+}
+
+pub(super) fn hover(snapshot: &Snapshot, cursor: Cursor) -> Option<Hover> {
+    let (range, markdown) = ide::hover::hover(&snapshot.db, cursor)?;
+    let range = Some(snapshot.lines(cursor.file).range(range));
+    Some(Hover { contents: HoverContents::Markup(to_proto::markdown(markdown)), range })
+}
+
+pub(super) fn completion(
+    snapshot: &Snapshot,
+    cursor: Cursor,
+    trigger: Option<&str>,
+) -> CompletionResponse {
+    let (range, mut items) = ide::completion::complete(&snapshot.db, cursor);
+    // `%`, `.` and `>` are operators too, and then the user has asked for nothing.
+    if matches!(trigger, Some("%" | "." | ">")) {
+        items.retain(|it| {
+            matches!(it.kind, CompletionKind::Name(ide::Kind::Field | ide::Kind::Method))
+        });
+    }
+    items.retain(|it| snapshot.support.takes_snippets || it.kind != CompletionKind::Snippet);
+    let range = snapshot.lines(cursor.file).range(range);
+    CompletionResponse::Array(
+        items.into_iter().map(|it| to_proto::completion_item(it, range)).collect(),
+    )
+}
+
+pub(super) fn tokens(snapshot: &Snapshot, file: File, range: Option<Range>) -> SemanticTokens {
+    let lines = snapshot.lines(file);
+    let range = range.map_or(TextRange::up_to(TextSize::of(lines.text)), |it| lines.text_range(it));
+    semantic_tokens::encode(&lines, &ide::highlighting::tokens(&snapshot.db, file, range))
+}
+
+pub(super) fn inlay_hints(snapshot: &Snapshot, file: File, range: Range) -> Vec<InlayHint> {
+    let lines = snapshot.lines(file);
+    let convert = |hint: ide::inlay::Hint| InlayHint {
+        position: lines.position(hint.offset),
+        label: hint.label.into(),
+        kind: hint.is_parameter.then_some(InlayHintKind::PARAMETER),
+        text_edits: None,
+        tooltip: None,
+        padding_left: Some(!hint.is_parameter),
+        padding_right: Some(hint.is_parameter),
+        data: None,
+    };
+    ide::inlay::hints(&snapshot.db, file, lines.text_range(range))
+        .into_iter()
+        .map(convert)
+        .collect()
+}
+
+pub(super) fn folds(snapshot: &Snapshot, file: File) -> Vec<FoldingRange> {
+    let convert = |fold: ide::structure::Fold| FoldingRange {
+        start_line: fold.first_line,
+        end_line: fold.last_line,
+        kind: match fold.kind {
+            FoldKind::Code => None,
+            FoldKind::Comment => Some(FoldingRangeKind::Comment),
+            FoldKind::Imports => Some(FoldingRangeKind::Imports),
+            FoldKind::Conditional => Some(FoldingRangeKind::Region),
+        },
+        ..FoldingRange::default()
+    };
+    ide::structure::folds(&snapshot.db, file).into_iter().map(convert).collect()
+}
+
+pub(super) fn selection(snapshot: &Snapshot, cursor: Cursor) -> SelectionRange {
+    let lines = snapshot.lines(cursor.file);
+    let outermost_first = ide::structure::selections(&snapshot.db, cursor).into_iter().rev();
+    let nested = outermost_first.fold(None, |parent: Option<SelectionRange>, range| {
+        Some(SelectionRange { range: lines.range(range), parent: parent.map(Box::new) })
+    });
+    nested.unwrap_or_else(|| SelectionRange {
+        range: lines.range(TextRange::empty(cursor.offset)),
+        parent: None,
+    })
+}
+
+pub(super) fn links(snapshot: &Snapshot, file: File) -> Vec<DocumentLink> {
+    let lines = snapshot.lines(file);
+    let convert = |(range, target)| DocumentLink {
+        range: lines.range(range),
+        target: snapshot.uri(target),
+        tooltip: None,
+        data: None,
+    };
+    ide::navigation::includes(&snapshot.db, file).into_iter().map(convert).collect()
+}
+
+pub(super) fn lenses(snapshot: &Snapshot, file: File) -> Vec<CodeLens> {
+    let mut lenses = Vec::new();
+    for kernel in ide::kernels::kernels(&snapshot.db, file) {
+        let range = snapshot.lines(file).range(kernel.head);
+        let commands = commands::for_kernel(snapshot, file, &kernel).into_iter();
+        lenses.extend(commands.map(|command| CodeLens {
+            range,
+            command: Some(command),
+            data: None,
+        }));
+    }
+    lenses
+}
+
+pub(super) fn actions(
+    snapshot: &Snapshot,
+    file: File,
+    params: &CodeActionParams,
+) -> CodeActionResponse {
+    let range = snapshot.lines(file).text_range(params.range);
+    let mut actions = Vec::new();
+    for action in ide::actions::actions(&snapshot.db, file, range) {
+        let (kind, diagnostic) = match &action.purpose {
+            Purpose::Fix(diagnostic) => {
+                (CodeActionKind::QUICKFIX, Some(to_proto::diagnostic(snapshot, diagnostic)))
+            }
+            Purpose::FixAll => (CodeActionKind::new("source.fixAll.cuf"), None),
+            Purpose::Assist => (CodeActionKind::REFACTOR_REWRITE, None),
+        };
+        actions.push(CodeAction {
+            title: action.fix.title,
+            kind: Some(kind),
+            diagnostics: diagnostic.map(|it| vec![it]),
+            edit: Some(to_proto::workspace_edit(snapshot, &action.fix.edits)),
+            is_preferred: action.fix.is_safe.then_some(true),
+            ..CodeAction::default()
+        });
+    }
+    if let Some(kernel) = ide::kernels::at(&snapshot.db, file, range) {
+        actions.extend(commands::for_kernel(snapshot, file, &kernel).into_iter().map(|command| {
+            CodeAction {
+                title: command.title.clone(),
+                command: Some(command),
+                ..CodeAction::default()
+            }
+        }));
+    }
+    let is_wanted = |action: &CodeAction| {
+        let kind = action.kind.as_ref().map_or("", CodeActionKind::as_str);
+        match &params.context.only {
+            Some(only) => only.iter().any(|wanted| kind.starts_with(wanted.as_str())),
+            None => !kind.starts_with("source"),
+        }
+    };
+    actions.into_iter().filter(is_wanted).map(Into::into).collect()
+}
+
+pub(super) fn status(snapshot: &Snapshot, file: File) -> Value {
+    let db = &snapshot.db;
+    json!({"target": workspace::options(db, file).target.name, "root": workspace::project(db, file).root(db).to_string_lossy()})
+}
