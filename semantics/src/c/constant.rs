@@ -1,6 +1,9 @@
 //! The values of constant expressions.
 
-use super::hir::{BinaryOp, Conversion, ExprId, ExprKind, Program, Storage, UnaryOp, VariableId};
+use super::hir::{
+    BinaryOp, Callee, Conversion, ExprId, ExprKind, Program, StmtId, StmtKind, Storage, UnaryOp,
+    VariableId,
+};
 use super::types::{Scalar, Space, TypeId};
 
 /// How many operations one evaluation may visit. Constants that name each other twice over
@@ -13,31 +16,26 @@ pub enum Constant {
     Float(f64),
 }
 
-impl Program {
-    /// The value of a scalar expression, following `const` variables to their initializers.
-    pub fn constant(&self, expr: ExprId) -> Option<Constant> {
-        self.evaluate(expr, &mut { FUEL })
-    }
+struct Evaluator<'a> {
+    program: &'a Program,
+    fuel: u32,
+    /// The variables of the calls under way, innermost last.
+    arguments: Vec<(VariableId, Constant)>,
+}
 
-    pub fn integer_constant(&self, expr: ExprId) -> Option<i128> {
-        match self.constant(expr)? {
-            Constant::Integer(value) => Some(value),
-            Constant::Float(_) => None,
-        }
-    }
-
-    fn evaluate(&self, id: ExprId, fuel: &mut u32) -> Option<Constant> {
-        *fuel = fuel.checked_sub(1)?;
-        let expr = &self.exprs[id];
-        let scalar = self.scalar(expr.ty)?;
+impl Evaluator<'_> {
+    fn evaluate(&mut self, id: ExprId) -> Option<Constant> {
+        self.fuel = self.fuel.checked_sub(1)?;
+        let expr = &self.program.exprs[id];
+        let scalar = self.program.scalar(expr.ty)?;
         let value = match expr.kind {
             ExprKind::Integer(value) => Constant::Integer(value),
             ExprKind::Float(value) => Constant::Float(value),
-            ExprKind::Load(place) => self.evaluate(self.stored_value(place, fuel)?, fuel)?,
+            ExprKind::Load(place) => self.load(place)?,
             ExprKind::Convert { conversion: Conversion::Numeric, operand } => {
-                self.evaluate(operand, fuel)?
+                self.evaluate(operand)?
             }
-            ExprKind::Unary { op, operand } => match (op, self.evaluate(operand, fuel)?) {
+            ExprKind::Unary { op, operand } => match (op, self.evaluate(operand)?) {
                 (UnaryOp::Negate, Constant::Integer(value)) => Constant::Integer(-value),
                 (UnaryOp::Negate, Constant::Float(value)) => Constant::Float(-value),
                 (UnaryOp::Complement, Constant::Integer(value)) => Constant::Integer(!value),
@@ -45,47 +43,122 @@ impl Program {
                 (UnaryOp::Complement, Constant::Float(_)) => return None,
             },
             ExprKind::Binary { op: op @ (BinaryOp::And | BinaryOp::Or), left, right } => {
-                let left = self.evaluate(left, fuel)?;
-                if left.is_true() == (op == BinaryOp::Or) {
-                    left
-                } else {
-                    self.evaluate(right, fuel)?
-                }
+                let left = self.evaluate(left)?;
+                if left.is_true() == (op == BinaryOp::Or) { left } else { self.evaluate(right)? }
             }
             ExprKind::Binary { op, left, right } => {
-                binary(op, self.evaluate(left, fuel)?, self.evaluate(right, fuel)?, scalar)?
+                binary(op, self.evaluate(left)?, self.evaluate(right)?, scalar)?
             }
             ExprKind::Conditional { condition, then, otherwise } => {
-                let taken =
-                    if self.evaluate(condition, fuel)?.is_true() { then } else { otherwise };
-                self.evaluate(taken, fuel)?
+                let taken = if self.evaluate(condition)?.is_true() { then } else { otherwise };
+                self.evaluate(taken)?
+            }
+            ExprKind::Call { callee, ref arguments } if !self.program.dialect.is_opencl() => {
+                self.call(callee, arguments)?
             }
             _ => return None,
         };
         Some(value.converted(scalar))
     }
 
+    fn load(&mut self, place: ExprId) -> Option<Constant> {
+        if let ExprKind::Variable(id) = self.program.exprs[place].kind
+            && let Some(&(_, value)) = self.arguments.iter().rfind(|argument| argument.0 == id)
+        {
+            return Some(value);
+        }
+        let stored = self.stored_value(place)?;
+        self.evaluate(stored)
+    }
+
     /// The expression that a read-only place was initialized with.
-    fn stored_value(&self, place: ExprId, fuel: &mut u32) -> Option<ExprId> {
-        *fuel = fuel.checked_sub(1)?;
-        let (whole, index) = match self.exprs[place].kind {
-            ExprKind::Variable(id) => return self.constant_initializer(id),
+    fn stored_value(&mut self, place: ExprId) -> Option<ExprId> {
+        self.fuel = self.fuel.checked_sub(1)?;
+        let exprs = &self.program.exprs;
+        let (whole, index) = match exprs[place].kind {
+            ExprKind::Variable(id) => return self.program.constant_initializer(id),
             ExprKind::Field { base, index } => (base, u64::from(index)),
             ExprKind::Index { pointer, index } => {
                 let ExprKind::Convert { conversion: Conversion::Decay, operand } =
-                    self.exprs[pointer].kind
+                    exprs[pointer].kind
                 else {
                     return None;
                 };
-                let Constant::Integer(index) = self.evaluate(index, fuel)? else { return None };
+                let Constant::Integer(index) = self.evaluate(index)? else { return None };
                 (operand, u64::try_from(index).ok()?)
             }
             _ => return None,
         };
-        let ExprKind::Aggregate(parts) = &self.exprs[self.stored_value(whole, fuel)?].kind else {
+        let ExprKind::Aggregate(parts) = &exprs[self.stored_value(whole)?].kind else {
             return None;
         };
         Some(parts[parts.binary_search_by_key(&index, |part| part.0).ok()?].1)
+    }
+
+    /// Follows a C++ function that does no more than name constants, branch and return.
+    fn call(&mut self, callee: Callee, arguments: &[ExprId]) -> Option<Constant> {
+        let values: Vec<_> =
+            arguments.iter().map(|&argument| self.evaluate(argument)).collect::<Option<_>>()?;
+        let function = match (callee, &values[..]) {
+            (Callee::Function(id), _) => &self.program.functions[id],
+            (Callee::Builtin(builtin), &[Constant::Integer(a), Constant::Integer(b)]) => {
+                let value = match builtin.name.as_str() {
+                    "min" => a.min(b),
+                    "max" => a.max(b),
+                    _ => return None,
+                };
+                return Some(Constant::Integer(value));
+            }
+            _ => return None,
+        };
+        let outer = self.arguments.len();
+        self.arguments.extend(function.parameters.iter().copied().zip(values));
+        let result = self.run(function.body?)?;
+        self.arguments.truncate(outer);
+        result
+    }
+
+    /// What the statement returns; `Some(None)` if it runs to its end.
+    fn run(&mut self, statement: StmtId) -> Option<Option<Constant>> {
+        self.fuel = self.fuel.checked_sub(1)?;
+        match self.program.stmts[statement].kind {
+            StmtKind::Return(value) => self.evaluate(value?).map(Some),
+            StmtKind::Block(ref statements) => statements
+                .iter()
+                .map(|&inner| self.run(inner))
+                .find(|end| *end != Some(None))
+                .unwrap_or(Some(None)),
+            StmtKind::If { condition, then, otherwise } => {
+                let taken =
+                    if self.evaluate(condition)?.is_true() { Some(then) } else { otherwise };
+                taken.map_or(Some(None), |taken| self.run(taken))
+            }
+            StmtKind::Declare(ref variables) => {
+                for &id in variables {
+                    let variable = &self.program.variables[id];
+                    let is_fresh =
+                        variable.storage == Storage::Automatic || variable.ty.qualifiers.is_const;
+                    let value = self.evaluate(variable.initializer.filter(|_| is_fresh)?)?;
+                    self.arguments.push((id, value));
+                }
+                Some(None)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Program {
+    /// The value of a scalar expression, following `const` variables to their initializers.
+    pub fn constant(&self, expr: ExprId) -> Option<Constant> {
+        Evaluator { program: self, fuel: FUEL, arguments: Vec::new() }.evaluate(expr)
+    }
+
+    pub fn integer_constant(&self, expr: ExprId) -> Option<i128> {
+        match self.constant(expr)? {
+            Constant::Integer(value) => Some(value),
+            Constant::Float(_) => None,
+        }
     }
 
     /// The initializer of a variable that can never hold anything else.

@@ -5,6 +5,7 @@ mod checker;
 mod constant;
 mod dialect;
 mod display;
+pub mod exports;
 pub mod hir;
 mod layout;
 pub mod to_kernel;
@@ -57,7 +58,9 @@ pub fn program(db: &dyn Db, file: File) -> Program {
     let (tree, dialect) = (parse(db, file), dialect(db, file));
     let extension = file.path(db).extension().unwrap_or_default().to_ascii_lowercase();
     let is_header = extension.to_string_lossy().contains('h') && extension != "hip";
-    let disabled: Vec<_> = options(db, file).undefines.iter().map(String::as_str).collect();
+    let undefined = tree.preprocessed.undefined.iter().map(|name| name.as_str());
+    let disabled: Vec<_> =
+        undefined.chain(options(db, file).undefines.iter().map(String::as_str)).collect();
     let mut program = checker::check(tree, dialect, is_header, &disabled);
     program.diagnostics.extend(rules::c::check(&program, &tree.preprocessed));
     // After an `#error`, whatever else is wrong most likely follows from the same missing macro.

@@ -22,6 +22,7 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         rules::fortran::check(&body, &mut of_unit);
         rules::fortran_language::check(&body, &mut of_unit);
         rules::fortran_cuda::check(&body, &mut of_unit);
+        rules::c::check_binding(&body, &mut of_unit);
         found.append(&mut of_unit);
     }
     let mut broken = lowered.hir.broken.clone();

@@ -95,6 +95,7 @@ fn measure(text: &str, start: usize, starts_line: bool, grammar: Grammar) -> (Ki
             let comment = memmem::find(&bytes[start..end], b"/*");
             return (PragmaLine, comment.map_or(end, |at| start + at));
         }
+        [b'\'', b'\'', ..] => (Stray, 2),
         [b'"' | b'\'', ..] => return quoted(bytes, start),
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Number, number_length(rest)),
         [first, ..] if is_name_part(*first) => return word(text, start, grammar),

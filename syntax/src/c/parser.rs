@@ -182,7 +182,9 @@ impl<'a> Parser<'a> {
         let message = match self.current() {
             Eof => format!("expected {what} before the end of the file"),
             Stray if text.starts_with("/*") => "this comment is never closed".to_owned(),
-            Stray if text.contains(['"', '\'']) => "this quote is never closed".to_owned(),
+            Stray if text != "''" && text.contains(['"', '\'']) => {
+                "this quote is never closed".to_owned()
+            }
             String | PragmaLine => format!("expected {what}"),
             _ => format!("expected {what}, found `{}`", text.escape_debug()),
         };

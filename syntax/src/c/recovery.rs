@@ -23,9 +23,13 @@ impl Parser<'_> {
     pub(super) fn conclude(&mut self, attempt: Attempt, kind: Kind) {
         if !self.skip_if_doubtful(&attempt) {
             if let Some(failure) = self.failure.take() {
+                let (failed_at, lacks_only_semicolon) =
+                    (failure.position, failure.message.starts_with("expected `;`"));
                 self.report(failure, attempt.position);
                 self.node(Error, |p| p.pass_over_rest(attempt.position));
-                self.last_error = Some(self.position);
+                if !lacks_only_semicolon || self.position > failed_at {
+                    self.last_error = Some(self.position);
+                }
             }
             self.complete(attempt.marker, kind);
         }
@@ -66,18 +70,21 @@ impl Parser<'_> {
             Ident => {
                 let name = self.text_at(index);
                 match self.names.get(name) {
-                    None => self.is_cpp || looks_like_macro(name) || name.starts_with("__"),
+                    None => self.is_cpp || looks_like_macro(name) || name.starts_with('_'),
                     Some(kind) => {
                         matches!(kind, NameKind::FunctionTemplate | NameKind::TypeTemplate)
                     }
                 }
             }
             _ if !self.is_cpp => false,
+            IfKw | WhileKw | SwitchKw => self.starts_declaration(index + 2),
+
             LBracket => !matches!(previous, Ident | RParen | RBracket),
             LBrace => !matches!(previous, Eq | Comma | LBrace | RParen | Semicolon),
             Star => matches!(previous, Dot | Arrow),
             ForeignKw | ColonColon | TemplateKw | TypenameKw | OperatorKw | Ellipsis | Colon
-            | AutoKw | UsingKw | TypeofKw | ConstexprKw | StructKw | Tilde | AttributeKw => true,
+            | AutoKw | NamespaceKw | UsingKw | TypeofKw | ConstexprKw | StructKw | Tilde
+            | AttributeKw => true,
             _ => false,
         }
     }
@@ -155,7 +162,7 @@ impl Parser<'_> {
                 Eof => return,
                 Semicolon => return self.bump(),
                 RBrace if open_braces > 0 => open_braces -= 1,
-                _ if self.position == start => {}
+                _ if self.position == start && kind != LBrace => {}
                 RBrace => return,
                 LBrace => {
                     let end = self.after_brackets(self.position).unwrap_or(self.position + 1);

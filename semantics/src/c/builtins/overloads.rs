@@ -68,6 +68,12 @@ pub(super) fn expand(builtin: &Builtin) -> Vec<Overload> {
             if needs_2_0 {
                 availability.since = availability.since.max(Some(Version(200)));
             }
+            if choice.image.is_some_and(|(image, _)| {
+                image.name().contains("depth") && !image.name().contains("msaa")
+            }) {
+                availability.since = availability.since.max(Some(Version(120)));
+                availability.extension.get_or_insert("cl_khr_depth_images");
+            }
             let listed = parameters.split(", ").filter(|text| !matches!(*text, "" | "..."));
             overloads.push(Overload {
                 result: shape(result, choice, &named),

@@ -20,6 +20,7 @@ pub(super) struct Attributes {
     pub(super) space: Option<(Space, Span)>,
     /// It changes the type in a way that we do not follow.
     pub(super) hides_type: bool,
+    pub(super) has_numbered_space: bool,
     vector: Option<(VectorSize, Span)>,
     pub(super) max_threads: Option<u64>,
     pub(super) min_blocks: Option<u64>,
@@ -76,6 +77,7 @@ impl Checker<'_> {
                 | "opencl_global_host"
                 | "matrix_type" => {
                     attributes.hides_type = true;
+                    attributes.has_numbered_space |= name == "address_space";
                 }
                 "launch_bounds" => {
                     attributes.max_threads = self.count(arguments.first());

@@ -1,7 +1,7 @@
 //! Calls of functions, builtins and blocks.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, SyntaxNode, SyntaxToken};
+use cuf_syntax::c::{Kind, SyntaxNode, SyntaxToken, looks_like_macro};
 
 use super::conversions::{Operand, Purpose};
 use super::overloads::{Candidate, Choice};
@@ -105,7 +105,7 @@ impl Checker<'_> {
             self.template_arguments(arguments);
         }
         // A macro's arguments need not be expressions, and it may declare them.
-        let is_macro = cuf_syntax::c::looks_like_macro(name) || name.contains("offsetof");
+        let is_macro = looks_like_macro(name) || name.contains("offsetof");
         let arguments = if is_macro {
             let lone_names = nodes.iter().filter(|node| node.kind() == Kind::Path);
             lone_names.for_each(|name| self.excuse_names(name));
@@ -113,7 +113,9 @@ impl Checker<'_> {
         } else {
             self.arguments(nodes)
         };
-        self.unknown(arguments, span)
+        let expr = self.unknown(arguments, span);
+        self.undeclared.macro_uses.extend(is_macro.then_some(expr));
+        expr
     }
 
     fn call_value(&mut self, callee: ExprId, nodes: &[SyntaxNode], span: Span) -> ExprId {
@@ -263,9 +265,7 @@ impl Checker<'_> {
         if candidates.iter().any(|candidate| candidate.takes(count)) {
             return true;
         }
-        // A macro that we do not know may stand for several arguments.
-        let is_unknown_name = |&it: &ExprId| matches!(&self.program.exprs[it].kind, ExprKind::Unknown(parts) if parts.is_empty());
-        if call.arguments.iter().any(is_unknown_name)
+        if call.arguments.iter().any(|it| self.undeclared.macro_uses.contains(it))
             && candidates.iter().any(|it| it.required > count)
         {
             return false;
@@ -374,7 +374,9 @@ impl Checker<'_> {
         };
         // The library, or a header that we did not see, may have a function of that name too.
         let may_have_twin = self.undeclared.is_open && function.is_none_or(|it| it.body.is_none())
-            || self.undeclared.uses_std && caller == Side::Host;
+            || caller == Side::Host
+                && (self.undeclared.uses_std
+                    || call.arguments.iter().any(|&it| self.is_vague(self.ty(it))));
         let (needs, error) = match (caller, side) {
             _ if self.is_cpp
                 && !self.body.is_unevaluated

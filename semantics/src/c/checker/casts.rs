@@ -85,6 +85,7 @@ impl Checker<'_> {
             }
             (_, Type::Vector(Scalar::UInt, 3)) if is_number => true,
             _ if self.may_overload(from) || self.may_overload(to) => false,
+            (Type::Pointer(_), Type::Vector(..)) if self.is_null(value) => false,
             (_, &Type::Vector(scalar, _)) if is_number => {
                 // A `true` sets every bit of each lane.
                 if from == TypeId::BOOL {

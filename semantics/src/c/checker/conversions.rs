@@ -103,9 +103,7 @@ impl Checker<'_> {
             _ if self.is_vague(from) || self.is_vague(to) => Fit::Vague,
             (Type::Atomic(_), _) => Fit::Vague,
             (_, &Type::Scalar(target)) if let Some(number) = number => {
-                let is_enum = matches!(self.kind(from), Type::Enum(_));
                 let promotes = (number.promoted() == target && !number.is_float())
-                    || (is_enum && target == Scalar::Int)
                     || (number, target) == (Scalar::Float, Scalar::Double);
                 if promotes { Fit::Promotion } else { Fit::Conversion }
             }
@@ -121,9 +119,7 @@ impl Checker<'_> {
             {
                 Fit::Conversion
             }
-            (_, Type::Opaque(Opaque::Sampler))
-                if matches!(number, Some(Scalar::Int | Scalar::UInt)) =>
-            {
+            (_, Type::Opaque(Opaque::Sampler)) if number.is_some_and(|it| it <= Scalar::UInt) => {
                 Fit::Conversion
             }
             (Type::Block(_), Type::Block(_)) | (Type::Pipe(..), Type::Pipe(..))
@@ -355,7 +351,7 @@ impl Checker<'_> {
             Type::Scalar(_) | Type::Enum(_) | Type::Pointer(_) => {
                 return self.apply(value, TypeId::BOOL);
             }
-            Type::Atomic(_) | Type::Opaque(_) | Type::Block(_) => {}
+            Type::Atomic(_) | Type::Block(_) => {}
             _ if self.is_vague(ty) => {}
             kind => {
                 let mut error = Diagnostic::new(

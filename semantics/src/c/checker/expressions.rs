@@ -1,7 +1,7 @@
 //! Expressions: the dispatch, names and `sizeof`.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, SyntaxNode};
+use cuf_syntax::c::{Kind, SyntaxNode, looks_like_macro};
 
 use super::scopes::{Entry, Resolved};
 use super::syntax::Node;
@@ -106,7 +106,9 @@ impl Checker<'_> {
             }
             None => {
                 self.undeclared(token, Usage::Value);
-                return self.unknown([], span);
+                let expr = self.unknown([], span);
+                self.undeclared.macro_uses.extend(looks_like_macro(name).then_some(expr));
+                return expr;
             }
         };
         self.note(token, symbol, Role::Read);

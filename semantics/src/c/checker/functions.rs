@@ -311,6 +311,16 @@ impl Checker<'_> {
             ..Body::default()
         };
         let (owner, span) = (function.owner, self.span(block));
+        for parameter in function.parameters.clone() {
+            let Variable { ty, name: Name { span, .. }, .. } = self.program.variables[parameter];
+            if self.is_incomplete(ty.ty) {
+                self.error(
+                    &INVALID_DECLARATION,
+                    span,
+                    format!("the size of {} is not known here", self.quote(ty.ty)),
+                );
+            }
+        }
         self.program.scopes[scope].spans.iter_mut().for_each(|head| *head = head.cover(span));
         if let Some(owner) = owner {
             let members = self.within(self.program.scopes[scope].parent.unwrap_or(scope), |this| {

@@ -1,7 +1,7 @@
 //! The builtins that no list of overloads can describe: pipes, enqueueing, `as_T` and `to_global`.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, SyntaxNode};
+use cuf_syntax::c::SyntaxNode;
 
 use super::Checker;
 use super::calls::Call;
@@ -10,10 +10,13 @@ use crate::c::hir::*;
 use crate::c::types::{Access, Opaque, Qualified, Qualifiers, Scalar, Space, Type, TypeId};
 use crate::rules::c::{ARGUMENT_COUNT, ARGUMENT_MISMATCH, INVALID_CAST};
 
-/// What is wrong with a call: the index of an argument and what it must be, or a count.
+/// What is wrong with a call.
 enum Fault {
+    /// Its index, and what it must be.
     Argument(usize, String),
     Count(&'static str),
+    /// A message of its own, at these places, or else at the name.
+    Other(Vec<Span>, String),
 }
 
 fn expect(is_right: bool, index: usize, what: &str) -> Result<(), Fault> {
@@ -55,7 +58,7 @@ impl Checker<'_> {
             Some("as") => Err(Fault::Count("1")),
             Some("to") => self.to_space(name, &types),
             Some("enqueue") => self.enqueue_kernel(&arguments, &types),
-            _ if name.starts_with("get_kernel") => self.kernel_query(name, &types),
+            _ if name.starts_with("get_kernel") => self.kernel_query(name, &arguments, &types),
             _ => self.pipe_function(name, &types),
         };
         match result {
@@ -74,6 +77,14 @@ impl Checker<'_> {
                     arguments,
                 )
             }
+            Err(Fault::Other(places, message)) => {
+                for &place in
+                    if places.is_empty() { std::slice::from_ref(&name_span) } else { &places }
+                {
+                    self.error(&ARGUMENT_MISMATCH, place, message.as_str());
+                }
+                self.unknown(arguments, span)
+            }
             Err(Fault::Argument(index, what)) => {
                 let message = format!(
                     "argument {} of `{name}` is {what}, but this is {}",
@@ -85,29 +96,7 @@ impl Checker<'_> {
         }
     }
 
-    /// The few `__builtin_` functions that our own macros, and portable headers, rely on.
-    pub(super) fn compiler_builtin(
-        &mut self,
-        name: &str,
-        nodes: &[SyntaxNode],
-        span: Span,
-    ) -> Option<ExprId> {
-        let (value, ty) = match (name.strip_prefix("__builtin_")?, nodes) {
-            ("astype", [operand, ty]) if ty.kind() == Kind::TypeName => {
-                let (operand, ty) = (self.value_of(operand), self.type_name(ty).ty);
-                return Some(self.reinterpret(operand, ty, span));
-            }
-            ("expect", [value, _]) => return Some(self.value_of(value)),
-            ("inff" | "huge_valf", _) => (f64::INFINITY, Scalar::Float),
-            ("inf" | "huge_val", _) => (f64::INFINITY, Scalar::Double),
-            ("nanf", _) => (f64::NAN, Scalar::Float),
-            ("nan", _) => (f64::NAN, Scalar::Double),
-            _ => return None,
-        };
-        Some(self.new_value(ExprKind::Float(value), ty.id(), span))
-    }
-
-    fn reinterpret(&mut self, operand: ExprId, to: TypeId, span: Span) -> ExprId {
+    pub(super) fn reinterpret(&mut self, operand: ExprId, to: TypeId, span: Span) -> ExprId {
         let from = self.ty(operand);
         let kind = match (self.program.layout(from), self.program.layout(to)) {
             (Some(a), Some(b)) if a.size == b.size => {
@@ -181,29 +170,45 @@ impl Checker<'_> {
     }
 
     /// How many `local void *` parameters the block at `index` has.
-    fn block_parameters(&self, types: &[TypeId], index: usize) -> Result<usize, Fault> {
-        let Type::Block(signature) = self.kind(types[index]) else {
+    fn block_parameters(&self, arguments: &[ExprId], index: usize) -> Result<usize, Fault> {
+        let block = &self.program.exprs[arguments[index]];
+        let Type::Block(signature) = self.kind(block.ty) else {
             return Err(Fault::Argument(index, "a block".to_owned()));
         };
         let is_local = |&ty: &TypeId| {
             self.pointee(ty)
                 .is_some_and(|it| it.ty == TypeId::VOID && it.qualifiers.space == Space::Local)
         };
-        expect(
-            signature.parameters.iter().all(is_local),
-            index,
-            "a block whose parameters are all `local void *`",
-        )?;
-        Ok(signature.parameters.len())
+        let span_of = |position: usize| match block.kind {
+            ExprKind::Block(id) => {
+                self.program.variables[self.program.functions[id].parameters[position]].span
+            }
+            _ => block.span,
+        };
+        let others = signature.parameters.iter().enumerate().filter(|(_, ty)| !is_local(ty));
+        let mut places: Vec<_> = others.map(|(position, _)| span_of(position)).collect();
+        places.dedup();
+        match places.is_empty() {
+            true => Ok(signature.parameters.len()),
+            false => Err(Fault::Other(
+                places,
+                "an enqueued block can only take `local void *`".to_owned(),
+            )),
+        }
     }
 
-    fn kernel_query(&mut self, name: &str, types: &[TypeId]) -> Result<TypeId, Fault> {
+    fn kernel_query(
+        &mut self,
+        name: &str,
+        arguments: &[ExprId],
+        types: &[TypeId],
+    ) -> Result<TypeId, Fault> {
         let takes_range = name.ends_with("ndrange");
         if types.len() != 1 + usize::from(takes_range) {
             return Err(Fault::Count(if takes_range { "2" } else { "1" }));
         }
         expect(!takes_range || self.is_range(types[0]), 0, "`ndrange_t`")?;
-        self.block_parameters(types, types.len() - 1)?;
+        self.block_parameters(arguments, types.len() - 1)?;
         Ok(Scalar::UInt.id())
     }
 
@@ -219,9 +224,15 @@ impl Checker<'_> {
         expect(self.is_opaque(types[0], Opaque::Queue), 0, "`queue_t`")?;
         expect(self.is_integer(types[1]), 1, "`kernel_enqueue_flags_t`")?;
         expect(self.is_range(types[2]), 2, "`ndrange_t`")?;
-        let has_events = types.len() >= 7 && !matches!(self.kind(types[3]), Type::Block(_));
+        let has_events = types.len() > 4 && !matches!(self.kind(types[3]), Type::Block(_));
+        if has_events && types.len() < 7 {
+            return Err(Fault::Other(
+                Vec::new(),
+                "`enqueue_kernel` takes a block as its fourth or its seventh argument".to_owned(),
+            ));
+        }
         let block = if has_events { 6 } else { 3 };
-        let sizes = self.block_parameters(types, block)?;
+        let sizes = self.block_parameters(arguments, block)?;
         if has_events {
             expect(self.is_integer(types[3]), 3, "an integer")?;
             for index in [4, 5] {
@@ -232,14 +243,20 @@ impl Checker<'_> {
             }
         }
         let given = types.len() - block - 1;
-        expect(
-            sizes == given,
-            block,
-            &format!("a block with one parameter for each of the {given} sizes after it"),
-        )?;
-        (block + 1..types.len()).try_for_each(|index| {
-            expect(self.is_integer(types[index]), index, "a count of bytes")
-        })?;
-        Ok(TypeId::INT)
+        if sizes != given {
+            let message = format!(
+                "each parameter of the block needs a size: it has {sizes}, but this gives {given}"
+            );
+            return Err(Fault::Other(Vec::new(), message));
+        }
+        let others = arguments[block + 1..].iter().filter(|&&size| !self.is_integer(self.ty(size)));
+        let places: Vec<_> = others.map(|&size| self.span_of(size)).collect();
+        match places.is_empty() {
+            true => Ok(TypeId::INT),
+            false => Err(Fault::Other(
+                places,
+                "the size of a block's local memory is an integer".to_owned(),
+            )),
+        }
     }
 }

@@ -49,7 +49,9 @@ impl Checker<'_> {
                 .unfit_reason(to.ty)
                 .or(self.before(200).then_some("a pointer to a pointer needs OpenCL C 2.0")),
             Type::Scalar(Scalar::Bool) => Some("the size of `bool` differs between devices"),
-            Type::Opaque(Opaque::Event | Opaque::ReserveId) => Some("only the device can make one"),
+            Type::Opaque(Opaque::Event | Opaque::ReserveId | Opaque::NdRange) => {
+                Some("only the device can make one")
+            }
             _ => None,
         }
     }

@@ -33,10 +33,7 @@ impl Checker<'_> {
         let (kernel, arguments) = self.launched_kernel(callee, arguments, span);
         let [grid, block, ref rest @ ..] = settings[..] else {
             // A macro that we do not know may stand for all of them.
-            if settings
-                .iter()
-                .all(|&it| !matches!(self.program.exprs[it].kind, ExprKind::Unknown(_)))
-            {
+            if !settings.iter().any(|it| self.undeclared.macro_uses.contains(it)) {
                 self.launch_error(span, "a launch needs a grid and a block".to_owned());
             }
             return self.unknown(arguments, span);
@@ -63,6 +60,7 @@ impl Checker<'_> {
         let (expr, span) = (self.expr(node), self.span(node));
         let operand = self.operand_of(expr);
         match self.fit(operand, ty) {
+            Fit::Vague if operand.ty == TypeId::UNKNOWN => return expr,
             Fit::Vague => {}
             fit if fit.is_viable() => return self.apply(expr, ty),
             _ => self.launch_error(

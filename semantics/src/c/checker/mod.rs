@@ -5,6 +5,7 @@
 mod attributes;
 mod calls;
 mod casts;
+mod compiler_builtins;
 mod conversions;
 mod declarators;
 mod expressions;

@@ -341,6 +341,14 @@ impl Checker<'_> {
         if operator.kind() != Kind::Eq {
             return self.update(&operator, place, value, false, span);
         }
+        if matches!(self.kind(self.ty(value)), Type::Atomic(_)) {
+            return self.refuse(
+                &OPAQUE_TYPE,
+                self.span_of(value),
+                "an atomic object is read with `atomic_load`",
+                [place, value],
+            );
+        }
         let value = self.convert(value, ty, Purpose::Assignment);
         self.new_value(ExprKind::Assign { place, value }, ty, span)
     }
@@ -410,7 +418,7 @@ impl Checker<'_> {
             Kind::Plus if element.is_some() => return self.numeric(operand, promoted),
             Kind::Minus if element.is_some() => Some(UnaryOp::Negate),
             Kind::Tilde if element.is_some() && !is_float => Some(UnaryOp::Complement),
-            _ if self.is_cpp && element.is_none() || self.may_overload(ty) => {
+            _ if (self.is_cpp && element.is_none()) || self.may_overload(ty) => {
                 return self.unknown([operand], span);
             }
             _ => None,
@@ -502,6 +510,12 @@ impl Checker<'_> {
                     || self.is_null(otherwise) =>
             {
                 Ok(self.common_pointer(then, otherwise))
+            }
+            // Clang lets these through.
+            (Some(first), Some(second))
+                if (first.ty == TypeId::VOID) != (second.ty == TypeId::VOID) =>
+            {
+                Err(None)
             }
             (Some(_), Some(_)) => Err(Some(DISJOINT)),
             (Some(_), None) if self.is_integer(b) => Ok(a),

@@ -26,12 +26,15 @@ impl Checker<'_> {
             let pointer = self.pointer_to(Qualified { ty: element, qualifiers });
             return self.converted(Conversion::Decay, expr, pointer);
         }
-        if ty == Scalar::Half.id()
-            && matches!(self.program.exprs[expr].kind, ExprKind::Deref(_) | ExprKind::Index { .. })
-        {
-            self.require_half(ty, span, "reading a `half` directly");
-        }
+        self.require_half_access(expr, "reading");
         self.new_value(ExprKind::Load(expr), ty, span)
+    }
+
+    pub(super) fn require_half_access(&mut self, place: ExprId, access: &str) {
+        let Expr { ty, span, ref kind, .. } = self.program.exprs[place];
+        if ty == Scalar::Half.id() && matches!(kind, ExprKind::Deref(_) | ExprKind::Index { .. }) {
+            self.require_half(ty, span, &format!("{access} a `half` directly"));
+        }
     }
 
     /// A place of this type, or the one referred to if it is a reference.
@@ -47,22 +50,30 @@ impl Checker<'_> {
         }
     }
 
-    /// The variable that a place is part of, if it is reached through no pointer.
-    fn root_variable(&self, mut place: ExprId) -> Option<(VariableId, Span)> {
+    /// The object that a place is part of, or the nearest one that a pointer leads to.
+    fn whole(&self, mut place: ExprId) -> &Expr {
         loop {
-            place = match self.program.exprs[place].kind {
-                ExprKind::Variable(id) => return Some((id, self.span_of(place))),
+            let expr = &self.program.exprs[place];
+            place = match expr.kind {
                 ExprKind::Field { base, .. }
                 | ExprKind::Swizzle { base, .. }
                 | ExprKind::Lane { base, .. } => base,
-                ExprKind::Index { pointer, .. } | ExprKind::Deref(pointer) => {
-                    match self.program.exprs[pointer].kind {
-                        ExprKind::Convert { conversion: Conversion::Decay, operand } => operand,
-                        _ => return None,
-                    }
+                ExprKind::Index { pointer, .. } | ExprKind::Deref(pointer)
+                    if let ExprKind::Convert { conversion: Conversion::Decay, operand } =
+                        self.program.exprs[pointer].kind =>
+                {
+                    operand
                 }
-                _ => return None,
+                _ => return expr,
             };
+        }
+    }
+
+    /// The variable that a place is part of, if it is reached through no pointer.
+    fn root_variable(&self, place: ExprId) -> Option<(VariableId, Span)> {
+        match *self.whole(place) {
+            Expr { kind: ExprKind::Variable(id), span, .. } => Some((id, span)),
+            _ => None,
         }
     }
 
@@ -80,8 +91,7 @@ impl Checker<'_> {
             (Type::Unknown, _) => None,
             _ if self.is_vague(ty) || matches!(kind, ExprKind::Unknown(_)) => None,
             (Type::Record(_) | Type::Vector(..), None) if self.is_cpp => return false,
-            // In C++ these are places, though we hold them as values.
-            (_, None) if self.is_cpp && self.is_place_in_cpp(place) => return false,
+            (_, None) if self.is_place_held_as_value(place) => return false,
             (_, None) => Some("this is a value, not a place that can be assigned".to_owned()),
             (Type::Array(..), _) => Some("an array cannot be assigned as a whole".to_owned()),
             (
@@ -106,14 +116,17 @@ impl Checker<'_> {
                 Some(format!("a block cannot change {subject}, which it captures"))
             }
             (_, Some(it)) if it.is_const => Some(format!("{subject} is `const`")),
-            _ if matches!(kind, ExprKind::Swizzle { lanes, .. } if (1..lanes.len()).any(|at| lanes[..at].contains(&lanes[at]))) => {
+            (&Type::Record(id), _)
+                if self.program.records[id].fields.iter().any(|it| it.ty.qualifiers.is_const) =>
+            {
+                Some(format!("{} has a `const` member, so it cannot be assigned", self.quote(ty)))
+            }
+            _ if self.repeats_lane(place) => {
                 Some("this names a lane twice, so it cannot be assigned".to_owned())
             }
             _ => None,
         };
-        if ty == Scalar::Half.id() && matches!(kind, ExprKind::Deref(_) | ExprKind::Index { .. }) {
-            self.require_half(ty, span, "writing a `half` directly");
-        }
+        self.require_half_access(place, "writing");
         if let Some((id, at)) = root {
             let mut recent = self.program.occurrences[first_occurrence..].iter_mut();
             if let Some(occurrence) =
@@ -129,17 +142,25 @@ impl Checker<'_> {
         is_fit
     }
 
-    fn is_place_in_cpp(&self, expr: ExprId) -> bool {
+    /// Whether the language takes for a place what we hold as a value.
+    fn is_place_held_as_value(&self, expr: ExprId) -> bool {
         match self.program.exprs[expr].kind {
-            ExprKind::Field { base, .. } | ExprKind::Swizzle { base, .. } => {
+            ExprKind::Field { base, .. } | ExprKind::Swizzle { base, .. } if self.is_cpp => {
                 !matches!(self.program.exprs[base].kind, ExprKind::BuiltinVariable(_))
             }
+            ExprKind::Swizzle { base, .. } => self.is_place_held_as_value(base),
+            ExprKind::Vector(_) => true,
             ExprKind::Conditional { .. }
             | ExprKind::Assign { .. }
             | ExprKind::Comma { .. }
-            | ExprKind::Update { postfix: false, .. } => true,
+            | ExprKind::Update { postfix: false, .. } => self.is_cpp,
             _ => false,
         }
+    }
+
+    fn repeats_lane(&self, place: ExprId) -> bool {
+        matches!(&self.program.exprs[place].kind, ExprKind::Swizzle { base, lanes }
+            if (1..lanes.len()).any(|at| lanes[..at].contains(&lanes[at])) || self.repeats_lane(*base))
     }
 
     pub(super) fn address_of(&mut self, place: ExprId, span: Span) -> ExprId {
@@ -200,10 +221,9 @@ impl Checker<'_> {
     pub(super) fn varies_at_run_time(&self, expr: ExprId) -> bool {
         let is_automatic = |place| {
             self.root_variable(place).is_some_and(|(id, _)| {
-                matches!(
-                    self.program.variables[id].storage,
-                    Storage::Automatic | Storage::Parameter
-                )
+                let variable = &self.program.variables[id];
+                matches!(variable.storage, Storage::Automatic | Storage::Parameter)
+                    || variable.ty.qualifiers.space == Space::Local
             })
         };
         self.program.constant(expr).is_none()
@@ -211,16 +231,14 @@ impl Checker<'_> {
                 ExprKind::Call { .. } => !self.is_cpp,
                 ExprKind::Assign { .. } | ExprKind::Update { .. } => true,
                 ExprKind::BuiltinVariable(builtin) => builtin.name != "warpSize",
-                ExprKind::Load(place) => self
-                    .root_variable(place)
-                    .map_or(!self.is_cpp && !self.is_literal(place), |it| self.holds_varying(it.0)),
+                ExprKind::Load(place) => match self.whole(place).kind {
+                    ExprKind::Variable(id) => self.holds_varying(id),
+                    ExprKind::Temporary(_) | ExprKind::String(_) => false,
+                    _ => !self.is_cpp,
+                },
                 ExprKind::AddressOf(place) => is_automatic(place),
                 _ => false,
             })
-    }
-
-    fn is_literal(&self, place: ExprId) -> bool {
-        matches!(self.program.exprs[place].kind, ExprKind::Temporary(_))
     }
 
     fn holds_varying(&self, id: VariableId) -> bool {

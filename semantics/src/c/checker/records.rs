@@ -37,9 +37,11 @@ impl Checker<'_> {
                     self.redeclared(&name, earlier, "is already defined");
                 }
                 let id = self.new_record(name.clone(), node.first_token_kind() == Kind::UnionKw);
-                // Unless this declares it, a header that we did not see may define it.
-                self.program.records[id].is_open = self.is_cpp && members.is_none();
-                self.bind_tag(&name, Symbol::Record(id));
+                // A header that we did not see may define it, at file scope.
+                let is_foreign = members.is_none() && (self.is_cpp || self.undeclared.is_open);
+                self.program.records[id].is_open = is_foreign;
+                let scope = if is_foreign && !declares { self.namespaces[0] } else { self.scope };
+                self.within(scope, |this| this.bind_tag(&name, Symbol::Record(id)));
                 id
             }
         };

@@ -112,6 +112,7 @@ impl Checker<'_> {
             }
             _ => {
                 let expr = node.operands().next().map(|operand| self.expr(&operand));
+                expr.into_iter().for_each(|expr| self.require_half_access(expr, "reading"));
                 return expr.map_or(StmtKind::Block(Vec::new()), StmtKind::Expr);
             }
         }

@@ -7,6 +7,7 @@ use smol_str::SmolStr;
 use super::{Checker, Voice};
 use crate::c::builtins::{self, BuiltinKind};
 use crate::c::dialect::Dialect;
+use crate::c::hir::ExprId;
 use crate::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use crate::rules::c::{UNAVAILABLE_FEATURE, UNDECLARED_NAME};
 use crate::spelling::nearest;
@@ -17,7 +18,9 @@ const MAX_SUGGESTIONS: usize = 100;
 /// How the names of vendors' OpenCL extensions start.
 const OPENCL_PREFIXES: &[&str] = &[
     "__builtin_",
-    "__opencl_atomic_",
+    "_Complex",
+    "_Atomic",
+    "_Generic",
     "__c11_",
     "__sync_",
     "__atomic_",
@@ -110,6 +113,8 @@ pub(super) struct Undeclared {
     /// Names already reported, and names in text that we skipped.
     excused: FxHashSet<SmolStr>,
     reported: usize,
+    /// Uses of what may be macros, each of which may stand for several arguments.
+    pub(super) macro_uses: FxHashSet<ExprId>,
 }
 
 impl Undeclared {
@@ -119,7 +124,13 @@ impl Undeclared {
             Dialect::OpenCl(_) => missing.next().is_some(),
             _ => is_fragment || missing.any(|include| !is_system_header(&include.name)),
         };
-        Undeclared { is_open, uses_std: false, excused: FxHashSet::default(), reported: 0 }
+        Undeclared {
+            is_open,
+            uses_std: false,
+            excused: FxHashSet::default(),
+            reported: 0,
+            macro_uses: FxHashSet::default(),
+        }
     }
 }
 
@@ -174,19 +185,21 @@ impl Checker<'_> {
         }
         let what = if usage == Usage::Type { "the type " } else { "" };
         let setting = format!("`-D {name}=...`, or `defines` or `prelude` in cuf.toml");
-        let message = match &suggestion {
-            Some((near, _)) => format!("{what}`{name}` is not declared; did you mean `{near}`?"),
-            None if is_macro || usage == Usage::Type => {
-                format!(
-                    "{what}`{name}` is not declared; if the host supplies it, give it with {setting}"
-                )
+        let may_be_supplied =
+            is_macro || !self.is_cpp && (usage == Usage::Type || suggestion.is_none());
+        let advice = match (&suggestion, may_be_supplied) {
+            (Some((near, _)), true) => {
+                format!("; did you mean `{near}`? If the host supplies it, give it with {setting}")
             }
-            None => format!("`{name}` is not declared"),
+            (Some((near, _)), false) => format!("; did you mean `{near}`?"),
+            (None, true) => format!("; if the host supplies it, give it with {setting}"),
+            (None, false) => String::new(),
         };
-        let mut error = Diagnostic::new(&UNDECLARED_NAME, span, message);
-        if suggestion.is_some() == (is_macro || usage == Usage::Type) {
-            error = error.help(format!("if the host supplies it, give it with {setting}"));
-        }
+        let mut error = Diagnostic::new(
+            &UNDECLARED_NAME,
+            span,
+            format!("{what}`{name}` is not declared{advice}"),
+        );
         if self.is_cpp && is_macro {
             // The build, or a header of the system, may define it.
             error = error.severity(Severity::Hint);
@@ -219,7 +232,8 @@ impl Checker<'_> {
             wanted == usage && !is_macro && builtin.is_available(dialect)
         });
         let best = nearest(name, own.into_iter().chain(builtins.map(|builtin| &builtin.name)))?;
-        Some((best.clone(), Some(best) != own))
+        let is_close = best.eq_ignore_ascii_case(name) || strsim::osa_distance(name, best) <= 2;
+        is_close.then(|| (best.clone(), Some(best) != own))
     }
 }
 

@@ -52,14 +52,18 @@ impl Checker<'_> {
             function: self.body.function,
         });
         let is_member = declared.name.as_ref().is_some_and(|name| name.has(Kind::ColonColon));
-        let id = if is_member { id } else { self.bind_variable(id, initializer.is_some()) };
-        let role = if storage == Storage::Extern { Role::Declaration } else { Role::Definition };
-        self.note(&token, Symbol::Variable(id), role);
         let voice = match storage {
             _ if !is_sound => Voice::Silent,
             Storage::Host => Voice::Launches,
             _ => Voice::Full,
         };
+        let id = if is_member {
+            id
+        } else {
+            self.no_louder_than(voice, |this| this.bind_variable(id, initializer.is_some()))
+        };
+        let role = if storage == Storage::Extern { Role::Declaration } else { Role::Definition };
+        self.note(&token, Symbol::Variable(id), role);
         self.no_louder_than(voice, |this| {
             this.initialize_variable(id, specs, initializer.as_ref());
             this.check_initialized(id, initializer.is_some());
@@ -156,7 +160,7 @@ impl Checker<'_> {
             Space::Unspecified => Space::Constant,
             space => space,
         };
-        let is_hidden = specs.has_macro || specs.attributes.hides_type || ty.ty == TypeId::UNKNOWN;
+        let is_hidden = specs.has_macro || self.innermost(ty.ty) == TypeId::UNKNOWN;
         self.require_half(ty.ty, name.span, "a `half` variable");
         let problem = match space {
             _ if let Some(problem) =
@@ -164,6 +168,12 @@ impl Checker<'_> {
             {
                 ty.ty = TypeId::UNKNOWN;
                 Some((&OPAQUE_TYPE, problem))
+            }
+            _ if specs.attributes.has_numbered_space && ty.ty == TypeId::UNKNOWN && !is_lasting => {
+                Some((
+                    &ADDRESS_SPACE,
+                    "a variable in a function cannot be in a numbered address space".to_owned(),
+                ))
             }
             _ if is_hidden && written == Space::Unspecified => None,
             _ if is_static
@@ -402,7 +412,7 @@ impl Checker<'_> {
             }
             Type::Block(_) => (&OPAQUE_TYPE, "a block cannot be a parameter"),
             Type::Void => (&INVALID_DECLARATION, "a parameter cannot be `void`"),
-            Type::Unknown | Type::Pipe(..) => return ty,
+            Type::Unknown => return ty,
             _ if !matches!(ty.qualifiers.space, Space::Unspecified | Space::Private) => {
                 let message =
                     "a parameter is private: only what a pointer points to has an address space";

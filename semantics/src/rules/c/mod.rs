@@ -1,5 +1,6 @@
 //! OpenCL C, HIP and CUDA C.
 
+mod binding;
 mod device_malloc;
 mod kernels;
 mod language;
@@ -8,6 +9,8 @@ mod recursion;
 
 use cuf_syntax::preprocess::Preprocessed;
 
+pub use self::binding::BIND_C_MISMATCH;
+pub(crate) use self::binding::check_binding;
 pub use self::device_malloc::DEVICE_MALLOC;
 pub use self::kernels::*;
 pub use self::language::*;
@@ -41,6 +44,7 @@ pub static RULES: &[&Rule] = &[
     &EXECUTION_SPACE,
     &RECURSION,
     &DEVICE_MALLOC,
+    &BIND_C_MISMATCH,
 ];
 
 /// The rules that look at the whole of a checked program.
