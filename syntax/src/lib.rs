@@ -12,6 +12,7 @@ pub use rowan::{TextRange, TextSize};
 pub use source::{FileId, IncludeStyle, Includes, Language, Source, SourceForm, Span};
 
 /// The range between two byte offsets. Texts are far smaller than 4 GiB.
+#[inline]
 pub(crate) fn text_range(start: usize, end: usize) -> TextRange {
     TextRange::new(TextSize::new(start as u32), TextSize::new(end as u32))
 }

@@ -16,11 +16,13 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     pub fn new(file: FileId, range: TextRange) -> Span {
         Span { file, range }
     }
 
     /// Both spans and what lies between them; `self` alone if they are in different files.
+    #[inline]
     pub fn cover(self, other: Span) -> Span {
         if self.file == other.file {
             Span::new(self.file, self.range.cover(other.range))

@@ -1,91 +1,84 @@
 //! Typed views of the tree. Any part may be absent, since the code may be half typed.
-//!
-//! Read a token's text with [`Tree::text`](crate::tree::Tree::text).
 
 use rowan::NodeOrToken;
-pub use rowan::ast::AstNode;
 
 use super::{
     Fortran,
     SyntaxKind::{self, *},
-    SyntaxNode, SyntaxToken,
 };
+use crate::{Span, tree};
 
-/// The parts that many kinds of node have.
-pub trait Parts: AstNode<Language = Fortran> {
+pub type Node<'t> = tree::Node<'t, Fortran>;
+pub type Token<'t> = tree::Token<'t, Fortran>;
+
+/// A typed node, and the parts that many kinds have.
+pub trait AstNode<'t>: Copy {
+    fn cast(node: Node<'t>) -> Option<Self>;
+
+    fn syntax(&self) -> Node<'t>;
+
     fn kind(&self) -> SyntaxKind {
         self.syntax().kind()
     }
 
-    fn child<N: AstNode<Language = Fortran>>(&self) -> Option<N> {
+    fn span(&self) -> Span {
+        self.syntax().span()
+    }
+
+    fn child<N: AstNode<'t>>(&self) -> Option<N> {
         self.children().next()
     }
 
-    fn children<N: AstNode<Language = Fortran>>(&self) -> impl Iterator<Item = N> + use<Self, N> {
-        // The green node says cheaply whether there is any.
-        let mut kinds = self.syntax().green().children().filter_map(NodeOrToken::into_node);
-        let any =
-            kinds.any(|it| N::can_cast(<Fortran as rowan::Language>::kind_from_raw(it.kind())));
-        any.then(|| self.syntax().children()).into_iter().flatten().filter_map(N::cast)
+    fn children<N: AstNode<'t>>(&self) -> impl Iterator<Item = N> + use<'t, Self, N> {
+        self.syntax().nodes().filter_map(N::cast)
     }
 
-    fn token(&self, kind: SyntaxKind) -> Option<SyntaxToken> {
+    fn token(&self, kind: SyntaxKind) -> Option<Token<'t>> {
         self.tokens(kind).next()
     }
 
-    fn tokens(&self, kind: SyntaxKind) -> impl Iterator<Item = SyntaxToken> + use<Self> {
-        let is_wanted = |it: &rowan::GreenTokenData| it.kind().0 == kind as u16;
-        let tokens = self.syntax().green().children().filter_map(NodeOrToken::into_token);
-        let count = tokens.filter(|it| is_wanted(it)).count();
-        let elements =
-            (count > 0).then(|| self.syntax().children_with_tokens()).into_iter().flatten();
-        elements.filter_map(NodeOrToken::into_token).filter(move |it| it.kind() == kind).take(count)
+    fn tokens(&self, kind: SyntaxKind) -> impl Iterator<Item = Token<'t>> + use<'t, Self> {
+        self.syntax().tokens().filter(move |it| it.kind() == kind)
     }
 
-    fn name(&self) -> Option<SyntaxToken> {
+    fn name(&self) -> Option<Token<'t>> {
         self.token(IDENT)
     }
 
-    fn exprs(&self) -> impl Iterator<Item = Expr> + use<Self> {
+    fn exprs(&self) -> impl Iterator<Item = Expr<'t>> + use<'t, Self> {
         self.children()
     }
 }
 
-impl<N: AstNode<Language = Fortran>> Parts for N {}
-
 macro_rules! nodes {
     ($($(#[$doc:meta])* $name:ident = $test:expr, { $($part:ident: $shape:ident<$ty:ident>),* })*) => {$(
         $(#[$doc])*
-        #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-        pub struct $name(SyntaxNode);
+        #[derive(Clone, Copy)]
+        pub struct $name<'t>(Node<'t>);
 
-        impl AstNode for $name {
-            type Language = Fortran;
-
-            fn can_cast(kind: SyntaxKind) -> bool {
-                Test::passes($test, kind)
+        impl<'t> AstNode<'t> for $name<'t> {
+            #[inline]
+            fn cast(node: Node<'t>) -> Option<Self> {
+                Test::passes($test, node.kind()).then_some(Self(node))
             }
 
-            fn cast(node: SyntaxNode) -> Option<Self> {
-                Self::can_cast(node.kind()).then_some(Self(node))
-            }
-
-            fn syntax(&self) -> &SyntaxNode {
-                &self.0
+            #[inline]
+            fn syntax(&self) -> Node<'t> {
+                self.0
             }
         }
 
-        impl $name {
-            $(nodes!(@part $part $shape $ty);)*
+        impl<'t> $name<'t> {
+            $(nodes!(@part 't $part $shape $ty);)*
         }
     )*};
-    (@part $part:ident Option $ty:ident) => {
-        pub fn $part(&self) -> Option<$ty> {
+    (@part $t:lifetime $part:ident Option $ty:ident) => {
+        pub fn $part(&self) -> Option<$ty<$t>> {
             self.child()
         }
     };
-    (@part $part:ident Many $ty:ident) => {
-        pub fn $part(&self) -> impl Iterator<Item = $ty> + use<> {
+    (@part $t:lifetime $part:ident Many $ty:ident) => {
+        pub fn $part(&self) -> impl Iterator<Item = $ty<$t>> + use<$t> {
             self.children()
         }
     };
@@ -97,12 +90,14 @@ trait Test {
 }
 
 impl Test for SyntaxKind {
+    #[inline]
     fn passes(self, kind: SyntaxKind) -> bool {
         self == kind
     }
 }
 
 impl<F: Fn(SyntaxKind) -> bool> Test for F {
+    #[inline]
     fn passes(self, kind: SyntaxKind) -> bool {
         self(kind)
     }
@@ -203,13 +198,13 @@ nodes! {
 }
 
 /// A child of a group.
-#[derive(Debug, Clone)]
-pub enum Item {
-    Stmt(Stmt),
-    Group(Group),
+#[derive(Clone, Copy)]
+pub enum Item<'t> {
+    Stmt(Stmt<'t>),
+    Group(Group<'t>),
 }
 
-impl Item {
+impl Item<'_> {
     pub fn kind(&self) -> SyntaxKind {
         match self {
             Item::Stmt(stmt) => stmt.kind(),
@@ -218,35 +213,32 @@ impl Item {
     }
 }
 
-impl Group {
-    pub fn file(parse: &super::Parse) -> Group {
-        Group(parse.root())
+impl<'t> Group<'t> {
+    pub fn file(parse: &'t super::Parse) -> Self {
+        Group(parse.view())
     }
 
     /// Everything in the group, with the statements that open and close it.
-    pub fn items(&self) -> impl Iterator<Item = Item> + use<> {
-        self.0.children().map(|node| match node.kind().is_group() {
-            true => Item::Group(Group(node)),
-            false => Item::Stmt(Stmt(node)),
-        })
+    pub fn items(&self) -> impl Iterator<Item = Item<'t>> + use<'t> {
+        self.0.nodes().map(|node| Group::cast(node).map_or(Item::Stmt(Stmt(node)), Item::Group))
     }
 }
 
-impl Arg {
-    pub fn keyword(&self) -> Option<SyntaxToken> {
+impl<'t> Arg<'t> {
+    pub fn keyword(&self) -> Option<Token<'t>> {
         (self.kind() == KEYWORD_ARG).then(|| self.name())?
     }
 
-    pub fn value(&self) -> Option<Expr> {
-        Expr::cast(self.0.clone()).or_else(|| self.child())
+    pub fn value(&self) -> Option<Expr<'t>> {
+        Expr::cast(self.0).or_else(|| self.child())
     }
 }
 
-impl Expr {
+impl<'t> Expr<'t> {
     /// The lower bound, upper bound and stride of a range.
-    pub fn range_parts(&self) -> [Option<Expr>; 3] {
-        let (mut parts, mut colons) = (<[Option<Expr>; 3]>::default(), 0);
-        for element in self.0.children_with_tokens() {
+    pub fn range_parts(&self) -> [Option<Expr<'t>>; 3] {
+        let (mut parts, mut colons) = ([None; 3], 0);
+        for element in self.0.elements() {
             match element {
                 NodeOrToken::Node(node) => parts[colons] = Expr::cast(node),
                 NodeOrToken::Token(token) => colons += usize::from(token.kind() == COLON),

@@ -67,46 +67,56 @@ kinds! {
 }
 
 impl SyntaxKind {
+    #[inline]
     pub fn is_trivia(self) -> bool {
         self <= MACRO_CALL
     }
 
+    #[inline]
     pub fn is_unit(self) -> bool {
         (PROGRAM..=SEPARATE_PROCEDURE).contains(&self)
     }
 
+    #[inline]
     pub fn is_construct(self) -> bool {
         (IF_CONSTRUCT..=CHANGE_TEAM_CONSTRUCT).contains(&self)
     }
 
     /// A unit, a construct, an interface block or the definition of a type.
+    #[inline]
     pub fn is_group(self) -> bool {
         (PROGRAM..=CHANGE_TEAM_CONSTRUCT).contains(&self)
     }
 
+    #[inline]
     pub fn is_statement(self) -> bool {
         (PROGRAM_STMT..=UNKNOWN_STMT).contains(&self)
     }
 
     /// A statement that opens a group.
+    #[inline]
     pub fn is_opening(self) -> bool {
         (PROGRAM_STMT..=CHANGE_TEAM_STMT).contains(&self)
     }
 
     /// A statement that opens another branch of a construct.
+    #[inline]
     pub fn is_branch(self) -> bool {
         (ELSE_IF_STMT..=RANK_STMT).contains(&self)
     }
 
     /// What only a specification part may hold, unlike `data`, `entry` and `format`.
+    #[inline]
     pub fn is_declaration(self) -> bool {
         (USE_STMT..=RECORD_STMT).contains(&self) || (INTERFACE..=MAP).contains(&self)
     }
 
+    #[inline]
     pub fn is_action(self) -> bool {
         (ASSIGNMENT_STMT..=FORALL_STMT).contains(&self)
     }
 
+    #[inline]
     pub fn is_expr(self) -> bool {
         (MISSING_EXPR..=PASSED_BY_EXPR).contains(&self)
     }

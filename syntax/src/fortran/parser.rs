@@ -160,8 +160,9 @@ impl<'a> Parser<'a> {
         (self.ignores_blanks() || !is_name_part(self.byte(offset))).then(|| self.skip_blank(offset))
     }
 
+    #[inline]
     pub(super) fn at_keyword(&self, keyword: &str) -> bool {
-        self.after_keyword(keyword).is_some()
+        self.byte(0) == keyword.as_bytes()[0] && self.after_keyword(keyword).is_some()
     }
 
     /// Whether the keyword comes next, and then `next`.
@@ -225,6 +226,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline]
     pub(super) fn eat_keyword(&mut self, keyword: &str) -> bool {
         let found = self.at_keyword(keyword);
         if found {

@@ -226,10 +226,20 @@ pub(crate) fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | 0x0b | 0x0c)
 }
 
+#[inline]
 pub(super) fn is_name_part(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80
+    static TABLE: [bool; 256] = {
+        let (mut table, mut index) = ([false; 256], 0);
+        while index < table.len() {
+            table[index] = matches!(index as u8, b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | 0x80..);
+            index += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
+#[inline]
 pub(crate) fn skip_blanks(bytes: &[u8], mut position: usize) -> usize {
     while bytes.get(position).is_some_and(|&it| is_blank(it)) {
         position += 1;
@@ -237,6 +247,7 @@ pub(crate) fn skip_blanks(bytes: &[u8], mut position: usize) -> usize {
     position
 }
 
+#[inline]
 pub(super) fn name_end(bytes: &[u8], mut position: usize) -> usize {
     while bytes.get(position).is_some_and(|&it| is_name_part(it)) {
         position += 1;

@@ -52,6 +52,7 @@ pub(crate) enum Provenance {
 
 impl Segment {
     /// The origin of the part of `range` that lies in this segment.
+    #[inline]
     pub(crate) fn origin_of(&self, range: TextRange) -> Span {
         if let Provenance::Generated(_) = self.provenance {
             return self.origin;

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{
     Origin, Tree, TreeLanguage, address,
     events::{Event, Events},
+    shared::Shared,
 };
 use crate::{
     ErrorKind, Span, SyntaxError, TextRange, TextSize,
@@ -113,7 +114,9 @@ struct Builder<'a, L: TreeLanguage> {
     open: Vec<Open<L::Kind>>,
     /// How many of the open nodes have a child.
     begun: usize,
-    shared: FxHashMap<(u16, &'a str), GreenToken>,
+    shared: Shared<'a>,
+    /// The last child, if that is a shared token.
+    last_shared: Option<usize>,
     tokens: FxHashMap<usize, Origin>,
     nodes: FxHashMap<usize, Span>,
 }
@@ -143,7 +146,8 @@ impl<'a, L: TreeLanguage> Builder<'a, L> {
             children: Vec::new(),
             open: Vec::new(),
             begun: 0,
-            shared: FxHashMap::with_capacity_and_hasher(512, Default::default()),
+            shared: Shared::default(),
+            last_shared: None,
             tokens: FxHashMap::default(),
             nodes: FxHashMap::default(),
         }
@@ -185,7 +189,7 @@ impl<'a, L: TreeLanguage> Builder<'a, L> {
         let text = cooked.unwrap_or(&expanded.text[range]).into();
         self.tokens.insert(address(&*green), Origin { text, span, typed, spelling });
         self.children.push(green.into());
-        self.offset = place.end();
+        (self.offset, self.last_shared) = (place.end(), None);
     }
 
     fn begin_nodes(&mut self) {
@@ -200,7 +204,15 @@ impl<'a, L: TreeLanguage> Builder<'a, L> {
         self.begin_nodes();
         let Open { kind, first_child, offset, first } = self.open.pop().expect("an open node");
         self.begun = self.open.len();
-        let green = GreenNode::new(L::kind_to_raw(kind), self.children.drain(first_child..));
+        let kind = L::kind_to_raw(kind);
+        if let Some(token) = self.last_shared.take()
+            && first.is_some()
+            && first_child + 1 == self.children.len()
+        {
+            self.children[first_child] = self.shared.node(kind, token).into();
+            return;
+        }
+        let green = GreenNode::new(kind, self.children.drain(first_child..));
         let span = match first {
             Some(first) => first.cover(self.last),
             None => Span::new(self.last.file, TextRange::empty(self.last.range.end())),
@@ -228,12 +240,8 @@ impl<'a, L: TreeLanguage> Builder<'a, L> {
     fn push_shared(&mut self, kind: L::Kind, end: TextSize) {
         let text = &self.expanded.original[TextRange::new(self.offset, end)];
         let kind = L::kind_to_raw(kind);
-        let new = || GreenToken::new(kind, text);
-        // Long texts are comments, which seldom repeat.
-        let green = match text.len() {
-            ..=32 => self.shared.entry((kind.0, text)).or_insert_with(new).clone(),
-            _ => new(),
-        };
+        self.last_shared = self.shared.find(kind, text);
+        let green = self.last_shared.map_or_else(|| GreenToken::new(kind, text), |it| self.shared.token(it));
         self.children.push(green.into());
         self.offset = end;
     }

@@ -6,6 +6,8 @@
 
 mod builder;
 mod events;
+mod shared;
+mod view;
 
 use std::{fmt::Write, marker::PhantomData, ptr};
 
@@ -16,6 +18,7 @@ use smol_str::SmolStr;
 pub use self::{
     builder::build,
     events::{Checkpoint, CompletedMarker, Events, Marker},
+    view::{Node, Token},
 };
 use crate::{FileId, Span, SyntaxError, TextSize, preprocess::Preprocessed};
 

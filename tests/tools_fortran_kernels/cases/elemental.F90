@@ -30,7 +30,7 @@ contains
     do i = 0, 32, 8
       P(ishft(k(2), i)); P(ishft(k(2), -i)); P(shifta(k(2), min(i, 31))); P(shiftr(long, i))
       P(maskl(i)); P(maskr(i)); P(dshiftl(k(2), k(4), i)); P(dshiftr(k(2), k(4), i))
-      P(ishftc(k(4), i - 16)); P(ibits(k(2), 0, i))
+      P(ishftc(k(4), i - 16)); P(ibits(k(2), 0, min(i, 31)))
     end do
     P(iand(k(1), k(4))); P(ior(k(1), k(2))); P(ieor(long, 255_8)); P(not(short)); P(iand(k(2), z'ff'))
     P(btest(k(4), k(5))); P(ibset(k(1), 4)); P(ibclr(k(2), 4)); P(ishftc(k(4), -2, k(1) + 1))

@@ -1,13 +1,13 @@
 //! Executable constructs.
 
 use cuf_syntax::fortran::SyntaxKind::*;
-use cuf_syntax::fortran::ast::{self, AstNode, Item, Parts};
+use cuf_syntax::fortran::ast::{self, AstNode, Item};
 
 use super::{GroupParts, Lowering};
 use crate::fortran::hir::*;
 
-impl Lowering<'_> {
-    pub(super) fn construct(&mut self, parts: &GroupParts<'_>, opening: &ast::Stmt) -> StmtId {
+impl<'t> Lowering<'_, 't> {
+    pub(super) fn construct(&mut self, parts: &GroupParts<'_, 't>, opening: &ast::Stmt<'t>) -> StmtId {
         self.note_error(opening);
         let name = opening.construct_name().and_then(|it| self.name(&it));
         let body = parts.body;
@@ -66,7 +66,7 @@ impl Lowering<'_> {
     }
 
     /// `if (c) x = 1`, `where (m) a = 0` or `forall (i = 1:n) a(i) = 0`.
-    pub(super) fn single_statement(&mut self, stmt: &ast::Stmt) -> Construct {
+    pub(super) fn single_statement(&mut self, stmt: &ast::Stmt<'t>) -> Construct {
         let body =
             |this: &mut Self| stmt.action().and_then(|it| this.stmt(&it)).into_iter().collect();
         let kind = if stmt.kind() == FORALL_STMT {
@@ -92,9 +92,9 @@ impl Lowering<'_> {
     /// `first` opens the first branch, if the construct's own statement does.
     fn arms<Guard>(
         &mut self,
-        first: Option<&ast::Stmt>,
-        mut items: &[Item],
-        guard: fn(&mut Self, &ast::Stmt) -> Guard,
+        first: Option<&ast::Stmt<'t>>,
+        mut items: &[Item<'t>],
+        guard: fn(&mut Self, &ast::Stmt<'t>) -> Guard,
     ) -> Box<[Arm<Guard>]> {
         let mut arms = Vec::new();
         let mut opening = first;
@@ -124,7 +124,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn type_guard(&mut self, stmt: &ast::Stmt) -> TypeGuard {
+    fn type_guard(&mut self, stmt: &ast::Stmt<'t>) -> TypeGuard {
         match stmt.type_spec().map(|it| self.type_spec(&it)) {
             Some(ty) if self.has_keyword(stmt, "class") => TypeGuard::ClassIs(ty),
             Some(ty) => TypeGuard::TypeIs(ty),
@@ -132,18 +132,18 @@ impl Lowering<'_> {
         }
     }
 
-    fn selector(&mut self, stmt: &ast::Stmt) -> Association {
+    fn selector(&mut self, stmt: &ast::Stmt<'t>) -> Association {
         match stmt.associations().next() {
             Some(association) => self.association(&association),
             None => Association { name: None, selector: self.operand(stmt) },
         }
     }
 
-    fn association(&mut self, node: &ast::Association) -> Association {
+    fn association(&mut self, node: &ast::Association<'t>) -> Association {
         Association { name: self.name(node), selector: self.operand(node) }
     }
 
-    fn do_control(&mut self, stmt: &ast::Stmt) -> DoControl {
+    fn do_control(&mut self, stmt: &ast::Stmt<'t>) -> DoControl {
         if let Some(control) = stmt.loop_control() {
             DoControl::Counted(self.loop_control(&control))
         } else if stmt.concurrent_header().is_some() {
@@ -154,7 +154,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn concurrent(&mut self, stmt: &ast::Stmt) -> Concurrent {
+    fn concurrent(&mut self, stmt: &ast::Stmt<'t>) -> Concurrent {
         let header = stmt.concurrent_header();
         let header = header.as_ref();
         Concurrent {
@@ -165,12 +165,12 @@ impl Lowering<'_> {
                 .map(|it| self.loop_control(&it))
                 .collect(),
             mask: header.and_then(|it| it.mask()).map(|it| self.expr(&it)),
-            locality: stmt.syntax().children().filter_map(|it| self.locality(it)).collect(),
+            locality: stmt.syntax().nodes().filter_map(|it| self.locality(it)).collect(),
         }
     }
 
-    fn locality(&mut self, node: cuf_syntax::fortran::SyntaxNode) -> Option<Locality> {
-        if let Some(reduction) = ast::Reduction::cast(node.clone()) {
+    fn locality(&mut self, node: ast::Node<'t>) -> Option<Locality> {
+        if let Some(reduction) = ast::Reduction::cast(node) {
             return Some(Locality::Reduce(self.reduction(&reduction)));
         }
         let node = ast::Locality::cast(node)?;

@@ -1,14 +1,14 @@
 //! Specification statements, and the groups that declare something.
 
 use cuf_syntax::fortran::SyntaxKind::*;
-use cuf_syntax::fortran::ast::{self, AstNode, Item, Parts};
+use cuf_syntax::fortran::ast::{self, AstNode, Item};
 
 use super::{GroupParts, Lowering};
 use crate::fortran::hir::*;
 
-impl Lowering<'_> {
+impl<'t> Lowering<'_, 't> {
     /// Most statements give one declaration. One that names nothing gives none.
-    pub(super) fn declarations(&mut self, stmt: &ast::Stmt) -> Vec<Decl> {
+    pub(super) fn declarations(&mut self, stmt: &ast::Stmt<'t>) -> Vec<Decl> {
         match stmt.kind() {
             ATTRIBUTE_STMT => {
                 stmt.attributes().filter_map(|it| self.attribute_stmt(stmt, &it)).collect()
@@ -18,7 +18,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn declaration(&mut self, stmt: &ast::Stmt) -> Option<Decl> {
+    fn declaration(&mut self, stmt: &ast::Stmt<'t>) -> Option<Decl> {
         Some(match stmt.kind() {
             TYPE_DECL_STMT => Decl::Entities {
                 ty: self.type_spec(&stmt.type_spec()?),
@@ -102,16 +102,14 @@ impl Lowering<'_> {
             FORMAT_STMT => Decl::Format(self.parse.text(&stmt.token(RAW_TEXT)?).into()),
             IGNORE_TKR_STMT => Decl::IgnoreTkr(self.ignore_tkr(stmt)),
             MISSING_INCLUDE => {
-                let span = self.span(stmt);
-                let include =
-                    self.parse.preprocessed.missing_includes().find(|it| it.span == span)?;
-                Decl::MissingInclude(include.name.clone())
+                let span = stmt.span();
+                Decl::MissingInclude((*self.file.missing.get(&span)?).clone())
             }
             _ => return None,
         })
     }
 
-    fn use_stmt(&mut self, stmt: &ast::Stmt) -> Option<Use> {
+    fn use_stmt(&mut self, stmt: &ast::Stmt<'t>) -> Option<Use> {
         let module = self.name(stmt)?;
         let item = |item: ast::UseItem| {
             let mut names = item.specs().map(|it| self.generic_spec(&it));
@@ -132,7 +130,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn implicit_rule(&mut self, rule: &ast::ImplicitRule) -> Option<ImplicitRule> {
+    fn implicit_rule(&mut self, rule: &ast::ImplicitRule<'t>) -> Option<ImplicitRule> {
         let range = |range: ast::LetterRange| {
             let mut letters = range.tokens(IDENT).map(|it| self.lower_case(&it).as_bytes()[0]);
             let first = letters.next()?;
@@ -143,7 +141,7 @@ impl Lowering<'_> {
         Some(ImplicitRule { ty: self.type_spec(&rule.type_spec()?), letters })
     }
 
-    fn attribute_stmt(&mut self, stmt: &ast::Stmt, attribute: &ast::Attribute) -> Option<Decl> {
+    fn attribute_stmt(&mut self, stmt: &ast::Stmt<'t>, attribute: &ast::Attribute<'t>) -> Option<Decl> {
         let attr = self.attribute(attribute)?;
         let mut entities = self.entities(stmt).into_vec();
         entities.extend(
@@ -156,10 +154,10 @@ impl Lowering<'_> {
     }
 
     /// `/name/ a, b /other/ c`.
-    fn slashed_groups(&mut self, stmt: &ast::Stmt) -> Vec<(Option<Ident>, Vec<Entity>)> {
+    fn slashed_groups(&mut self, stmt: &ast::Stmt<'t>) -> Vec<(Option<Ident>, Vec<Entity>)> {
         let mut groups: Vec<(Option<Ident>, Vec<Entity>)> = Vec::new();
-        for child in stmt.syntax().children() {
-            if let Some(name) = ast::SlashedName::cast(child.clone()) {
+        for child in stmt.syntax().nodes() {
+            if let Some(name) = ast::SlashedName::cast(child) {
                 groups.push((self.name(&name), Vec::new()));
             } else if let Some(entity) = ast::Entity::cast(child).and_then(|it| self.entity(&it)) {
                 match groups.last_mut() {
@@ -171,7 +169,7 @@ impl Lowering<'_> {
         groups
     }
 
-    fn records(&mut self, stmt: &ast::Stmt) -> Vec<Decl> {
+    fn records(&mut self, stmt: &ast::Stmt<'t>) -> Vec<Decl> {
         let groups = self.slashed_groups(stmt).into_iter();
         groups.map(|(name, entities)| self.record(name, entities.into(), stmt)).collect()
     }
@@ -180,14 +178,14 @@ impl Lowering<'_> {
         &mut self,
         structure: Option<Ident>,
         entities: Box<[Entity]>,
-        stmt: &ast::Stmt,
+        stmt: &ast::Stmt<'t>,
     ) -> Decl {
         let derived = |name| BaseType::Derived { name, parameters: Box::default(), class: false };
         let ty = self.plain_type(structure.map_or(BaseType::Unknown, derived), stmt);
         Decl::Entities { ty, attrs: Box::default(), entities }
     }
 
-    fn ignore_tkr(&mut self, stmt: &ast::Stmt) -> Box<[IgnoreTkr]> {
+    fn ignore_tkr(&mut self, stmt: &ast::Stmt<'t>) -> Box<[IgnoreTkr]> {
         let is_foreign = self.has_keyword(stmt, "no_arg_check")
             || stmt.token(SENTINEL).is_some_and(|it| self.lower_case(&it).ends_with("pragma"));
         let default = is_foreign.then(|| "tkr".into());
@@ -209,8 +207,8 @@ impl Lowering<'_> {
     /// Adds an interface block, a derived type, an enumeration or a structure to a block.
     pub(super) fn declaring_group(
         &mut self,
-        parts: &GroupParts<'_>,
-        opening: &ast::Stmt,
+        parts: &GroupParts<'_, 't>,
+        opening: &ast::Stmt<'t>,
         block: &mut Vec<StmtId>,
     ) {
         self.b.unit.has_lost_declarations |= self.note_error(opening);
@@ -230,11 +228,11 @@ impl Lowering<'_> {
         block.extend(decl.map(|it| self.add_decl(it, opening)));
     }
 
-    fn add_decl(&mut self, decl: Decl, stmt: &ast::Stmt) -> StmtId {
+    fn add_decl(&mut self, decl: Decl, stmt: &ast::Stmt<'t>) -> StmtId {
         self.add(StmtKind::Decl(Box::new(decl)), stmt)
     }
 
-    fn interface(&mut self, parts: &GroupParts<'_>, opening: &ast::Stmt) -> Interface {
+    fn interface(&mut self, parts: &GroupParts<'_, 't>, opening: &ast::Stmt<'t>) -> Interface {
         let generic = opening.generic_specs().next().and_then(|it| self.generic_spec(&it));
         let mut procedures = Vec::new();
         for stmt in statements(parts.body) {
@@ -253,7 +251,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn derived_type(&mut self, parts: &GroupParts<'_>, opening: &ast::Stmt) -> Option<DerivedType> {
+    fn derived_type(&mut self, parts: &GroupParts<'_, 't>, opening: &ast::Stmt<'t>) -> Option<DerivedType> {
         let is_member = |it: &&ast::Stmt| {
             it.kind().is_declaration() || matches!(it.kind(), UNKNOWN_STMT | MISSING_INCLUDE)
         };
@@ -277,7 +275,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn bindings(&mut self, stmt: &ast::Stmt) -> StmtId {
+    fn bindings(&mut self, stmt: &ast::Stmt<'t>) -> StmtId {
         self.b.unit.has_lost_declarations |= self.note_error(stmt);
         let interface = self.name(stmt);
         let attrs = self.attributes(stmt);
@@ -293,7 +291,7 @@ impl Lowering<'_> {
     }
 
     /// A structure is a derived type. Those inside it are declared in front of it.
-    fn structure(&mut self, parts: &GroupParts<'_>, opening: &ast::Stmt, block: &mut Vec<StmtId>) {
+    fn structure(&mut self, parts: &GroupParts<'_, 't>, opening: &ast::Stmt<'t>, block: &mut Vec<StmtId>) {
         let mut components = Vec::new();
         self.fields(parts.body, false, &mut components, block);
         let Some(name) = opening.slashed_names().next().and_then(|it| self.name(&it)) else {
@@ -309,7 +307,7 @@ impl Lowering<'_> {
     /// Fields that overlap in a union get no type, so that nothing relies on their layout.
     fn fields(
         &mut self,
-        items: &[Item],
+        items: &[Item<'t>],
         overlap: bool,
         fields: &mut Vec<StmtId>,
         block: &mut Vec<StmtId>,
@@ -334,14 +332,14 @@ impl Lowering<'_> {
         }
     }
 
-    fn untyped_fields(&mut self, stmt: &ast::Stmt) -> StmtId {
+    fn untyped_fields(&mut self, stmt: &ast::Stmt<'t>) -> StmtId {
         let entities = self.entities(stmt);
         let decl = self.record(None, entities, stmt);
         self.add_decl(decl, stmt)
     }
 }
 
-fn statements(items: &[Item]) -> impl Iterator<Item = &ast::Stmt> {
+fn statements<'i, 't>(items: &'i [Item<'t>]) -> impl Iterator<Item = &'i ast::Stmt<'t>> {
     items.iter().filter_map(|item| match item {
         Item::Stmt(stmt) => Some(stmt),
         Item::Group(_) => None,

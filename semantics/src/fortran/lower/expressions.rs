@@ -1,15 +1,16 @@
 //! Expressions and their lists.
 
 use cuf_syntax::Span;
-use cuf_syntax::fortran::ast::{self, AstNode, Parts};
-use cuf_syntax::fortran::{SyntaxKind::*, SyntaxToken};
+use cuf_syntax::fortran::ast::{self, AstNode};
+use cuf_syntax::fortran::SyntaxKind::*;
+use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::Lowering;
 use crate::fortran::hir::*;
 
-impl Lowering<'_> {
-    pub(super) fn expr(&mut self, node: &ast::Expr) -> ExprId {
+impl<'t> Lowering<'_, 't> {
+    pub(super) fn expr(&mut self, node: &ast::Expr<'t>) -> ExprId {
         let expr = match node.kind() {
             NAME_REF => self.name(node).map_or(Expr::Missing, Expr::Name),
             LITERAL => self.literal(node).map_or(Expr::Missing, Expr::Literal),
@@ -69,41 +70,41 @@ impl Lowering<'_> {
             }
             _ => Expr::Missing,
         };
-        self.b.expr(expr, self.span(node))
+        self.b.expr(expr, node.span())
     }
 
-    pub(super) fn exprs(&mut self, node: &impl Parts) -> Box<[ExprId]> {
+    pub(super) fn exprs(&mut self, node: &impl AstNode<'t>) -> Box<[ExprId]> {
         node.exprs().map(|it| self.expr(&it)).collect()
     }
 
     /// The node's first expression.
-    pub(super) fn operand(&mut self, node: &impl Parts) -> ExprId {
+    pub(super) fn operand(&mut self, node: &impl AstNode<'t>) -> ExprId {
         let [operand] = self.operands(node);
         operand
     }
 
     /// The node's first expressions; those that it lacks are missing ones.
-    pub(super) fn operands<const N: usize>(&mut self, node: &impl Parts) -> [ExprId; N] {
+    pub(super) fn operands<const N: usize>(&mut self, node: &impl AstNode<'t>) -> [ExprId; N] {
         let mut exprs = node.exprs();
         std::array::from_fn(|_| match exprs.next() {
             Some(expr) => self.expr(&expr),
-            None => self.b.expr(Expr::Missing, self.span(node)),
+            None => self.b.expr(Expr::Missing, node.span()),
         })
     }
 
-    pub(super) fn optional_operand(&mut self, node: &impl Parts) -> Option<ExprId> {
+    pub(super) fn optional_operand(&mut self, node: &impl AstNode<'t>) -> Option<ExprId> {
         node.exprs().next().map(|it| self.expr(&it))
     }
 
-    pub(super) fn label_ref(&mut self, node: &ast::Expr) -> Option<Label> {
+    pub(super) fn label_ref(&mut self, node: &ast::Expr<'t>) -> Option<Label> {
         node.token(INT_NUMBER).map(|it| self.label_token(&it))
     }
 
-    pub(super) fn arg_list(&mut self, list: Option<ast::ArgList>) -> Box<[Arg]> {
+    pub(super) fn arg_list(&mut self, list: Option<ast::ArgList<'t>>) -> Box<[Arg]> {
         list.map(|it| self.args(it.args())).unwrap_or_default()
     }
 
-    pub(super) fn args(&mut self, args: impl Iterator<Item = ast::Arg>) -> Box<[Arg]> {
+    pub(super) fn args(&mut self, args: impl Iterator<Item = ast::Arg<'t>>) -> Box<[Arg]> {
         args.map(|arg| Arg {
             keyword: arg.keyword().map(|it| self.ident(&it)),
             value: self.arg_value(&arg),
@@ -111,35 +112,35 @@ impl Lowering<'_> {
         .collect()
     }
 
-    pub(super) fn arg_value(&mut self, arg: &ast::Arg) -> ExprId {
+    pub(super) fn arg_value(&mut self, arg: &ast::Arg<'t>) -> ExprId {
         match arg.value() {
             Some(value) => self.expr(&value),
-            None => self.b.expr(Expr::Missing, self.span(arg)),
+            None => self.b.expr(Expr::Missing, arg.span()),
         }
     }
 
-    pub(super) fn loop_control(&mut self, node: &ast::LoopControl) -> LoopControl {
+    pub(super) fn loop_control(&mut self, node: &ast::LoopControl<'t>) -> LoopControl {
         let [variable, start, end] = self.operands(node);
         LoopControl { variable, start, end, step: node.exprs().nth(3).map(|it| self.expr(&it)) }
     }
 
     /// The extension `[1:n]` has no model, so such an item has no known type.
-    fn array_items(&mut self, node: &ast::Expr) -> Box<[ExprId]> {
+    fn array_items(&mut self, node: &ast::Expr<'t>) -> Box<[ExprId]> {
         let lower = |item: ast::Expr| match item.kind() {
-            RANGE_EXPR => self.b.expr(Expr::Missing, self.span(&item)),
+            RANGE_EXPR => self.b.expr(Expr::Missing, item.span()),
             _ => self.expr(&item),
         };
         node.exprs().map(lower).collect()
     }
 
-    fn unary(&mut self, node: &ast::Expr) -> Expr {
+    fn unary(&mut self, node: &ast::Expr<'t>) -> Expr {
         let Some(operator) = node.token(OPERATOR) else { return Expr::Missing };
         let op = match self.operator_text(&operator).as_str() {
             "+" => UnaryOp::Plus,
             "-" => UnaryOp::Minus,
             ".not." => UnaryOp::Not,
             text => {
-                let op = self.operator_name(text, self.parse.token_span(&operator));
+                let op = self.operator_name(text, operator.span());
                 return Expr::DefinedUnary { op, operand: self.operand(node) };
             }
         };
@@ -147,17 +148,17 @@ impl Lowering<'_> {
     }
 
     /// A chain such as `a + b + c` leans left and may be very long, so this is a loop.
-    fn chain(&mut self, node: &ast::Expr) -> ExprId {
-        let mut links = Vec::new();
-        let mut left = node.clone();
+    fn chain(&mut self, node: &ast::Expr<'t>) -> ExprId {
+        let mut links: SmallVec<[_; 4]> = SmallVec::new();
+        let mut left = *node;
         while left.kind() == BINARY_EXPR {
-            let mut operands = left.syntax().children().filter_map(ast::Expr::cast);
+            let mut operands = left.exprs();
             let (Some(lhs), Some(rhs), Some(operator)) =
                 (operands.next(), operands.next(), left.token(OPERATOR))
             else {
-                return self.b.expr(Expr::Missing, self.span(node));
+                return self.b.expr(Expr::Missing, node.span());
             };
-            links.push((operator, rhs, self.span(&left)));
+            links.push((operator, rhs, left.span()));
             left = lhs;
         }
         let mut lhs = self.expr(&left);
@@ -166,7 +167,7 @@ impl Lowering<'_> {
             let expr = match binary_operator(&text) {
                 Some(op) => Expr::Binary { op, lhs, rhs: self.expr(&rhs) },
                 None => {
-                    let op = self.operator_name(&text, self.parse.token_span(&operator));
+                    let op = self.operator_name(&text, operator.span());
                     Expr::DefinedBinary { op, lhs, rhs: self.expr(&rhs) }
                 }
             };
@@ -175,7 +176,7 @@ impl Lowering<'_> {
         lhs
     }
 
-    pub(super) fn operator_text(&self, operator: &SyntaxToken) -> SmolStr {
+    pub(super) fn operator_text(&self, operator: &ast::Token) -> SmolStr {
         let text = self.lower_case(operator);
         if text.len() > 2 { text.chars().filter(|it| !it.is_whitespace()).collect() } else { text }
     }
@@ -185,11 +186,11 @@ impl Lowering<'_> {
         self.b.ident(&format!("operator({symbol})"), span)
     }
 
-    pub(super) fn generic_spec(&mut self, spec: &ast::GenericSpec) -> Option<Ident> {
+    pub(super) fn generic_spec(&mut self, spec: &ast::GenericSpec<'t>) -> Option<Ident> {
         if let Some(name) = self.name(spec) {
             return Some(name);
         }
-        let span = self.span(spec);
+        let span = spec.span();
         let mut keywords = spec.tokens(KEYWORD).map(|it| self.lower_case(&it));
         let text = match (keywords.next()?.as_str(), keywords.next()) {
             ("operator", _) => {
@@ -202,11 +203,11 @@ impl Lowering<'_> {
         Some(self.b.ident(&text, span))
     }
 
-    fn literal(&mut self, node: &ast::Expr) -> Option<Literal> {
+    fn literal(&mut self, node: &ast::Expr<'t>) -> Option<Literal> {
         let kind = self.optional_operand(node);
-        let mut tokens = node.syntax().children_with_tokens().filter_map(|it| it.into_token());
+        let mut tokens = node.syntax().tokens();
         let token = tokens.find(|it| !it.kind().is_trivia() && it.kind() != PUNCTUATION)?;
-        let text = self.parse.text(&token);
+        let text = token.text();
         Some(match token.kind() {
             INT_NUMBER => Literal::Integer { value: text.parse().ok(), kind },
             REAL_NUMBER => {

@@ -9,8 +9,8 @@ mod types;
 use std::sync::Arc;
 
 use cuf_syntax::Span;
-use cuf_syntax::fortran::ast::{self, AstNode, Item, Parts};
-use cuf_syntax::fortran::{Fortran, Parse, SyntaxKind::*, SyntaxToken};
+use cuf_syntax::fortran::ast::{self, AstNode, Item};
+use cuf_syntax::fortran::{Parse, SyntaxKind::*};
 use rustc_hash::FxHashMap;
 use smol_str::{SmolStr, StrExt};
 
@@ -18,10 +18,11 @@ use super::hir::*;
 use super::{Name, Spelling};
 
 pub fn lower(parse: &Parse) -> Hir {
-    let mut file = FileState::default();
+    let missing = parse.preprocessed.missing_includes().map(|it| (it.span, &it.name)).collect();
+    let mut file = FileState { missing, ..FileState::default() };
     for item in ast::Group::file(parse).items() {
         match item {
-            Item::Group(unit) => _ = file.unit(parse, &unit, None, false),
+            Item::Group(unit) => _ = file.unit(&unit, None, false),
             Item::Stmt(stmt) if stmt.kind() == MISSING_INCLUDE => file.headers.push(stmt),
             Item::Stmt(_) => {}
         }
@@ -30,19 +31,20 @@ pub fn lower(parse: &Parse) -> Hir {
 }
 
 #[derive(Default)]
-struct FileState {
+struct FileState<'t> {
     hir: Hir,
+    /// The names of the includes that were not found.
+    missing: FxHashMap<Span, &'t SmolStr>,
     /// Missing includes outside any unit, which may define macros for the units below them.
-    headers: Vec<ast::Stmt>,
-    /// By the address of a green token, which the tree shares among equal names.
+    headers: Vec<ast::Stmt<'t>>,
+    /// By the key of a token.
     names: FxHashMap<usize, (Spelling, Name)>,
 }
 
-impl FileState {
+impl<'t> FileState<'t> {
     fn unit(
         &mut self,
-        parse: &Parse,
-        group: &ast::Group,
+        group: &ast::Group<'t>,
         host: Option<UnitId>,
         is_interface_body: bool,
     ) -> UnitId {
@@ -57,16 +59,16 @@ impl FileState {
         };
         let items: Vec<Item> = group.items().collect();
         let parts = GroupParts::of(&items);
-        let whole = parse.span(group.syntax());
+        let whole = group.span();
         let header = match items.first() {
-            Some(Item::Stmt(first)) => parse.span(first.syntax()),
+            Some(Item::Stmt(first)) => first.span(),
             _ => whole,
         };
         let b = UnitBuilder::new(kind, whole, header);
         let id = self.hir.units.alloc(Arc::default());
         self.hir.spans.push(b.spans.clone());
 
-        let mut lowering = Lowering { parse, file: self, id, b };
+        let mut lowering = Lowering { file: self, id, b };
         lowering.b.unit.host = host;
         lowering.b.unit.is_interface_body = is_interface_body;
         lowering.unit(&parts);
@@ -78,15 +80,15 @@ impl FileState {
 }
 
 /// A group's items, cut at its opening statement, `contains` and `end`.
-struct GroupParts<'i> {
-    opening: Option<&'i ast::Stmt>,
-    body: &'i [Item],
-    contained: &'i [Item],
-    end: Option<&'i ast::Stmt>,
+struct GroupParts<'i, 't> {
+    opening: Option<&'i ast::Stmt<'t>>,
+    body: &'i [Item<'t>],
+    contained: &'i [Item<'t>],
+    end: Option<&'i ast::Stmt<'t>>,
 }
 
-impl<'i> GroupParts<'i> {
-    fn of(mut items: &'i [Item]) -> GroupParts<'i> {
+impl<'i, 't> GroupParts<'i, 't> {
+    fn of(mut items: &'i [Item<'t>]) -> Self {
         let (mut opening, mut end) = (None, None);
         if let [Item::Stmt(first), rest @ ..] = items
             && first.kind().is_opening()
@@ -104,15 +106,14 @@ impl<'i> GroupParts<'i> {
     }
 }
 
-struct Lowering<'a> {
-    parse: &'a Parse,
-    file: &'a mut FileState,
+struct Lowering<'f, 't> {
+    file: &'f mut FileState<'t>,
     id: UnitId,
     b: UnitBuilder,
 }
 
-impl Lowering<'_> {
-    fn unit(&mut self, parts: &GroupParts<'_>) {
+impl<'t> Lowering<'_, 't> {
+    fn unit(&mut self, parts: &GroupParts<'_, 't>) {
         match parts.opening {
             Some(header) => self.header(header),
             // A fragment, or a procedure whose header did not parse.
@@ -130,13 +131,13 @@ impl Lowering<'_> {
         let mut specification = self.block(specification).into_vec();
         let mut elsewhere = Vec::new();
         if self.b.unit.host.is_none() {
-            elsewhere.extend(self.file.headers.iter().take(MAX_HEADERS).cloned());
+            elsewhere.extend(self.file.headers.iter().take(MAX_HEADERS).copied());
         }
         for item in parts.contained {
             if let Item::Stmt(stmt) = item
                 && matches!(stmt.kind(), MISSING_INCLUDE | UNKNOWN_STMT)
             {
-                elsewhere.push(stmt.clone());
+                elsewhere.push(*stmt);
             }
         }
         specification.extend(elsewhere.iter().filter_map(|it| self.stmt(it)));
@@ -147,13 +148,13 @@ impl Lowering<'_> {
         self.b.unit.end = self.end(parts.end);
     }
 
-    fn subprograms(&mut self, items: &[Item], is_interface_body: bool) -> Box<[UnitId]> {
+    fn subprograms(&mut self, items: &[Item<'t>], is_interface_body: bool) -> Box<[UnitId]> {
         let mut units = Vec::new();
         for item in items {
             if let Item::Group(group) = item
                 && group.kind().is_unit()
             {
-                let unit = self.file.unit(self.parse, group, Some(self.id), is_interface_body);
+                let unit = self.file.unit(group, Some(self.id), is_interface_body);
                 self.b.unit.has_lost_declarations |= self.file.hir.units[unit].name.is_none();
                 units.push(unit);
             }
@@ -161,7 +162,7 @@ impl Lowering<'_> {
         units.into()
     }
 
-    fn header(&mut self, header: &ast::Stmt) {
+    fn header(&mut self, header: &ast::Stmt<'t>) {
         self.b.unit.has_lost_declarations |= self.note_error(header);
         self.b.unit.prefixes = header.prefixes().filter_map(|it| self.prefix(&it)).collect();
         let mut result_type = header.type_spec().map(|it| self.type_spec(&it));
@@ -181,7 +182,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn prefix(&mut self, prefix: &ast::Prefix) -> Option<Prefix> {
+    fn prefix(&mut self, prefix: &ast::Prefix<'t>) -> Option<Prefix> {
         let args = prefix.arg_list().map(|it| self.exprs(&it)).unwrap_or_default();
         let kind = match self.keyword(prefix).as_str() {
             "elemental" => PrefixKind::Elemental,
@@ -202,10 +203,9 @@ impl Lowering<'_> {
         Some(Prefix { kind, at: self.anchor(prefix) })
     }
 
-    fn signature(&mut self, header: &ast::Stmt) -> Signature {
-        let list = header.name_list().into_iter().flat_map(|it| it.syntax().children_with_tokens());
+    fn signature(&mut self, header: &ast::Stmt<'t>) -> Signature {
+        let list = header.name_list().into_iter().flat_map(|it| it.syntax().tokens());
         let dummies = list
-            .filter_map(|it| it.into_token())
             .filter(|it| matches!(it.kind(), IDENT | STAR))
             .map(|it| (it.kind() == IDENT).then(|| self.ident(&it)))
             .collect();
@@ -214,7 +214,7 @@ impl Lowering<'_> {
         Signature { dummies, result, bind }
     }
 
-    fn end(&mut self, end: Option<&ast::Stmt>) -> End {
+    fn end(&mut self, end: Option<&ast::Stmt<'t>>) -> End {
         let Some(end) = end else { return End::default() };
         self.note_error(end);
         End {
@@ -225,63 +225,59 @@ impl Lowering<'_> {
     }
 
     /// Whether the statement has a syntax error.
-    fn note_error(&mut self, stmt: &ast::Stmt) -> bool {
+    fn note_error(&mut self, stmt: &ast::Stmt<'t>) -> bool {
         let is_broken = stmt.error().is_some();
         if is_broken {
-            self.file.hir.broken.push(self.span(stmt));
+            self.file.hir.broken.push(stmt.span());
         }
         is_broken
     }
 
-    fn span(&self, node: &impl AstNode<Language = Fortran>) -> Span {
-        self.parse.span(node.syntax())
+
+    fn anchor(&mut self, node: &impl AstNode<'t>) -> Anchor {
+        self.b.anchor(node.span())
     }
 
-    fn anchor(&mut self, node: &impl Parts) -> Anchor {
-        self.b.anchor(self.span(node))
-    }
-
-    fn ident(&mut self, token: &SyntaxToken) -> Ident {
-        let address = std::ptr::from_ref(token.green()).addr();
-        let intern = || Spelling::new(self.parse.text(token));
-        let (spelling, name) = *self.file.names.entry(address).or_insert_with(intern);
-        self.b.spans.idents.push(self.parse.token_span(token));
+    fn ident(&mut self, token: &ast::Token) -> Ident {
+        let intern = || Spelling::new(token.text());
+        let (spelling, name) = *self.file.names.entry(token.key()).or_insert_with(intern);
+        self.b.spans.idents.push(token.span());
         Ident { name, id: self.b.unit.idents.alloc(spelling) }
     }
 
-    fn name(&mut self, node: &impl Parts) -> Option<Ident> {
+    fn name(&mut self, node: &impl AstNode<'t>) -> Option<Ident> {
         node.name().map(|it| self.ident(&it))
     }
 
-    fn names(&mut self, node: &impl Parts) -> Box<[Ident]> {
+    fn names(&mut self, node: &impl AstNode<'t>) -> Box<[Ident]> {
         node.tokens(IDENT).map(|it| self.ident(&it)).collect()
     }
 
-    fn label(&mut self, stmt: &ast::Stmt) -> Option<Label> {
+    fn label(&mut self, stmt: &ast::Stmt<'t>) -> Option<Label> {
         stmt.token(LABEL).map(|it| self.label_token(&it))
     }
 
-    fn label_token(&mut self, token: &SyntaxToken) -> Label {
-        let value = self.parse.text(token).parse().unwrap_or(u32::MAX);
-        Label { value, at: self.b.anchor(self.parse.token_span(token)) }
+    fn label_token(&mut self, token: &ast::Token) -> Label {
+        let value = token.text().parse().unwrap_or(u32::MAX);
+        Label { value, at: self.b.anchor(token.span()) }
     }
 
-    fn lower_case(&self, token: &SyntaxToken) -> SmolStr {
-        self.parse.text(token).to_ascii_lowercase_smolstr()
+    fn lower_case(&self, token: &ast::Token) -> SmolStr {
+        token.text().to_ascii_lowercase_smolstr()
     }
 
     /// The node's first keyword in lower case, or nothing.
-    fn keyword(&self, node: &impl Parts) -> SmolStr {
+    fn keyword(&self, node: &impl AstNode<'t>) -> SmolStr {
         node.token(KEYWORD).map(|it| self.lower_case(&it)).unwrap_or_default()
     }
 
     /// All of the node's keywords in lower case, with nothing between them.
-    fn keywords(&self, node: &impl Parts) -> SmolStr {
+    fn keywords(&self, node: &impl AstNode<'t>) -> SmolStr {
         node.tokens(KEYWORD).map(|it| self.lower_case(&it)).collect::<Vec<_>>().concat().into()
     }
 
-    fn has_keyword(&self, node: &impl Parts, keyword: &str) -> bool {
-        node.tokens(KEYWORD).any(|it| self.parse.text(&it).eq_ignore_ascii_case(keyword))
+    fn has_keyword(&self, node: &impl AstNode<'t>, keyword: &str) -> bool {
+        node.tokens(KEYWORD).any(|it| it.text().eq_ignore_ascii_case(keyword))
     }
 }
 

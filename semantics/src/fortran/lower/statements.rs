@@ -1,15 +1,15 @@
 //! Blocks and action statements.
 
 use cuf_syntax::fortran::SyntaxKind::*;
-use cuf_syntax::fortran::ast::{self, Item, Parts};
+use cuf_syntax::fortran::ast::{self, AstNode, Item};
 
 use super::{GroupParts, Lowering};
 use crate::fortran::Name;
 use crate::fortran::hir::*;
 use crate::name;
 
-impl Lowering<'_> {
-    pub(super) fn block(&mut self, mut items: &[Item]) -> Block {
+impl<'t> Lowering<'_, 't> {
+    pub(super) fn block(&mut self, mut items: &[Item<'t>]) -> Block {
         let mut block = Vec::with_capacity(items.len());
         while let Some(item) = items.split_off_first() {
             match item {
@@ -26,7 +26,7 @@ impl Lowering<'_> {
         block.into()
     }
 
-    fn push_group(&mut self, group: &ast::Group, block: &mut Vec<StmtId>) {
+    fn push_group(&mut self, group: &ast::Group<'t>, block: &mut Vec<StmtId>) {
         let items: Vec<Item> = group.items().collect();
         let parts = GroupParts::of(&items);
         match parts.opening {
@@ -41,13 +41,13 @@ impl Lowering<'_> {
     }
 
     /// For a place that takes one statement.
-    pub(super) fn stmt(&mut self, stmt: &ast::Stmt) -> Option<StmtId> {
+    pub(super) fn stmt(&mut self, stmt: &ast::Stmt<'t>) -> Option<StmtId> {
         let mut block = Vec::new();
         self.push_stmt(stmt, &mut block);
         block.pop()
     }
 
-    fn push_stmt(&mut self, stmt: &ast::Stmt, block: &mut Vec<StmtId>) {
+    fn push_stmt(&mut self, stmt: &ast::Stmt<'t>, block: &mut Vec<StmtId>) {
         let is_broken = self.note_error(stmt);
         if stmt.kind().is_action() || stmt.kind() == DIRECTIVE_STMT {
             let kind = self.action(stmt).unwrap_or(StmtKind::Error);
@@ -64,12 +64,12 @@ impl Lowering<'_> {
         );
     }
 
-    pub(super) fn add(&mut self, kind: StmtKind, stmt: &ast::Stmt) -> StmtId {
+    pub(super) fn add(&mut self, kind: StmtKind, stmt: &ast::Stmt<'t>) -> StmtId {
         let label = self.label(stmt);
-        self.b.stmt(Stmt { label, kind }, self.span(stmt))
+        self.b.stmt(Stmt { label, kind }, stmt.span())
     }
 
-    fn action(&mut self, stmt: &ast::Stmt) -> Option<StmtKind> {
+    fn action(&mut self, stmt: &ast::Stmt<'t>) -> Option<StmtKind> {
         Some(match stmt.kind() {
             ASSIGNMENT_STMT => {
                 let [target, value] = self.operands(stmt);
@@ -145,26 +145,26 @@ impl Lowering<'_> {
         })
     }
 
-    fn labels(&mut self, node: &impl Parts) -> Box<[Label]> {
+    fn labels(&mut self, node: &impl AstNode<'t>) -> Box<[Label]> {
         node.exprs()
             .filter(|it| it.kind() == LABEL_REF)
             .filter_map(|it| self.label_ref(&it))
             .collect()
     }
 
-    fn call(&mut self, callee: &ast::Expr) -> StmtKind {
+    fn call(&mut self, callee: &ast::Expr<'t>) -> StmtKind {
         let mut call = self.expr(callee);
         if callee.kind() != APPLY_EXPR {
-            call = self.b.expr(Expr::Apply { base: call, args: Box::default() }, self.span(callee));
+            call = self.b.expr(Expr::Apply { base: call, args: Box::default() }, callee.span());
         }
         StmtKind::Call { call, launch: callee.chevrons().map(|it| Box::new(self.chevrons(&it))) }
     }
 
-    fn chevrons(&mut self, node: &ast::Chevrons) -> Chevrons {
+    fn chevrons(&mut self, node: &ast::Chevrons<'t>) -> Chevrons {
         Chevrons { args: self.args(node.args()), at: self.anchor(node) }
     }
 
-    fn kernel_do(&mut self, stmt: &ast::Stmt, body: Option<&Item>) -> StmtId {
+    fn kernel_do(&mut self, stmt: &ast::Stmt<'t>, body: Option<&Item<'t>>) -> StmtId {
         self.note_error(stmt);
         let depth = stmt.arg_list().and_then(|it| self.optional_operand(&it));
         let chevrons = stmt.chevrons().map(|it| self.chevrons(&it));
@@ -173,25 +173,25 @@ impl Lowering<'_> {
         self.add(StmtKind::KernelDo(Box::new(KernelDo { depth, chevrons, reductions, body })), stmt)
     }
 
-    pub(super) fn reduction(&mut self, node: &ast::Reduction) -> Reduction {
+    pub(super) fn reduction(&mut self, node: &ast::Reduction<'t>) -> Reduction {
         let operator = node.token(OPERATOR).map(|it| self.operator_text(&it)).unwrap_or_default();
         Reduction { operator, variables: self.exprs(node), at: self.anchor(node) }
     }
 
-    pub(super) fn specifiers(&mut self, list: Option<ast::ArgList>) -> Box<[Specifier]> {
+    pub(super) fn specifiers(&mut self, list: Option<ast::ArgList<'t>>) -> Box<[Specifier]> {
         list.iter().flat_map(ast::ArgList::args).map(|it| self.specifier(&it, None)).collect()
     }
 
     /// The arguments that have a keyword.
-    fn options(&mut self, list: &ast::ArgList) -> Box<[Specifier]> {
+    fn options(&mut self, list: &ast::ArgList<'t>) -> Box<[Specifier]> {
         list.args()
             .filter(|it| it.keyword().is_some())
             .map(|it| self.specifier(&it, None))
             .collect()
     }
 
-    fn specifier(&mut self, arg: &ast::Arg, positional: Option<Name>) -> Specifier {
-        let keyword = arg.keyword().map(|it| Name::new(self.parse.text(&it))).or(positional);
+    fn specifier(&mut self, arg: &ast::Arg<'t>, positional: Option<Name>) -> Specifier {
+        let keyword = arg.keyword().map(|it| Name::new(it.text())).or(positional);
         let takes_label =
             [name!("fmt"), name!("err"), name!("end"), name!("eor")].map(Some).contains(&keyword);
         let label = arg
@@ -205,7 +205,7 @@ impl Lowering<'_> {
         Specifier { keyword, value, at: self.anchor(arg) }
     }
 
-    fn io(&mut self, stmt: &ast::Stmt) -> Option<StmtKind> {
+    fn io(&mut self, stmt: &ast::Stmt<'t>) -> Option<StmtKind> {
         let kind = match self.keyword(stmt).as_str() {
             "read" | "accept" => IoKind::Read,
             "write" => IoKind::Write,
@@ -241,7 +241,7 @@ impl Lowering<'_> {
     }
 
     /// Parentheses around several items mean nothing.
-    pub(super) fn io_items(&mut self, list: &impl Parts, items: &mut Vec<ExprId>) {
+    pub(super) fn io_items(&mut self, list: &impl AstNode<'t>, items: &mut Vec<ExprId>) {
         for item in list.exprs() {
             match item.kind() {
                 TUPLE_EXPR => self.io_items(&item, items),

@@ -1,13 +1,13 @@
 //! Types, attributes and entities.
 
 use cuf_syntax::fortran::SyntaxKind::*;
-use cuf_syntax::fortran::ast::{self, Parts};
+use cuf_syntax::fortran::ast::{self, AstNode};
 
 use super::Lowering;
 use crate::fortran::hir::*;
 
-impl Lowering<'_> {
-    pub(super) fn type_spec(&mut self, node: &ast::TypeSpec) -> TypeSpec {
+impl<'t> Lowering<'_, 't> {
+    pub(super) fn type_spec(&mut self, node: &ast::TypeSpec<'t>) -> TypeSpec {
         let keywords = self.keywords(node);
         let class = keywords == "class";
         if let Some(inner) = node.inner() {
@@ -15,7 +15,7 @@ impl Lowering<'_> {
             if let BaseType::Derived { class: is_class, .. } = &mut ty.base {
                 *is_class = class;
             }
-            self.b.spans.anchors[ty.at.0 as usize] = self.span(node);
+            self.b.spans.anchors[ty.at.0 as usize] = node.span();
             return ty;
         }
         let base = match keywords.as_str() {
@@ -55,23 +55,23 @@ impl Lowering<'_> {
         ty
     }
 
-    pub(super) fn plain_type(&mut self, base: BaseType, node: &impl Parts) -> TypeSpec {
+    pub(super) fn plain_type(&mut self, base: BaseType, node: &impl AstNode<'t>) -> TypeSpec {
         TypeSpec { base, kind: None, bytes: None, length: None, at: self.anchor(node) }
     }
 
     /// `*8` is the length of a string, and the size of any other type.
-    pub(super) fn apply_length(&mut self, ty: &mut TypeSpec, length: &ast::Length) {
+    pub(super) fn apply_length(&mut self, ty: &mut TypeSpec, length: &ast::Length<'t>) {
         let Some(value) = length.value() else { return };
         if ty.base == BaseType::Character {
             ty.length = Some(self.length_value(&value));
         } else if let Some(digits) = value.token(INT_NUMBER) {
-            ty.bytes = self.parse.text(&digits).parse().ok();
+            ty.bytes = digits.text().parse().ok();
         } else {
             ty.base = BaseType::Unknown;
         }
     }
 
-    fn length_value(&mut self, value: &ast::Expr) -> Length {
+    fn length_value(&mut self, value: &ast::Expr<'t>) -> Length {
         match value.kind() {
             STAR_EXPR => Length::Assumed,
             RANGE_EXPR => Length::Deferred,
@@ -79,11 +79,11 @@ impl Lowering<'_> {
         }
     }
 
-    pub(super) fn attributes(&mut self, stmt: &ast::Stmt) -> Box<[Attr]> {
+    pub(super) fn attributes(&mut self, stmt: &ast::Stmt<'t>) -> Box<[Attr]> {
         stmt.attributes().filter_map(|it| self.attribute(&it)).collect()
     }
 
-    pub(super) fn attribute(&mut self, node: &ast::Attribute) -> Option<Attr> {
+    pub(super) fn attribute(&mut self, node: &ast::Attribute<'t>) -> Option<Attr> {
         let kind = match self.keywords(node).as_str() {
             "abstract" => AttrKind::Abstract,
             "allocatable" => AttrKind::Allocatable,
@@ -127,15 +127,15 @@ impl Lowering<'_> {
         Some(Attr { kind, at: self.anchor(node) })
     }
 
-    pub(super) fn bind(&mut self, node: &ast::Attribute) -> Bind {
+    pub(super) fn bind(&mut self, node: &ast::Attribute<'t>) -> Bind {
         Bind { name: self.optional_operand(node) }
     }
 
-    pub(super) fn entities(&mut self, stmt: &ast::Stmt) -> Box<[Entity]> {
+    pub(super) fn entities(&mut self, stmt: &ast::Stmt<'t>) -> Box<[Entity]> {
         stmt.entities().filter_map(|it| self.entity(&it)).collect()
     }
 
-    pub(super) fn entity(&mut self, node: &ast::Entity) -> Option<Entity> {
+    pub(super) fn entity(&mut self, node: &ast::Entity<'t>) -> Option<Entity> {
         Some(Entity {
             name: self.name(node)?,
             dims: self.bounds(node.bounds()),
@@ -151,7 +151,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn data_values(&mut self, node: &ast::Initializer) -> Box<[DataValue]> {
+    pub(super) fn data_values(&mut self, node: &ast::Initializer<'t>) -> Box<[DataValue]> {
         let lower = |value: ast::DataValue| match value.token(STAR) {
             Some(_) => {
                 let [repeat, value] = self.operands(&value);
@@ -162,7 +162,7 @@ impl Lowering<'_> {
         node.data_values().map(lower).collect()
     }
 
-    fn bounds(&mut self, list: Option<ast::ArgList>) -> Option<ArraySpec> {
+    fn bounds(&mut self, list: Option<ast::ArgList<'t>>) -> Option<ArraySpec> {
         let list = list?;
         Some(if list.token(DOT2).is_some() {
             ArraySpec::AssumedRank
@@ -171,11 +171,11 @@ impl Lowering<'_> {
         })
     }
 
-    fn cobounds(&mut self, list: Option<ast::CoarraySpec>) -> Option<ArraySpec> {
+    fn cobounds(&mut self, list: Option<ast::CoarraySpec<'t>>) -> Option<ArraySpec> {
         list.map(|it| self.dimensions(&it))
     }
 
-    fn dimensions(&mut self, list: &impl Parts) -> ArraySpec {
+    fn dimensions(&mut self, list: &impl AstNode<'t>) -> ArraySpec {
         let dimension = |bounds: ast::Expr| {
             let [lower, upper, _] = match bounds.kind() {
                 RANGE_EXPR => bounds.range_parts(),
