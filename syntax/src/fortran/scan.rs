@@ -27,6 +27,10 @@ pub fn scan_units(text: &str, form: SourceForm) -> Vec<(UnitKeyword, SmolStr)> {
 /// Whether the file may define units that [`scan_units`] does not name: it includes a file outside
 /// any unit or among its procedures, or its macros may write or rename a header.
 pub fn may_hide_units(text: &str, form: SourceForm) -> bool {
+    let holds = |word| memchr::memmem::find(text.as_bytes(), word).is_some();
+    if ![&b"nclude"[..], b"NCLUDE", b"define"].into_iter().any(holds) {
+        return false;
+    }
     let mut macros = Vec::new();
     // Whether a unit or a procedure could start here.
     let mut between_units = true;

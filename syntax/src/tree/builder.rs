@@ -241,7 +241,9 @@ impl<'a, L: TreeLanguage> Builder<'a, L> {
         let text = &self.expanded.original[TextRange::new(self.offset, end)];
         let kind = L::kind_to_raw(kind);
         self.last_shared = self.shared.find(kind, text);
-        let green = self.last_shared.map_or_else(|| GreenToken::new(kind, text), |it| self.shared.token(it));
+        let green = self
+            .last_shared
+            .map_or_else(|| GreenToken::new(kind, text), |it| self.shared.token(it));
         self.children.push(green.into());
         self.offset = end;
     }

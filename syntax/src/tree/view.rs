@@ -38,7 +38,8 @@ impl<'t, L: TreeLanguage> Node<'t, L> {
     #[inline]
     pub fn span(self) -> Span {
         let moved = self.tree.nodes.get(&address(self.green)).copied();
-        moved.unwrap_or(Span::new(self.tree.file, TextRange::at(self.offset, self.green.text_len())))
+        moved
+            .unwrap_or(Span::new(self.tree.file, TextRange::at(self.offset, self.green.text_len())))
     }
 
     #[inline]

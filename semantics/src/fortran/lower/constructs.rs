@@ -7,7 +7,11 @@ use super::{GroupParts, Lowering};
 use crate::fortran::hir::*;
 
 impl<'t> Lowering<'_, 't> {
-    pub(super) fn construct(&mut self, parts: &GroupParts<'_, 't>, opening: &ast::Stmt<'t>) -> StmtId {
+    pub(super) fn construct(
+        &mut self,
+        parts: &GroupParts<'_, 't>,
+        opening: &ast::Stmt<'t>,
+    ) -> StmtId {
         self.note_error(opening);
         let name = opening.construct_name().and_then(|it| self.name(&it));
         let body = parts.body;

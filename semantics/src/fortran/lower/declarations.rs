@@ -86,7 +86,7 @@ impl<'t> Lowering<'_, 't> {
                 stmt.children::<ast::ArgList>().map(|it| self.exprs(&it)).collect(),
             ),
             DATA_STMT => {
-                let set = |set: ast::DataSet| DataSet {
+                let set = |set: ast::DataSet<'t>| DataSet {
                     objects: self.exprs(&set),
                     values: set.initializer().map(|it| self.data_values(&it)).unwrap_or_default(),
                 };
@@ -111,7 +111,7 @@ impl<'t> Lowering<'_, 't> {
 
     fn use_stmt(&mut self, stmt: &ast::Stmt<'t>) -> Option<Use> {
         let module = self.name(stmt)?;
-        let item = |item: ast::UseItem| {
+        let item = |item: ast::UseItem<'t>| {
             let mut names = item.specs().map(|it| self.generic_spec(&it));
             let first = names.next()??;
             Some(match names.next() {
@@ -131,7 +131,7 @@ impl<'t> Lowering<'_, 't> {
     }
 
     fn implicit_rule(&mut self, rule: &ast::ImplicitRule<'t>) -> Option<ImplicitRule> {
-        let range = |range: ast::LetterRange| {
+        let range = |range: ast::LetterRange<'t>| {
             let mut letters = range.tokens(IDENT).map(|it| self.lower_case(&it).as_bytes()[0]);
             let first = letters.next()?;
             let last = letters.next().unwrap_or(first);
@@ -141,7 +141,11 @@ impl<'t> Lowering<'_, 't> {
         Some(ImplicitRule { ty: self.type_spec(&rule.type_spec()?), letters })
     }
 
-    fn attribute_stmt(&mut self, stmt: &ast::Stmt<'t>, attribute: &ast::Attribute<'t>) -> Option<Decl> {
+    fn attribute_stmt(
+        &mut self,
+        stmt: &ast::Stmt<'t>,
+        attribute: &ast::Attribute<'t>,
+    ) -> Option<Decl> {
         let attr = self.attribute(attribute)?;
         let mut entities = self.entities(stmt).into_vec();
         entities.extend(
@@ -189,8 +193,8 @@ impl<'t> Lowering<'_, 't> {
         let is_foreign = self.has_keyword(stmt, "no_arg_check")
             || stmt.token(SENTINEL).is_some_and(|it| self.lower_case(&it).ends_with("pragma"));
         let default = is_foreign.then(|| "tkr".into());
-        let item = |item: ast::IgnoreTkrItem| {
-            let written = |list: ast::NameList| {
+        let item = |item: ast::IgnoreTkrItem<'t>| {
+            let written = |list: ast::NameList<'t>| {
                 list.name().map(|it| self.lower_case(&it)).unwrap_or_default()
             };
             let letters = item.letters().map(written).or_else(|| default.clone());
@@ -251,7 +255,11 @@ impl<'t> Lowering<'_, 't> {
         }
     }
 
-    fn derived_type(&mut self, parts: &GroupParts<'_, 't>, opening: &ast::Stmt<'t>) -> Option<DerivedType> {
+    fn derived_type(
+        &mut self,
+        parts: &GroupParts<'_, 't>,
+        opening: &ast::Stmt<'t>,
+    ) -> Option<DerivedType> {
         let is_member = |it: &&ast::Stmt| {
             it.kind().is_declaration() || matches!(it.kind(), UNKNOWN_STMT | MISSING_INCLUDE)
         };
@@ -260,7 +268,7 @@ impl<'t> Lowering<'_, 't> {
         let parameters = opening.name_list().map(|it| self.names(&it)).unwrap_or_default();
         let components =
             statements(parts.body).filter(is_member).filter_map(|it| self.stmt(it)).collect();
-        let binding = |stmt: &ast::Stmt| match stmt.kind() {
+        let binding = |stmt: &ast::Stmt<'t>| match stmt.kind() {
             PROCEDURE_DECL_STMT => Some(self.bindings(stmt)),
             _ => self.stmt(stmt),
         };
@@ -279,7 +287,7 @@ impl<'t> Lowering<'_, 't> {
         self.b.unit.has_lost_declarations |= self.note_error(stmt);
         let interface = self.name(stmt);
         let attrs = self.attributes(stmt);
-        let binding = |entity: ast::Entity| {
+        let binding = |entity: ast::Entity<'t>| {
             let target = entity.initializer().and_then(|it| it.value());
             Some(Binding {
                 name: self.name(&entity)?,
@@ -291,7 +299,12 @@ impl<'t> Lowering<'_, 't> {
     }
 
     /// A structure is a derived type. Those inside it are declared in front of it.
-    fn structure(&mut self, parts: &GroupParts<'_, 't>, opening: &ast::Stmt<'t>, block: &mut Vec<StmtId>) {
+    fn structure(
+        &mut self,
+        parts: &GroupParts<'_, 't>,
+        opening: &ast::Stmt<'t>,
+        block: &mut Vec<StmtId>,
+    ) {
         let mut components = Vec::new();
         self.fields(parts.body, false, &mut components, block);
         let Some(name) = opening.slashed_names().next().and_then(|it| self.name(&it)) else {

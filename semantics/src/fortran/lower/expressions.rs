@@ -1,8 +1,8 @@
 //! Expressions and their lists.
 
 use cuf_syntax::Span;
-use cuf_syntax::fortran::ast::{self, AstNode};
 use cuf_syntax::fortran::SyntaxKind::*;
+use cuf_syntax::fortran::ast::{self, AstNode};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
@@ -126,7 +126,7 @@ impl<'t> Lowering<'_, 't> {
 
     /// The extension `[1:n]` has no model, so such an item has no known type.
     fn array_items(&mut self, node: &ast::Expr<'t>) -> Box<[ExprId]> {
-        let lower = |item: ast::Expr| match item.kind() {
+        let lower = |item: ast::Expr<'t>| match item.kind() {
             RANGE_EXPR => self.b.expr(Expr::Missing, item.span()),
             _ => self.expr(&item),
         };

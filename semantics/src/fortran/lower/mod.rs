@@ -233,7 +233,6 @@ impl<'t> Lowering<'_, 't> {
         is_broken
     }
 
-
     fn anchor(&mut self, node: &impl AstNode<'t>) -> Anchor {
         self.b.anchor(node.span())
     }

@@ -14,9 +14,14 @@ impl<'t> Lowering<'_, 't> {
         while let Some(item) = items.split_off_first() {
             match item {
                 Item::Stmt(stmt) if stmt.kind() == KERNEL_DO_STMT => {
-                    let next = items.iter().position(|it| it.kind() != DIRECTIVE_STMT);
-                    let body = next.filter(|&it| items[it].kind() == DO_CONSTRUCT);
-                    let body = body.and_then(|it| items.split_off(..=it)?.last());
+                    // nvfortran runs any assignments in front of the loop on the host.
+                    let next = items
+                        .iter()
+                        .position(|it| !matches!(it.kind(), DIRECTIVE_STMT | ASSIGNMENT_STMT));
+                    let next = next.filter(|&it| items[it].kind() == DO_CONSTRUCT);
+                    let (body, before) =
+                        next.and_then(|it| items.split_off(..=it)?.split_last()).unzip();
+                    block.extend(self.block(before.unwrap_or_default()));
                     block.push(self.kernel_do(stmt, body));
                 }
                 Item::Stmt(stmt) => self.push_stmt(stmt, &mut block),

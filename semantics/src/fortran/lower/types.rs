@@ -152,7 +152,7 @@ impl<'t> Lowering<'_, 't> {
     }
 
     pub(super) fn data_values(&mut self, node: &ast::Initializer<'t>) -> Box<[DataValue]> {
-        let lower = |value: ast::DataValue| match value.token(STAR) {
+        let lower = |value: ast::DataValue<'t>| match value.token(STAR) {
             Some(_) => {
                 let [repeat, value] = self.operands(&value);
                 DataValue { repeat: Some(repeat), value }
@@ -176,7 +176,7 @@ impl<'t> Lowering<'_, 't> {
     }
 
     fn dimensions(&mut self, list: &impl AstNode<'t>) -> ArraySpec {
-        let dimension = |bounds: ast::Expr| {
+        let dimension = |bounds: ast::Expr<'t>| {
             let [lower, upper, _] = match bounds.kind() {
                 RANGE_EXPR => bounds.range_parts(),
                 _ => [None, Some(bounds), None],
