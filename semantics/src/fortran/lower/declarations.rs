@@ -99,11 +99,10 @@ impl<'t> Lowering<'_, 't> {
                 )
             }
             ENTRY_STMT => Decl::Entry { name: self.name(stmt)?, signature: self.signature(stmt) },
-            FORMAT_STMT => Decl::Format(self.parse.text(&stmt.token(RAW_TEXT)?).into()),
+            FORMAT_STMT => Decl::Format(stmt.token(RAW_TEXT)?.text().into()),
             IGNORE_TKR_STMT => Decl::IgnoreTkr(self.ignore_tkr(stmt)),
             MISSING_INCLUDE => {
-                let span = stmt.span();
-                Decl::MissingInclude((*self.file.missing.get(&span)?).clone())
+                Decl::MissingInclude((*self.file.missing.get(&stmt.span())?).clone())
             }
             _ => return None,
         })
