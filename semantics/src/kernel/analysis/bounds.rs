@@ -38,6 +38,16 @@ pub enum Limit {
 
 pub fn find(subject: &Subject<'_>, scenarios: &[Scenario]) -> Vec<Overrun> {
     let mut found = Overruns::default();
+    // One thread makes all the trips of a kernel loop, the first and the last among them.
+    let serial =
+        scenarios.first().filter(|_| !subject.kernel.loops.is_empty()).map(|it| Scenario {
+            block: [1; 3],
+            grid: [1; 3],
+            certainty: Certainty::Stated,
+            is_grid_stated: true,
+            ..it.clone()
+        });
+    let scenarios = if serial.is_some() { serial.as_slice() } else { scenarios };
     for scenario in scenarios {
         let watched: Vec<bool> =
             subject.sites.iter().map(|it| may_overrun(subject, scenario, it)).collect();

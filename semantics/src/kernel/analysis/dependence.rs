@@ -256,7 +256,12 @@ impl Dependences {
                     Special::Lane => Dependence::thread(Axis::X) | Dependence::LANES,
                     Special::Clock => Dependence::OPAQUE | Dependence::THREAD_DATA,
                 };
-                self.used |= found;
+                // A builtin that numbers the threads of a block says nothing of its shape.
+                if !matches!(special, Special::ThreadIdx(Axis::Y | Axis::Z))
+                    || !is_part_of_rank(function, block, value)
+                {
+                    self.used |= found;
+                }
                 found
             }
             Op::Phi => flow.selectors[block]
@@ -302,11 +307,24 @@ impl Dependences {
                 Dependence::LANES
             }
             (And | Or | Xor, None) if is_guessed(left) || is_guessed(right) => Dependence::MASKED,
-            (Shl | Shr | UShr, None) if is_guessed(right) => Dependence::MASKED,
+            (Shl | Shr | UShr, None) if is_guessed(left) || is_guessed(right) => Dependence::MASKED,
             (Div | UDiv | Rem | URem, None) if varies && is_guessed(right) => Dependence::QUOTIENT,
             _ => Dependence::empty(),
         }
     }
+}
+
+/// Whether one word of the source reads the thread's index along all three axes.
+fn is_part_of_rank(function: &Function, block: Block, value: Value) -> bool {
+    const REACH: u32 = 16;
+    let near = function[block].insts.partition_point(|it| it.0 + REACH < value.0);
+    let neighbours =
+        || function[block].insts[near..].iter().take(2 * REACH as usize).map(|&it| &function[it]);
+    Axis::ALL.into_iter().all(|axis| {
+        neighbours().any(|it| {
+            it.op == Op::Special(Special::ThreadIdx(axis)) && it.span == function[value].span
+        })
+    })
 }
 
 fn grow(set: &mut Dependence, more: Dependence) -> bool {

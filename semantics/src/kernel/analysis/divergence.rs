@@ -151,8 +151,8 @@ impl Observer for Passes<'_> {
             (Some(count), Some(times)) if count.passes > 0 => {
                 count.passes = count.passes.saturating_add(times);
             }
-            (Some(count), _) => count.may_be_more = true,
-            (None, _) => {}
+            (Some(count), None) => count.may_be_more = true,
+            _ => {}
         }
     }
 

@@ -28,7 +28,7 @@ use self::flow::Flow;
 pub use self::polynomial::{Atom, Polynomial};
 pub use self::scenario::{Scenario, Thread};
 pub use self::sites::{Kind, Object, Site};
-use super::{Function, Kernel, Module, Op, Value, flatten};
+use super::{Axis, Function, Kernel, Module, Op, Value, flatten};
 
 /// The instructions that the probes of one kernel may execute in all.
 pub const STEP_BUDGET: usize = 1_000_000;
@@ -57,7 +57,12 @@ impl<'a> Subject<'a> {
         }
         let flow = Flow::new(&function)?;
         let sites = sites::collect(module, kernel, &function);
-        let dependences = Dependences::new(&function, &flow, &sites);
+        let mut dependences = Dependences::new(&function, &flow, &sites);
+        // A kernel loop reads the indices of its spare axes only to idle there.
+        for &axis in Axis::ALL.iter().skip(kernel.loops.len()).filter(|_| !kernel.loops.is_empty())
+        {
+            dependences.used -= Dependence::thread(axis) | Dependence::block(axis);
+        }
         Some(Subject {
             module,
             kernel,

@@ -205,8 +205,8 @@ impl Probe<'_> {
             }
             self.plan.steps[block].iter().for_each(|&step| self.execute(step));
             (from, block) = match function[block].terminator {
-                Terminator::Return(_) | Terminator::Exit => return Some(block),
-                Terminator::Trap => return None,
+                Terminator::Return(_) => return Some(block),
+                Terminator::Trap | Terminator::Exit => return None,
                 Terminator::Jump(target) => (Some(block), target),
                 Terminator::Branch { condition, then, otherwise } => {
                     self.note_test(block, condition, then);

@@ -8,7 +8,7 @@ use super::evaluate::{Evaluator, LOST};
 use super::probe::{Clock, Observer, Plan, synchronises};
 use super::scenario::Certainty;
 use super::{Atom, Dependence, Kind, Object, Scenario, Site, Subject, Thread};
-use crate::kernel::{AtomicOp, BinaryOp, Op, Scope, Space, Special, Value};
+use crate::kernel::{AtomicOp, Axis, BinaryOp, Op, Scope, Space, Special, Value};
 
 /// The pairs of accesses that one run may compare.
 const MAX_PAIRS: usize = 200_000;
@@ -177,11 +177,14 @@ impl Search<'_> {
         let blocks_are_unordered = !orders_blocks(subject);
         let mut races = Races::default();
         let mut pairs_left = MAX_PAIRS;
-        for group in search.events.chunk_by(|a, b| a.address == b.address) {
+        for group in search.events.chunk_by(|a, b| search.overlaps(a, b)) {
             for write in group.iter().filter(|it| search.site(it).kind != Kind::Read) {
                 let Some(left) = pairs_left.checked_sub(group.len()) else { return races };
                 pairs_left = left;
-                for other in group.iter().filter(|other| other.thread != write.thread) {
+                for other in group
+                    .iter()
+                    .filter(|it| it.thread != write.thread && search.overlaps(write, it))
+                {
                     if write.thread.block == other.thread.block || blocks_are_unordered {
                         search.compare(write, other, group, &mut races);
                     }
@@ -189,6 +192,11 @@ impl Search<'_> {
             }
         }
         races
+    }
+
+    fn overlaps(&self, a: &Event, b: &Event) -> bool {
+        let first = if a.address <= b.address { a } else { b };
+        a.address.abs_diff(b.address) < self.site(first).size.into()
     }
 
     fn site(&self, event: &Event) -> &Site {
@@ -268,7 +276,19 @@ impl Search<'_> {
         let has_mask =
             |it: Dependence| it.contains(Dependence::MASKED) && self.scenario.is_arbitrary(it);
         let spans_blocks = write.thread.block != other.thread.block;
-        !(has_mask(addresses)
+        // A block may be one thread wide along an axis that its shared arrays know nothing of.
+        let is_spare = |axis: Axis| {
+            write.thread.index[axis as usize] != other.thread.index[axis as usize]
+                && !addresses.contains(Dependence::thread(axis))
+        };
+        let needs_spare_axis = self.scenario.certainty != Certainty::Stated
+            && self.site(write).space == Space::Shared
+            && addresses.intersects(Dependence::THREAD)
+            && Axis::ALL.into_iter().any(is_spare);
+        let are_two_writes = self.site(other).kind == Kind::Write && write.site != other.site;
+        !(needs_spare_axis
+            || (are_two_writes && addresses.intersects(Dependence::DATA))
+            || has_mask(addresses)
             || (has_mask(guards) && !guards.contains(Dependence::THREAD_DATA))
             || (spans_blocks && addresses.contains(Dependence::BLOCK_DATA)))
     }
@@ -351,19 +371,28 @@ impl Subject<'_> {
         let Some(stored) = self.stored_value(write).filter(|_| read.kind == Kind::Read) else {
             return false;
         };
-        let mut values: SmallVec<[Value; 32]> = SmallVec::from_slice(&[stored]);
-        for index in 0..32 {
-            match values.get(index) {
-                Some(&value) if value == read.inst => {
-                    return self.same_value(write.pointer, read.pointer);
-                }
-                Some(&value) if !matches!(self.function[value].op, Op::Load(_)) => {
-                    values.extend(self.function[value].args.iter().copied());
-                }
-                _ => {}
+        self.ingredients(stored).contains(&read.inst)
+            && self.same_value(write.pointer, read.pointer)
+    }
+
+    /// The nearest values that a value is computed from, down to loads.
+    fn ingredients(&self, value: Value) -> SmallVec<[Value; 32]> {
+        const MAX_OPERATIONS: usize = 48;
+        let mut values: SmallVec<[Value; 32]> = SmallVec::from_slice(&[value]);
+        for index in 0..MAX_OPERATIONS {
+            let Some(&value) = values.get(index) else { break };
+            if !matches!(self.function[value].op, Op::Load(_)) {
+                values.extend(self.function[value].args.iter().copied());
             }
         }
-        false
+        values
+    }
+
+    fn reads_memory(&self, value: Value) -> bool {
+        let is_load = |&it: &Value| {
+            matches!(self.function[it].op, Op::Load(_)) && self.dependence(it).varies()
+        };
+        self.ingredients(value).iter().any(is_load)
     }
 
     /// The sums into elements that only each thread's data picks, with the reads that they add to.
@@ -383,6 +412,7 @@ impl Subject<'_> {
                 || sum.op != Op::Binary(BinaryOp::Add)
                 || !address.contains(Dependence::THREAD_DATA)
                 || (address | self.guard(write)).contains(Dependence::OPAQUE)
+                || !self.reads_memory(write.pointer)
                 || self.dependence(write.root).varies()
                 || self.dependences.guards[write.block].exact.varies()
                 || self.byte_offset(write)?.terms().flat_map(|term| term.0).any(is_thread)

@@ -4,7 +4,7 @@
 //! agree again under another seed, agree for all values: no precondition could tell them apart.
 
 use super::evaluate::arbitrary;
-use super::shape::{BlockBounds, used_axes};
+use super::shape::{BlockBounds, expects_blocks, used_axes};
 use super::{Dependence, Subject};
 use crate::kernel::launches::{Shape, Term, Unknown};
 use crate::kernel::{Axis, Op, Predicate, Space};
@@ -34,6 +34,8 @@ pub struct Scenario {
     pub grid: [u32; 3],
     pub certainty: Certainty,
     pub is_grid_stated: bool,
+    /// No narrower block would suit the kernel.
+    pub(super) least_width: u32,
     /// The inputs that have a chosen value.
     pub(super) inputs: Vec<Option<i64>>,
     /// Those of them that a launch states.
@@ -85,13 +87,13 @@ impl Scenario {
         };
         let given_grid = launch.map_or([None; 3], |launch| sizes(&launch.grid, i32::MAX.into()));
         let grid = Axis::ALL.map(|axis| {
-            let is_used = subject.dependences.used.contains(Dependence::block(axis));
-            given_grid[axis as usize].unwrap_or(1 + u32::from(is_used))
+            given_grid[axis as usize].unwrap_or(1 + u32::from(expects_blocks(subject, axis)))
         });
         let mut scenario = Scenario {
             block,
             grid,
             certainty,
+            least_width: bounds.least_width,
             is_grid_stated: given_grid.iter().all(Option::is_some),
             inputs: vec![None; subject.dependences.inputs.len()],
             stated: Dependence::empty(),
@@ -119,6 +121,7 @@ impl Scenario {
             grid: launch.grid.each_ref().map(|it| size(it).unwrap_or(1).max(1)),
             certainty: Certainty::Stated,
             is_grid_stated: true,
+            least_width: 1,
             inputs: vec![None; subject.dependences.inputs.len()],
             stated: Dependence::empty(),
             data: None,
@@ -193,7 +196,9 @@ impl Scenario {
     /// With a block so small that what collides in it collides in any real one.
     pub(super) fn shrunk(&self) -> Scenario {
         let most = if self.block[1..] == [1, 1] { 16 } else { 4 };
-        Scenario { block: self.block.map(|size| size.min(most)), ..self.clone() }
+        let mut block = self.block.map(|size| size.min(most));
+        block[0] = block[0].max(self.least_width).min(self.block[0]);
+        Scenario { block, ..self.clone() }
     }
 
     pub fn warp(&self, thread: Thread) -> u32 {

@@ -1,7 +1,9 @@
 //! The size of block that a kernel was written for, read from its arrays and subscripts.
 
+use super::flow::unconverted;
+use super::scenario::WARP_SIZE;
 use super::{Atom, Dependence, Kind, Polynomial, Site, Subject};
-use crate::kernel::{Axis, Op, Space, Special, Value};
+use crate::kernel::{Axis, BinaryOp, Op, Predicate, Space, Special, Value};
 
 /// Upper bounds on a block's dimensions, past which the kernel is plainly not meant to run.
 #[derive(Debug, Clone, Copy, Default)]
@@ -10,6 +12,8 @@ pub struct BlockBounds {
     pub by_extent: [Option<u32>; 3],
     /// More threads would run into the next row, tile or trip.
     pub by_stride: [Option<u32>; 3],
+    /// The kernel splits a row of threads into warps, or into groups of this size.
+    pub least_width: u32,
 }
 
 /// Smaller strides are more often those of a stencil or a vector than of a block.
@@ -23,7 +27,41 @@ impl BlockBounds {
                 bounds.add_site(subject, site);
             }
         }
+        for value in subject.function.insts() {
+            bounds.add_operation(subject, value);
+        }
         bounds
+    }
+
+    fn add_operation(&mut self, subject: &Subject<'_>, value: Value) {
+        use BinaryOp::*;
+        let function = &subject.function;
+        let inst = &function[value];
+        let constant = || function.as_integer(inst.args[1]);
+        let group = match inst.op {
+            Op::Warp(_) if subject.kernel.loops.is_empty() => Some(WARP_SIZE.into()),
+            Op::Binary(_) if !subject.dependence(value).contains(Dependence::thread(Axis::X)) => {
+                None
+            }
+            Op::Binary(_) if subject.dependence(value).intersects(Dependence::DATA) => None,
+            Op::Binary(Div | UDiv | Rem | URem) => constant(),
+            Op::Binary(Shr | UShr) => {
+                constant().filter(|it| (0..16).contains(it)).map(|it| 1 << it)
+            }
+            Op::Compare(Predicate::Eq | Predicate::Ne) => {
+                if let Op::Special(Special::BlockDim(axis)) =
+                    function[unconverted(function, inst.args[0])].op
+                    && let Some(size) = constant().filter(|&it| it > 1)
+                {
+                    tighten(&mut self.by_extent[axis as usize], size);
+                }
+                None
+            }
+            _ => None,
+        };
+        if let Some(group @ (32 | 64 | 128 | 256 | 512 | 1024)) = group {
+            self.least_width = self.least_width.max(group as u32).max(2 * WARP_SIZE);
+        }
     }
 
     fn add_site(&mut self, subject: &Subject<'_>, site: &Site) {
@@ -81,18 +119,16 @@ impl BlockBounds {
 
     /// The most likely block, given the dimensions that are known.
     pub fn likely(&self, subject: &Subject<'_>, given: [Option<u32>; 3]) -> [u32; 3] {
-        let is_warp_op = |it: Value| matches!(subject.function[it].op, Op::Warp(_));
-        let has_warps = subject.kernel.loops.is_empty() && subject.function.insts().any(is_warp_op);
         let used = used_axes(subject);
         let defaults = match used {
-            [_, false, false] => [64, 1, 1],
-            _ if has_warps => [32, 4, 2],
+            [_, false, false] => [self.least_width.max(64), 1, 1],
+            _ if self.least_width > 0 => [32, 4, 2],
             [_, _, false] => [8, 8, 1],
             _ => [4, 4, 4],
         };
         let mut block = [0, 1, 2].map(|axis| {
             let sized = self.by_extent[axis].map(without_halo);
-            let likely = if used[axis] { sized.unwrap_or(defaults[axis]) } else { 1 };
+            let likely = sized.unwrap_or(if used[axis] { defaults[axis] } else { 1 });
             given[axis].unwrap_or(likely.min(self.by_stride[axis].unwrap_or(u32::MAX)))
         });
         let most = subject.kernel.launch_bounds.max_threads.unwrap_or(1024).clamp(1, 1024);
@@ -113,6 +149,18 @@ pub fn used_axes(subject: &Subject<'_>) -> [bool; 3] {
         used[0] = subject.sites.iter().any(|site| site.space == Space::Shared);
     }
     used
+}
+
+/// A kernel that only tests its global index, to pick one thread, may be meant for one block.
+pub fn expects_blocks(subject: &Subject<'_>, axis: Axis) -> bool {
+    let block = Dependence::block(axis);
+    let tells_blocks_apart = |site: &Site| {
+        let guard = subject.dependences.guards[site.block];
+        let stored =
+            subject.stored_value(site).map_or(Dependence::empty(), |it| subject.dependence(it));
+        (subject.dependence(site.pointer) | stored | (guard.all - guard.varying)).contains(block)
+    };
+    subject.dependences.used.contains(block) && subject.sites.iter().any(tells_blocks_apart)
 }
 
 /// What one more thread adds, along each axis that no condition restricts.

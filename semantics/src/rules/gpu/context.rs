@@ -44,6 +44,9 @@ impl Context<'_> {
 
     /// "thread 2", "thread (2, 1) of block (1, 2)" or "work-item 1 of group 0".
     pub fn thread(&self, scenario: &Scenario, thread: Thread, with_block: bool) -> String {
+        if self.info.is_loop {
+            return "an iteration".to_owned();
+        }
         let is_opencl = self.language() == Language::OpenCl;
         let (noun, group) = if is_opencl { ("work-item", "group") } else { ("thread", "block") };
         let first = u32::from(self.subject.is_fortran());
@@ -58,7 +61,11 @@ impl Context<'_> {
     }
 
     pub fn threads(&self) -> &'static str {
-        if self.language() == Language::OpenCl { "work-items" } else { "threads" }
+        match self.language() {
+            _ if self.info.is_loop => "iterations",
+            Language::OpenCl => "work-items",
+            _ => "threads",
+        }
     }
 
     /// `s(2)` or `s[1]`; the words of the source where the subscripts are made up.
@@ -69,7 +76,7 @@ impl Context<'_> {
         let numbers = subscripts.iter().map(i64::to_string).collect::<Vec<_>>();
         if subscripts.is_empty() || !self.subject.has_exact_subscripts(scenario, site) {
             let is_access = written.len() <= MAX_QUOTED
-                && written.contains(&*name)
+                && written.trim_start_matches('*').starts_with(&*name)
                 && !written.contains(['\n', '=']);
             format!("`{}`", if is_access { written } else { &name })
         } else if self.subject.is_fortran() {

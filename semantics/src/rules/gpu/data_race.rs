@@ -166,7 +166,9 @@ fn actors(cx: &Context<'_>, race: &Race) -> [(String, &'static str); 2] {
             Kind::Write => "writes",
             Kind::Atomic => "updates",
         };
-        (cx.thread(&race.scenario, access.thread, spans_blocks), verb)
+        let is_second = cx.info.is_loop && std::ptr::eq(access, &race.write);
+        let thread = cx.thread(&race.scenario, access.thread, spans_blocks);
+        (if is_second { "another".to_owned() } else { thread }, verb)
     })
 }
 
@@ -180,7 +182,7 @@ fn describe(cx: &Context<'_>, race: &Race) -> Diagnostic {
         return cx.diagnostic(&MISSING_ATOMIC, other.inst, message).help(atomic_help(cx));
     }
     if write.inst == other.inst {
-        let message = format!("{writer} and {actor} write different values to {element}");
+        let message = format!("{actor} and {writer} write different values to {element}");
         let help =
             format!("give each its own element, or let only one of the {} write", cx.threads());
         return cx.diagnostic(&DATA_RACE, other.inst, message).help(help);

@@ -26,6 +26,7 @@ declare_rule! {
 }
 
 const FEW_TRIPS: i64 = 8;
+const MAX_PER_NEST: usize = 3;
 
 pub fn check(procedure: &Procedure) -> Vec<Diagnostic> {
     let mut found = Vec::new();
@@ -89,7 +90,11 @@ fn visit(procedure: &Procedure, actions: &[Action], nest: &Nest, found: &mut Vec
                 } else {
                     Nest { changed, trips, span: Some(*span) }
                 };
+                let before = found.len();
                 visit(procedure, body, &inner, found);
+                if nest.span.is_none() && !does_more {
+                    found.truncate(before + MAX_PER_NEST);
+                }
             }
             _ => {}
         }

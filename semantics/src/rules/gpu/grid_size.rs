@@ -1,9 +1,9 @@
 use super::report::Traits;
 use crate::diagnostic::{Diagnostic, Edit, Fix, Severity, declare_rule};
 use crate::kernel::analysis::coverage::Mapping;
-use crate::kernel::launches::host::source;
+use crate::kernel::launches::host::{Action, Procedure, source};
 use crate::kernel::launches::{Launch, Operator, Rounding, Term};
-use crate::workspace::Db;
+use crate::workspace::{Db, text};
 
 declare_rule! {
     /// ## What it does
@@ -89,7 +89,7 @@ pub fn check_rounding(
     db: &dyn Db,
     launch: &Launch,
     traits: &Traits,
-    takes_remainders: bool,
+    host: &Procedure,
 ) -> Option<Diagnostic> {
     (0..3).find_map(|axis| {
         let Rounding::Down { count, divisor } = launch.shape.grid[axis].rounding()? else { return None };
@@ -108,7 +108,7 @@ pub fn check_rounding(
                 (format!("`{quotient}` is rounded down, so the last elements get no thread unless it divides exactly"), is_sure)
             }
         };
-        let severity = if is_sure && !takes_remainders { Severity::Warning } else { Severity::Hint };
+        let severity = if is_sure && !heeds_remainder(db, host, &count) { Severity::Warning } else { Severity::Hint };
         let guard = if mapping == Mapping::Guarded { "" } else { ", and guard the kernel against the spare threads" };
         let diagnostic = Diagnostic::new(&TRUNCATED_GRID, launch.span, message).severity(severity);
         let diagnostic = diagnostic.help(format!("round the division up{guard}"));
@@ -121,4 +121,23 @@ pub fn check_rounding(
             _ => diagnostic,
         })
     })
+}
+
+/// Whether the host may refuse a count that does not divide, or deal with what is left.
+fn heeds_remainder(db: &dyn Db, host: &Procedure, count: &Term) -> bool {
+    // A remainder in a loop more likely fills an array.
+    fn takes_one(actions: &[Action]) -> bool {
+        actions.iter().any(|action| match action {
+            Action::Branch { arms, .. } => arms.iter().any(|arm| takes_one(arm)),
+            action => *action == Action::Remainder,
+        })
+    }
+    let is_tested_elsewhere = |name: &str| {
+        let code = text(db, db.file(host.span.file)).to_ascii_lowercase().replace(' ', "");
+        let name = name.to_ascii_lowercase();
+        code.contains(&format!("({name}%")) || code.contains(&format!("mod({name},"))
+    };
+    let is_shared = |name: &str| host.places.iter().any(|it| it.is_shared && it.name == name);
+    takes_one(&host.actions)
+        || count.unknowns().iter().any(|it| is_shared(&it.name) && is_tested_elsewhere(&it.name))
 }

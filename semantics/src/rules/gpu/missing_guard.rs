@@ -49,7 +49,7 @@ pub fn check(cx: &mut Context<'_>, launches: &[(File, &Shape)]) -> bool {
         format!(" along {}", ["x", "y", "z"][axis as usize])
     };
     let message = format!(
-        "{fault} the end of `{name}`: the grid is rounded up{axis}, to {threads} threads for {count} elements"
+        "{fault} the end of `{name}`: the grid is rounded up{axis}, so that {count} elements get {threads} threads"
     );
     let mut diagnostic = cx.diagnostic(&MISSING_GUARD, site.inst, message);
     let mut help = "compare the index with the number of elements before using it".to_owned();

@@ -23,7 +23,7 @@ use rustc_hash::FxHashSet;
 use self::context::line_of;
 use crate::diagnostic::{Diagnostic, Rule, Severity};
 use crate::kernel::launches::{self, host};
-use crate::workspace::{Db, File};
+use crate::workspace::{Db, File, options};
 
 pub static RULES: &[&Rule] = &[
     &divergence::DIVERGENT_BARRIER,
@@ -52,6 +52,9 @@ pub static RULES: &[&Rule] = &[
 
 /// `known` is what the front end found. Code that has an error there is not judged here.
 pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
+    if !is_selected(db, file) {
+        return Vec::new();
+    }
     let errors: Vec<Span> =
         known.iter().filter(|it| it.severity == Severity::Error).map(|it| it.span).collect();
     let is_sound = |span: Span| !errors.iter().any(|&error| span.contains(error));
@@ -76,16 +79,9 @@ pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
                 ..error
             }),
             None if around().any(|it| !is_sound(it.span)) => None,
-            None => {
-                swapped.or_else(|| dynamic_shared::check(db, file, launch, traits?)).or_else(|| {
-                    grid_size::check_rounding(
-                        db,
-                        launch,
-                        traits?,
-                        around().any(|it| it.takes_remainders),
-                    )
-                })
-            }
+            None => swapped
+                .or_else(|| dynamic_shared::check(db, file, launch, traits?))
+                .or_else(|| grid_size::check_rounding(db, launch, traits?, around().next()?)),
         };
         found.extend(fault);
     }
@@ -94,4 +90,13 @@ pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
     let mut seen = FxHashSet::default();
     found.retain(|it| seen.insert((it.rule.code, line_of(db, it.span))));
     found
+}
+
+/// Whether anything that these rules can find would be reported.
+fn is_selected(db: &dyn Db, file: File) -> bool {
+    let selection = &options(db, file).selection;
+    RULES.iter().any(|rule| {
+        let example = Diagnostic::new(rule, Span::new(file.id(db), Default::default()), "");
+        selection.reports(&example) || selection.reports(&example.severity(Severity::Hint))
+    })
 }

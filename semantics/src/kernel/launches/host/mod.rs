@@ -32,8 +32,6 @@ pub struct Procedure {
     /// In their terms, the number of an [`Unknown`] is that of a place.
     pub actions: Vec<Action>,
     pub places: Vec<Place>,
-    /// It computes a remainder, so it may deal with what a division leaves over.
-    pub takes_remainders: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -85,6 +83,8 @@ pub enum Action {
         span: Span,
         trips: Option<i64>,
     },
+    /// Computes a remainder, so it may deal with what a division leaves over.
+    Remainder,
     /// A jump may arrive here.
     Label,
     /// Leaves the procedure or the program.
@@ -143,14 +143,9 @@ impl<Id: Hash + Eq> Numbering<Id> {
         Unknown { number: self.places.insert_full(key, is_shared).0 as u32, name: name.into() }
     }
 
-    fn finish(self, span: Span, actions: Vec<Action>, takes_remainders: bool) -> Procedure {
+    fn finish(self, span: Span, actions: Vec<Action>) -> Procedure {
         let place = |((variable, name), is_shared)| Place { name, variable, is_shared };
-        Procedure {
-            span,
-            actions,
-            places: self.places.into_iter().map(place).collect(),
-            takes_remainders,
-        }
+        Procedure { span, actions, places: self.places.into_iter().map(place).collect() }
     }
 }
 

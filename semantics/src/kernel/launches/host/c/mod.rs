@@ -29,12 +29,12 @@ pub fn procedures(db: &dyn Db, file: File) -> Vec<Procedure> {
             managed: FxHashSet::default(),
             escaped: FxHashSet::default(),
             is_host: function.execution == Execution::Host,
-            takes_remainders: false,
+
             uses_device: false,
         };
         let actions = lowering.nested(|this| this.statement(function.body.expect("it is defined")));
-        let Lowering { numbering, takes_remainders, uses_device, .. } = lowering;
-        uses_device.then(|| numbering.finish(function.span, actions, takes_remainders))
+        let Lowering { numbering, uses_device, .. } = lowering;
+        uses_device.then(|| numbering.finish(function.span, actions))
     };
     let has_launches = program.exprs.values().any(|expr| matches!(expr.kind, ExprKind::Launch(_)));
     let is_wanted = |it: &&hir::Function| {
@@ -56,7 +56,7 @@ struct Lowering<'a> {
     /// The variables whose addresses have been taken.
     escaped: FxHashSet<VariableId>,
     is_host: bool,
-    takes_remainders: bool,
+
     uses_device: bool,
 }
 
@@ -221,7 +221,7 @@ impl<'a> Lowering<'a> {
                 }
             }
             ExprKind::Binary { op: BinaryOp::Remainder | BinaryOp::BitAnd, .. } => {
-                self.takes_remainders = true
+                self.actions.push(Action::Remainder)
             }
             ExprKind::Launch(ref launch) => self.launch(id, launch),
             ExprKind::Statements { ref statements, .. } => {
@@ -243,9 +243,11 @@ impl<'a> Lowering<'a> {
                 Some(&self.program.functions[id].name.text)
             }
             ExprKind::Unknown(_) => {
-                let (name, _) = source(self.db, expr.span).split_once('(')?;
+                let (name, arguments) = source(self.db, expr.span).split_once('(')?;
                 let name = name.trim().trim_start_matches("std::");
-                (!name.contains("<<")).then_some(name)
+                // A macro around a call, as for checking its status, does nothing of its own.
+                let wraps_call = !name.contains(char::is_lowercase) && arguments.contains('(');
+                (!name.is_empty() && !name.contains("<<") && !wraps_call).then_some(name)
             }
             _ => None,
         }

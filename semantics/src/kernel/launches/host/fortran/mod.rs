@@ -13,11 +13,11 @@ use crate::fortran::{
     Attrs, Body, Call, Callee, Category, Const, Sema, SymbolId, SymbolKind, Type,
 };
 use crate::kernel::launches::{KernelRef, Launch, Shape, Term};
-use crate::workspace::{Db, File, GpuMemory, options};
+use crate::workspace::{Db, File, GpuMemory};
 
 pub fn procedures(db: &dyn Db, file: File) -> Vec<Procedure> {
     let sema = Sema::new(db);
-    let memory = options(db, file).gpu_memory;
+    let memory = sema.gpu_memory(file);
     sema.bodies(file).filter(uses_device).map(|body| Lowering::run(body, memory)).collect()
 }
 
@@ -41,7 +41,6 @@ struct Lowering<'a> {
     /// All of it runs on the host: it is no device procedure, and no directive offloads a part.
     is_plain_host: bool,
     has_jumps: bool,
-    takes_remainders: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -75,12 +74,11 @@ impl<'a> Lowering<'a> {
             actions: Vec::new(),
             is_plain_host: !body.space().runs_on_device() && !kinds().any(offloads),
             has_jumps: kinds().any(jumps),
-            takes_remainders: false,
         };
         let executed = lowering.block(&body.unit.execution);
         let mut actions = lowering.initial_values(&executed);
         actions.extend(executed);
-        lowering.numbering.finish(body.spans.whole, actions, lowering.takes_remainders)
+        lowering.numbering.finish(body.spans.whole, actions)
     }
 
     /// A variable with an initial value is saved, so only a main program can change it and trust it.
@@ -295,7 +293,17 @@ impl<'a> Lowering<'a> {
         match call.callee {
             Callee::Constructor(_) => return,
             Callee::Intrinsic(name) if !INTRINSIC_SUBROUTINES.contains(&name.as_str()) => {
-                self.takes_remainders |= matches!(name.as_str(), "mod" | "modulo" | "iand");
+                match (name.as_str(), &call.args[..]) {
+                    ("mod" | "modulo" | "iand", _) => self.actions.push(Action::Remainder),
+                    // Those of `cudafor` run on the device, after what is running there.
+                    ("sum" | "maxval" | "minval", &[Some(array), ..])
+                        if self.body.typed(array).cuda == Some(CudaAttr::Managed)
+                            && self.body.lookup(crate::name!("cudasuccess"), &[]).is_some() =>
+                    {
+                        self.actions.push(Action::Wait);
+                    }
+                    _ => {}
+                }
                 return;
             }
             _ => {}
