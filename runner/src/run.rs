@@ -51,7 +51,6 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
 
     let compile = CompileOptions { target, lineinfo: true, optimize: request.optimize };
     let compiled = match cuf_codegen::compile(db, file, std::slice::from_ref(kernel), &compile) {
-        Ok(compiled) if let Some(ptx) = &request.foreign_ptx => with_foreign_ptx(compiled, ptx),
         Ok(compiled) => compiled,
         Err(_) if report.device.kind == Kind::OpenCl => signature_only(db, file, kernel),
         Err(findings) => return Ok(Report { findings, ..report }),
@@ -74,8 +73,14 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     report.arguments = plan.inputs.iter().map(Argument::of).collect();
     report.notes.clone_from(&plan.notes);
 
-    let translator =
-        Translator { db, file, compiled: &compiled, plan: &plan, definition: kernel.span };
+    let foreign = request.foreign_ptx.clone().map(|ptx| Compiled {
+        ptx,
+        locations: Default::default(),
+        ..compiled.clone()
+    });
+    plan.uses_source_names = foreign.is_some() || report.device.kind == Kind::OpenCl;
+    let compiled = foreign.as_ref().unwrap_or(&compiled);
+    let translator = Translator { db, file, compiled, plan: &plan, definition: kernel.span };
     let buffers = match report.device.kind {
         Kind::Cpu => run_on_cpu(&translator, request, &mut report)?,
         _ => run_on_driver(&translator, request, &mut report)?,
@@ -122,14 +127,6 @@ fn subject<'a>(
         limits: workspace::options(db, file).target.limits,
         example,
     })
-}
-
-fn with_foreign_ptx(mut compiled: Compiled, ptx: &str) -> Compiled {
-    compiled.ptx = ptx.into();
-    compiled.locations.clear();
-    compiled.entries.iter_mut().for_each(|entry| entry.symbol = entry.kernel.name.to_string());
-    compiled.variables.iter_mut().for_each(|it| it.symbol = it.global.name.to_string());
-    compiled
 }
 
 /// For a kernel that we cannot compile, but that an OpenCL driver may.
@@ -222,7 +219,7 @@ fn run_on_driver(
 ) -> Result<Vec<Buffer>> {
     let Translator { db, file, plan, .. } = *translator;
     let kernel = &plan.subject.entry.kernel;
-    let mut launch = plan.launch()?;
+    let launch = plan.launch()?;
     let code = match report.device.kind {
         Kind::OpenCl => {
             if let Some(input) =
@@ -233,7 +230,6 @@ fn run_on_driver(
                     input.name
                 );
             }
-            launch.entry = kernel.name.to_string();
             driver::opencl::code(db, file)
         }
         _ => Code::Ptx(translator.compiled.ptx.clone()),

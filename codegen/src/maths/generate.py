@@ -204,7 +204,9 @@ def main() -> None:
         "bessel.h": bessel_text,
     }
     for name, text in files.items():
-        (Path(__file__).parent / "generated" / name).write_text(f"// Written by generate.py.\n{text}")
+        (Path(__file__).parent / "generated" / name).write_text(
+            f"// Written by generate.py.\n{text}"
+        )
 
 
 if __name__ == "__main__":

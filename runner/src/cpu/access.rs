@@ -1,9 +1,9 @@
 //! Loads, stores and atomic operations of a warp, with their checks.
 
 use super::block::Block;
-use super::finding::{Access, Element, Fault, Rival};
+use super::finding::{Access, Array, Element, Fault, Rival};
 use super::lanes::{LANES, Mask, Registers, Value, Words, first_lane, lanes, mask_of};
-use super::memory::{self, Region, Storage, Window};
+use super::memory::{self, Storage, Window};
 use super::program::{AddressSpace, Op, Pc, Transfer};
 use super::races::{Cell, Order, Stamp};
 use super::warp::Warp;
@@ -13,7 +13,8 @@ struct Request<'a> {
     pc: Pc,
     transfer: &'a Transfer,
     window: Window,
-    region: &'a Region,
+    array: &'a Array,
+    array_bytes: u32,
     offsets: &'a Words,
     mask: Mask,
 }
@@ -21,8 +22,8 @@ struct Request<'a> {
 impl Request<'_> {
     fn element(&self, offset: i64) -> Element {
         Element {
-            array: self.region.array.clone(),
-            array_bytes: self.region.bytes,
+            array: self.array.clone(),
+            array_bytes: self.array_bytes,
             is_shared: matches!(self.window, Window::Shared(_)),
             offset,
             bytes: self.transfer.bytes(),
@@ -38,15 +39,22 @@ impl Warp {
             let key = keys[first_lane(rest)];
             let group = rest & mask_of(|lane| keys[lane] == key);
             rest &= !group;
-            let Some((window, region)) = block.locate(key) else {
+            let Some((window, array, array_bytes)) = block.locate(key) else {
                 self.report_address(block, pc, transfer, first_lane(group));
                 continue;
             };
             let bytes = transfer.bytes();
-            let end = region.bytes.saturating_sub(bytes - 1);
+            let end = array_bytes.saturating_sub(bytes - 1);
             let valid = mask_of(|lane| (offsets[lane] < end) & (offsets[lane] & (bytes - 1) == 0));
-            let request =
-                Request { pc, transfer, window, region, offsets: &offsets, mask: group & valid };
+            let request = Request {
+                pc,
+                transfer,
+                window,
+                array,
+                array_bytes,
+                offsets: &offsets,
+                mask: group & valid,
+            };
             if group != request.mask {
                 self.reject(block, &request, group & !valid);
             }
@@ -70,14 +78,14 @@ impl Warp {
     fn reject(&mut self, block: &mut Block, request: &Request, mask: Mask) {
         let (transfer, lane) = (request.transfer, first_lane(mask));
         let offset = memory::offset_of(self.address(transfer, lane));
-        let last = i64::from(request.region.bytes) - i64::from(transfer.bytes());
+        let last = i64::from(request.array_bytes) - i64::from(transfer.bytes());
         let fault =
             if (0..=last).contains(&offset) { Fault::Misaligned } else { Fault::OutOfBounds };
         let thread = block.thread(self.number, lane);
         block.report(request.pc, thread, fault(transfer.access, request.element(offset)));
         let furthest =
             lanes(mask).map(|lane| memory::offset_of(self.address(transfer, lane))).max();
-        let reach = block.log.reach.entry(request.region.array.clone()).or_default();
+        let reach = block.log.reach.entry(request.array.clone()).or_default();
         *reach = (*reach).max(furthest.unwrap_or(0) + i64::from(transfer.bytes()));
         if transfer.access != Access::Write {
             transfer.parts.iter().for_each(|&row| self.registers.write(row, mask, &[0; LANES]));
@@ -198,13 +206,13 @@ impl Warp {
 
     /// The bytes that one lane sees from an address to the end of its array.
     pub fn bytes_at<'a>(&'a mut self, block: &'a Block, lane: usize, address: u64) -> Bytes<'a> {
-        let Some((window, region)) = block.locate(memory::key_of(address)) else {
+        let Some((window, _, len)) = block.locate(memory::key_of(address)) else {
             return Bytes { storage: None, range: 0..0 };
         };
-        let offset = memory::offset_of(address).try_into().unwrap_or(region.bytes as usize);
+        let offset = memory::offset_of(address).try_into().unwrap_or(len as usize);
         let (storage, start, stride) = block.storage(&mut self.locals, window);
         let start = start + lane * stride;
-        Bytes { storage: Some(storage), range: start + offset..start + region.bytes as usize }
+        Bytes { storage: Some(storage), range: start + offset..start + len as usize }
     }
 }
 
@@ -231,14 +239,15 @@ impl Bytes<'_> {
 
 impl<'a> Block<'a> {
     #[inline(always)]
-    fn locate(&self, key: u32) -> Option<(Window, &'a Region)> {
+    fn locate(&self, key: u32) -> Option<(Window, &'a Array, u32)> {
         let window = Window::of_key(key)?;
         let region = match window {
+            Window::Heap(index) => return Some((window, &Array::Heap, self.heap.get(index)?.0)),
             Window::Global(index) => &self.grid.globals.get(index)?.region,
             Window::Shared(index) => self.grid.program.shared.get(index)?,
             Window::Local { variable, .. } => self.grid.program.locals.get(variable)?,
         };
-        Some((window, region))
+        Some((window, &region.array, region.bytes))
     }
 
     /// An array's storage, where the first lane's copy starts, and the step to the next lane's.
@@ -251,6 +260,7 @@ impl<'a> Block<'a> {
         match window {
             Window::Global(index) => (&self.grid.globals[index].storage, 0, 0),
             Window::Shared(index) => (&self.shared[index], 0, 0),
+            Window::Heap(index) => (&self.heap.get(index).expect("it was located").1, 0, 0),
             Window::Local { variable, depth } => {
                 let stride = self.grid.program.locals[variable].bytes.next_multiple_of(8) as usize;
                 let (storage, end) = (&mut locals[variable], (depth + 1) * LANES * stride);

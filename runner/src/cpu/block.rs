@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Grid;
 use super::counters::Counters;
 use super::finding::{Array, Fault, Finding, Thread};
+use super::heap::Heap;
 use super::lanes::{LANES, first_lane};
 use super::memory::Storage;
 use super::program::{Op, Pc, Vote};
@@ -35,6 +36,7 @@ pub struct Block<'a> {
     pub index: u32,
     pub shared: Vec<Storage>,
     pub shared_cells: Vec<Vec<Cell>>,
+    pub heap: Heap,
     pub order: Order<'a>,
     pub log: Log,
 }
@@ -49,6 +51,7 @@ impl<'a> Block<'a> {
             index: 0,
             shared: sizes().map(|bytes| Storage::new(&[], bytes)).collect(),
             shared_cells: sizes().map(|bytes| vec![Cell::default(); cells(bytes)]).collect(),
+            heap: Heap::default(),
             order: Order::new(0, &grid.fences),
             log: Log { counters, ..Log::default() },
         }
@@ -57,6 +60,7 @@ impl<'a> Block<'a> {
     pub fn run(&mut self, index: u32, warps: &mut Vec<Warp>) -> Result<(), Stop> {
         let grid = self.grid;
         self.index = index;
+        self.heap = Heap::default();
         self.order = Order::new(index, &grid.fences);
         self.shared.iter_mut().for_each(Storage::clear);
         self.shared_cells.iter_mut().for_each(|cells| cells.fill(Cell::default()));

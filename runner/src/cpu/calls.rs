@@ -29,7 +29,7 @@ impl Warp {
         for lane in lanes(path.mask) {
             let thread = block.thread(self.number, lane);
             let arguments = self.gather(block, &call.arguments, lane);
-            let address = |index: usize| arguments.get(index).map_or(0, |bytes| word(bytes));
+            let value = |index: usize| arguments.get(index).map_or(0, |bytes| word(bytes));
             match call.callee {
                 Callee::Function(_) if self.stacks[lane].len() == MAX_CALL_DEPTH => {
                     return Err(block.stop(path.pc, thread, Fault::StackOverflow));
@@ -38,11 +38,17 @@ impl Warp {
                     self.enter(block, function, path.pc, lane, &arguments);
                 }
                 Callee::Printf => {
-                    self.print(block, lane, address(0), address(1));
+                    self.print(block, lane, value(0), value(1));
                     self.scatter(block, &call.results, lane, &[Argument::from_elem(0, 4)]);
                 }
+                Callee::Malloc => {
+                    let result = block.heap.allocate(value(0)).to_le_bytes();
+                    self.scatter(block, &call.results, lane, &[result[..].into()]);
+                }
+                Callee::Free if block.heap.free(value(0)) => {}
+                Callee::Free => block.report(path.pc, thread, Fault::InvalidFree(value(0))),
                 Callee::AssertFail => {
-                    let text = self.string_at(block, lane, address(0));
+                    let text = self.string_at(block, lane, value(0));
                     return Err(block.stop(path.pc, thread, Fault::Trap(Some(text))));
                 }
             }

@@ -24,6 +24,8 @@ pub enum Fault {
     /// With the text of the assertion, if one failed.
     Trap(Option<String>),
     StackOverflow,
+    /// `free` of what is not allocated.
+    InvalidFree(u64),
     Timeout,
 }
 
@@ -68,6 +70,8 @@ pub enum Array {
     Parameter(usize),
     /// What all shared arrays without a size stand for.
     DynamicShared,
+    /// A result of `malloc`.
+    Heap,
     /// A variable of the PTX module.
     Symbol(String),
 }

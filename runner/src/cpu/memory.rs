@@ -16,6 +16,7 @@ pub const MAX_CALL_DEPTH: usize = 255;
 
 const SHARED_TAG: u32 = 1 << 22;
 const LOCAL_TAG: u32 = 2 << 22;
+const HEAP_TAG: u32 = 3 << 22;
 const BIAS: u64 = 1 << 39;
 pub const SHARED_BIAS: u32 = 1 << 23;
 
@@ -30,6 +31,7 @@ pub enum Window {
     /// Constant memory and the kernel's parameters too.
     Global(usize),
     Shared(usize),
+    Heap(usize),
     /// `depth` tells the activations of a recursive function apart.
     Local {
         variable: usize,
@@ -43,6 +45,7 @@ impl Window {
         let key = match self {
             Window::Global(index) => index + 1,
             Window::Shared(index) => SHARED_TAG as usize | (index + 1),
+            Window::Heap(index) => HEAP_TAG as usize | index,
             Window::Local { variable, depth } => LOCAL_TAG as usize | depth << 14 | variable,
         };
         (key as u64) << 40 | BIAS
@@ -57,7 +60,7 @@ impl Window {
             LOCAL_TAG => {
                 Some(Window::Local { variable: index % MAX_LOCAL_VARIABLES, depth: index >> 14 })
             }
-            _ => None,
+            _ => Some(Window::Heap(index)),
         }
     }
 }

@@ -9,6 +9,7 @@ mod collective;
 mod counters;
 mod decode;
 mod finding;
+mod heap;
 mod lanes;
 mod memory;
 mod printf;

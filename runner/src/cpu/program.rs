@@ -144,6 +144,8 @@ pub enum Callee {
     Function(usize),
     Printf,
     AssertFail,
+    Malloc,
+    Free,
 }
 
 /// A barrier's vote over the block.

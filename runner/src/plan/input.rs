@@ -180,7 +180,7 @@ impl Input<'_> {
             ensure!(form.bytes() == size, "it takes {per_element} of {}, not {items}", form.item);
         }
         ensure!(
-            form.bytes().is_multiple_of(size),
+            items.is_multiple_of(per_element),
             "each {} takes {per_element} of {}, but there are {items}",
             self.data,
             form.item

@@ -51,6 +51,8 @@ pub struct Plan<'a> {
     memory_limit: u64,
     /// The kernel has dynamic shared memory whose size nothing says.
     guesses_shared: bool,
+    /// Another compiler's code will run, which does not know our symbols.
+    pub uses_source_names: bool,
     pub notes: Vec<String>,
 }
 
@@ -68,6 +70,7 @@ impl<'a> Plan<'a> {
             seed: options.seed.unwrap_or(0),
             memory_limit,
             guesses_shared: false,
+            uses_source_names: false,
             notes: Vec::new(),
         };
         for index in 0..plan.inputs.len() {
@@ -307,12 +310,15 @@ impl<'a> Plan<'a> {
     }
 
     pub fn launch(&self) -> Result<Launch> {
-        let entry = self.subject.entry.symbol.clone();
+        let named = |source: &str, ours: &str| {
+            if self.uses_source_names { source } else { ours }.to_owned()
+        };
+        let entry = named(&self.kernel().name, &self.subject.entry.symbol);
         let mut launch = Launch { entry, shape: self.shape, ..Launch::default() };
         let mut descriptors = Vec::new();
         for (index, input) in self.inputs.iter().enumerate() {
             let bytes = || input.value.clone().map_or_else(|| self.bytes(index), Ok);
-            let symbol = input.variable.map(|variable| variable.symbol.clone());
+            let symbol = input.variable.map(|variable| named(input.name, &variable.symbol));
             let mut image = Image::pointer_to(launch.buffers.len());
             match input.role {
                 Role::Shared => {

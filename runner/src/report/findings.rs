@@ -102,6 +102,10 @@ impl Translator<'_> {
                     "a launch leaves pointers and allocatable components inside its arguments null",
                 )
             }
+            Fault::InvalidFree(address) => new(
+                &rules::INVALID_ADDRESS,
+                format!("{thread} frees address {address:#x}, which is not allocated"),
+            ),
             Fault::UninitialisedShared(element) => new(
                 &rules::UNINITIALISED_SHARED,
                 format!(
@@ -279,7 +283,14 @@ impl Translator<'_> {
         let Some(global) = variable.map(|variable| &variable.global) else {
             let local = self.compiled.private_variables.iter().find(|it| it.symbol == symbol);
             let name = local.map(|it| it.local.name.as_str()).filter(|name| !name.is_empty());
-            let (name, element_bytes) = (name.unwrap_or("a temporary"), element.bytes.into());
+            let (name, element_bytes) = (
+                name.unwrap_or(if element.array == Array::Heap {
+                    "allocation"
+                } else {
+                    "temporary"
+                }),
+                element.bytes.into(),
+            );
             return Declared {
                 name,
                 element_bytes,

@@ -52,6 +52,8 @@ impl<'a> Decoder<'a> {
             }
             (None, "vprintf") => Callee::Printf,
             (None, "__assertfail") => Callee::AssertFail,
+            (None, "malloc") => Callee::Malloc,
+            (None, "free") => Callee::Free,
             (None, _) => bail!("`{name}` has no body"),
         };
         Ok(Call { callee, arguments: self.slots(arguments)?, results: self.slots(results)? })

@@ -1,0 +1,85 @@
+"""Times cuf-run's devices against their peers, by the kernel's own time.
+
+`cpu` compares the CPU device with Oclgrind and PoCL on a tiled matrix product. `gpu` compares our
+PTX with nvcc's on the kernels beside this file, and needs an NVIDIA GPU.
+"""
+
+import argparse
+import json
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+def seconds(cuf_run: Path, *arguments: str | Path, **variables: str) -> float:
+    command = [cuf_run, "--isolated", "--output-format=json", "--timeout=3000", *arguments]
+    report = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | variables)
+    return float(json.loads(report.stdout)["seconds"])
+
+
+def cpu(cuf_run: Path, oclgrind: Path, size: int) -> None:
+    kernel = [
+        str(HERE.parent / "tests/kernels/cooperation.cl"),
+        "--kernel=matmul",
+        f"--arg=n={size}",
+    ]
+    checked = seconds(cuf_run, *kernel, "--device=cpu", "--repeat=11")
+    unchecked = seconds(cuf_run, *kernel, "--device=cpu", "--no-check", "--repeat=11")
+    pocl = seconds(cuf_run, *kernel, "--device=opencl", "--repeat=11")
+    with tempfile.TemporaryDirectory() as vendors:
+        Path(vendors, "oclgrind.icd").write_text(f"{oclgrind}\n")
+        races = seconds(
+            cuf_run, *kernel, "--device=opencl", OCL_ICD_VENDORS=vendors, OCLGRIND_DATA_RACES="1"
+        )
+    print(
+        f"With checks: {checked:.3f} s, {races / checked:.0f} times as fast as Oclgrind ({races:.1f} s)"
+    )
+    print(
+        f"Without: {unchecked:.3f} s, {unchecked / pocl:.1f} times as slow as PoCL ({pocl:.4f} s)"
+    )
+
+
+def gpu(cuf_run: Path, device: str, threads: int) -> None:
+    ratios: list[float] = []
+    for source in sorted((HERE / "kernels").glob("*.cu")):
+        text = subprocess.check_output(["nvcc", "-ptx", source, "-o", "-"], text=True)
+        mangled = re.findall(r"\.entry (_Z(\d+)(\w+))", text)
+        for symbol, length, rest in mangled:
+            text = text.replace(symbol, rest[: int(length)])
+        side = round(threads**0.5) // 32
+        grid = f"--grid={side},{side}" if "%ctaid.y" in text else f"--grid={threads // 256}"
+        launch = [str(source), f"--device={device}", grid, "--no-check", "--repeat=21"]
+        with tempfile.TemporaryDirectory() as folder:
+            ptx = Path(folder, "nvcc.ptx")
+            ptx.write_text(text)
+            ours, theirs = seconds(cuf_run, *launch), seconds(cuf_run, *launch, "--ptx", ptx)
+        ratios.append(ours / theirs)
+        print(
+            f"{source.stem}: {1e6 * ours:.0f} us, and {1e6 * theirs:.0f} us from nvcc", flush=True
+        )
+    print(f"Time, as a share of nvcc's: {statistics.geometric_mean(ratios):.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cuf-run", type=Path, required=True)
+    commands = parser.add_subparsers(dest="command", required=True)
+    on_cpu, on_gpu = commands.add_parser("cpu"), commands.add_parser("gpu")
+    on_cpu.add_argument("--oclgrind", type=Path, required=True, help="liboclgrind-rt-icd.so")
+    on_cpu.add_argument("--size", type=int, default=256)
+    on_gpu.add_argument("--device", default="cuda")
+    on_gpu.add_argument("--threads", type=int, default=1 << 16)
+    args = parser.parse_args()
+    if args.command == "cpu":
+        cpu(args.cuf_run, args.oclgrind, args.size)
+    else:
+        gpu(args.cuf_run, args.device, args.threads)
+
+
+if __name__ == "__main__":
+    main()

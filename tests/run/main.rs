@@ -1,0 +1,28 @@
+//! `cuf-run` on the CPU device, end to end.
+
+mod arguments;
+mod findings;
+mod planning;
+mod reports;
+mod support;
+
+const SAXPY: &str = "module kernels
+  use cudafor
+  real, constant :: bias = 0
+contains
+  attributes(global) subroutine saxpy(n, a, x, y)
+    integer, value :: n
+    real, value :: a
+    real :: x(n), y(n)
+    i = (blockIdx%x - 1) * blockDim%x + threadIdx%x
+    if (i <= n) y(i) = a * x(i) + y(i) + bias
+  end subroutine
+  attributes(global) subroutine corner(m, n, a, b)
+    integer, value :: m, n
+    integer :: a(m, n), b(n, m)
+    i = (blockIdx%x - 1) * blockDim%x + threadIdx%x
+    j = (blockIdx%y - 1) * blockDim%y + threadIdx%y
+    if (i <= m .and. j <= n) b(j, i) = a(i, j)
+  end subroutine
+end module
+";
