@@ -132,6 +132,11 @@ fn find_host_data(cx: &Cx<'_>, root: ExprId, place: Place) -> Option<(ExprId, Sy
             {
                 exempt.extend(cx.unit.root_name(expr))
             }
+            Expr::Component { name, .. }
+                if place == Place::KernelLoop && is_host_component(cx, expr) =>
+            {
+                found = cx.resolve(name).map(|(id, _)| (expr, id));
+            }
             Expr::Name(name) if !exempt.contains(&name) => {
                 found = cx
                     .resolve(name)
@@ -145,6 +150,20 @@ fn find_host_data(cx: &Cx<'_>, root: ExprId, place: Place) -> Option<(ExprId, Sy
     found
 }
 
+/// An allocatable component of a plain host variable. A dummy argument may be a managed object.
+fn is_host_component(cx: &Cx<'_>, expr: ExprId) -> bool {
+    let is_plain = |id| {
+        let part = cx.symbol(id);
+        part.cuda.is_none() && !part.has(Attrs::DUMMY | Attrs::POINTER | Attrs::IN_CONSTRUCT)
+    };
+    let is_array_of_numbers = cx
+        .last(expr)
+        .is_some_and(|it| it.has(Attrs::ALLOCATABLE) && it.array.is_some() && it.ty.is_numeric());
+    is_array_of_numbers
+        && cx.parts(expr).all(is_plain)
+        && cx.root_symbol(expr).is_some_and(|root| is_only_on_host(cx, root, true))
+}
+
 fn is_out_of_reach(cx: &Cx<'_>, id: SymbolId, place: Place) -> bool {
     let id = cx.sema.canonical(id);
     let symbol = cx.symbol(id);
@@ -155,12 +174,19 @@ fn is_out_of_reach(cx: &Cx<'_>, id: SymbolId, place: Place) -> bool {
         Place::KernelLoop => symbol.array.is_some(),
         _ => id.unit != cx.id && !symbol.has(Attrs::DUMMY | Attrs::RESULT),
     };
-    if !is_host_variable || !is_needed_there || cx.sema.scope(id.unit).has_lost_declarations {
+    is_host_variable
+        && is_needed_there
+        && is_only_on_host(cx, id, is_dynamic(symbol) || symbol.has(Attrs::DUMMY))
+}
+
+/// Whether nothing makes data with no attribute visible to the device after all.
+fn is_only_on_host(cx: &Cx<'_>, id: SymbolId, may_be_on_heap: bool) -> bool {
+    if cx.sema.scope(id.unit).has_lost_declarations {
         return false;
     }
     match cx.sema.gpu_memory(cx.sema.db.file(cx.id.file)) {
         GpuMemory::Unified => false,
-        GpuMemory::Managed if is_dynamic(symbol) || symbol.has(Attrs::DUMMY) => false,
+        GpuMemory::Managed if may_be_on_heap => false,
         // OpenACC or OpenMP may keep a copy on the device.
         _ => !cx.scope.has_offload_directives && !cx.sema.scope(id.unit).has_offload_directives,
     }

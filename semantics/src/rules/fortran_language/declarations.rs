@@ -72,6 +72,9 @@ fn check_statement(cx: &Cx<'_>, stmt: StmtId, decl: &Decl, sink: &mut Sink<'_>) 
             }
         }
         Decl::Format(text) => sink.take(cx, stmt, formats::check(cx, stmt.into(), text)),
+        Decl::Enum(enumerators) => enumerators
+            .iter()
+            .for_each(|it| sink.take(cx, it.name, objects::check_enumerator(cx, it))),
         Decl::Data(sets) => {
             sink.take(cx, stmt, sets.iter().try_for_each(|set| data::check_set(cx, set)))
         }

@@ -145,6 +145,10 @@ fn check_change(cx: &Cx<'_>, site: ExprId, expr: ExprId, change: Change, nest: &
             format!("`{name}` is a named constant, so it cannot be changed"),
             "remove `parameter`, or use another variable",
         ),
+        SymbolKind::Variable if cx.sema.scope(id.unit).is_bundled => (
+            format!("`{name}` is set by the launch, so it cannot be changed"),
+            "change a local copy",
+        ),
         SymbolKind::Associate { .. } if through_pointer() => return Ok(()),
         SymbolKind::Associate { selector } if id.unit == cx.id => {
             ensure!(

@@ -28,6 +28,7 @@ mod selection;
 mod separate_procedures;
 mod statements;
 mod storage;
+mod subscripts;
 mod type_queries;
 mod whole_arrays;
 
@@ -54,6 +55,7 @@ pub static RULES: &[&Rule] = &[
     &purity::IMPURE_CALL,
     &intrinsic_arguments::INTRINSIC_REQUIREMENT,
     &whole_arrays::UNKNOWN_SIZE,
+    &subscripts::SUBSCRIPT_OUT_OF_RANGE,
     &allocation::BAD_ALLOCATION,
     &loops::BAD_LOOP,
     &masks::BAD_MASK,
@@ -76,4 +78,5 @@ pub(crate) fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
     declarations::check(cx, sink);
     statements::check(cx, sink);
     labels::check(cx, sink);
+    subscripts::check(cx, sink);
 }

@@ -1,7 +1,7 @@
 //! The shapes, types and initial values of variables, named constants and components.
 
 use super::attributes::word;
-use super::context::{Check, Cx, ensure, fail, is_dynamic};
+use super::context::{Check, Cx, Wanted, ensure, fail, is_dynamic};
 use super::data;
 use crate::diagnostic::{Severity, declare_rule};
 use crate::fortran::hir::{
@@ -129,6 +129,11 @@ pub(super) fn check_entity(cx: &Cx<'_>, decl: &Decl, entity: &Entity) -> Check {
         }
         _ => Ok(()),
     }
+}
+
+pub(super) fn check_enumerator(cx: &Cx<'_>, enumerator: &Entity) -> Check {
+    let Some(Initializer::Value(value)) = enumerator.init else { return Ok(()) };
+    cx.expect_scalar(&BAD_INITIALIZATION, value, Wanted::Integer, "the value of an enumerator")
 }
 
 fn check_initializer(cx: &Cx<'_>, site: Site, symbol: &Symbol, init: &Initializer) -> Check {

@@ -1,10 +1,13 @@
 //! The headers of program units, and what they demand of arguments and results.
 
+use rustc_hash::FxHashMap;
+
 use super::context::{Check, Cx, Sink, Wanted, ensure, is_dynamic};
 use super::separate_procedures;
-use crate::diagnostic::declare_rule;
-use crate::fortran::hir::{Decl, Ident, PrefixKind, Signature, Site, StmtId, UnitKind};
+use crate::diagnostic::{Diagnostic, declare_rule};
+use crate::fortran::hir::{Decl, Ident, PrefixKind, Signature, Site, StmtId, UnitKind, index};
 use crate::fortran::{Attrs, Symbol, SymbolKind};
+use crate::rules::fortran::DUPLICATE_DECLARATION;
 
 declare_rule! {
     /// ## What it does
@@ -23,20 +26,38 @@ declare_rule! {
 
 pub(super) fn check(cx: &Cx<'_>, sink: &mut Sink<'_>) {
     sink.take(cx, Site::Header, check_header(cx));
+    if index(cx.id.id) == 0 {
+        check_program_units(cx, sink);
+    }
+}
+
+/// Finds the program units of the file that repeat the name of an earlier one, or the main program.
+fn check_program_units(cx: &Cx<'_>, sink: &mut Sink<'_>) {
+    let mut seen = FxHashMap::default();
+    // After a broken or missing `end`, contained procedures may pass for external ones.
+    for (id, unit) in
+        cx.hir.units.iter().filter(|(_, it)| it.host.is_none() && cx.hir.broken.is_empty())
+    {
+        let Some(name) = unit.name else { continue };
+        let (key, message) = match unit.kind {
+            UnitKind::Program => (None, "a file can hold only one main program".to_owned()),
+            UnitKind::Submodule | UnitKind::BlockData => continue,
+            kind => (
+                Some((name.name, kind.is_procedure())),
+                format!("`{}` is defined twice in this file", unit.spelling(name)),
+            ),
+        };
+        let span = cx.hir.spans(id).of(name);
+        if let Some(first) = seen.insert(key, span) {
+            let fault = Diagnostic::new(&DUPLICATE_DECLARATION, span, message)
+                .label(first, "the other one");
+            sink.take(&Cx(cx.sibling(id)), name, Err(Box::new(fault)));
+        }
+    }
 }
 
 fn check_header(cx: &Cx<'_>) -> Check {
     let (unit, site) = (cx.unit, cx.unit_site());
-    if unit.kind == UnitKind::Program && unit.name.is_some() {
-        let mut earlier = cx.hir.units.iter().take_while(|(id, _)| *id != cx.id.id);
-        ensure!(
-            cx,
-            !earlier.any(|(_, it)| it.kind == UnitKind::Program && it.name.is_some()),
-            BAD_PROCEDURE,
-            site,
-            "a file can hold only one main program"
-        );
-    }
     if !unit.kind.is_procedure() {
         return Ok(());
     }
