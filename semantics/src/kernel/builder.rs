@@ -68,10 +68,6 @@ impl Builder {
         self.function
     }
 
-    pub fn current_block(&self) -> Block {
-        self.block
-    }
-
     /// Goes on in a block that has no terminator yet.
     pub fn switch_to(&mut self, block: Block) {
         self.block = block;

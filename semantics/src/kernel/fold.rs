@@ -63,7 +63,7 @@ fn unary(function: &mut Function, inst: &mut Inst, op: UnaryOp) -> Option<Value>
         let result = match op {
             UnaryOp::Neg => -value,
             UnaryOp::Abs => value.abs(),
-            UnaryOp::Sqrt if rounds_to_nearest(inst.mode) => value.sqrt(),
+            UnaryOp::Sqrt if rounds_to_nearest(inst.mode) && value >= 0.0 => value.sqrt(),
             UnaryOp::Round(rounding) => round(value, rounding),
             _ => return None,
         };
@@ -131,10 +131,10 @@ fn binary(function: &mut Function, inst: &mut Inst, op: BinaryOp) -> Option<Valu
             Div => left / right,
             Min if left != right => left.min(right),
             Max if left != right => left.max(right),
-            CopySign => left.copysign(right),
+            CopySign => return Some(function.float(ty, left.copysign(right))),
             _ => return None,
         };
-        return Some(function.float(ty, result));
+        return Some(function.computed_float(ty, result));
     }
     let all_ones = ty.wrap(-1);
     match (op, function.as_integer(left), function.as_integer(right)) {
@@ -314,5 +314,12 @@ fn library_call(function: &mut Function, inst: &mut Inst, math: Math) -> Option<
         Math::Pow => x.powf(function.as_float(inst.args[1])?),
         _ => return None,
     };
-    Some(function.float(inst.ty, result))
+    Some(function.computed_float(inst.ty, result))
+}
+
+impl Function {
+    /// The sign of a NaN that arithmetic makes depends on the host, and our output must not.
+    fn computed_float(&mut self, ty: Type, value: f64) -> Value {
+        self.float(ty, if value.is_nan() { f64::NAN } else { value })
+    }
 }

@@ -10,8 +10,6 @@ macro_rules! functions {
         }
 
         impl Math {
-            pub const ALL: &[Math] = &[$(Math::$variant,)*];
-
             pub fn name(self) -> &'static str {
                 match self {
                     $(Math::$variant => $name,)*

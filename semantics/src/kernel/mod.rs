@@ -21,6 +21,8 @@ mod promote;
 mod signature;
 mod simplify;
 mod structured;
+#[cfg(test)]
+mod tests;
 mod verify;
 
 pub use address::Subscript;
@@ -37,7 +39,7 @@ pub use op::*;
 use promote::promote_locals;
 pub use signature::*;
 pub use simplify::{
-    Replacements, normalize, order_blocks, remove_dead_code, renumber_blocks, simplify,
+    Replacements, normalize, order_blocks, remove_dead_code, simplify,
 };
 pub use structured::{CountedLoop, If};
 pub use verify::verify;

@@ -132,7 +132,7 @@ pub fn order_blocks(function: &mut Function) {
 }
 
 /// Keeps the blocks of `order`, numbered by their places in it.
-pub fn renumber_blocks(function: &mut Function, order: &[Block]) {
+fn renumber_blocks(function: &mut Function, order: &[Block]) {
     let mut numbers = vec![None; function.blocks.len()];
     for (number, &block) in order.iter().enumerate() {
         numbers[block] = Some(Block::new(number));

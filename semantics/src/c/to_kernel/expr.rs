@@ -51,6 +51,7 @@ impl Lowering<'_, '_> {
         let ty = value_type(self.program.scalar(self.program.exprs[id].ty)?);
         Some(match self.program.constant(id)? {
             Constant::Integer(value) => self.b.integer(ty, value as i64),
+            Constant::Float(value) if value.is_nan() => return None,
             Constant::Float(value) => self.number(ty, value),
         })
     }

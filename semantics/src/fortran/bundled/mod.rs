@@ -35,6 +35,7 @@ pub const MODULES: &[Module] = modules![
     "cudafor",
     "cufft",
     "curand",
+    "curand_device",
     "cusolverdn",
     "cusparse",
     "ieee_arithmetic",

@@ -46,7 +46,9 @@ impl<'a> Lowerer<'a> {
                 format!("the call of `{}`, whose definition cannot be seen,", it.name)
             }));
         };
-        if let (Some(expr), Some(module)) = (expr, self.sema.bundled_module(id)) {
+        // `curand_device` has bodies, which are lowered like the user's.
+        let builtin = self.sema.bundled_module(id).filter(|it| it.as_str() != "curand_device");
+        if let (Some(expr), Some(module)) = (expr, builtin) {
             let generic = call.generic.filter(|&it| self.sema.bundled_module(it).is_some());
             return self.device_builtin(
                 expr,
