@@ -1,7 +1,7 @@
 """Plants one slip at a time in real CUDA Fortran, and prints how many of them cuf-check catches.
 
 A slip misspells one use of a variable in a kernel, or drops one argument from a launch. It counts
-as caught if its statement gets an error that it did not have before.
+as caught if its statement gets an error or a warning that it did not have before.
 """
 
 import argparse
@@ -20,7 +20,7 @@ KERNEL_START = re.compile(r"^[^!]*attributes\s*\(\s*global\s*\).*subroutine", re
 KERNEL_END = re.compile(r"^\s*end\s*subroutine", re.I)
 ASSIGNMENT = re.compile(r"^\s*[a-z]\w*\s*(\(.*\))?\s*=[^=>]", re.I)
 VARIABLE = re.compile(r"(?<![\w.%'\"])[a-z]\w*(?![\w.'\"])", re.I)
-LAUNCH = re.compile(r"^\s*call\s+\w+\s*<<<[^!]*>>>\s*(?:&\s*&?\s*)?\(", re.I | re.M)
+LAUNCH = re.compile(r"^\s*call\s+\w+\s*<<<[^!]*?>>>\s*(?:&\s*&?\s*)?\(", re.I | re.M)
 KEYWORDS = {"if", "do", "then", "kind"}
 
 
@@ -83,18 +83,19 @@ def sources_of(row: dict[str, str], root: Path) -> Iterator[Path]:
                 yield path
 
 
-def error_lines(command: list[str], root: Path, path: Path, text: str) -> Counter[int]:
+def reported_lines(command: list[str], root: Path, path: Path, text: str) -> Counter[int]:
     command = [*command, "--output-format=json", "--stdin-filename", str(path)]
     done = subprocess.run(command, cwd=root, input=text.encode(), capture_output=True, check=False)
     found = json.loads(done.stdout)
-    return Counter(it["line"] for it in found if it["severity"] == "error" and root / it["file"] == path)
+    own = (it for it in found if root / it["file"] == path)
+    return Counter(it["line"] for it in own if it["severity"] != "hint")
 
 
 def is_active(command: list[str], root: Path, slip: Slip) -> bool:
     """Whether the preprocessor keeps the line, which a stray bracket there shows."""
     lines = slip.text.split("\n")
     lines[slip.line - 1] = f") {lines[slip.line - 1]}"
-    return slip.line in error_lines(command, root, slip.path, "\n".join(lines))
+    return slip.line in reported_lines(command, root, slip.path, "\n".join(lines))
 
 
 def main() -> None:
@@ -116,9 +117,9 @@ def main() -> None:
         for plant in (misspellings, dropped_arguments):
             slips = [slip for path, text in texts.items() for slip in plant(path, text)]
             for slip in generator.sample(slips, min(len(slips), arguments.per_project)):
-                new = error_lines(command, root, slip.path, slip.text)
+                new = reported_lines(command, root, slip.path, slip.text)
                 if new:
-                    new -= error_lines(command, root, slip.path, texts[slip.path])
+                    new -= reported_lines(command, root, slip.path, texts[slip.path])
                 if slip.line in new:
                     caught[slip.kind] += 1
                 elif is_active(command, root, slip):

@@ -30,7 +30,7 @@ declare_rule! {
 /// Comparing all pairs of more specifics than this would take too long.
 const MAX_SPECIFICS: usize = 1000;
 
-pub(crate) fn check(body: &Body, diagnostics: &mut Vec<Diagnostic>) {
+pub(super) fn check(body: &Body, diagnostics: &mut Vec<Diagnostic>) {
     for (id, generic) in body.symbols() {
         let SymbolKind::Generic { specifics } = &generic.kind else { continue };
         let is_positional = generic.name.is_operator();

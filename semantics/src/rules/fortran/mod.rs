@@ -3,10 +3,11 @@
 mod ambiguous_generic;
 mod calls;
 mod names;
+mod stray_variable;
 mod types;
 
 pub use self::ambiguous_generic::AMBIGUOUS_GENERIC;
-pub(crate) use self::ambiguous_generic::check;
+pub use self::stray_variable::STRAY_VARIABLE;
 pub use self::calls::*;
 pub use self::names::*;
 pub use self::types::*;
@@ -14,12 +15,14 @@ pub use super::shared::{
     ARGUMENT_COUNT, ARGUMENT_MISMATCH, DUPLICATE_DECLARATION, MISSING_CHEVRONS, NOT_A_KERNEL,
     NOT_CONSTANT, TYPE_MISMATCH, UNDECLARED_NAME,
 };
-use crate::diagnostic::Rule;
+use crate::diagnostic::{Diagnostic, Rule};
+use crate::fortran::Body;
 
 pub static RULES: &[&Rule] = &[
     &AMBIGUOUS_NAME,
     &MISUSED_NAME,
-    &UNKNOWN_COMPONENT,
+    &STRAY_VARIABLE,
+&UNKNOWN_COMPONENT,
     &PRIVATE_NAME,
     &NOT_IN_MODULE,
     &UNKNOWN_MODULE,
@@ -35,3 +38,9 @@ pub static RULES: &[&Rule] = &[
     &NO_MATCHING_SPECIFIC,
     &AMBIGUOUS_GENERIC,
 ];
+
+/// The rules that need a finished unit.
+pub(crate) fn check(body: &Body, diagnostics: &mut Vec<Diagnostic>) {
+    ambiguous_generic::check(body, diagnostics);
+    stray_variable::check(body, diagnostics);
+}
