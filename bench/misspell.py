@@ -18,7 +18,7 @@ OPENCL = {".cl", ".ocl", ".opencl"}
 CPP = {".cu", ".hip", ".cpp"}
 KERNEL = re.compile(r"\b(?:__kernel|kernel|__global__)\b[^;{}#]*\{")
 DECLARED = re.compile(r"\b(?:u?(?:char|short|int|long)|unsigned|float|double|size_t)\d*[\s*]+(?!const\b|int\b|long\b|_*restrict)(\w+)\s*[,;=)\[]")
-NOT_CODE = re.compile(r'//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|^[ \t]*#(?:.*\\\r?\n)*.*', re.MULTILINE)
+NOT_CODE = re.compile(r'R"(\w*)\([\s\S]*?\)\1"|//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|^[ \t]*#(?:.*\\\r?\n)*.*', re.MULTILINE)
 CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif)", re.MULTILINE)
 
 
@@ -51,9 +51,9 @@ def misspelt(name: str, chance: random.Random) -> str:
     return chance.choice([doubled, dropped, swapped])
 
 
-def errors(checker: Path, path: Path, text: str) -> list[str]:
-    command = [checker, "--select", "error", "--output-format", "json", "--stdin-filename", path.name]
-    done = subprocess.run(command, cwd=path.parent, input=text.encode("latin-1"), capture_output=True, timeout=60)
+def errors(checker: Path, folder: Path, path: Path, text: str) -> list[str]:
+    command = [checker, "--select", "error", "--output-format", "json", "--stdin-filename", path.relative_to(folder)]
+    done = subprocess.run(command, cwd=folder, input=text.encode("latin-1"), capture_output=True, timeout=60)
     return [report["message"] for report in json.loads(done.stdout)]
 
 
@@ -72,10 +72,10 @@ def main() -> None:
     options = parser.parse_args()
     checker, chance = options.checker.resolve(), random.Random(options.seed)
     tried, caught = Counter[str](), Counter[str]()
-    for path in sorted(path for folder in options.folders for path in folder.rglob("*") if path.suffix in OPENCL | CPP):
+    for folder, path in sorted((folder, path) for folder in options.folders for path in folder.rglob("*") if path.suffix in OPENCL | CPP):
         text, is_opencl = path.read_text("latin-1"), path.suffix in OPENCL
         words = [word for word in uses(text) if is_opencl or not is_conditional(text, word.start())]
-        if not words or errors(checker, path, text) or (is_opencl and not clang_accepts(options.clang, path, text)):
+        if not words or errors(checker, folder, path, text) or (is_opencl and not clang_accepts(options.clang, path, text)):
             continue
         for word in chance.sample(words, min(options.per_file, len(words))):
             slips = (misspelt(word[0], chance) for _ in range(20))
@@ -85,7 +85,7 @@ def main() -> None:
                 continue
             language = "OpenCL" if is_opencl else "HIP and CUDA"
             tried[language] += 1
-            if any(f"`{wrong}`" in message for message in errors(checker, path, mutant)):
+            if any(f"`{wrong}`" in message for message in errors(checker, folder, path, mutant)):
                 caught[language] += 1
             else:
                 line = text.count("\n", 0, word.start()) + 1

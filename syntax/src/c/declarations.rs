@@ -44,6 +44,9 @@ impl Parser<'_> {
             if let Some(name) = declared.name {
                 self.declare(name, specified, context, first);
             }
+            if context == Context::Member && self.is_cpp && let Some(parameters) = &declared.parameters {
+                self.with_parameters(&parameters.names, Self::member_initializers);
+            }
             if let Some(parameters) = declared.parameters.filter(|_| context != Context::Block)
                 && self.at_body(parameters.open)
             {
@@ -119,13 +122,27 @@ impl Parser<'_> {
             let end = (self.position..).find(|&at| matches!(self.kind_at(at), LBrace | Eof));
             self.node(Error, |p| p.bump_to(end.unwrap_or_default()));
         }
-        self.scoped(|p| {
-            for &name in parameters {
-                p.names.declare(p.text_at(name), NameKind::Value);
-            }
-            p.block();
-        });
+        self.with_parameters(parameters, Self::block);
         self.is_strict = was_strict;
+    }
+
+    pub(super) fn with_parameters(&mut self, names: &[usize], parse: impl FnOnce(&mut Self)) {
+        self.scoped(|p| {
+            names.iter().for_each(|&name| p.names.declare(p.text_at(name), NameKind::Value));
+            parse(p);
+        });
+    }
+
+    // : low(a), high{b}
+    fn member_initializers(&mut self) {
+        let mut more = self.eat(Colon);
+        while more {
+            self.node(MemberInitializer, |p| {
+                p.expect(Ident);
+                if p.at(LBrace) { p.initial_value() } else { p.arguments() }
+            });
+            more = self.eat(Comma);
+        }
     }
 
     fn initializer(&mut self, context: Context) {
@@ -197,7 +214,7 @@ impl Parser<'_> {
             }
             has_type |= kind.is_type_keyword();
         }
-        if self.position == first {
+        if self.position == first && !(self.is_cpp && context == Context::Member && self.at(Ident)) {
             self.expected("a type");
         }
         specified.is_vector |=

@@ -25,7 +25,7 @@ kinds! {
     Eq PlusEq MinusEq StarEq SlashEq PercentEq AmpEq PipeEq CaretEq ShlEq ShrEq
 
     IfKw ElseKw WhileKw DoKw ForKw SwitchKw CaseKw DefaultKw BreakKw ContinueKw ReturnKw GotoKw
-    AsmKw SizeofKw AlignofKw VecStepKw TrueKw FalseKw NullptrKw StaticAssertKw
+    AsmKw SizeofKw AlignofKw VecStepKw TrueKw FalseKw NullptrKw ThisKw StaticAssertKw
     NamespaceKw UsingKw TemplateKw OperatorKw
     /// `static_cast` and its kin.
     CastKw
@@ -53,6 +53,8 @@ kinds! {
     Skipped
     Pragma Namespace Linkage Template TemplateParameter Using Alias StaticAssert
     Declaration FunctionDefinition InitDeclarator BitWidth
+    /// `x(1)` after a constructor's colon.
+    MemberInitializer
     Specifiers Record Bases Members Enum Enumerators Enumerator Typeof AttributeList Attribute
     /// `Pointer`s, then a `Name` or a nested declarator, then `Extent`s and `Parameters`.
     Declarator

@@ -275,6 +275,7 @@ fn cpp_keyword(word: &str) -> Option<Kind> {
         "decltype" => TypeofKw,
         "alignof" => AlignofKw,
         "nullptr" => NullptrKw,
+"this" => ThisKw,
         "static_assert" => StaticAssertKw,
         "namespace" => NamespaceKw,
         "using" => UsingKw,
@@ -298,7 +299,7 @@ fn cpp_keyword(word: &str) -> Option<Kind> {
         "__launch_bounds__" | "__align__" | "alignas" | "__maxnreg__" | "__cluster_dims__" => {
             BareAttributeKw
         }
-        "new" | "delete" | "this" | "try" | "catch" | "throw" | "friend" | "virtual" | "public"
+        "new" | "delete" | "try" | "catch" | "throw" | "friend" | "virtual" | "public"
         | "private" | "protected" | "noexcept" | "dynamic_cast" | "typeid" | "thread_local"
         | "consteval" | "constinit" => ForeignKw,
         _ => return None,

@@ -46,7 +46,17 @@ impl Checker<'_> {
             return self.launch(&callee, &chevrons.children().collect::<Vec<_>>(), &nodes, span);
         }
         let Some(resolved) = callee_path(&callee).and_then(|path| self.resolve(&path)) else {
-            let callee = self.value_of(&callee);
+            let callee = match callee.token(Kind::Ident).filter(|_| callee.kind() == Kind::Member) {
+                Some(token) => {
+                    let (object, name) = (self.member_base(&callee, &token), self.tree.text(&token));
+                    if self.has_method(self.ty(object), name) {
+                        let arguments = self.arguments(&nodes);
+                        return self.method_call(object, name, Some(&token), arguments, span);
+                    }
+                    self.member_of(object, &token, self.span(&callee))
+                }
+                None => self.expr(&callee),
+            };
             return self.call_value(callee, &nodes, span);
         };
         let token = resolved.token.clone();
@@ -71,9 +81,12 @@ impl Checker<'_> {
                 return self.generic_builtin(builtin, &nodes, self.span(&callee), span);
             }
             None => return self.call_undeclared(&resolved, &nodes, span),
+            Some(Entry::Opaque) if !callee.has(Kind::ColonColon) && let Some(object) = self.object_with_method(name, span) => {
+                let arguments = self.arguments(&nodes);
+                return self.method_call(object, name, Some(&token), arguments, span);
+            }
             Some(_) => {
                 let callee = self.named_value(resolved, self.span(&callee));
-                let callee = self.value(callee);
                 return self.call_value(callee, &nodes, span);
             }
         };
@@ -119,7 +132,12 @@ impl Checker<'_> {
     }
 
     fn call_value(&mut self, callee: ExprId, nodes: &[SyntaxNode], span: Span) -> ExprId {
-        let (ty, mut arguments) = (self.ty(callee), self.arguments(nodes));
+        let mut arguments = self.arguments(nodes);
+        if self.has_method(self.ty(callee), "operator()") {
+            return self.method_call(callee, "operator()", None, arguments, span);
+        }
+        let callee = self.value(callee);
+        let ty = self.ty(callee);
         if let Type::Block(signature) = self.kind(ty).clone() {
             let candidate = Candidate {
                 callee: Callee::Block(callee),
@@ -344,7 +362,7 @@ impl Checker<'_> {
         arguments
     }
 
-    fn finish_call(&mut self, candidate: &Candidate, call: Call<'_>) -> ExprId {
+    pub(super) fn finish_call(&mut self, candidate: &Candidate, call: Call<'_>) -> ExprId {
         let arguments = self.convert_arguments(candidate, &call);
         let callee = candidate.callee;
         self.check_side(callee, candidate.side, &call);
@@ -426,7 +444,12 @@ impl Checker<'_> {
             return None;
         }
         let name = format!("operator{}", self.tree.text(operator));
-        let mut functions = Vec::new();
+        let Some(mut functions) = self.methods(self.ty(arguments[0]), &name) else { return Some(self.unknown(arguments, span)) };
+        let mut arguments = arguments.to_vec();
+        if !functions.is_empty() {
+            arguments[0] = self.in_memory(arguments[0]);
+        }
+        let arguments = &arguments[..];
         // Argument-dependent lookup may find one in any namespace.
         for &namespace in &self.namespaces {
             match self.bindings[namespace].names.get(name.as_str()) {

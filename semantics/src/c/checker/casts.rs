@@ -67,6 +67,7 @@ impl Checker<'_> {
         self.require_half(to, span, "a cast to `half`");
         let is_known = match (self.kind(from), self.kind(to)) {
             _ if from == to => return value,
+            _ if self.has_constructors(to) => return self.construct_object(to, vec![value], span),
             _ if self.is_vague(from) || self.is_vague(to) => false,
             (Type::Atomic(_), _) => false,
             (_, Type::Scalar(_) | Type::Enum(_)) if is_number => true,

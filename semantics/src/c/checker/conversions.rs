@@ -140,7 +140,7 @@ impl Checker<'_> {
 
     fn reference_fit(&self, operand: Operand, referent: Qualified) -> Fit {
         match operand.place {
-            _ if self.mentions_unknown(referent.ty) || self.is_vague(operand.ty) => Fit::Vague,
+            _ if self.mentions_unknown(referent.ty) || (self.is_vague(operand.ty) && operand.ty != referent.ty) => Fit::Vague,
             Some(place) if place.ty == referent.ty => {
                 match (place.qualifiers.is_const, referent.qualifiers.is_const) {
                     (true, false) => Fit::None,
@@ -234,6 +234,9 @@ impl Checker<'_> {
         let fit = self.fit(operand, to);
         if fit < Fit::Vague {
             return self.apply(expr, to);
+        }
+        if fit == Fit::Vague && self.has_constructors(to) && !self.is_vague(operand.ty) {
+            return self.construct_object(to, vec![expr], span);
         }
         if fit != Fit::Vague {
             self.mismatch(operand.ty, to, fit, purpose, span);

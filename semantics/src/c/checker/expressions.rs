@@ -118,10 +118,7 @@ impl Checker<'_> {
                 Enumerator { value: Some(value), ty, .. } => self.integer(value, ty, span),
                 Enumerator { ty, .. } => self.new_value(ExprKind::Unknown(Vec::new()), ty, span),
             },
-            Symbol::Field(record, index) => {
-                let ty = self.program.records[record].fields[index as usize].ty;
-                self.new_place_through(ExprKind::Unknown(Vec::new()), ty, span)
-            }
+            Symbol::Field(record, index) => self.own_field(record, index, span),
             Symbol::Builtin(builtin) if let Some(value) = builtin.value() => {
                 self.integer(value, TypeId::INT, span)
             }

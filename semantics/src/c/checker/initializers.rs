@@ -55,6 +55,7 @@ impl Checker<'_> {
         let arguments: Vec<_> = node.children().map(|argument| self.expr(&argument)).collect();
         match arguments[..] {
             _ if is_dim3 => self.dim3(&arguments, span),
+            _ if self.has_constructors(ty) => self.construct_object(ty, arguments, span),
             [only] => self.initial_value(ty, only),
             [] if !self.is_vague(ty) => self.zero(ty, span),
             _ => self.new_value(ExprKind::Unknown(arguments), ty, span),
@@ -114,6 +115,10 @@ impl Checker<'_> {
 
     fn braced(&mut self, ty: TypeId, list: &SyntaxNode) -> ExprId {
         let span = self.span(list);
+        if self.has_constructors(ty) {
+            let arguments = list.operands().map(|argument| self.expr(&argument)).collect();
+            return self.construct_object(ty, arguments, span);
+        }
         let elements = list.operands().filter_map(|node| match node.kind() {
             Kind::Designated => Some(Element {
                 designators: node.children_of(Kind::Designator).map(Designator::Written).collect(),
@@ -128,7 +133,7 @@ impl Checker<'_> {
             && cursor.elements[0].node.kind() == Kind::Strings
             && matches!(*self.kind(ty), Type::Array(element, _) if self.program.scalar(element).is_some());
         match self.kind(ty) {
-            _ if self.is_vague(ty) => self.abandon(&mut cursor),
+            _ if self.is_vague(ty) && !self.is_aggregate(ty) => self.abandon(&mut cursor),
             _ if cursor.elements.is_empty() => return self.finish_slot(ty, slot, span),
             Type::Vector(..) if !self.is_cpp => {
                 let parts = list.operands().map(|part| self.value_of(&part)).collect();
@@ -145,7 +150,7 @@ impl Checker<'_> {
             let message = format!("{} has no room for this value", self.quote(ty));
             self.error(&INVALID_INITIALIZER, self.span(&excess.node), message);
         }
-        let is_whole = cursor.lost.is_empty() && !self.is_vague(ty);
+        let is_whole = cursor.lost.is_empty() && (self.is_aggregate(ty) || !self.is_vague(ty));
         self.abandon(&mut cursor);
         let value = self.finish_slot(ty, slot, span);
         if is_whole {
@@ -171,7 +176,7 @@ impl Checker<'_> {
     fn is_aggregate(&self, ty: TypeId) -> bool {
         match self.kind(ty) {
             Type::Array(..) => true,
-            Type::Record(_) => !self.is_vague(ty),
+            &Type::Record(id) => !self.program.records[id].is_open && !self.has_constructors(ty),
             kind => self.is_cpp && matches!(kind, Type::Vector(..)),
         }
     }
@@ -232,9 +237,7 @@ impl Checker<'_> {
             let is_text = matches!(self.program.exprs[expr].kind, ExprKind::String(_))
                 && matches!(*self.kind(ty), Type::Array(element, _) if self.program.scalar(element).is_some());
             // Either may be a struct that takes one element or many.
-            if (self.is_vague(ty) && cursor.elements.len() > 1)
-                || (self.is_aggregate(ty) && self.is_vague(given))
-            {
+            if (given != ty || ty == TypeId::UNKNOWN) && ((self.is_vague(ty) && cursor.elements.len() > 1) || (self.is_aggregate(ty) && self.is_vague(given))) {
                 return self.abandon(cursor);
             }
             let is_whole = is_text || (given == ty && !matches!(self.kind(ty), Type::Array(..)));

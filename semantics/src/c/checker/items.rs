@@ -2,6 +2,7 @@
 
 use cuf_syntax::c::{Kind, SyntaxNode, SyntaxToken, looks_like_macro};
 
+use super::classes::operator_name;
 use super::scopes::Entry;
 use super::specifiers::Site;
 use super::syntax::{Node, name_token};
@@ -163,9 +164,8 @@ impl Checker<'_> {
                 Kind::LParen | Kind::LBracket | Kind::LBrace => depth += 1,
                 Kind::RParen | Kind::RBracket | Kind::RBrace => depth = depth.saturating_sub(1),
                 Kind::OperatorKw if !in_function && self.body.owner.is_none() => {
-                    let words = tokens[index..].iter().take_while(|it| it.kind() != Kind::LParen);
-                    let name: String = words.map(|word| self.tree.text(word)).collect();
-                    self.within(self.namespaces[0], |this| this.bind(name.into(), Entry::Opaque));
+                    let name = operator_name(tokens[index..].iter().map(|word| self.tree.text(word)));
+                    self.within(self.namespaces[0], |this| this.bind(name, Entry::Opaque));
                 }
                 Kind::Ident => {
                     let name = self.name(token).text;

@@ -27,6 +27,10 @@ impl Checker<'_> {
                 let ty = if self.is_cpp && is_one { Scalar::Char } else { Scalar::Int };
                 self.integer(if is_one { wrap(value, Scalar::Char) } else { value }, ty.id(), span)
             }
+            Kind::ThisKw => {
+                let object = self.own_object(span);
+                self.address_of(object, span)
+            }
             Kind::NullptrKw => {
                 let ty = self.pointer_to(TypeId::VOID.unqualified());
                 self.integer(0, ty, span)

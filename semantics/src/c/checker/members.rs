@@ -6,41 +6,50 @@ use cuf_syntax::c::{Kind, SyntaxNode, SyntaxToken};
 use super::syntax::Node;
 use super::{Checker, Voice};
 use crate::c::hir::*;
-use crate::c::types::{Qualified, Scalar, Type, TypeId};
+use crate::c::types::{Opaque, Qualified, Scalar, Type, TypeId};
 use crate::diagnostic::{Diagnostic, Edit, Fix};
 use crate::rules::c::{INVALID_OPERANDS, UNKNOWN_MEMBER};
 use crate::spelling::nearest;
 
 impl Checker<'_> {
     pub(super) fn member(&mut self, node: &SyntaxNode) -> ExprId {
-        let (mut base, span) = (self.operand(node), self.span(node));
-        let Some(token) = node.token(Kind::Ident) else { return self.unknown([base], span) };
-        if node.has(Kind::Arrow) {
-            let pointer = self.value(base);
-            let ty = self.ty(pointer);
-            if self.pointee(ty).is_none() && !self.is_vague(ty) {
-                let message = format!("{} is not a pointer; use `.`", self.quote(ty));
-                return self.refuse(
-                    &INVALID_OPERANDS,
-                    self.tree.token_span(&token),
-                    message,
-                    [pointer],
-                );
-            }
-            base = self.dereference(pointer, self.span_of(pointer));
+        let span = self.span(node);
+        let Some(token) = node.token(Kind::Ident) else {
+            let base = self.operand(node);
+            return self.unknown([base], span);
+        };
+        let base = self.member_base(node, &token);
+        self.member_of(base, &token, span)
+    }
+
+    /// What stands before a `.`, or what the pointer before a `->` points to.
+    pub(super) fn member_base(&mut self, node: &SyntaxNode, member: &SyntaxToken) -> ExprId {
+        let base = self.operand(node);
+        if !node.has(Kind::Arrow) {
+            return base;
         }
+        let pointer = self.value(base);
+        let ty = self.ty(pointer);
+        if self.pointee(ty).is_none() && !self.is_vague(ty) {
+            let message = format!("{} is not a pointer; use `.`", self.quote(ty));
+            return self.refuse(&INVALID_OPERANDS, self.tree.token_span(member), message, [pointer]);
+        }
+        self.dereference(pointer, self.span_of(pointer))
+    }
+
+    pub(super) fn member_of(&mut self, base: ExprId, token: &SyntaxToken, span: Span) -> ExprId {
         let ty = self.ty(base);
         let message = match *self.kind(ty) {
-            Type::Record(record) => return self.field(base, record, &token, span),
-            Type::Vector(scalar, lanes) => return self.swizzle(base, scalar, lanes, &token, span),
-            Type::Unknown | Type::Opaque(crate::c::types::Opaque::NdRange) => {
+            Type::Record(record) => return self.field(base, record, token, span),
+            Type::Vector(scalar, lanes) => return self.swizzle(base, scalar, lanes, token, span),
+            Type::Unknown | Type::Opaque(Opaque::NdRange) => {
                 return self.unknown([base], span);
             }
             Type::Scalar(Scalar::Half) if self.is_cpp => return self.unknown([base], span),
             Type::Pointer(_) => format!("{} is a pointer; use `->`", self.quote(ty)),
             _ => format!("{} has no members", self.quote(ty)),
         };
-        self.refuse(&UNKNOWN_MEMBER, self.tree.token_span(&token), message, [base])
+        self.refuse(&UNKNOWN_MEMBER, self.tree.token_span(token), message, [base])
     }
 
     /// The indices that lead to a member, through any anonymous structs.
@@ -78,7 +87,7 @@ impl Checker<'_> {
                 _ if let Type::Reference(_) = self.kind(field.ty) => self.unknown([base], span),
                 Some(mut qualifiers) => {
                     // A member of a class may be `mutable`.
-                    qualifiers.is_const &= !self.classes.contains(&record);
+                    qualifiers.is_const &= !self.classes.contains_key(&record);
                     qualifiers.is_const |= field.qualifiers.is_const;
                     qualifiers.is_volatile |= field.qualifiers.is_volatile;
                     self.new_place(kind, Qualified { ty: field.ty, qualifiers }, span)
@@ -175,6 +184,9 @@ impl Checker<'_> {
         let span = self.span(node);
         let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
         let [base, index] = parts[..] else { return self.unknown(parts, span) };
+        if self.has_method(self.ty(base), "operator[]") {
+            return self.method_call(base, "operator[]", None, vec![index], span);
+        }
         let vector = match *self.kind(self.ty(base)) {
             Type::Vector(scalar, _) if !self.is_cpp => Some(scalar),
             _ => None,

@@ -5,6 +5,7 @@
 mod attributes;
 mod calls;
 mod casts;
+mod classes;
 mod compiler_builtins;
 mod conversions;
 mod declarators;
@@ -80,7 +81,8 @@ pub(super) fn check(
         function_traits: ArenaMap::default(),
         typedef_traits: ArenaMap::default(),
         size_like_fields: FxHashSet::default(),
-        classes: FxHashSet::default(),
+        classes: FxHashMap::default(),
+holds_constructed: FxHashSet::default(),
         varying_constants: FxHashSet::default(),
         enum_scopes: ArenaMap::default(),
         candidates: FxHashMap::default(),
@@ -113,8 +115,9 @@ struct Checker<'a> {
     typedef_traits: ArenaMap<TypedefId, specifiers::Traits>,
     /// Fields declared as `size_t` or its kin, whose size the host cannot know.
     size_like_fields: FxHashSet<(RecordId, u32)>,
-    /// Records with member functions, which may convert, construct and operate in any way.
-    classes: FxHashSet<RecordId>,
+    classes: FxHashMap<RecordId, classes::Class>,
+    /// Records with a field that has a constructor.
+    holds_constructed: FxHashSet<RecordId>,
     /// `const` variables whose initializers are no constants.
     varying_constants: FxHashSet<VariableId>,
     enum_scopes: ArenaMap<EnumId, ScopeId>,
@@ -210,7 +213,7 @@ impl Checker<'_> {
     fn is_vague(&self, ty: TypeId) -> bool {
         match *self.kind(ty) {
             Type::Unknown => true,
-            Type::Record(id) => self.program.records[id].is_open || self.classes.contains(&id),
+            Type::Record(id) => self.program.records[id].is_open || self.classes.contains_key(&id),
             _ => false,
         }
     }

@@ -16,7 +16,7 @@ impl Checker<'_> {
             return match self.kind(ty) {
                 // An array in a struct that a call returned.
                 Type::Array(..) => {
-                    let stored = self.new_place(ExprKind::Temporary(expr), ty.unqualified(), span);
+                    let stored = self.in_memory(expr);
                     self.value(stored)
                 }
                 _ => expr,
@@ -35,6 +35,12 @@ impl Checker<'_> {
         if ty == Scalar::Half.id() && matches!(kind, ExprKind::Deref(_) | ExprKind::Index { .. }) {
             self.require_half(ty, span, &format!("{access} a `half` directly"));
         }
+    }
+
+    /// The expression if it is a place, or else a temporary that holds it.
+    pub(super) fn in_memory(&mut self, expr: ExprId) -> ExprId {
+        let Expr { ty, place, span, .. } = self.program.exprs[expr];
+        if place.is_some() { expr } else { self.new_place(ExprKind::Temporary(expr), ty.unqualified(), span) }
     }
 
     /// A place of this type, or the one referred to if it is a reference.
@@ -135,7 +141,7 @@ impl Checker<'_> {
                 occurrence.role = Role::Write;
             }
         }
-        let is_fit = problem.is_none() && qualifiers.is_some() && !self.is_vague(ty);
+        let is_fit = problem.is_none() && qualifiers.is_some() && ty != TypeId::UNKNOWN && self.methods(ty, "operator=").is_some_and(|all| all.is_empty());
         if let Some(problem) = problem {
             self.error(&NOT_ASSIGNABLE, span, problem);
         }

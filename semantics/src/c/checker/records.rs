@@ -121,7 +121,6 @@ impl Checker<'_> {
                             member.tokens().any(|token| this.tree.text(&token) == "virtual");
                         this.program.records[id].is_open |=
                             !is_function || is_virtual || !this.is_cpp;
-                        this.classes.insert(id);
                         later.push(member);
                     }
                     _ => this.item(&member),
@@ -130,27 +129,10 @@ impl Checker<'_> {
         });
         self.program.records[id].is_defined = true;
         self.lay_out(id, &placements, attributes);
-        let voice = if self.is_cpp { Voice::Launches } else { Voice::Full };
-        self.no_louder_than(voice, |this| this.member_functions(id, scope, &later));
-    }
-
-    /// Their bodies see every member, so they come last.
-    fn member_functions(&mut self, id: RecordId, scope: ScopeId, members: &[SyntaxNode]) {
-        self.within(scope, |this| {
-            if this.is_cpp {
-                this.bind_fields(id);
-            }
-            let outer = this.body.owner.replace(id);
-            members.iter().for_each(|member| this.item(member));
-            this.body.owner = outer;
+        self.within(scope, |this| match this.is_cpp {
+            true => this.no_louder_than(Voice::Launches, |this| this.member_functions(id, &later)),
+            false => later.iter().for_each(|member| this.item(member)),
         });
-    }
-
-    pub(super) fn bind_fields(&mut self, id: RecordId) {
-        for index in 0..self.program.records[id].fields.len() {
-            let name = self.program.records[id].fields[index].name.text.clone();
-            self.bind(name, Entry::Symbol(Symbol::Field(id, index as u32)));
-        }
     }
 
     fn fields(&mut self, id: RecordId, node: &SyntaxNode, placements: &mut Vec<Placement>) {
@@ -186,12 +168,16 @@ impl Checker<'_> {
                 continue;
             }
             if self.is_cpp && (declared.parameters.is_some() || specs.storage_is(Kind::StaticKw)) {
-                self.classes.insert(id);
+                self.hide_member(id, node);
                 self.bind(name.text, Entry::Opaque);
                 continue;
             }
+            // A member's own initializer acts in every constructor, and we do not follow it.
             if init.operands().next().is_some() {
-                self.classes.insert(id);
+                self.classes.entry(id).or_default().hidden.insert(self.program.records[id].name.text.clone());
+            }
+            if self.is_cpp && self.default_value(declared.ty.ty, span).is_some() {
+                self.holds_constructed.insert(id);
             }
             self.attributes_of(&init, &mut declared.attributes);
             let is_bit_field = init.has(Kind::BitWidth);

@@ -23,6 +23,8 @@ pub(super) struct Body {
     pub(super) named_function: Option<FunctionId>,
     /// The struct whose members are being declared.
     pub(super) owner: Option<RecordId>,
+    /// What `this` points to.
+    pub(super) object: Option<VariableId>,
     pub(super) outermost: Option<ScopeId>,
     pub(super) may_be_kernel: bool,
     pub(super) is_block: bool,
@@ -61,7 +63,7 @@ impl Checker<'_> {
         block.children().map(|node| self.statement(&node)).collect()
     }
 
-    fn new_statement(&mut self, kind: StmtKind, span: Span) -> StmtId {
+    pub(super) fn new_statement(&mut self, kind: StmtKind, span: Span) -> StmtId {
         self.program.stmts.alloc(Stmt { kind, span })
     }
 

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::{Checker, Voice};
 use crate::c::builtins::{self, BuiltinKind};
 use crate::c::dialect::Dialect;
-use crate::c::hir::ExprId;
+use crate::c::hir::{ExprId, Symbol};
 use crate::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use crate::rules::c::{UNAVAILABLE_FEATURE, UNDECLARED_NAME};
 use crate::spelling::nearest;
@@ -94,8 +94,7 @@ const SYSTEM_PREFIXES: &[&str] = &[
     "cusolver",
     "cusparse",
     "cuComplex",
-    "GL/",
-    "boost/",
+    "GL/", "boost/", "CL/", "linux/", "mach/",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -158,8 +157,8 @@ impl Checker<'_> {
     pub(super) fn undeclared(&mut self, token: &SyntaxToken, usage: Usage) {
         let (name, span) = (self.tree.text(token), self.tree.token_span(token));
         if self.voice < Voice::Full
-            || self.undeclared.is_open
             || self.undeclared.excused.contains(name)
+            || (self.undeclared.is_open && !(usage == Usage::Value && self.is_lone_slip(name)))
         {
             return;
         }
@@ -211,6 +210,26 @@ impl Checker<'_> {
         self.report(Voice::Full, error);
     }
 
+    /// Whether a name is typed once, and is a slip of the fingers for one of the function's own
+    /// variables. No header that we lack is likely to declare that.
+    fn is_lone_slip(&mut self, name: &str) -> bool {
+        let mut variables = self.enclosing_scopes().flat_map(|scope| &self.program.scopes[scope].symbols);
+        let is_slip = variables.any(|&symbol| {
+            matches!(symbol, Symbol::Variable(id) if self.program.variables[id].function.is_some()
+                && is_slip_for(name, &self.program.variables[id].name.text))
+        });
+        if !is_slip || looks_like_macro(name) || self.undeclared.reported > MAX_SUGGESTIONS {
+            return false;
+        }
+        self.undeclared.reported += 1;
+        let tokens = self.tree.root().descendants_with_tokens().filter_map(|element| element.into_token());
+        let is_lone = tokens.filter(|token| self.tree.text(token) == name).nth(1).is_none();
+        if !is_lone {
+            self.excuse(name);
+        }
+        is_lone
+    }
+
     /// The nearest spelling, and whether it is a builtin's.
     fn suggestion(&self, name: &str, usage: Usage) -> Option<(SmolStr, bool)> {
         if self.undeclared.reported > MAX_SUGGESTIONS {
@@ -257,5 +276,21 @@ fn is_certain_in_cpp(name: &str, usage: Usage, suggestion: Option<&(SmolStr, boo
             !has_prefix && near.len() > 5 && strsim::osa_distance(name, near) == 1
         }
         (_, None) => false,
+    }
+}
+
+/// Whether two letters are swapped or one is doubled, or one is lost or added inside a long name.
+/// Families of names differ at their ends, or by one letter for another: `dx` and `dt`, `nx` and `n`.
+fn is_slip_for(typed: &str, meant: &str) -> bool {
+    let (typed, meant) = (typed.as_bytes(), meant.as_bytes());
+    let at = typed.iter().zip(meant).take_while(|(a, b)| a == b).count();
+    let is_inner = at > 0 && meant.len() > 3;
+    match (&typed[at..], &meant[at..]) {
+        ([a, b, rest @ ..], [c, d, tail @ ..]) if (a, b, rest) == (d, c, tail) => meant.len() > 2,
+        ([extra, rest @ ..], tail) if rest == tail && extra.is_ascii_alphabetic() => {
+            typed[..at].last() == Some(extra) || (is_inner && !tail.is_empty())
+        }
+        (rest @ [_, ..], [lost, tail @ ..]) => rest == tail && lost.is_ascii_alphabetic() && is_inner,
+        _ => false,
     }
 }

@@ -9,3 +9,9 @@ kernel void collide(global struct contact *contacts)
     float x = contacts->depth % 2;
     int *p = 1.5f;  // expect: type-mismatch
 }
+
+kernel void step(global float *x, float dx, int count)
+{
+    x[0] = dt * dx + counts;
+    x[cuont] = 0.0f;  // expect: undeclared-name
+}
