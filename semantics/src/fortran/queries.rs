@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use cuf_syntax::ErrorKind;
 use cuf_syntax::fortran::Parse;
+use cuf_syntax::preprocess::Preprocessed;
 
 use super::hir::{Hir, Unit, UnitId, index};
 use super::summary::UnitSummary;
@@ -28,8 +29,13 @@ pub fn file_hir(db: &dyn Db, file: File) -> &Hir {
     &lowered(db, file).hir
 }
 
+pub fn preprocessed(db: &dyn Db, file: File) -> &Preprocessed {
+    &lowered(db, file).preprocessed
+}
+
 pub(super) struct Lowered {
     pub hir: Hir,
+    preprocessed: Preprocessed,
     pub syntax_diagnostics: Vec<Diagnostic>,
     /// A limit or a cycle of includes stopped the parse.
     pub is_cut_short: bool,
@@ -44,6 +50,7 @@ pub(super) fn lowered(db: &dyn Db, file: File) -> Lowered {
         hir: super::lower::lower(&tree),
         syntax_diagnostics: syntax_diagnostics(&tree.errors, &tree.preprocessed),
         is_cut_short: tree.errors.iter().any(|error| is_fatal(error.kind)),
+ preprocessed: tree.preprocessed,
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use cuf_semantics::workspace::{STACK_SIZE, Target};
 
-use super::log;
+use super::{Outcome, execute};
 use super::shared::SharedArgs;
 use crate::lsp;
 
@@ -21,17 +21,16 @@ struct Args {
 }
 
 pub fn main() -> ExitCode {
-    serve(Args::parse().shared).unwrap_or_else(|error| {
-        log(format_args!("error: {error:#}"));
-        ExitCode::from(2)
-    })
+    let args = Args::parse();
+    execute(|| serve(args.shared))
 }
 
-fn serve(SharedArgs { settings, isolated }: SharedArgs) -> anyhow::Result<ExitCode> {
+fn serve(SharedArgs { settings, isolated }: SharedArgs) -> anyhow::Result<Outcome> {
     if settings.arch.is_some() {
         Target::from_settings(&settings).map_err(anyhow::Error::msg)?;
     }
     rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global()?;
     let words = std::env::args_os().skip(1).filter(|word| word != "--stdio").collect();
-    lsp::serve(lsp::Flags { settings, isolated, words })
+    // The protocol asks for status 1 when the client leaves without a shutdown.
+    Ok(if lsp::serve(lsp::Flags { settings, isolated, words })? { Outcome::Clean } else { Outcome::Findings })
 }

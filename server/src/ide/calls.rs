@@ -3,6 +3,7 @@
 use cuf_semantics::workspace::{Database, Db};
 use cuf_syntax::Span;
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use super::index::{Definition, Origin, index_of};
 use super::navigation::defined;
@@ -42,11 +43,14 @@ pub fn outgoing(db: &Database, cursor: Cursor) -> Vec<Calls> {
         it.role == Role::Call
             && it.within.is_some_and(|within| index.definitions[within].identity == caller.identity)
     });
+    let mut items = FxHashMap::default();
     let callees = calls.filter_map(|it| {
         let callee = if it.origin == Origin::Typed { index.chosen(it) } else { index.target(it) };
-        let callee =
-            if callee.traits.contains(Traits::LIBRARY) { return None } else { defined(db, callee) };
-        Some((item(callee.first()?)?, it.span))
+        let found = items.entry(callee.handle).or_insert_with(|| {
+            let is_own = !callee.traits.contains(Traits::LIBRARY);
+            is_own.then(|| item(defined(db, callee).first()?))?
+        });
+        Some((found.clone()?, it.span))
     });
     group(callees)
 }

@@ -3,7 +3,7 @@
 use cuf_semantics::workspace::{self, Db, File};
 use cuf_syntax::{TextRange, TextSize};
 
-use super::frontend::with_frontend;
+
 use super::index::{Origin, index_of};
 use super::{Kind, Traits};
 
@@ -32,19 +32,14 @@ pub fn tokens(db: &dyn Db, file: File, visible: TextRange) -> Vec<Token> {
         .filter(|it| !it.role.declares())
         .for_each(|it| is_used[it.target] = true);
 
-    let occurrences = index.in_file(file.id(db));
     let mut tokens = Vec::new();
-    for region in with_frontend(db, index.unit, |it| it.preprocessed().inactive.clone()) {
-        // A header that is read twice is skipped the second time.
-        let first = occurrences.partition_point(|it| it.span.range.start() < region.range.start());
-        let mut inside = occurrences[first..].iter().take_while(|it| region.contains(it.span));
-        if region.file == file.id(db) && inside.all(|it| it.role == super::Role::Mention) {
-            tokens.extend(workspace::line_index(db, file).lines(region.range).map(|line| {
-                let range = TextRange::at(line.start(), TextSize::of(text[line].trim_end()));
-                Token { range, class: Class::Inactive, traits: Traits::INACTIVE }
-            }));
-        }
+    for region in index.inactive.iter().filter(|it| it.file == file.id(db)) {
+        tokens.extend(workspace::line_index(db, file).lines(region.range).map(|line| {
+            let range = TextRange::at(line.start(), TextSize::of(text[line].trim_end()));
+            Token { range, class: Class::Inactive, traits: Traits::INACTIVE }
+        }));
     }
+    let occurrences = index.in_file(file.id(db));
     for occurrence in occurrences
         .iter()
         .filter(|it| it.origin == Origin::Typed && !text[it.span.range].contains('\n'))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cuf_semantics::workspace::{self, Db, File};
 use cuf_syntax::{FileId, Language, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::frontend::{Frontend, Handle, unit_of, with_frontend};
@@ -88,6 +88,8 @@ pub(super) struct Index {
     pub occurrences: Vec<Occurrence>,
     /// Other names that may lead to a definition from other files: renames and generics.
     pub aliases: Vec<(usize, SmolStr)>,
+    /// What the preprocessor skips every time that it reads it.
+    pub inactive: Vec<Span>,
 }
 
 #[salsa::tracked(no_eq, lru = 16)]
@@ -103,20 +105,16 @@ pub(super) fn index(db: &dyn Db, unit: File) -> Arc<Index> {
                 unit,
                 definitions: Vec::new(),
                 occurrences: Vec::new(),
-                aliases: Vec::new(),
+                aliases: Vec::new(), inactive: Vec::new(),
             },
         };
         frontend.add_occurrences(&mut builder);
         for (handle, span, role) in builder.macros.occurrences() {
             builder.add_as(handle, span, role, Origin::Typed, None);
         }
-        frontend.preprocessed().inactive.iter().for_each(|&region| builder.add_unparsed(region));
-        let mut index = builder.index;
-        let key =
-            |it: &Occurrence| (it.span.file, it.span.range.start(), it.span.range.end(), it.origin);
-        index.occurrences.sort_by_key(|it| (key(it), it.role, it.target));
-        index.occurrences.dedup_by_key(|it| (key(it), it.target, it.within));
-        index
+        builder.add_inactive();
+        builder.index.sort();
+        builder.index
     }))
 }
 
@@ -126,6 +124,18 @@ pub(super) fn index_of(db: &dyn Db, file: File) -> &Index {
 }
 
 impl Index {
+    fn sort(&mut self) {
+        let key = |it: &Occurrence| (it.span.file, it.span.range.start(), it.span.range.end(), it.origin);
+        self.occurrences.sort_by_key(|it| (key(it), it.role, it.target));
+        self.occurrences.dedup_by_key(|it| (key(it), it.target, it.within));
+    }
+
+    /// The occurrences of a file from an offset on.
+    fn starting_at(&self, place: Span) -> &[Occurrence] {
+        let here = self.in_file(place.file);
+        &here[here.partition_point(|it| it.span.range.start() < place.range.start())..]
+    }
+
     pub(super) fn in_file(&self, file: FileId) -> &[Occurrence] {
         let start = self.occurrences.partition_point(|it| it.span.file < file);
         &self.occurrences[start..self.occurrences.partition_point(|it| it.span.file <= file)]
@@ -146,12 +156,8 @@ impl Index {
 
     /// The specific that a generic call chose; otherwise what the occurrence names.
     pub(super) fn chosen(&self, occurrence: &Occurrence) -> &Definition {
-        let here = self.in_file(occurrence.span.file);
-        let first =
-            here.partition_point(|it| it.span.range.start() < occurrence.span.range.start());
-        let mut same = here[first..]
-            .iter()
-            .take_while(|it| it.span.range.start() == occurrence.span.range.start());
+        let later = self.starting_at(occurrence.span).iter();
+        let mut same = later.take_while(|it| it.span.range.start() == occurrence.span.range.start());
         self.target(
             same.find(|it| it.origin == Origin::Chosen && it.span == occurrence.span)
                 .unwrap_or(occurrence),
@@ -208,6 +214,20 @@ impl IndexBuilder<'_> {
     pub(super) fn add_alias(&mut self, handle: Handle, name: &str) {
         let alias = self.target(handle).map(|target| (target, name.into()));
         self.index.aliases.extend(alias);
+    }
+
+    fn add_inactive(&mut self) {
+        self.index.sort();
+        // A header with a guard is read once and skipped ever after.
+        let was_read = |region: Span| {
+            let mut inside = self.index.starting_at(region).iter().take_while(|it| region.contains(it.span));
+            inside.any(|it| it.role != Role::Mention)
+        };
+        let mut seen = FxHashSet::default();
+        let regions = self.frontend.preprocessed().inactive.iter().copied();
+        let regions: Vec<Span> = regions.filter(|&it| seen.insert(it) && !was_read(it)).collect();
+        regions.iter().for_each(|&region| self.add_unparsed(region));
+        self.index.inactive = regions;
     }
 
     /// Adds the words of a skipped branch or a directive that are plainly names in sight there.

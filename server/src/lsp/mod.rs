@@ -21,7 +21,7 @@ mod state;
 mod to_proto;
 mod transport;
 
-use std::process::ExitCode;
+
 
 use cuf_semantics::workspace::{STACK_SIZE, Settings};
 use tower_lsp::LspService;
@@ -37,15 +37,15 @@ pub struct Flags {
     pub words: Vec<std::ffi::OsString>,
 }
 
-/// Serves standard input and output until the client leaves.
-pub fn serve(flags: Flags) -> anyhow::Result<ExitCode> {
+/// Serves standard input and output until the client leaves. True if it asked for a shutdown first.
+pub fn serve(flags: Flags) -> anyhow::Result<bool> {
     let scratch = tempfile::Builder::new().prefix("cuf-ls-").tempdir()?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .thread_stack_size(STACK_SIZE)
         .max_blocking_threads(8)
         .build()?;
-    let status = runtime.block_on(async {
+    let was_shut_down = runtime.block_on(async {
         let (service, socket) =
             LspService::build(|client| Server::new(client, flags, scratch.path()))
                 .custom_method("cuf/status", Server::status)
@@ -54,5 +54,5 @@ pub fn serve(flags: Flags) -> anyhow::Result<ExitCode> {
         transport::serve(service, socket).await
     });
     runtime.shutdown_background();
-    Ok(status)
+    Ok(was_shut_down)
 }

@@ -4,7 +4,7 @@
 //! to start handlers in order. This one does none of that.
 
 use std::io::{self, BufRead, Read, Write};
-use std::process::ExitCode;
+
 use std::task::Poll;
 use std::time::Duration;
 
@@ -26,11 +26,11 @@ enum Incoming {
     Malformed(Response),
 }
 
-/// Serves until `exit` or the end of the input. The status is 0 if `shutdown` came first.
+/// Serves until `exit` or the end of the input. True if `shutdown` came first.
 pub(super) async fn serve(
     mut service: LspService<impl LanguageServer>,
     socket: ClientSocket,
-) -> ExitCode {
+) -> bool {
     let mut incoming = read_in_background();
     let (mut to_client, mut from_client) = socket.split();
     let forwarder = tokio::spawn(async move {
@@ -40,7 +40,7 @@ pub(super) async fn serve(
     });
 
     let mut running = JoinSet::new();
-    let mut status = ExitCode::FAILURE;
+    let mut was_shut_down = false;
     while let Some(message) = incoming.recv().await {
         while running.try_join_next().is_some() {}
         match message {
@@ -48,14 +48,13 @@ pub(super) async fn serve(
             Incoming::Response(response) => _ = from_client.send(response).await,
             Incoming::Request(request) if request.method() == "exit" => break,
             Incoming::Request(request) => {
-                if request.method() == "shutdown" {
-                    status = ExitCode::SUCCESS;
-                }
-                let call = service.call(request);
+                was_shut_down |= request.method() == "shutdown";
+                let id = request.id().cloned();
+ let call = service.call(request);
                 let mut answer = Box::pin(async move {
-                    if let Ok(Some(response)) = call.await {
-                        write(&response);
-                    }
+                    // tower-lsp leaves an unknown `$/` request unanswered.
+                    let unknown = || Some(Response::from_error(id?, Error::method_not_found()));
+                    call.await.ok().flatten().or_else(unknown).inspect(write);
                 });
                 // Every handler queues its work before it first waits, so this keeps arrival order.
                 if futures::poll!(&mut answer) == Poll::Pending {
@@ -68,7 +67,7 @@ pub(super) async fn serve(
     // Dropping a run's handler stops its child process.
     running.shutdown().await;
     forwarder.abort();
-    status
+ was_shut_down
 }
 
 /// A client that has stopped reading also closes our input, which ends the server.

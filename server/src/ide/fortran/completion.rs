@@ -1,9 +1,12 @@
 //! Completion, by what the unfinished statement looks like.
 
 use cuf_semantics::fortran::intrinsics;
+use cuf_semantics::workspace;
 use cuf_semantics::fortran::{Attrs, Name, Space, SymbolId, SymbolKind, Type};
 
+use super::outline::{DEVICE_SUBROUTINE, KERNEL, SUBROUTINE};
 use super::scope::FortranScope;
+use crate::ide::outline::outline;
 use super::signatures::{self, FORTRAN};
 use super::{describe, identity};
 use crate::ide::Kind;
@@ -272,14 +275,7 @@ fn names(scope: &FortranScope<'_>, wanted: Wanted) -> Vec<Completion> {
     });
     let mut found: Vec<_> = offered.map(|(name, id)| symbol(scope, name, id)).collect();
     if wanted == Wanted::Subroutine {
-        let own = body
-            .hir
-            .units
-            .iter()
-            .filter(|(_, it)| it.host.is_none())
-            .map(|(id, _)| SymbolId::of_unit(body.sibling(id).id));
-        let externals = own.filter(|&id| fits(scope, id, wanted) && is_callable_here(scope, id));
-        found.extend(externals.map(|id| symbol(scope, body.symbol(id).name, id)));
+        found.extend(external_subroutines(scope));
     }
     let is_device_code = scope.is_device_code();
     let intrinsics = intrinsics::all().filter(|it| {
@@ -294,6 +290,15 @@ fn names(scope: &FortranScope<'_>, wanted: Wanted) -> Vec<Completion> {
         }
     }));
     found
+}
+
+/// Those of the whole project, since a call needs no interface.
+fn external_subroutines(scope: &FortranScope<'_>) -> Vec<Completion> {
+    let (db, unit) = (scope.fortran.sema.db, scope.fortran.unit);
+    let callable: &[&str] = if scope.is_device_code() { &[DEVICE_SUBROUTINE] } else { &[SUBROUTINE, KERNEL] };
+    let files = workspace::project(db, unit).files(db).iter().filter(|&&it| workspace::options(db, it).language.is_fortran());
+    let items = files.flat_map(|&file| outline(db, file)).filter(|it| callable.contains(&it.detail));
+    items.map(|it| Completion::name(it.name.as_str(), Kind::Procedure, Rank::Library, format!("external {}", it.detail))).collect()
 }
 
 fn fits(scope: &FortranScope<'_>, id: SymbolId, wanted: Wanted) -> bool {

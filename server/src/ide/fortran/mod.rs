@@ -60,7 +60,7 @@ impl<'db> Fortran<'db> {
 
 impl Frontend for Fortran<'_> {
     fn preprocessed(&self) -> &Preprocessed {
-        &fortran::parse(self.sema.db, self.unit).preprocessed
+        fortran::preprocessed(self.sema.db, self.unit)
     }
 
     fn add_occurrences(&self, index: &mut IndexBuilder<'_>) {

@@ -10,6 +10,10 @@ use crate::ide::Kind;
 use crate::ide::outline::Item;
 use crate::ide::structure::FoldKind;
 
+pub(super) const KERNEL: &str = "kernel";
+pub(super) const SUBROUTINE: &str = "subroutine";
+pub(super) const DEVICE_SUBROUTINE: &str = "device subroutine";
+
 pub(super) fn items(hir: &Hir) -> Vec<Item> {
     let mut items = Vec::new();
     for (id, unit) in hir.units.iter() {
@@ -50,12 +54,12 @@ impl Outline<'_> {
             UnitKind::BlockData => (Kind::Module, "block data"),
             _ if self.unit.is_interface_body => (Kind::Interface, "interface"),
             _ if has(PrefixKind::Global) || has(PrefixKind::GridGlobal) => {
-                (Kind::Procedure, "kernel")
+                (Kind::Procedure, KERNEL)
             }
             UnitKind::Function if has(PrefixKind::Device) => (Kind::Procedure, "device function"),
-            _ if has(PrefixKind::Device) => (Kind::Procedure, "device subroutine"),
+            _ if has(PrefixKind::Device) => (Kind::Procedure, DEVICE_SUBROUTINE),
             UnitKind::Function => (Kind::Procedure, "function"),
-            UnitKind::Subroutine => (Kind::Procedure, "subroutine"),
+            UnitKind::Subroutine => (Kind::Procedure, SUBROUTINE),
             UnitKind::SeparateProcedure => (Kind::Procedure, "module procedure"),
         };
         if let Some(name) = self.unit.name {

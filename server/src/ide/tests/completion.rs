@@ -74,6 +74,12 @@ fn device_code_is_offered_only_what_it_can_call() {
 }
 
 #[test]
+fn call_offers_the_externals_of_other_files() {
+    let others = "!- /a.f90\nsubroutine solve\nend\nfunction norm()\nend\n!- /main.f90\n";
+    check(&format!("{others}call $0\nend"), &["solve"], &["norm"]);
+}
+
+#[test]
 fn keyword_arguments_that_are_still_free() {
     let call = |arguments: &str| {
         format!("{PROCEDURES}subroutine h()\ncall on_host({arguments}\nend subroutine\nend module")

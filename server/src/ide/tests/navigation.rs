@@ -278,6 +278,24 @@ float b(struct p *it) { return it->mass; }
 }
 
 #[test]
+fn a_header_that_is_read_twice_keeps_its_scopes() {
+    check_references(
+        "
+//- /a.h
+#ifndef A
+#define A
+int f(int n) { return n; }
+#endif
+//- /a.cl
+#include \"a.h\"
+#include \"a.h\"
+constant int n$0 = 1;
+//           ^
+",
+    );
+}
+
+#[test]
 fn highlights_tell_reads_from_writes() {
     let roles = |fixture| {
         at_cursor(fixture, |db, at| {
