@@ -130,6 +130,14 @@ impl Diagnostic {
         self.fixes.push(fix);
         self
     }
+
+    /// The message and then the help, for editors and formats that show one text.
+    pub fn text(&self) -> String {
+        match &self.help {
+            Some(help) => format!("{}\nhelp: {help}", self.message),
+            None => self.message.clone(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

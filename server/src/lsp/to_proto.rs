@@ -25,9 +25,7 @@ pub(super) fn refusal(reason: impl Into<String>) -> Error {
 
 pub(super) fn diagnostic(snapshot: &Snapshot, it: &found::Diagnostic) -> Diagnostic {
     let labels = it.labels.iter().map(|label| (label.span, label.message.clone()));
-    let help = it.help.iter().map(|help| (it.span, format!("help: {help}")));
     let related: Vec<_> = labels
-        .chain(help)
         .filter_map(|(span, message)| {
             Some(DiagnosticRelatedInformation { location: snapshot.location(span)?, message })
         })
@@ -41,7 +39,7 @@ pub(super) fn diagnostic(snapshot: &Snapshot, it: &found::Diagnostic) -> Diagnos
         }),
         code: Some(NumberOrString::String(it.rule.code.to_owned())),
         source: Some("cuf".to_owned()),
-        message: it.message.clone(),
+        message: it.text(),
         related_information: (!related.is_empty()).then_some(related),
         tags: it.rule.code.starts_with("unused-").then(|| vec![DiagnosticTag::UNNECESSARY]),
         ..Diagnostic::default()

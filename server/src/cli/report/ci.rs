@@ -26,7 +26,7 @@ pub(super) fn github(db: &dyn Db, diagnostic: &Diagnostic) -> String {
         String::new()
     };
     let file = data(&file).replace(':', "%3A").replace(',', "%2C");
-    let (code, message) = (diagnostic.rule.code, data(&with_help(diagnostic)));
+    let (code, message) = (diagnostic.rule.code, data(&diagnostic.text()));
     format!(
         "::{command} title=cuf ({code}),file={file},line={line},endLine={end_line}{columns}::{message}\n"
     )
@@ -45,7 +45,7 @@ pub(super) fn gitlab(db: &dyn Db, diagnostics: &[Diagnostic]) -> Value {
         ));
         let repeat = repeats.entry(hash).and_modify(|count| *count += 1).or_default();
         json!({
-            "description": diagnostic.message,
+            "description": diagnostic.text(),
             "check_name": diagnostic.rule.code,
             "fingerprint": format!("{hash:016x}{repeat:x}"),
             "severity": match diagnostic.severity {
@@ -71,7 +71,7 @@ pub(super) fn sarif(db: &dyn Db, diagnostics: &[Diagnostic]) -> Value {
             "ruleId": diagnostic.rule.code,
             "ruleIndex": rules.partition_point(|rule| rule.code < diagnostic.rule.code),
             "level": sarif_level(diagnostic.severity),
-            "message": sarif_message(&with_help(diagnostic)),
+            "message": sarif_message(&diagnostic.text()),
             "locations": [{"physicalLocation": sarif_location(db, diagnostic.span)}],
             "relatedLocations": related.collect::<Value>(),
         })
@@ -113,11 +113,4 @@ fn sarif_location(db: &dyn Db, span: Span) -> Value {
         "artifactLocation": {"uri": utf8_percent_encode(&file, ESCAPED).to_string()},
         "region": {"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column},
     })
-}
-
-fn with_help(diagnostic: &Diagnostic) -> String {
-    match &diagnostic.help {
-        Some(help) => format!("{}\nhelp: {help}", diagnostic.message),
-        None => diagnostic.message.clone(),
-    }
 }

@@ -50,10 +50,7 @@ pub(super) fn json(db: &dyn Db, diagnostic: &Diagnostic) -> Value {
     let mut value = json!(Place::of(db, diagnostic.span));
     value["severity"] = diagnostic.severity.name().into();
     value["code"] = diagnostic.rule.code.into();
-    value["message"] = diagnostic.message.as_str().into();
-    if let Some(help) = &diagnostic.help {
-        value["help"] = help.as_str().into();
-    }
+    value["message"] = diagnostic.text().into();
     if !diagnostic.labels.is_empty() {
         let related = diagnostic.labels.iter().map(|label| {
             let mut related = json!(Place::of(db, label.span));
