@@ -27,7 +27,7 @@ fn main() -> ExitCode {
         let start = Instant::now();
         let parse = fortran::parse(&Source { defines: defines.clone(), ..source });
         time += start.elapsed();
-        assert!(parse.root().text() == &*text, "{} does not come back", path.display());
+        assert!(parse.root().text() == *text, "{} does not come back", path.display());
         if options.iter().any(|it| it == "--dump") {
             print!("{}", parse.dump());
         }

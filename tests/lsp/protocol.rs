@@ -25,7 +25,8 @@ fn bad_messages_get_errors_and_the_server_goes_on() {
         client.send_body(body);
         assert_eq!(client.wait_for(|it| it["error"].is_object())["error"]["code"], code);
     }
-    for (method, code) in [("no/such", -32601), ("$/such", -32601), ("textDocument/hover", -32602)] {
+    for (method, code) in [("no/such", -32601), ("$/such", -32601), ("textDocument/hover", -32602)]
+    {
         let id = client.begin(method, json!({"wrong": 1}));
         assert_eq!(client.response(id)["error"]["code"], code);
     }

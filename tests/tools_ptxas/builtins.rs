@@ -177,7 +177,8 @@ fn argument(name: &str, position: usize, (scalar, lanes): (Scalar, u8)) -> Strin
             .any(|part| name.starts_with(part))
             || name.starts_with("convert_") && !name.contains("_sat") && scalar.is_float()
             || scalar.is_float()
-                && ["min", "max", "normalize", "mad", "dot", "cross", "remquo", "lgamma_r"].contains(&name);
+                && ["min", "max", "normalize", "mad", "dot", "cross", "remquo", "lgamma_r"]
+                    .contains(&name);
     let lane = |lane: u8| {
         let index = format!("(t * {} + t / 17 * {position} + {lane}) % 17", 2 * position + 1);
         match (is_tame, scalar.is_float()) {

@@ -4,7 +4,7 @@
 //! with handles that it gave us and with memory that outlives the call or, for an asynchronous
 //! copy, the wait that follows it.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::null_mut;
 
@@ -47,9 +47,8 @@ pub(super) fn run(ptx: &str, ordinal: usize, launch: &mut Launch, repeat: u32) -
     let mut streams = BTreeMap::from([(0, stream::null())]);
     for buffer in &mut launch.buffers {
         buffer.contents.link(|buffer| addresses[buffer]);
-        if !streams.contains_key(&buffer.stream) {
-            let new = stream::create(stream::StreamKind::NonBlocking).during("make a stream")?;
-            streams.insert(buffer.stream, new);
+        if let Entry::Vacant(entry) = streams.entry(buffer.stream) {
+            entry.insert(stream::create(stream::StreamKind::NonBlocking).during("make a stream")?);
         }
     }
     let gpu = Gpu { function, addresses, streams };

@@ -34,7 +34,7 @@ pub use self::types::*;
 pub use self::body::Body;
 pub use self::check::check;
 pub use self::inference::{Call, Callee, Choice, Resolution};
-pub use self::queries::{preprocessed, file_hir, parse};
+pub use self::queries::{file_hir, parse, preprocessed};
 pub use self::scope::Scope;
 pub use self::sema::Sema;
 pub use self::symbol::*;

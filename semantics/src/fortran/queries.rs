@@ -50,7 +50,7 @@ pub(super) fn lowered(db: &dyn Db, file: File) -> Lowered {
         hir: super::lower::lower(&tree),
         syntax_diagnostics: syntax_diagnostics(&tree.errors, &tree.preprocessed),
         is_cut_short: tree.errors.iter().any(|error| is_fatal(error.kind)),
- preprocessed: tree.preprocessed,
+        preprocessed: tree.preprocessed,
     }
 }
 

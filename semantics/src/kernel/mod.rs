@@ -38,8 +38,6 @@ pub use math::Math;
 pub use op::*;
 use promote::promote_locals;
 pub use signature::*;
-pub use simplify::{
-    Replacements, normalize, order_blocks, remove_dead_code, simplify,
-};
+pub use simplify::{Replacements, normalize, order_blocks, remove_dead_code, simplify};
 pub use structured::{CountedLoop, If};
 pub use verify::verify;

@@ -63,7 +63,8 @@ fn the_verifier_finds_each_kind_of_fault() {
         f[sum].args[1] = f.float(Type::F32, 1.0);
     });
     assert!(ill_typed.contains("is ill-typed"), "{ill_typed}");
-    let undominated = fault(|f| f[Block(5)].terminator = Terminator::Return(Some(f[Block(3)].insts[0])));
+    let undominated =
+        fault(|f| f[Block(5)].terminator = Terminator::Return(Some(f[Block(3)].insts[0])));
     assert!(undominated.contains("has a bad operand"), "{undominated}");
     let out_of_order = fault(|f| f[Block(2)].insts.reverse());
     assert!(out_of_order.contains("does not dominate"), "{out_of_order}");
@@ -88,6 +89,7 @@ fn constants_fold_as_the_gpu_computes() {
     let [huge, nan] = [1e30, f64::NAN].map(|value| b.float(Type::F32, value));
     let saturated = b.convert(huge, Type::I32);
     assert_eq!(b.as_integer(saturated), Some(i32::MAX.into()));
-    let tests = [Predicate::Lt, Predicate::ULt, Predicate::Ne].map(|test| b.compare(test, huge, nan));
+    let tests =
+        [Predicate::Lt, Predicate::ULt, Predicate::Ne].map(|test| b.compare(test, huge, nan));
     assert_eq!(tests.map(|test| b.as_integer(test)), [0, 1, 1].map(Some));
 }

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use clap::Parser;
 use cuf_semantics::workspace::{STACK_SIZE, Target};
 
-use super::{Outcome, execute};
 use super::shared::SharedArgs;
+use super::{Outcome, execute};
 use crate::lsp;
 
 /// A language server for CUDA Fortran, OpenCL C, HIP and CUDA C, on standard input and output.
@@ -32,5 +32,9 @@ fn serve(SharedArgs { settings, isolated }: SharedArgs) -> anyhow::Result<Outcom
     rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global()?;
     let words = std::env::args_os().skip(1).filter(|word| word != "--stdio").collect();
     // The protocol asks for status 1 when the client leaves without a shutdown.
-    Ok(if lsp::serve(lsp::Flags { settings, isolated, words })? { Outcome::Clean } else { Outcome::Findings })
+    Ok(if lsp::serve(lsp::Flags { settings, isolated, words })? {
+        Outcome::Clean
+    } else {
+        Outcome::Findings
+    })
 }

@@ -3,7 +3,6 @@
 use cuf_semantics::workspace::{self, Db, File};
 use cuf_syntax::{TextRange, TextSize};
 
-
 use super::index::{Origin, index_of};
 use super::{Kind, Traits};
 

@@ -105,7 +105,8 @@ pub(super) fn index(db: &dyn Db, unit: File) -> Arc<Index> {
                 unit,
                 definitions: Vec::new(),
                 occurrences: Vec::new(),
-                aliases: Vec::new(), inactive: Vec::new(),
+                aliases: Vec::new(),
+                inactive: Vec::new(),
             },
         };
         frontend.add_occurrences(&mut builder);
@@ -125,7 +126,8 @@ pub(super) fn index_of(db: &dyn Db, file: File) -> &Index {
 
 impl Index {
     fn sort(&mut self) {
-        let key = |it: &Occurrence| (it.span.file, it.span.range.start(), it.span.range.end(), it.origin);
+        let key =
+            |it: &Occurrence| (it.span.file, it.span.range.start(), it.span.range.end(), it.origin);
         self.occurrences.sort_by_key(|it| (key(it), it.role, it.target));
         self.occurrences.dedup_by_key(|it| (key(it), it.target, it.within));
     }
@@ -157,7 +159,8 @@ impl Index {
     /// The specific that a generic call chose; otherwise what the occurrence names.
     pub(super) fn chosen(&self, occurrence: &Occurrence) -> &Definition {
         let later = self.starting_at(occurrence.span).iter();
-        let mut same = later.take_while(|it| it.span.range.start() == occurrence.span.range.start());
+        let mut same =
+            later.take_while(|it| it.span.range.start() == occurrence.span.range.start());
         self.target(
             same.find(|it| it.origin == Origin::Chosen && it.span == occurrence.span)
                 .unwrap_or(occurrence),
@@ -220,7 +223,8 @@ impl IndexBuilder<'_> {
         self.index.sort();
         // A header with a guard is read once and skipped ever after.
         let was_read = |region: Span| {
-            let mut inside = self.index.starting_at(region).iter().take_while(|it| region.contains(it.span));
+            let mut inside =
+                self.index.starting_at(region).iter().take_while(|it| region.contains(it.span));
             inside.any(|it| it.role != Role::Mention)
         };
         let mut seen = FxHashSet::default();

@@ -92,8 +92,10 @@ fn places_of(db: &Database, target: &Definition) -> Vec<Span> {
 /// The definitions that a declaration stands for; itself if it is one, or if none can be found.
 pub(super) fn defined(db: &Database, target: &Definition) -> Vec<Definition> {
     // A Fortran external with no home has been looked for already.
-    let is_elsewhere = target.definition.is_none() && (target.identity.home.is_some() || target.link.is_some());
-    let Some(declaration) = target.declaration.filter(|it| is_elsewhere && !db.file(it.file).is_bundled(db))
+    let is_elsewhere =
+        target.definition.is_none() && (target.identity.home.is_some() || target.link.is_some());
+    let Some(declaration) =
+        target.declaration.filter(|it| is_elsewhere && !db.file(it.file).is_bundled(db))
     else {
         return vec![target.clone()];
     };

@@ -21,8 +21,6 @@ mod state;
 mod to_proto;
 mod transport;
 
-
-
 use cuf_semantics::workspace::{STACK_SIZE, Settings};
 use tower_lsp::LspService;
 

@@ -240,7 +240,7 @@ impl LanguageServer for Server {
             Some(s.locations(ide::references::references(&s.db, at, with_declarations)))
         };
         self.at(params.text_document_position, answer).await
- }
+    }
 
     async fn document_highlight(
         &self,

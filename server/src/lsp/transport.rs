@@ -50,7 +50,7 @@ pub(super) async fn serve(
             Incoming::Request(request) => {
                 was_shut_down |= request.method() == "shutdown";
                 let id = request.id().cloned();
- let call = service.call(request);
+                let call = service.call(request);
                 let mut answer = Box::pin(async move {
                     // tower-lsp leaves an unknown `$/` request unanswered.
                     let unknown = || Some(Response::from_error(id?, Error::method_not_found()));
@@ -67,7 +67,7 @@ pub(super) async fn serve(
     // Dropping a run's handler stops its child process.
     running.shutdown().await;
     forwarder.abort();
- was_shut_down
+    was_shut_down
 }
 
 /// A client that has stopped reading also closes our input, which ends the server.

@@ -44,7 +44,10 @@ impl Parser<'_> {
             if let Some(name) = declared.name {
                 self.declare(name, specified, context, first);
             }
-            if context == Context::Member && self.is_cpp && let Some(parameters) = &declared.parameters {
+            if context == Context::Member
+                && self.is_cpp
+                && let Some(parameters) = &declared.parameters
+            {
                 self.with_parameters(&parameters.names, Self::member_initializers);
             }
             if let Some(parameters) = declared.parameters.filter(|_| context != Context::Block)
@@ -214,7 +217,8 @@ impl Parser<'_> {
             }
             has_type |= kind.is_type_keyword();
         }
-        if self.position == first && !(self.is_cpp && context == Context::Member && self.at(Ident)) {
+        if self.position == first && !(self.is_cpp && context == Context::Member && self.at(Ident))
+        {
             self.expected("a type");
         }
         specified.is_vector |=

@@ -219,7 +219,9 @@ impl Parser<'_> {
 
     fn primary(&mut self) -> CompletedMarker {
         match self.current() {
-            Number | Character | TrueKw | FalseKw | NullptrKw | ThisKw => self.node(Literal, Self::bump),
+            Number | Character | TrueKw | FalseKw | NullptrKw | ThisKw => {
+                self.node(Literal, Self::bump)
+            }
             String => self.node(Strings, |p| while p.eat(String) {}),
             LParen => {
                 let kind = if self.nth(1) == LBrace { StatementExpr } else { Paren };
@@ -295,7 +297,9 @@ impl Parser<'_> {
         if !self.at(LBrace) || !self.is_ok() {
             return self.expected("`{`");
         }
-        self.with_parameters(&parameters.unwrap_or_default(), |p| p.closed_by(Closer::Bracket, Self::block));
+        self.with_parameters(&parameters.unwrap_or_default(), |p| {
+            p.closed_by(Closer::Bracket, Self::block)
+        });
     }
 
     // 1   {1, {2, 3}, .x = 4, [5] = 6}

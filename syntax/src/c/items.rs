@@ -7,7 +7,7 @@ use super::parser::Parser;
 
 impl Parser<'_> {
     pub(super) fn items(&mut self, in_braces: bool) {
-        while !self.at(Eof) && !(in_braces && self.at(RBrace)) {
+        while !(self.at(Eof) || in_braces && self.at(RBrace)) {
             self.nested(|p| p.item(Context::File));
         }
     }

@@ -275,7 +275,7 @@ fn cpp_keyword(word: &str) -> Option<Kind> {
         "decltype" => TypeofKw,
         "alignof" => AlignofKw,
         "nullptr" => NullptrKw,
-"this" => ThisKw,
+        "this" => ThisKw,
         "static_assert" => StaticAssertKw,
         "namespace" => NamespaceKw,
         "using" => UsingKw,

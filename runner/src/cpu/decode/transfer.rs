@@ -32,7 +32,8 @@ impl<'a> Decoder<'a> {
         let registers = elements.iter().map(register).collect::<Result<Vec<_>>>()?;
         let transfer = self.transfer(instruction, access, address, &registers, ty)?;
         if let Some(offset) = self.parameter_offset(instruction, &transfer)? {
-            return Ok(self.load_parameter(offset, &registers, ty));
+            self.load_parameter(offset, &registers, ty);
+            return Ok(());
         }
         self.emit_ordered(instruction, transfer);
         for register in registers {

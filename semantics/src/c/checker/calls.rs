@@ -48,7 +48,8 @@ impl Checker<'_> {
         let Some(resolved) = callee_path(&callee).and_then(|path| self.resolve(&path)) else {
             let callee = match callee.token(Kind::Ident).filter(|_| callee.kind() == Kind::Member) {
                 Some(token) => {
-                    let (object, name) = (self.member_base(&callee, &token), self.tree.text(&token));
+                    let (object, name) =
+                        (self.member_base(&callee, &token), self.tree.text(&token));
                     if self.has_method(self.ty(object), name) {
                         let arguments = self.arguments(&nodes);
                         return self.method_call(object, name, Some(&token), arguments, span);
@@ -81,7 +82,10 @@ impl Checker<'_> {
                 return self.generic_builtin(builtin, &nodes, self.span(&callee), span);
             }
             None => return self.call_undeclared(&resolved, &nodes, span),
-            Some(Entry::Opaque) if !callee.has(Kind::ColonColon) && let Some(object) = self.object_with_method(name, span) => {
+            Some(Entry::Opaque)
+                if !callee.has(Kind::ColonColon)
+                    && let Some(object) = self.object_with_method(name, span) =>
+            {
                 let arguments = self.arguments(&nodes);
                 return self.method_call(object, name, Some(&token), arguments, span);
             }
@@ -444,7 +448,9 @@ impl Checker<'_> {
             return None;
         }
         let name = format!("operator{}", self.tree.text(operator));
-        let Some(mut functions) = self.methods(self.ty(arguments[0]), &name) else { return Some(self.unknown(arguments, span)) };
+        let Some(mut functions) = self.methods(self.ty(arguments[0]), &name) else {
+            return Some(self.unknown(arguments, span));
+        };
         let mut arguments = arguments.to_vec();
         if !functions.is_empty() {
             arguments[0] = self.in_memory(arguments[0]);

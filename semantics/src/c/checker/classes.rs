@@ -30,18 +30,26 @@ impl Checker<'_> {
         self.bind_fields(id);
         let outer = self.body.owner.replace(id);
         let (plain, others): (Vec<_>, Vec<_>) = members.iter().partition(|member| {
-            member.kind() == Kind::FunctionDefinition && member.child(Kind::Specifiers).is_some_and(|it| !it.has(Kind::StaticKw))
+            member.kind() == Kind::FunctionDefinition
+                && member.child(Kind::Specifiers).is_some_and(|it| !it.has(Kind::StaticKw))
         });
         others.iter().for_each(|member| self.hide_member(id, member));
-        let heads: Vec<_> = plain.into_iter().filter_map(|member| Some((self.function_head(member)?, member))).collect();
+        let heads: Vec<_> = plain
+            .into_iter()
+            .filter_map(|member| Some((self.function_head(member)?, member)))
+            .collect();
         let record = &self.program.records[id];
-        let mut names = record.methods.iter().map(|&method| &self.program.functions[method].name.text);
+        let mut names =
+            record.methods.iter().map(|&method| &self.program.functions[method].name.text);
         if names.any(|name| *name == record.name.text || name.starts_with("operator")) {
             self.classes.entry(id).or_default();
         }
         others.into_iter().for_each(|member| self.item(member));
         for ((function, scope), member) in heads {
-            member.child(Kind::Block).iter().for_each(|block| self.function_body(function, scope, block));
+            member
+                .child(Kind::Block)
+                .iter()
+                .for_each(|block| self.function_body(function, scope, block));
         }
         self.body.owner = outer;
     }
@@ -56,7 +64,10 @@ impl Checker<'_> {
     /// Notes the functions that a member which we do not follow may declare.
     pub(super) fn hide_member(&mut self, id: RecordId, member: &SyntaxNode) {
         let tokens = member.descendants_with_tokens().filter_map(|element| element.into_token());
-        let tokens: Vec<_> = tokens.filter(|it| it.kind() >= Kind::Eof).take_while(|it| it.kind() != Kind::LBrace).collect();
+        let tokens: Vec<_> = tokens
+            .filter(|it| it.kind() >= Kind::Eof)
+            .take_while(|it| it.kind() != Kind::LBrace)
+            .collect();
         let class = self.classes.entry(id).or_default();
         if tokens.iter().any(|token| token.kind() == Kind::DefaultKw) {
             return class.has_trivial_default = true;
@@ -65,18 +76,27 @@ impl Checker<'_> {
             let called = tokens.windows(2).filter(|pair| pair[1].kind() == Kind::LParen);
             return class.hidden.extend(called.map(|pair| self.tree.text(&pair[0]).into()));
         };
-        class.hidden.insert(operator_name(tokens[open..].iter().map(|token| self.tree.text(token))));
+        class
+            .hidden
+            .insert(operator_name(tokens[open..].iter().map(|token| self.tree.text(token))));
     }
 
     /// Gives a member function its object as a first parameter, or a constructor its result.
-    pub(super) fn adapt_member(&mut self, function: &mut Function, record: RecordId, is_const: bool) {
+    pub(super) fn adapt_member(
+        &mut self,
+        function: &mut Function,
+        record: RecordId,
+        is_const: bool,
+    ) {
         let ty = self.intern(Type::Record(record));
         if function.name.text == self.program.records[record].name.text {
             return function.result = ty;
         }
         let qualifiers = Qualifiers { space: Space::Generic, is_const, is_volatile: false };
         let reference = self.intern(Type::Reference(Qualified { ty, qualifiers }));
-        function.parameters.insert(0, self.new_object(reference, Storage::Parameter, function.name.span));
+        function
+            .parameters
+            .insert(0, self.new_object(reference, Storage::Parameter, function.name.span));
     }
 
     fn new_object(&mut self, ty: TypeId, storage: Storage, span: Span) -> VariableId {
@@ -94,19 +114,34 @@ impl Checker<'_> {
     }
 
     /// The body of a member function. A constructor makes its object, fills it and returns it.
-    pub(super) fn member_body(&mut self, id: FunctionId, record: RecordId, block: &SyntaxNode) -> StmtId {
+    pub(super) fn member_body(
+        &mut self,
+        id: FunctionId,
+        record: RecordId,
+        block: &SyntaxNode,
+    ) -> StmtId {
         let function = &self.program.functions[id];
         if function.name.text != self.program.records[record].name.text {
-            self.body.object = function.parameters.first().copied().filter(|&it| self.program.variables[it].name.text == "this");
+            self.body.object = function
+                .parameters
+                .first()
+                .copied()
+                .filter(|&it| self.program.variables[it].name.text == "this");
             return self.body_block(block);
         }
         let span = self.span(block);
         let object = self.new_object(function.result, Storage::Automatic, span);
         self.body.object = Some(object);
-        let written: Vec<_> = block.parent().iter().flat_map(|it| it.children_of(Kind::MemberInitializer).collect::<Vec<_>>()).collect();
+        let written: Vec<_> = block
+            .parent()
+            .iter()
+            .flat_map(|it| it.children_of(Kind::MemberInitializer).collect::<Vec<_>>())
+            .collect();
         let (mut kinds, mut used) = (vec![StmtKind::Declare(vec![object])], 0);
         for (field, index) in self.program.records[record].fields.clone().iter().zip(0..) {
-            let token = |node: &SyntaxNode| node.token(Kind::Ident).filter(|it| self.tree.text(it) == field.name.text);
+            let token = |node: &SyntaxNode| {
+                node.token(Kind::Ident).filter(|it| self.tree.text(it) == field.name.text)
+            };
             let value = match written.iter().find_map(|node| token(node).zip(node.last_child())) {
                 Some((token, list)) => {
                     used += 1;
@@ -117,7 +152,11 @@ impl Checker<'_> {
                 None => continue,
             };
             let place = self.own_field(record, index, span);
-            kinds.push(StmtKind::Expr(self.new_value(ExprKind::Assign { place, value }, field.ty.ty, span)));
+            kinds.push(StmtKind::Expr(self.new_value(
+                ExprKind::Assign { place, value },
+                field.ty.ty,
+                span,
+            )));
         }
         // It delegates to another constructor, or returns early.
         if used < written.len() || block.descendants().any(|node| node.kind() == Kind::Return) {
@@ -133,7 +172,9 @@ impl Checker<'_> {
     /// `*this`.
     pub(super) fn own_object(&mut self, span: Span) -> ExprId {
         match self.body.object {
-            Some(id) => self.new_place_through(ExprKind::Variable(id), self.program.variables[id].ty, span),
+            Some(id) => {
+                self.new_place_through(ExprKind::Variable(id), self.program.variables[id].ty, span)
+            }
             None => self.unknown([], span),
         }
     }
@@ -142,9 +183,14 @@ impl Checker<'_> {
     pub(super) fn own_field(&mut self, record: RecordId, index: u32, span: Span) -> ExprId {
         let base = self.own_object(span);
         let mut ty = self.program.records[record].fields[index as usize].ty;
-        let is_own = *self.kind(self.ty(base)) == Type::Record(record) && !matches!(self.kind(ty.ty), Type::Reference(_));
+        let is_own = *self.kind(self.ty(base)) == Type::Record(record)
+            && !matches!(self.kind(ty.ty), Type::Reference(_));
         ty.qualifiers.is_const |= self.program.exprs[base].place.is_some_and(|it| it.is_const);
-        self.new_place_through(if is_own { ExprKind::Field { base, index } } else { ExprKind::Unknown(Vec::new()) }, ty, span)
+        self.new_place_through(
+            if is_own { ExprKind::Field { base, index } } else { ExprKind::Unknown(Vec::new()) },
+            ty,
+            span,
+        )
     }
 
     /// `*this`, if it has a member function of that name.
@@ -158,8 +204,13 @@ impl Checker<'_> {
     pub(super) fn methods(&self, ty: TypeId, name: &str) -> Option<Vec<FunctionId>> {
         let Type::Record(id) = *self.kind(ty) else { return Some(Vec::new()) };
         let record = &self.program.records[id];
-        let is_hidden = record.is_open || self.classes.get(&id).is_some_and(|class| class.hidden.contains(name));
-        let named = record.methods.iter().copied().filter(|&method| self.program.functions[method].name.text == name);
+        let is_hidden = record.is_open
+            || self.classes.get(&id).is_some_and(|class| class.hidden.contains(name));
+        let named = record
+            .methods
+            .iter()
+            .copied()
+            .filter(|&method| self.program.functions[method].name.text == name);
         (!is_hidden).then(|| named.collect())
     }
 
@@ -168,7 +219,14 @@ impl Checker<'_> {
         self.methods(ty, name).is_some_and(|all| !all.is_empty())
     }
 
-    pub(super) fn method_call(&mut self, object: ExprId, name: &str, token: Option<&SyntaxToken>, mut arguments: Vec<ExprId>, span: Span) -> ExprId {
+    pub(super) fn method_call(
+        &mut self,
+        object: ExprId,
+        name: &str,
+        token: Option<&SyntaxToken>,
+        mut arguments: Vec<ExprId>,
+        span: Span,
+    ) -> ExprId {
         let methods = self.methods(self.ty(object), name).unwrap_or_default();
         arguments.insert(0, self.in_memory(object));
         let call = self.call_best(&methods, arguments, span);
@@ -182,10 +240,18 @@ impl Checker<'_> {
         call
     }
 
-    fn call_best(&mut self, functions: &[FunctionId], arguments: Vec<ExprId>, span: Span) -> ExprId {
-        let operands: Vec<_> = arguments.iter().map(|&argument| self.operand_of(argument)).collect();
+    fn call_best(
+        &mut self,
+        functions: &[FunctionId],
+        arguments: Vec<ExprId>,
+        span: Span,
+    ) -> ExprId {
+        let operands: Vec<_> =
+            arguments.iter().map(|&argument| self.operand_of(argument)).collect();
         let candidates: Vec<_> = functions.iter().map(|&id| self.function_candidate(id)).collect();
-        let Choice::Best(best) = self.choose(&candidates, &operands) else { return self.unknown(arguments, span) };
+        let Choice::Best(best) = self.choose(&candidates, &operands) else {
+            return self.unknown(arguments, span);
+        };
         let call = Call { name: "", name_span: span, arguments, span, is_launch: false };
         self.no_louder_than(Voice::Silent, |this| this.finish_call(best, call))
     }
@@ -197,7 +263,12 @@ impl Checker<'_> {
     }
 
     /// `T(arguments)`, for a type that has constructors.
-    pub(super) fn construct_object(&mut self, ty: TypeId, arguments: Vec<ExprId>, span: Span) -> ExprId {
+    pub(super) fn construct_object(
+        &mut self,
+        ty: TypeId,
+        arguments: Vec<ExprId>,
+        span: Span,
+    ) -> ExprId {
         let constructors = match (self.kind(ty), &arguments[..]) {
             (_, &[only]) if self.ty(only) == ty => return self.value(only),
             (&Type::Record(id), _) => self.methods(ty, &self.program.records[id].name.text),
@@ -218,12 +289,17 @@ impl Checker<'_> {
             return Some(self.construct_object(ty, Vec::new(), span));
         }
         let is_constructed = !is_trivial && self.has_constructors(self.innermost(ty));
-        (is_constructed || self.holds_constructed.contains(&id)).then(|| self.new_value(ExprKind::Unknown(Vec::new()), ty, span))
+        (is_constructed || self.holds_constructed.contains(&id))
+            .then(|| self.new_value(ExprKind::Unknown(Vec::new()), ty, span))
     }
 }
 
 /// `operator+=`, from the words that start with `operator`.
 pub(super) fn operator_name<'t>(words: impl Iterator<Item = &'t str>) -> SmolStr {
     // The first parenthesis may be the operator itself.
-    words.enumerate().take_while(|&(index, word)| index < 2 || word != "(").map(|(_, word)| word).collect()
+    words
+        .enumerate()
+        .take_while(|&(index, word)| index < 2 || word != "(")
+        .map(|(_, word)| word)
+        .collect()
 }

@@ -140,7 +140,11 @@ impl Checker<'_> {
 
     fn reference_fit(&self, operand: Operand, referent: Qualified) -> Fit {
         match operand.place {
-            _ if self.mentions_unknown(referent.ty) || (self.is_vague(operand.ty) && operand.ty != referent.ty) => Fit::Vague,
+            _ if self.mentions_unknown(referent.ty)
+                || (self.is_vague(operand.ty) && operand.ty != referent.ty) =>
+            {
+                Fit::Vague
+            }
             Some(place) if place.ty == referent.ty => {
                 match (place.qualifiers.is_const, referent.qualifiers.is_const) {
                     (true, false) => Fit::None,

@@ -93,7 +93,9 @@ impl Checker<'_> {
             _ => Execution::Host,
         };
         let mut function = Function {
- name, span, execution,
+            name,
+            span,
+            execution,
             result: signature.result,
             parameters: parameters.variables.clone(),
             variadic: parameters.variadic,
@@ -114,12 +116,17 @@ impl Checker<'_> {
         };
         self.check_function(&function, specs, &declared);
         if let Some(record) = self.body.owner.filter(|_| !has(Kind::StaticKw)) {
-            self.adapt_member(&mut function, record, name_node.parent().is_some_and(|it| it.has(Kind::ConstKw)));
+            self.adapt_member(
+                &mut function,
+                record,
+                name_node.parent().is_some_and(|it| it.has(Kind::ConstKw)),
+            );
         }
         let id = match owner {
             _ if is_member || self.templates.is_detached() => {
-                let is_constructor = class.is_some_and(|it| self.program.records[it].name.text == function.name.text);
- if class.is_some() && matches!(owner, Owner::None) && !is_constructor {
+                let is_constructor = class
+                    .is_some_and(|it| self.program.records[it].name.text == function.name.text);
+                if class.is_some() && matches!(owner, Owner::None) && !is_constructor {
                     self.bind(function.name.text.clone(), Entry::Opaque);
                 }
                 self.add_function(function, traits)
@@ -133,8 +140,8 @@ impl Checker<'_> {
         };
         self.adopt_parameters(id, parameters);
         if let Some(&object) = self.program.functions[id].parameters.first() {
- self.program.variables[object].function = Some(id);
-}
+            self.program.variables[object].function = Some(id);
+        }
         if let Some(class) = class {
             self.program.records[class].methods.push(id);
         }
@@ -336,11 +343,12 @@ impl Checker<'_> {
         }
         let outer = std::mem::replace(&mut self.body, body);
         let templates = self.templates.enter_body();
-        let statement =
-            self.no_louder_than(voice, |this| this.within(scope, |this| match owner {
-            Some(record) => this.member_body(id, record, block),
-            None => this.body_block(block),
-        }));
+        let statement = self.no_louder_than(voice, |this| {
+            this.within(scope, |this| match owner {
+                Some(record) => this.member_body(id, record, block),
+                None => this.body_block(block),
+            })
+        });
         self.templates.leave_body(templates);
         let body = std::mem::replace(&mut self.body, outer);
         let function = &mut self.program.functions[id];

@@ -56,7 +56,7 @@ impl Checker<'_> {
                 return self.unknown(arguments, span);
             }
             Some("as") => Err(Fault::Count("1")),
-            Some("to") => self.to_space(name, &types),
+            Some("to") => self.named_space_cast(name, &types),
             Some("enqueue") => self.enqueue_kernel(&arguments, &types),
             _ if name.starts_with("get_kernel") => self.kernel_query(name, &arguments, &types),
             _ => self.pipe_function(name, &types),
@@ -118,7 +118,7 @@ impl Checker<'_> {
         self.new_value(kind, to, span)
     }
 
-    fn to_space(&mut self, name: &str, types: &[TypeId]) -> Result<TypeId, Fault> {
+    fn named_space_cast(&mut self, name: &str, types: &[TypeId]) -> Result<TypeId, Fault> {
         let &[ty] = types else { return Err(Fault::Count("1")) };
         let pointee = self.pointee(ty).filter(|it| it.qualifiers.space != Space::Constant);
         let pointee = pointee

@@ -237,7 +237,10 @@ impl Checker<'_> {
             let is_text = matches!(self.program.exprs[expr].kind, ExprKind::String(_))
                 && matches!(*self.kind(ty), Type::Array(element, _) if self.program.scalar(element).is_some());
             // Either may be a struct that takes one element or many.
-            if (given != ty || ty == TypeId::UNKNOWN) && ((self.is_vague(ty) && cursor.elements.len() > 1) || (self.is_aggregate(ty) && self.is_vague(given))) {
+            if (given != ty || ty == TypeId::UNKNOWN)
+                && ((self.is_vague(ty) && cursor.elements.len() > 1)
+                    || (self.is_aggregate(ty) && self.is_vague(given)))
+            {
                 return self.abandon(cursor);
             }
             let is_whole = is_text || (given == ty && !matches!(self.kind(ty), Type::Array(..)));

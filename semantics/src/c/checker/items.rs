@@ -164,7 +164,8 @@ impl Checker<'_> {
                 Kind::LParen | Kind::LBracket | Kind::LBrace => depth += 1,
                 Kind::RParen | Kind::RBracket | Kind::RBrace => depth = depth.saturating_sub(1),
                 Kind::OperatorKw if !in_function && self.body.owner.is_none() => {
-                    let name = operator_name(tokens[index..].iter().map(|word| self.tree.text(word)));
+                    let name =
+                        operator_name(tokens[index..].iter().map(|word| self.tree.text(word)));
                     self.within(self.namespaces[0], |this| this.bind(name, Entry::Opaque));
                 }
                 Kind::Ident => {

@@ -32,7 +32,12 @@ impl Checker<'_> {
         let ty = self.ty(pointer);
         if self.pointee(ty).is_none() && !self.is_vague(ty) {
             let message = format!("{} is not a pointer; use `.`", self.quote(ty));
-            return self.refuse(&INVALID_OPERANDS, self.tree.token_span(member), message, [pointer]);
+            return self.refuse(
+                &INVALID_OPERANDS,
+                self.tree.token_span(member),
+                message,
+                [pointer],
+            );
         }
         self.dereference(pointer, self.span_of(pointer))
     }

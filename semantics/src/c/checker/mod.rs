@@ -82,7 +82,7 @@ pub(super) fn check(
         typedef_traits: ArenaMap::default(),
         size_like_fields: FxHashSet::default(),
         classes: FxHashMap::default(),
-holds_constructed: FxHashSet::default(),
+        holds_constructed: FxHashSet::default(),
         varying_constants: FxHashSet::default(),
         enum_scopes: ArenaMap::default(),
         candidates: FxHashMap::default(),

@@ -40,7 +40,11 @@ impl Checker<'_> {
     /// The expression if it is a place, or else a temporary that holds it.
     pub(super) fn in_memory(&mut self, expr: ExprId) -> ExprId {
         let Expr { ty, place, span, .. } = self.program.exprs[expr];
-        if place.is_some() { expr } else { self.new_place(ExprKind::Temporary(expr), ty.unqualified(), span) }
+        if place.is_some() {
+            expr
+        } else {
+            self.new_place(ExprKind::Temporary(expr), ty.unqualified(), span)
+        }
     }
 
     /// A place of this type, or the one referred to if it is a reference.
@@ -141,7 +145,10 @@ impl Checker<'_> {
                 occurrence.role = Role::Write;
             }
         }
-        let is_fit = problem.is_none() && qualifiers.is_some() && ty != TypeId::UNKNOWN && self.methods(ty, "operator=").is_some_and(|all| all.is_empty());
+        let is_fit = problem.is_none()
+            && qualifiers.is_some()
+            && ty != TypeId::UNKNOWN
+            && self.methods(ty, "operator=").is_some_and(|all| all.is_empty());
         if let Some(problem) = problem {
             self.error(&NOT_ASSIGNABLE, span, problem);
         }

@@ -7,7 +7,7 @@ use super::scopes::Entry;
 use super::specifiers::Site;
 use super::syntax::{Node, name_token};
 use super::{Checker, Voice};
-use crate::c::hir::{Enum, Enumerator, Field, Name, Record, RecordId, Role, ScopeId, Symbol};
+use crate::c::hir::{Enum, Enumerator, Field, Name, Record, RecordId, Role, Symbol};
 use crate::c::types::{Layout, Length, Opaque, Qualified, Scalar, Space, Type, TypeId};
 use crate::rules::c::{
     ADDRESS_SPACE, INVALID_DECLARATION, NOT_CONSTANT, NOT_IN_OPENCL, OPAQUE_TYPE,
@@ -174,7 +174,11 @@ impl Checker<'_> {
             }
             // A member's own initializer acts in every constructor, and we do not follow it.
             if init.operands().next().is_some() {
-                self.classes.entry(id).or_default().hidden.insert(self.program.records[id].name.text.clone());
+                self.classes
+                    .entry(id)
+                    .or_default()
+                    .hidden
+                    .insert(self.program.records[id].name.text.clone());
             }
             if self.is_cpp && self.default_value(declared.ty.ty, span).is_some() {
                 self.holds_constructed.insert(id);

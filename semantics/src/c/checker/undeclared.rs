@@ -94,7 +94,11 @@ const SYSTEM_PREFIXES: &[&str] = &[
     "cusolver",
     "cusparse",
     "cuComplex",
-    "GL/", "boost/", "CL/", "linux/", "mach/",
+    "GL/",
+    "boost/",
+    "CL/",
+    "linux/",
+    "mach/",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -213,8 +217,7 @@ impl Checker<'_> {
     /// Whether a name is typed once, and is a slip of the fingers for one of the function's own
     /// variables. No header that we lack is likely to declare that.
     fn is_lone_slip(&mut self, name: &str) -> bool {
-        let mut variables = self.enclosing_scopes().flat_map(|scope| &self.program.scopes[scope].symbols);
-        let is_slip = variables.any(|&symbol| {
+        let is_slip = self.enclosing_scopes().flat_map(|scope| &self.program.scopes[scope].symbols).any(|&symbol| {
             matches!(symbol, Symbol::Variable(id) if self.program.variables[id].function.is_some()
                 && is_slip_for(name, &self.program.variables[id].name.text))
         });
@@ -222,7 +225,8 @@ impl Checker<'_> {
             return false;
         }
         self.undeclared.reported += 1;
-        let tokens = self.tree.root().descendants_with_tokens().filter_map(|element| element.into_token());
+        let tokens =
+            self.tree.root().descendants_with_tokens().filter_map(|element| element.into_token());
         let is_lone = tokens.filter(|token| self.tree.text(token) == name).nth(1).is_none();
         if !is_lone {
             self.excuse(name);
@@ -290,7 +294,9 @@ fn is_slip_for(typed: &str, meant: &str) -> bool {
         ([extra, rest @ ..], tail) if rest == tail && extra.is_ascii_alphabetic() => {
             typed[..at].last() == Some(extra) || (is_inner && !tail.is_empty())
         }
-        (rest @ [_, ..], [lost, tail @ ..]) => rest == tail && lost.is_ascii_alphabetic() && is_inner,
+        (rest @ [_, ..], [lost, tail @ ..]) => {
+            rest == tail && lost.is_ascii_alphabetic() && is_inner
+        }
         _ => false,
     }
 }

@@ -273,7 +273,12 @@ impl Checker<'_> {
             specs.traits.is_dim3 && ty.ty == specs.base.ty && ty.qualifiers.space == Space::Private;
         let value = match initializer {
             None if is_dim3 => self.dim3(&[], span),
-            None if self.is_cpp && ty.qualifiers.space == Space::Private && let Some(value) = self.default_value(ty.ty, span) => value,
+            None if self.is_cpp
+                && ty.qualifiers.space == Space::Private
+                && let Some(value) = self.default_value(ty.ty, span) =>
+            {
+                value
+            }
             None => return,
             Some(node) if specs.storage_is(Kind::AutoKw) => self.deduced_initializer(id, node),
             Some(node) => self.initializer(ty.ty, node, is_dim3),

@@ -189,10 +189,9 @@ pub enum ConstructKind {
         terminal: Option<Label>,
         body: Block,
     },
-    /// Values and ranges; `None` is `case default`.
     SelectCase {
         selector: ExprId,
-        arms: Box<[Arm<Option<Box<[ExprId]>>>]>,
+        arms: Box<[Arm<CaseValues>]>,
     },
     SelectType {
         selector: Association,
@@ -276,3 +275,6 @@ pub enum TypeGuard {
     ClassIs(TypeSpec),
     Default,
 }
+
+/// Values and ranges; `None` is `case default`.
+pub type CaseValues = Option<Box<[ExprId]>>;

@@ -8,7 +8,10 @@ use crate::fortran::finding::Finding;
 use crate::fortran::frame::Meaning;
 use crate::fortran::hir::*;
 use crate::fortran::intrinsics::{self, Origin};
-use crate::fortran::{Attrs, Call, Callee, Category, Choice, Procedure, Shape, Spelling, SymbolId, SymbolKind, Type, Typed};
+use crate::fortran::{
+    Attrs, Call, Callee, Category, Choice, Procedure, Shape, Spelling, SymbolId, SymbolKind, Type,
+    Typed,
+};
 use crate::rules::fortran::{ARGUMENT_COUNT, MISSING_CHEVRONS, MISUSED_NAME, NOT_A_KERNEL};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -323,7 +326,12 @@ impl Checker<'_> {
     }
 
     /// Returns whether it reported a fault.
-    pub(super) fn check_chevrons(&self, request: &Request, id: SymbolId, procedure: &Procedure) -> bool {
+    pub(super) fn check_chevrons(
+        &self,
+        request: &Request,
+        id: SymbolId,
+        procedure: &Procedure,
+    ) -> bool {
         let name = request.name;
         // The interface of a kernel written in CUDA C need not say that it is one.
         let is_foreign = procedure.is_interface_body && procedure.binding_label.is_some();

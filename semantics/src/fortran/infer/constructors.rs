@@ -127,7 +127,8 @@ impl Checker<'_> {
         let ty = Type::Derived { def, class: false };
         let mut given = vec![None; components.len()];
         let is_uncertain = self.view().may_lack_members(def);
-        let fault = self.match_components(id, def, &components, args, &mut given).err();
+        let fault =
+            self.match_components(id, def, &components, args, &mut given).err().map(|it| *it);
         let fault = fault.filter(|_| !is_uncertain && !self.is_muted && !self.is_contested(def));
         for keyword in args.iter().filter_map(|arg| arg.keyword) {
             self.view()
@@ -166,10 +167,10 @@ impl Checker<'_> {
         components: &[SymbolId],
         args: &[Arg],
         given: &mut [Option<ExprId>],
-    ) -> Result<(), Finding> {
+    ) -> Result<(), Box<Finding>> {
         let type_name = self.symbol(def).spelling;
         let fault = |site: Site, message: String| {
-            Finding::new(&INVALID_CONSTRUCTOR, site, message).declared(def)
+            Box::new(Finding::new(&INVALID_CONSTRUCTOR, site, message).declared(def))
         };
         if self.symbol(def).has(Attrs::ABSTRACT) {
             return Err(fault(
@@ -259,7 +260,7 @@ impl Checker<'_> {
         }
     }
 
-    fn check_component_value(&self, id: SymbolId, value: ExprId) -> Result<(), Finding> {
+    fn check_component_value(&self, id: SymbolId, value: ExprId) -> Result<(), Box<Finding>> {
         let (component, actual) = (self.symbol(id), self.typed(value));
         let name = component.spelling;
         if component.kind != SymbolKind::Component || actual.category == Category::Null {
@@ -268,14 +269,14 @@ impl Checker<'_> {
         if !self.is_assignable(component.ty, actual.ty) {
             let (wanted, actual) = (self.describe(component.ty), self.describe(actual.ty));
             let message = format!("component `{name}` is {wanted}, but this is {actual}");
-            return Err(Finding::new(&TYPE_MISMATCH, value, message).declared(id));
+            return Err(Finding::new(&TYPE_MISMATCH, value, message).declared(id).into());
         }
         if component.shape.conflicts_with(&actual.shape)
             || component.shape.is_scalar() && actual.shape.is_array()
         {
             let (wanted, actual) = describe_conflict(&component.shape, &actual.shape);
             let message = format!("component `{name}` has {wanted}, but this has {actual}");
-            return Err(Finding::new(&SHAPE_MISMATCH, value, message).declared(id));
+            return Err(Finding::new(&SHAPE_MISMATCH, value, message).declared(id).into());
         }
         Ok(())
     }

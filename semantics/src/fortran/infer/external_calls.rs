@@ -8,7 +8,10 @@ use crate::fortran::finding::{Finding, Place};
 use crate::fortran::frame::Meaning;
 use crate::fortran::hir::{ExprId, Ident, Site};
 use crate::fortran::intrinsics::Origin;
-use crate::fortran::{Attrs, Call, Callee, Name, Pass, Resolution, Shape, Spelling, SymbolId, SymbolKind, Type, Typed, modules};
+use crate::fortran::{
+    Attrs, Call, Callee, Name, Pass, Resolution, Shape, Spelling, SymbolId, SymbolKind, Type,
+    Typed, modules,
+};
 use crate::rules::fortran::{ARGUMENT_KEYWORD, UNDECLARED_NAME};
 
 impl Checker<'_> {

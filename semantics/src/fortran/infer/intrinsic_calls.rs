@@ -11,7 +11,11 @@ use crate::fortran::{Call, Callee, Name, Type, Typed, modules};
 use crate::rules::fortran::ARGUMENT_MISMATCH;
 
 impl Checker<'_> {
-    pub(super) fn intrinsic_for(&self, request: &Request, ident: Ident) -> Option<&'static Intrinsic> {
+    pub(super) fn intrinsic_for(
+        &self,
+        request: &Request,
+        ident: Ident,
+    ) -> Option<&'static Intrinsic> {
         let intrinsic =
             intrinsics::lookup(ident.name).filter(|it| fits_usage(it, request.usage))?;
         let is_standard = intrinsic.origin == Origin::Standard;
@@ -42,7 +46,11 @@ impl Checker<'_> {
         intrinsic.resolve(&arguments, self.kinds).map(|resolved| resolved.result)
     }
 
-    pub(super) fn call_intrinsic(&mut self, request: &Request, intrinsic: &'static Intrinsic) -> Typed {
+    pub(super) fn call_intrinsic(
+        &mut self,
+        request: &Request,
+        intrinsic: &'static Intrinsic,
+    ) -> Typed {
         let name = Name::new(intrinsic.name);
         let callee = Callee::Intrinsic(name);
         if !fits_usage(intrinsic, request.usage) {

@@ -166,7 +166,7 @@ impl<'a> Lowerer<'a> {
         let is_variable =
             self.is_designator(arg) && self.body.typed(arg).category == Category::Variable;
         let is_plain_value = dummy.has(Attrs::VALUE) && !is_optional;
-        if !is_variable && !(self.is_designator(arg) && dummy.array.is_some())
+        if !(is_variable || self.is_designator(arg) && dummy.array.is_some())
             || is_plain_value
             || self.thread_index(arg).is_some()
         {

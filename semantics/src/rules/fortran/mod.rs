@@ -7,9 +7,9 @@ mod stray_variable;
 mod types;
 
 pub use self::ambiguous_generic::AMBIGUOUS_GENERIC;
-pub use self::stray_variable::STRAY_VARIABLE;
 pub use self::calls::*;
 pub use self::names::*;
+pub use self::stray_variable::STRAY_VARIABLE;
 pub use self::types::*;
 pub use super::shared::{
     ARGUMENT_COUNT, ARGUMENT_MISMATCH, DUPLICATE_DECLARATION, MISSING_CHEVRONS, NOT_A_KERNEL,
@@ -22,7 +22,7 @@ pub static RULES: &[&Rule] = &[
     &AMBIGUOUS_NAME,
     &MISUSED_NAME,
     &STRAY_VARIABLE,
-&UNKNOWN_COMPONENT,
+    &UNKNOWN_COMPONENT,
     &PRIVATE_NAME,
     &NOT_IN_MODULE,
     &UNKNOWN_MODULE,

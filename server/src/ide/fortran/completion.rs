@@ -1,18 +1,18 @@
 //! Completion, by what the unfinished statement looks like.
 
 use cuf_semantics::fortran::intrinsics;
-use cuf_semantics::workspace;
 use cuf_semantics::fortran::{Attrs, Name, Space, SymbolId, SymbolKind, Type};
+use cuf_semantics::workspace;
 
 use super::outline::{DEVICE_SUBROUTINE, KERNEL, SUBROUTINE};
 use super::scope::FortranScope;
-use crate::ide::outline::outline;
 use super::signatures::{self, FORTRAN};
 use super::{describe, identity};
 use crate::ide::Kind;
 use crate::ide::code::{self, OpenList};
 use crate::ide::completion::{Completion, Rank};
 use crate::ide::frontend::{Handle, Scope};
+use crate::ide::outline::outline;
 
 const TYPES: &str =
     "character, class, complex, double precision, integer, logical, procedure, real, type";
@@ -119,9 +119,7 @@ pub(super) fn complete(scope: &FortranScope<'_>, statement: &str) -> Vec<Complet
         None if is_declaration && !statement.contains("::") && statement.ends_with(',') => {
             attributes(scope)
         }
-        None if is_declaration && statement.ends_with([':', ',', ')'])
-            || statement == first && is_declaration =>
-        {
+        None if is_declaration && (statement.ends_with([':', ',', ')']) || statement == first) => {
             untyped_dummies(scope)
         }
         None if statement.ends_with(')') => at_start(scope),
@@ -295,10 +293,24 @@ fn names(scope: &FortranScope<'_>, wanted: Wanted) -> Vec<Completion> {
 /// Those of the whole project, since a call needs no interface.
 fn external_subroutines(scope: &FortranScope<'_>) -> Vec<Completion> {
     let (db, unit) = (scope.fortran.sema.db, scope.fortran.unit);
-    let callable: &[&str] = if scope.is_device_code() { &[DEVICE_SUBROUTINE] } else { &[SUBROUTINE, KERNEL] };
-    let files = workspace::project(db, unit).files(db).iter().filter(|&&it| workspace::options(db, it).language.is_fortran());
-    let items = files.flat_map(|&file| outline(db, file)).filter(|it| callable.contains(&it.detail));
-    items.map(|it| Completion::name(it.name.as_str(), Kind::Procedure, Rank::Library, format!("external {}", it.detail))).collect()
+    let callable: &[&str] =
+        if scope.is_device_code() { &[DEVICE_SUBROUTINE] } else { &[SUBROUTINE, KERNEL] };
+    let files = workspace::project(db, unit)
+        .files(db)
+        .iter()
+        .filter(|&&it| workspace::options(db, it).language.is_fortran());
+    let items =
+        files.flat_map(|&file| outline(db, file)).filter(|it| callable.contains(&it.detail));
+    items
+        .map(|it| {
+            Completion::name(
+                it.name.as_str(),
+                Kind::Procedure,
+                Rank::Library,
+                format!("external {}", it.detail),
+            )
+        })
+        .collect()
 }
 
 fn fits(scope: &FortranScope<'_>, id: SymbolId, wanted: Wanted) -> bool {

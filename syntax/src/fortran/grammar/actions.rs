@@ -186,11 +186,8 @@ fn input_output(p: &mut Parser<'_>) -> bool {
     } else if p.eat_keyword("read") {
         let after = p.byte(p.after_brackets(0));
         if p.at("(") && after != b'/' { transfer(p) } else { short_transfer(p) }
-    } else if p.eat_any_keyword(&["write", "inquire"]) {
-        transfer(p);
-    } else if ["encode", "decode"]
-        .iter()
-        .any(|it| p.at_keyword_before(it, b'(') && p.eat_keyword(it))
+    } else if p.eat_any_keyword(&["write", "inquire"])
+        || ["encode", "decode"].iter().any(|it| p.at_keyword_before(it, b'(') && p.eat_keyword(it))
     {
         transfer(p);
     } else if p.eat_any_keyword(&["open", "close", "wait"]) {

@@ -74,13 +74,9 @@ fn procedure(p: &mut Parser<'_>, context: Context) -> Option<SyntaxKind> {
         p.eat_keyword("function");
         signature(p, true);
         Some(FUNCTION_STMT)
-    } else if !has_type && p.eat_keyword("subroutine") {
-        signature(p, false);
-        Some(SUBROUTINE_STMT)
     } else if !has_type
-        && has_prefix
-        && context.expects_procedure
-        && p.eat_as(KEYWORD, "subroutine")
+        && (p.eat_keyword("subroutine")
+            || has_prefix && context.expects_procedure && p.eat_as(KEYWORD, "subroutine"))
     {
         signature(p, false);
         Some(SUBROUTINE_STMT)
