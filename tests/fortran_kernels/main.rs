@@ -91,7 +91,7 @@ fn what_would_give_wrong_answers_is_refused() {
         (kernel("forall (i = 2:9) a(i) = a(i - 1)"), "other iterations"),
         (kernel("equivalence (x, i)\ni = 1\na(1) = x"), "shares its storage"),
         (kernel("goto 1\ndo i = 1, 9\n1 a(i) = 0\nend do"), "jump into"),
-        (kernel("call elsewhere(a)"), "cannot be seen"),
+        (kernel("external elsewhere\ncall elsewhere(a)"), "cannot be seen"),
         (kernel("real(16) q\nq = 1\na(1) = q"), "real(16)"),
     ];
     for (text, reason) in cases {

@@ -46,7 +46,7 @@ export async function openEditor({ isTrusted }) {
       args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
     });
     const page = await browser.newPage({ viewport: { width: 1400, height: 760 } });
-    page.setDefaultTimeout(90_000);
+    page.setDefaultTimeout(60_000);
     await page.route(
       (url) => url.hostname !== "127.0.0.1",
       (route) => route.abort(),

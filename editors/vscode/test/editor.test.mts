@@ -38,10 +38,25 @@ const lens = (title) => source().locator(".codelens-decoration a", { hasText: ti
 describe("in a trusted workspace", () => {
   useEditor({ isTrusted: true });
 
+  it("draws a run and explains a race", async () => {
+    await open("waves.cuf", "ripple");
+    await lens("Run kernel").click();
+    const report = page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    await report.locator("svg.plot").waitFor();
+    assert.equal(await report.locator("svg.heat-map rect").count(), 64 * 64);
+    await source().click({ position: { x: 300, y: 600 } });
+    await goTo(22, 13);
+    await page.keyboard.press("Control+k");
+    await page.keyboard.press("Control+i");
+    await page.locator(".monaco-hover", { hasText: "data-race" }).waitFor();
+  });
+
   it("mends an error with a quick fix", async () => {
     await open("typo.cuf", "stretch");
     await page.locator(".squiggly-error").waitFor();
     await goTo(5, 22);
+    // VS Code's own request for the light bulb would cancel an earlier one.
+    await page.locator(".lightBulbWidget").waitFor();
     await page.keyboard.press("Control+.");
     await page.locator(".action-widget .monaco-list-row.focused", { hasText: "factor" }).waitFor();
     await page.keyboard.press("Enter");
@@ -67,23 +82,14 @@ describe("in a trusted workspace", () => {
     await page.keyboard.type("q");
     await page.locator(".view-line", { hasText: /last\sversion\sthat\scompiled/ }).waitFor();
   });
-
-  it("runs a kernel and draws its outputs", async () => {
-    await open("waves.cuf", "ripple");
-    await lens("Run kernel").click();
-    const report = page.frameLocator("iframe.webview").frameLocator("#active-frame");
-    await report.locator("svg.plot").waitFor();
-    assert.equal(await report.locator("svg.heat-map rect").count(), 64 * 64);
-  });
 });
 
 describe("in an untrusted workspace", () => {
   useEditor({ isTrusted: false });
 
-  it("runs no kernel", async () => {
+  it("offers to run no kernel", async () => {
     await open("waves.cuf", "ripple");
-    await lens("Run kernel").click();
-    await page.locator(".notification-toast", { hasText: "Trust this workspace" }).waitFor();
-    assert.equal(await page.locator("iframe.webview").count(), 0);
+    await lens("Show PTX").waitFor();
+    assert.equal(await lens("Run kernel").count(), 0);
   });
 });

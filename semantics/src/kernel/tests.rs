@@ -32,7 +32,30 @@ fn odd_sum() -> Function {
 fn variables_become_phis() {
     let (module, function) = (Module::default(), odd_sum());
     assert_eq!(verify(&module, &function), Ok(()));
-    expect![[r#""#]].assert_eq(&module.display(&function).to_string());
+    expect![[r#"
+        f(%n: i32) -> i32 {
+        b0:
+          jump b1
+        b1:
+          v0: i32 = phi b0: 0, b4: v6
+          v1: i32 = phi b0: 1, b4: v7
+          v2: i1 = compare.le v1, %n
+          branch v2, b2, b5
+        b2:
+          v3: i32 = and v1, 1
+          v4: i1 = compare.ne v3, 0
+          branch v4, b3, b4
+        b3:
+          v5: i32 = add.nowrap v0, v1
+          jump b4
+        b4:
+          v6: i32 = phi b2: v0, b3: v5
+          v7: i32 = add.nowrap v1, 1
+          jump b1
+        b5:
+          return v0
+        }
+    "#]].assert_eq(&module.display(&function).to_string());
 }
 
 #[test]

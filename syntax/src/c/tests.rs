@@ -88,6 +88,7 @@ fn an_error_costs_one_statement() {
         [If, Condition, Error, Block, ExprStmt, Postfix]
         [ExprStmt, Postfix]
         expected an expression, found `;`
+        expected `;`, found `if`
         expected `)`, found `{`
     "#]],
     );

@@ -125,6 +125,9 @@ impl<L: TreeLanguage> Tree<L> {
         for child in self.root().children() {
             for event in child.preorder_with_tokens() {
                 let _ = match event {
+                    WalkEvent::Enter(NodeOrToken::Node(node)) if node == child => {
+                        write!(dump, "({:?}", node.kind())
+                    }
                     WalkEvent::Enter(NodeOrToken::Node(node)) => {
                         write!(dump, " ({:?}", node.kind())
                     }
@@ -138,7 +141,7 @@ impl<L: TreeLanguage> Tree<L> {
             dump.push('\n');
         }
         for error in &self.errors {
-            let _ = writeln!(dump, " error {:?}: {}", error.span.range, error.message);
+            let _ = writeln!(dump, "error {:?}: {}", error.span.range, error.message);
         }
         dump
     }

@@ -130,13 +130,11 @@ impl Checker<'_> {
         self.report(Voice::Full, error);
     }
 
-    /// Records what a name means. One in a macro's body is recorded there.
+    /// Records what a name means. One in a macro's body is recorded there, a pasted one at the call.
     pub(super) fn note(&mut self, token: &SyntaxToken, symbol: Symbol, role: Role) {
-        let span = match self.tree.is_typed(token) {
-            true => Some(self.tree.token_span(token)),
-            false => self.tree.spelling(token),
-        };
-        if let Some(span) = span.filter(|_| !self.templates.is_instantiating()) {
+        let spelling = self.tree.spelling(token).filter(|_| !self.tree.is_typed(token));
+        let span = spelling.unwrap_or_else(|| self.tree.token_span(token));
+        if !self.templates.is_instantiating() {
             let (within, in_block) = (self.body.named_function, self.body.is_block);
             self.program.occurrences.push(Occurrence { span, symbol, role, within, in_block });
         }

@@ -312,7 +312,7 @@ impl Checker<'_> {
         require(!(is_assumed_size && needs_shape), Problem::AssumedSize)?;
         require(!self.is_strided_for_device(dummy, expr), Problem::Strided)?;
         let may_lack_attrs =
-            self.parts(expr).any(|it| self.sema.scope(it.unit).has_lost_declarations);
+            self.parts(expr).any(|it| self.may_lack_attributes(it));
         if !dummy.ignore.is_empty() || may_lack_attrs {
             return Ok(());
         }

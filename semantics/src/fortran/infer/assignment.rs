@@ -73,7 +73,7 @@ impl Checker<'_> {
         );
         let finding = Finding::new(&MISUSED_NAME, ident, message);
         match self.resolution(ident) {
-            Resolution::Symbol(id) if self.sema.scope(id.unit).has_lost_declarations => {}
+            Resolution::Symbol(id) if self.may_lack_attributes(id) => {}
             Resolution::Symbol(id) => self.report(finding.declared(id)),
             _ if self.may_be_unseen(ident) => {}
             _ => self.report(finding.help("declare it with its dimensions")),
@@ -186,7 +186,7 @@ impl Checker<'_> {
         } else {
             let message = format!("`{}` is not a pointer", symbol.spelling);
             let is_certain =
-                !self.sema.scope(id.unit).has_lost_declarations && !self.is_contested(id);
+                !self.may_lack_attributes(id) && !self.is_contested(id);
             is_certain
                 .then(|| Finding::new(&INVALID_POINTER_ASSIGNMENT, whole, message).declared(id))
         };
@@ -233,7 +233,7 @@ impl Checker<'_> {
             symbol => match symbol.kind {
                 // nvfortran does not look at the selector.
                 SymbolKind::Associate { .. } => true,
-                _ => self.sema.scope(id.unit).has_lost_declarations,
+                _ => self.may_lack_attributes(id),
             },
         };
         let root = self.unit.root_name(expr).map(|name| self.resolution(name).symbol());

@@ -279,15 +279,7 @@ impl Checker<'_> {
     fn report_not_an_array(&self, base: ExprId) {
         let Some(ident) = self.unit.last_name(base) else { return };
         let Some(id) = self.resolution(ident).symbol() else { return };
-        let has_lost_declarations = match id.unit == self.id {
-            true => self.has_lost_declarations,
-            false => {
-                self.is_muted
-                    || self.sema.scope(id.unit).has_lost_declarations
-                    || self.is_contested(id)
-            }
-        };
-        if !has_lost_declarations {
+        if !self.may_lack_attributes(id) && !self.is_contested(id) {
             let name = self.spelling(ident);
             let message = match self.unit[base] {
                 Expr::Apply { .. } => format!("`{name}` has its subscripts already"),

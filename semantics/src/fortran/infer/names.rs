@@ -4,6 +4,7 @@ use super::Checker;
 use crate::fortran::finding::{Finding, Place, Remedy};
 use crate::fortran::frame::Meaning;
 use crate::fortran::hir::{Ident, UnitKind};
+use crate::fortran::scope::Scope;
 use crate::fortran::{
     Attrs, Name, Resolution, Spelling, Symbol, SymbolId, SymbolKind, intrinsics, modules, queries,
 };
@@ -62,10 +63,25 @@ impl Checker<'_> {
 
     /// Whether the build may take another module in place of the one that holds `id`.
     pub(super) fn is_contested(&self, id: SymbolId) -> bool {
-        let module = self.sema.scope(id.unit).outermost;
-        let name = self.symbol(SymbolId::of_unit(module)).name;
-        module.file != self.id.file
-            && modules::find_module(self.sema.db, self.file, name, None).len() > 1
+        id.unit.file != self.id.file && {
+            let module = self.sema.scope(id.unit).outermost;
+            let name = self.symbol(SymbolId::of_unit(module)).name;
+            modules::find_module(self.sema.db, self.file, name, None).len() > 1
+        }
+    }
+
+    /// The scope that declares `id`, unless that one is being built or waits for the one that is.
+    pub(super) fn finished_scope_of(&self, id: SymbolId) -> Option<&Scope> {
+        let is_pending = self.scope.is_none() && (id.unit == self.id || id.is_unit_or_entry());
+        (!is_pending).then(|| self.sema.scope(id.unit))
+    }
+
+    /// Whether a declaration that cannot be seen may give `id` further attributes.
+    pub(super) fn may_lack_attributes(&self, id: SymbolId) -> bool {
+        if id.unit == self.id {
+            return self.has_lost_declarations;
+        }
+        self.finished_scope_of(id).is_none_or(|scope| scope.has_lost_declarations)
     }
 
     /// The symbol that stands for a meaning where the context does not choose among several.
@@ -329,10 +345,9 @@ impl Checker<'_> {
     pub(super) fn is_accessible(&self, member: SymbolId) -> bool {
         let db = self.sema.db;
         let is_orphan = || {
-            let outermost = self.sema.scope(self.outermost);
             let kind = queries::unit_summary(db, self.file, self.outermost.id).unit.kind;
             kind == UnitKind::Submodule
-                && self.env.scopes.iter().any(|it| it.is_open() && it.id == outermost.id)
+                && self.env.scopes.iter().any(|it| it.is_open() && it.id == self.outermost)
         };
         !self.symbol(member).has(Attrs::PRIVATE)
             || member.unit == self.id

@@ -108,8 +108,8 @@ impl Checker<'_> {
         let is_mapped = typed.category == Category::Variable
             && (self.has_offload_directives
                 || self.parts(actual).any(|part| {
-                    let scope = self.sema.scope(part.unit);
-                    scope.has_offload_directives || scope.has_lost_declarations
+                    self.finished_scope_of(part)
+                        .is_none_or(|it| it.has_offload_directives || it.has_lost_declarations)
                 }));
         let mut reads_device_data = false;
         self.unit.walk_expr(actual, |id| {

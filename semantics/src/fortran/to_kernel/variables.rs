@@ -150,7 +150,7 @@ impl<'a> Lowerer<'a> {
         if self.b.ty(parameter) != Type::Ptr {
             place.base = self.reserve(&place.name, &place.data, &[])?;
             self.b.store(place.base, parameter);
-        } else if symbol.intent == Some(Intent::Out)
+        } else if (symbol.intent == Some(Intent::Out) || self.frame.result == Some(id))
             && symbol.array_form() != Some(ArrayForm::AssumedSize)
             && !from_launch
         {
