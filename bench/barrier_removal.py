@@ -25,8 +25,9 @@ def check(command: list[str], path: Path, source: str) -> list[dict[str, str]]:
         cwd=path.parent,
         input=source.encode(),
         stdout=subprocess.PIPE,
+        check=False,
     )
-    return json.loads(done.stdout)
+    return list(json.loads(done.stdout))
 
 
 def races(found: list[dict[str, str]]) -> set[str]:
@@ -63,7 +64,11 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="list the misses")
     options = parser.parse_args()
 
-    command = [str(options.cuf_check.resolve()), "--isolated", *(f"-D{it}" for it in options.define)]
+    command = [
+        str(options.cuf_check.resolve()),
+        "--isolated",
+        *(f"-D{it}" for it in options.define),
+    ]
     total: Counter[bool] = Counter()
     seen = set()
     for folder in options.folders:

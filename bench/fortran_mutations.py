@@ -16,11 +16,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SOURCE_SUFFIXES = {".cuf", ".f90", ".f95", ".f03", ".f08"}
-KERNEL_START = re.compile(r"^[^!]*attributes\s*\(\s*global\s*\).*subroutine", re.I)
-KERNEL_END = re.compile(r"^\s*end\s*subroutine", re.I)
-ASSIGNMENT = re.compile(r"^\s*[a-z]\w*\s*(\(.*\))?\s*=[^=>]", re.I)
-VARIABLE = re.compile(r"(?<![\w.%'\"])[a-z]\w*(?![\w.'\"])", re.I)
-LAUNCH = re.compile(r"^\s*call\s+\w+\s*<<<[^!]*?>>>\s*(?:&\s*&?\s*)?\(", re.I | re.M)
+KERNEL_START = re.compile(r"^[^!]*attributes\s*\(\s*global\s*\).*subroutine", re.IGNORECASE)
+KERNEL_END = re.compile(r"^\s*end\s*subroutine", re.IGNORECASE)
+ASSIGNMENT = re.compile(r"^\s*[a-z]\w*\s*(\(.*\))?\s*=[^=>]", re.IGNORECASE)
+VARIABLE = re.compile(r"(?<![\w.%'\"])[a-z]\w*(?![\w.'\"])", re.IGNORECASE)
+LAUNCH = re.compile(
+    r"^\s*call\s+\w+\s*<<<[^!]*?>>>\s*(?:&\s*&?\s*)?\(", re.IGNORECASE | re.MULTILINE
+)
 KEYWORDS = {"if", "do", "then", "kind"}
 
 

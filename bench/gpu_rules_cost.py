@@ -21,7 +21,9 @@ def main() -> None:
     codes = re.findall(r'pub [A-Z_]+: "([a-z-]+)"', sources)
     command = [str(options.cuf_check.resolve()), "--output-format", "json", *options.arguments]
     commands = [[*command, "--ignore", ",".join(codes)], command]
-    without, with_rules = (it.seconds for it in side_by_side(commands, options.folder, options.runs))
+    without, with_rules = (
+        it.seconds for it in side_by_side(commands, options.folder, options.runs)
+    )
     added = with_rules / without - 1
     print(f"{options.folder.name}: {without:.3f} s without, {with_rules:.3f} s with: {added:+.1%}")
 

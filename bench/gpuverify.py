@@ -42,7 +42,9 @@ def main() -> None:
     }
     tests = [name for name, kind in labels.items() if kind]
     command = [options.cuf_check.resolve(), "--isolated", "--output-format", "json", *tests]
-    output = subprocess.run(command, cwd=options.testsuite, stdout=subprocess.PIPE).stdout
+    output = subprocess.run(
+        command, cwd=options.testsuite, stdout=subprocess.PIPE, check=False
+    ).stdout
     warned = {it["file"]: it["message"] for it in json.loads(output) if it["severity"] == "warning"}
     for kind in ("faulty", "pass"):
         names = [name for name in tests if labels[name] == kind]

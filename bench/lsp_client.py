@@ -8,7 +8,7 @@ import subprocess
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import unquote, urlparse
 
 Json = Any
@@ -28,26 +28,35 @@ class Client:
 
     def __init__(self, command: Sequence[str], root: Path, folders: Sequence[Path] = ()) -> None:
         pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, cwd=root, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        self.process = subprocess.Popen(
+            command, cwd=root, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
+        )
         self._messages: queue.Queue[Json] = queue.Queue()
         self._published: dict[str, Json] = {}
         self._versions: dict[str, int] = {}
         self._last_id = 0
         threading.Thread(target=self._read, daemon=True).start()
-        initialized = self.request("initialize", {
-            "processId": None,
-            "rootUri": root.as_uri(),
-            "rootPath": str(root),
-            "workspaceFolders": [{"uri": folder.as_uri(), "name": folder.name} for folder in folders or [root]],
-            "capabilities": {"textDocument": {
-                "publishDiagnostics": {"versionSupport": True},
-                "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
-            }},
-        })
+        initialized = self.request(
+            "initialize",
+            {
+                "processId": None,
+                "rootUri": root.as_uri(),
+                "rootPath": str(root),
+                "workspaceFolders": [
+                    {"uri": folder.as_uri(), "name": folder.name} for folder in folders or [root]
+                ],
+                "capabilities": {
+                    "textDocument": {
+                        "publishDiagnostics": {"versionSupport": True},
+                        "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
+                    }
+                },
+            },
+        )
         self.capabilities: Json = initialized["capabilities"]
         self.notify("initialized", {})
 
-    def __enter__(self) -> Client:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -69,7 +78,9 @@ class Client:
 
     def request_at(self, method: str, path: Path, line: int, column: int, **more: Json) -> Json:
         position = {"line": line, "character": column}
-        return self.request(method, {"textDocument": {"uri": path.as_uri()}, "position": position, **more})
+        return self.request(
+            method, {"textDocument": {"uri": path.as_uri()}, "position": position, **more}
+        )
 
     def open(self, path: Path, text: str | None = None) -> None:
         uri = path.as_uri()
@@ -77,7 +88,10 @@ class Client:
         self._published.pop(uri, None)
         language = "opencl" if path.suffix == ".cl" else "fortran"
         text = path.read_bytes().decode(errors="replace") if text is None else text
-        self.notify("textDocument/didOpen", {"textDocument": {"uri": uri, "languageId": language, "version": 1, "text": text}})
+        self.notify(
+            "textDocument/didOpen",
+            {"textDocument": {"uri": uri, "languageId": language, "version": 1, "text": text}},
+        )
 
     def close(self, path: Path) -> None:
         self.notify("textDocument/didClose", {"textDocument": {"uri": path.as_uri()}})
@@ -92,9 +106,12 @@ class Client:
     def diagnostics(self, path: Path) -> list[Json]:
         """Waits for the diagnostics of the text last sent."""
         uri = path.as_uri()
-        while uri not in self._published or self._published[uri].get("version") not in (None, self._versions[uri]):
+        while uri not in self._published or self._published[uri].get("version") not in (
+            None,
+            self._versions[uri],
+        ):
             self._receive()
-        return self._published[uri]["diagnostics"]
+        return list(self._published[uri]["diagnostics"])
 
     def resident_mib(self) -> float:
         kib = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])

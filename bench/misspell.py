@@ -17,8 +17,13 @@ from pathlib import Path
 OPENCL = {".cl", ".ocl", ".opencl"}
 CPP = {".cu", ".hip", ".cpp"}
 KERNEL = re.compile(r"\b(?:__kernel|kernel|__global__)\b[^;{}#]*\{")
-DECLARED = re.compile(r"\b(?:u?(?:char|short|int|long)|unsigned|float|double|size_t)\d*[\s*]+(?!const\b|int\b|long\b|_*restrict)(\w+)\s*[,;=)\[]")
-NOT_CODE = re.compile(r'R"(\w*)\([\s\S]*?\)\1"|//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|^[ \t]*#(?:.*\\\r?\n)*.*', re.MULTILINE)
+DECLARED = re.compile(
+    r"\b(?:u?(?:char|short|int|long)|unsigned|float|double|size_t)\d*[\s*]+(?!const\b|int\b|long\b|_*restrict)(\w+)\s*[,;=)\[]"
+)
+NOT_CODE = re.compile(
+    r'R"(\w*)\([\s\S]*?\)\1"|//.*|/\*[\s\S]*?\*/|"(?:\\.|[^"\\\n])*"|^[ \t]*#(?:.*\\\r?\n)*.*',
+    re.MULTILINE,
+)
 CONDITIONAL = re.compile(r"^[ \t]*#[ \t]*(if|endif)", re.MULTILINE)
 
 
@@ -32,9 +37,17 @@ def uses(text: str) -> Iterator[re.Match[str]]:
             end += 1
         names = {match[1] for match in DECLARED.finditer(code, kernel.start(), end)}
         for word in re.compile(r"(?<![.\w])(?<!->)[A-Za-z_]\w*").finditer(code, kernel.end(), end):
-            is_declarator = re.search(r"\b(?!return\b|else\b)[A-Za-z_]\w*\s+$", code[word.start() - 30 : word.start()])
-            statement = code[max(code.rfind(mark, 0, word.start()) for mark in ";{}") + 1 : word.end() + 1]
-            is_listed = re.match(r"\s*(?:\w+[\s*]+)+\w", statement) and re.search(r"(?:,|^[\w\s]*)[\s*]*\w+.$", statement, re.DOTALL) and statement.count("(") == statement.count(")")
+            is_declarator = re.search(
+                r"\b(?!return\b|else\b)[A-Za-z_]\w*\s+$", code[word.start() - 30 : word.start()]
+            )
+            statement = code[
+                max(code.rfind(mark, 0, word.start()) for mark in ";{}") + 1 : word.end() + 1
+            ]
+            is_listed = (
+                re.match(r"\s*(?:\w+[\s*]+)+\w", statement)
+                and re.search(r"(?:,|^[\w\s]*)[\s*]*\w+.$", statement, re.DOTALL)
+                and statement.count("(") == statement.count(")")
+            )
             if word[0] in names and not is_declarator and not is_listed:
                 yield word
 
@@ -52,14 +65,34 @@ def misspelt(name: str, chance: random.Random) -> str:
 
 
 def errors(checker: Path, folder: Path, path: Path, text: str) -> list[str]:
-    command = [checker, "--select", "error", "--output-format", "json", "--stdin-filename", path.relative_to(folder)]
-    done = subprocess.run(command, cwd=folder, input=text.encode("latin-1"), capture_output=True, timeout=60)
+    command: list[str | Path] = [
+        checker,
+        "--select",
+        "error",
+        "--output-format",
+        "json",
+        "--stdin-filename",
+        path.relative_to(folder),
+    ]
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        input=text.encode("latin-1"),
+        capture_output=True,
+        timeout=60,
+        check=False,
+    )
     return [report["message"] for report in json.loads(done.stdout)]
 
 
 def clang_accepts(clang: str, path: Path, text: str) -> bool:
     command = [clang, "-x", "cl", "-fsyntax-only", "-w", "-I.", "-"]
-    return subprocess.run(command, cwd=path.parent, input=text.encode("latin-1"), capture_output=True).returncode == 0
+    return (
+        subprocess.run(
+            command, cwd=path.parent, input=text.encode("latin-1"), capture_output=True, check=False
+        ).returncode
+        == 0
+    )
 
 
 def main() -> None:
@@ -72,14 +105,22 @@ def main() -> None:
     options = parser.parse_args()
     checker, chance = options.checker.resolve(), random.Random(options.seed)
     tried, caught = Counter[str](), Counter[str]()
-    for folder, path in sorted((folder, path) for folder in options.folders for path in folder.rglob("*") if path.suffix in OPENCL | CPP):
+    files = [(folder, path) for folder in options.folders for path in folder.rglob("*")]
+    for folder, path in sorted(it for it in files if it[1].suffix in OPENCL | CPP):
         text, is_opencl = path.read_text("latin-1"), path.suffix in OPENCL
         words = [word for word in uses(text) if is_opencl or not is_conditional(text, word.start())]
-        if not words or errors(checker, folder, path, text) or (is_opencl and not clang_accepts(options.clang, path, text)):
+        if (
+            not words
+            or errors(checker, folder, path, text)
+            or (is_opencl and not clang_accepts(options.clang, path, text))
+        ):
             continue
         for word in chance.sample(words, min(options.per_file, len(words))):
             slips = (misspelt(word[0], chance) for _ in range(20))
-            wrong = next((it for it in slips if it.isidentifier() and not re.search(rf"\b{it}\b", text)), word[0] + "q")
+            wrong = next(
+                (it for it in slips if it.isidentifier() and not re.search(rf"\b{it}\b", text)),
+                word[0] + "q",
+            )
             mutant = text[: word.start()] + wrong + text[word.end() :]
             if is_opencl and clang_accepts(options.clang, path, mutant):
                 continue

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import server
 from measure import side_by_side
+
+import server
 
 
 @dataclass(frozen=True)

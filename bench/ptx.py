@@ -32,7 +32,9 @@ def machine_instructions(ptx: str, arch: str) -> int:
         source.write_text(ptx)
         output("ptxas", f"-arch={arch}", source, "-o", cubin)
         lines = output("cuobjdump", "-sass", cubin).splitlines()
-    return sum(1 for line in lines if re.match(r"\s+/\*[0-9a-f]{4,}\*/", line) and "NOP" not in line)
+    return sum(
+        1 for line in lines if re.match(r"\s+/\*[0-9a-f]{4,}\*/", line) and "NOP" not in line
+    )
 
 
 def nvrtc_seconds(library: Path, source: Path, arch: str) -> tuple[float, float]:
@@ -40,7 +42,7 @@ def nvrtc_seconds(library: Path, source: Path, arch: str) -> tuple[float, float]
     flags = [f"-arch={arch.replace('sm', 'compute')}".encode(), b"--no-cache"]
     options = (ctypes.c_char_p * len(flags))(*flags)
     marks = [time.perf_counter()]
-    nvrtc = ctypes.CDLL(library)
+    nvrtc = ctypes.CDLL(str(library))
     for _ in range(2):
         program = ctypes.c_void_p()
         nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.read_bytes(), b"k.cu", 0, None, None)

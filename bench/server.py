@@ -23,7 +23,9 @@ def first_diagnostics_seconds(command: Sequence[str], root: Path, file: Path) ->
         return time.perf_counter() - start
 
 
-def keystroke_seconds(command: Sequence[str], root: Path, file: Path, until: Callable[[Client, Path], Json]) -> float:
+def keystroke_seconds(
+    command: Sequence[str], root: Path, file: Path, until: Callable[[Client, Path], Json]
+) -> float:
     """The median time from typing a digit into an assignment in the middle of a file until `until` returns."""
     line, column = typing_place(file)
     times = []
@@ -47,7 +49,9 @@ def outline(client: Client, file: Path) -> Json:
     return client.request("textDocument/documentSymbol", {"textDocument": {"uri": file.as_uri()}})
 
 
-def memory_over_edits_mib(command: Sequence[str], root: Path, file: Path, edits: int) -> list[float]:
+def memory_over_edits_mib(
+    command: Sequence[str], root: Path, file: Path, edits: int
+) -> list[float]:
     """Resident memory after each tenth of the edits. Each types a name that was never seen before."""
     line, column = typing_place(file)
     samples, typed = [], "1"
@@ -79,7 +83,9 @@ def replace(client: Client, file: Path, line: int, column: int, length: int, tex
     client.change(file, [{"range": {"start": start, "end": end}, "text": text}])
 
 
-def rows(cuf_ls: str, fortls: str, clangd: str, fortran: Path, fortran_file: Path, opencl_file: Path) -> list[tuple[str, float, float]]:
+def rows(
+    cuf_ls: str, fortls: str, clangd: str, fortran: Path, fortran_file: Path, opencl_file: Path
+) -> list[tuple[str, float, float]]:
     """Each piece of work, with our seconds and the peer's."""
     ours, opencl = [cuf_ls], opencl_file.parent
     peer = [fortls, "--incremental_sync", "--disable_autoupdate"]
@@ -109,16 +115,31 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cuf_ls", type=absolute)
     parser.add_argument("--fortran", type=absolute, required=True, help="a Fortran project")
-    parser.add_argument("--fortran-file", type=absolute, required=True, help="the file of it to type in")
+    parser.add_argument(
+        "--fortran-file", type=absolute, required=True, help="the file of it to type in"
+    )
     parser.add_argument("--opencl-file", type=absolute, required=True)
     parser.add_argument("--fortls", default="fortls")
     parser.add_argument("--clangd", default="clangd")
-    parser.add_argument("--edits", type=int, default=10_000, help="for the memory figures; 0 leaves them out")
+    parser.add_argument(
+        "--edits", type=int, default=10_000, help="for the memory figures; 0 leaves them out"
+    )
     args = parser.parse_args()
-    for work, ours, peer in rows(str(args.cuf_ls), args.fortls, args.clangd, args.fortran, args.fortran_file, args.opencl_file):
-        print(f"{work}: {ours * 1000:.1f} ms against {peer * 1000:.0f} ms, {peer / ours:.1f} times as fast")
+    for work, ours, peer in rows(
+        str(args.cuf_ls),
+        args.fortls,
+        args.clangd,
+        args.fortran,
+        args.fortran_file,
+        args.opencl_file,
+    ):
+        print(
+            f"{work}: {ours * 1000:.1f} ms against {peer * 1000:.0f} ms, {peer / ours:.1f} times as fast"
+        )
     if args.edits:
-        samples = memory_over_edits_mib([str(args.cuf_ls)], args.fortran, args.fortran_file, args.edits)
+        samples = memory_over_edits_mib(
+            [str(args.cuf_ls)], args.fortran, args.fortran_file, args.edits
+        )
         print(f"MiB after each {args.edits // 10} edits:", *(f"{it:.0f}" for it in samples))
 
 

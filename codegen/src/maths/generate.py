@@ -1,5 +1,6 @@
 """Writes the constants and polynomials of the device maths into generated/. Needs mpmath."""
 
+import itertools
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -148,11 +149,11 @@ def bessel_pieces(name: str, function: Function, zeros: list[mp.mpf]) -> str:
     """For each half octave from 1/2 to 8: the nearest zero in two parts, then 20 coefficients."""
     bounds = [0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8]
     values: list[str] = []
-    for low, high in zip(bounds, bounds[1:]):
+    for low, high in itertools.pairwise(bounds):
         middle, radius = mp.mpf(low + high) / 2, (high - low) / 2
         zero = min(zeros, key=lambda zero: abs(zero - middle))
 
-        def quotient(t: mp.mpf) -> mp.mpf:
+        def quotient(t: mp.mpf, middle: mp.mpf = middle, zero: mp.mpf = zero) -> mp.mpf:
             return function(middle + t) / (middle + t - zero)
 
         powers = fit(quotient, -radius, radius, abs(quotient(mp.mpf(0))) * mp.ldexp(1, -56))

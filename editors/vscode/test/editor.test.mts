@@ -48,7 +48,7 @@ describe("in a trusted workspace", () => {
     await goTo(22, 13);
     await page.keyboard.press("Control+k");
     await page.keyboard.press("Control+i");
-    await page.locator(".monaco-hover", { hasText: "data-race" }).waitFor();
+    await page.locator(".monaco-hover", { hasText: "missing-barrier" }).waitFor();
   });
 
   it("mends an error with a quick fix", async () => {

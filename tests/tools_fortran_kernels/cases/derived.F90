@@ -58,7 +58,12 @@ contains
     w%values => t(2::2)
     first => t(k(1))
     matrix(0:1, 1:3) => t
+#ifdef _CUDA
     w%values = w%values + t(1:3)
+#else
+    ! gfortran 12 does not see that the two sides overlap.
+    w%values = w%values + [t(1:3)]
+#endif
     first = -first
     ALL(t); P(associated(w%values)); P(associated(first, t(3))); ALL(matrix(1, :))
     nullify (first)
