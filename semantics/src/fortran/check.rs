@@ -18,7 +18,8 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for body in sema.bodies(file) {
         let findings = body.scope.findings.iter().chain(&body.inference.findings);
-        let mut of_unit = findings.map(|finding| place(&body, finding)).collect();
+        let mut of_unit: Vec<_> = findings.map(|finding| place(&body, finding)).collect();
+        super::inactive::explain(&body, &mut of_unit);
         rules::fortran::check(&body, &mut of_unit);
         rules::fortran_language::check(&body, &mut of_unit);
         rules::fortran_cuda::check(&body, &mut of_unit);

@@ -10,6 +10,7 @@ pub(crate) mod finding;
 mod fixes;
 mod frame;
 pub mod hir;
+mod inactive;
 mod infer;
 mod inference;
 pub mod intrinsics;

@@ -55,7 +55,8 @@ fn variables_become_phis() {
         b5:
           return v0
         }
-    "#]].assert_eq(&module.display(&function).to_string());
+    "#]]
+    .assert_eq(&module.display(&function).to_string());
 }
 
 #[test]

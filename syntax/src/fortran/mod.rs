@@ -34,6 +34,9 @@ pub type SyntaxToken = rowan::SyntaxToken<Fortran>;
 /// How deep expressions may nest, and constructs. A chain such as `a + b + c` does not nest.
 pub const MAX_NESTING: usize = 500;
 
+/// A file is in the other source form if that has this many times fewer errors.
+const ERRORS_OF_WRONG_FORM: usize = 4;
+
 pub fn parse(source: &Source<'_>) -> Parse {
     let expanded = preprocess(source);
     let sentinels = Sentinels::new(source);
@@ -49,6 +52,23 @@ pub fn parse(source: &Source<'_>) -> Parse {
         for (layout, escapes) in others.chain(has_escapes.then_some((layouts[0], true))) {
             let other = read(&expanded, Reader::new(&expanded, layout, escapes, sentinels));
             best = std::cmp::min_by_key(best, other, |it| it.0.error_count());
+        }
+    }
+    // Fixed form would forgive a slip in free form, by ignoring blanks or a line that starts with `c`.
+    let least = if layouts[0] == Layout::Free { ERRORS_OF_WRONG_FORM } else { 1 };
+    if best.0.error_count() >= least {
+        let (layout, form) = match layouts[0] {
+            Layout::Free => (Layout::likely_for_fixed_form(&expanded.text)[0], "fixed"),
+            _ => (Layout::Free, "free"),
+        };
+        let mut other = read(&expanded, Reader::new(&expanded, layout, false, sentinels));
+        if other.0.error_count() * ERRORS_OF_WRONG_FORM < best.0.error_count() {
+            let message = format!(
+                "expected the other source form: this file seems to be in {form} form, so give \
+                 `--source-form {form}`, or `source-form` in cuf.toml"
+            );
+            other.0.error(best.0.first_error().unwrap_or_default(), message);
+            best = other;
         }
     }
     tree::build(expanded, SyntaxKind::SOURCE_FILE, best.1, best.0)

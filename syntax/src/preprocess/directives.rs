@@ -276,7 +276,9 @@ impl Preprocessor<'_> {
             _ if self.in_call => self.error(head, "expected the end of the macro's arguments"),
             Some((name, style)) => self.include(&name, style, span, true),
             // A macro that the build defines may name the file.
-            None if matches!(operands, [name] if name.kind == Kind::Name) => {
+            None if matches!(operands, [name, rest @ ..] if name.kind == Kind::Name
+                && rest.first().is_none_or(|next| next.text == "(")) =>
+            {
                 self.include(&operands[0].text, IncludeStyle::Quoted, span, true);
             }
             None => self.error(span, "expected a file's name in quotes or angle brackets"),

@@ -82,6 +82,12 @@ impl Expanded {
             .any(|it| it.provenance != Provenance::Kept)
     }
 
+    /// Whether the byte at `offset` comes from a macro's body.
+    pub(crate) fn is_generated(&self, offset: TextSize) -> bool {
+        let segment = self.segment_ending(offset + TextSize::new(1));
+        matches!(segment.provenance, Provenance::Generated(_))
+    }
+
     fn segment_ending(&self, end: TextSize) -> &Segment {
         let index = self.segments.partition_point(|it| it.range.end() < end);
         &self.segments[index.min(self.segments.len() - 1)]

@@ -106,6 +106,10 @@ impl<K: Copy> Events<K> {
         self.errors.push((ErrorKind::LimitExceeded, range, message.into()));
     }
 
+    pub fn first_error(&self) -> Option<TextRange> {
+        self.errors.iter().map(|&(_, range, _)| range).min_by_key(|range| range.start())
+    }
+
     pub fn error_count(&self) -> usize {
         self.errors.len()
     }

@@ -43,6 +43,8 @@ pub(super) struct Parameters {
     /// Those declared as `size_t` or its kin.
     pub(super) size_like: Vec<VariableId>,
     pub(super) variadic: bool,
+    /// A macro that we do not know stands for any number of them.
+    pub(super) has_macro: bool,
 }
 
 impl Checker<'_> {

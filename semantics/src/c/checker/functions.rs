@@ -24,6 +24,8 @@ pub(super) struct Traits {
     /// Its result is `auto`, or it is a block with none written.
     pub(super) infers_result: bool,
     is_defined: bool,
+    /// A macro that we do not know declares some of its parameters.
+    has_unseen_parameters: bool,
 }
 
 impl Checker<'_> {
@@ -113,6 +115,7 @@ impl Checker<'_> {
             is_uncertain: specs.has_macro || (is_member && !is_explicit),
             infers_result: specs.storage_is(Kind::AutoKw) && function.result == TypeId::UNKNOWN,
             is_defined: definition.is_some(),
+            has_unseen_parameters: parameters.has_macro,
         };
         self.check_function(&function, specs, &declared);
         if let Some(record) = self.body.owner.filter(|_| !has(Kind::StaticKw)) {
@@ -123,6 +126,10 @@ impl Checker<'_> {
             );
         }
         let id = match owner {
+            _ if parameters.has_macro => {
+                self.bind(function.name.text.clone(), Entry::Opaque);
+                self.add_function(function, traits)
+            }
             _ if is_member || self.templates.is_detached() => {
                 let is_constructor = class
                     .is_some_and(|it| self.program.records[it].name.text == function.name.text);
@@ -343,12 +350,15 @@ impl Checker<'_> {
         }
         let outer = std::mem::replace(&mut self.body, body);
         let templates = self.templates.enter_body();
+        let was_open = self.undeclared.is_open;
+        self.undeclared.is_open |= traits.has_unseen_parameters;
         let statement = self.no_louder_than(voice, |this| {
             this.within(scope, |this| match owner {
                 Some(record) => this.member_body(id, record, block),
                 None => this.body_block(block),
             })
         });
+        self.undeclared.is_open = was_open;
         self.templates.leave_body(templates);
         let body = std::mem::replace(&mut self.body, outer);
         let function = &mut self.program.functions[id];
@@ -366,6 +376,7 @@ impl Checker<'_> {
         let parameters = match node.child(Kind::Parameters) {
             Some(list) => self.parameters(&list),
             None => Parameters {
+                has_macro: false,
                 scope: self.new_scope(span),
                 variables: Vec::new(),
                 size_like: Vec::new(),

@@ -357,11 +357,20 @@ impl Checker<'_> {
     pub(super) fn parameters(&mut self, list: &SyntaxNode) -> Parameters {
         let scope = self.new_scope(self.span(list));
         let variadic = list.has(Kind::Ellipsis);
-        let mut parameters =
-            Parameters { scope, variables: Vec::new(), size_like: Vec::new(), variadic };
+        let mut parameters = Parameters {
+            scope,
+            variables: Vec::new(),
+            size_like: Vec::new(),
+            variadic,
+            has_macro: false,
+        };
         self.within(scope, |this| {
             for node in list.children_of(Kind::Parameter) {
                 let specs = this.specifiers(&node, Site::Declaration);
+                if specs.base.ty == TypeId::UNKNOWN && this.is_macro_call(&node) {
+                    parameters.has_macro = true;
+                    continue;
+                }
                 let declared = this.declarator(&node, &specs);
                 if declared.ty.ty == TypeId::VOID
                     && declared.name.is_none()
@@ -376,6 +385,15 @@ impl Checker<'_> {
             }
         });
         parameters
+    }
+
+    /// Whether a parameter is a name in capitals, alone or before brackets.
+    fn is_macro_call(&self, parameter: &SyntaxNode) -> bool {
+        let tokens = parameter.descendants_with_tokens().filter_map(|it| it.into_token());
+        let mut words =
+            tokens.filter(|it| matches!(it.kind(), Kind::Ident | Kind::LParen | Kind::Star));
+        words.next().is_some_and(|name| cuf_syntax::c::looks_like_macro(self.tree.text(&name)))
+            && words.next().is_none_or(|next| next.kind() == Kind::LParen)
     }
 
     fn parameter(&mut self, node: &SyntaxNode, specs: &Specs, declared: Declared) -> VariableId {

@@ -311,8 +311,7 @@ impl Checker<'_> {
             dummy.array_form() == Some(ArrayForm::AssumedShape) && dummy.ignore.is_empty();
         require(!(is_assumed_size && needs_shape), Problem::AssumedSize)?;
         require(!self.is_strided_for_device(dummy, expr), Problem::Strided)?;
-        let may_lack_attrs =
-            self.parts(expr).any(|it| self.may_lack_attributes(it));
+        let may_lack_attrs = self.parts(expr).any(|it| self.may_lack_attributes(it));
         if !dummy.ignore.is_empty() || may_lack_attrs {
             return Ok(());
         }

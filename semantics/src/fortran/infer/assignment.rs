@@ -107,9 +107,15 @@ impl Checker<'_> {
         match (to, from) {
             (Type::Integer(_) | Type::Logical(_), Type::Integer(_) | Type::Logical(_)) => true,
             (Type::Character { .. }, Type::Character { .. }) | (Type::Typeless, _) => true,
+            _ if self.is_c_pointer(to) && self.is_c_pointer(from) => true,
             // An extension is cut down to the declared type only if that is polymorphic.
             _ => to.is_numeric() && from.is_numeric() || self.view().is_compatible(to, from),
         }
+    }
+
+    fn is_c_pointer(&self, ty: Type) -> bool {
+        matches!(ty, Type::Derived { def, .. }
+            if self.view().is_bundled(def) && matches!(self.symbol(def).name.as_str(), "c_ptr" | "c_devptr"))
     }
 
     fn misassignment(
@@ -185,8 +191,7 @@ impl Checker<'_> {
             )
         } else {
             let message = format!("`{}` is not a pointer", symbol.spelling);
-            let is_certain =
-                !self.may_lack_attributes(id) && !self.is_contested(id);
+            let is_certain = !self.may_lack_attributes(id) && !self.is_contested(id);
             is_certain
                 .then(|| Finding::new(&INVALID_POINTER_ASSIGNMENT, whole, message).declared(id))
         };

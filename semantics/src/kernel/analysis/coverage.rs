@@ -132,7 +132,8 @@ impl Observer for Seen<'_> {
             }
             // A guard that lets this thread by may know of a halo.
             _ if is_guarded => subscript.extent.is_none() && position == self.count,
-            _ => true,
+            // The threads at a tile's edge load its halo, which has room to spare.
+            _ => !self.subject.guard(site).contains(Dependence::thread(self.axis)),
         };
         if is_outside && !self.sites.contains(&index) {
             self.sites.push(index);

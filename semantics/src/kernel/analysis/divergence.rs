@@ -128,13 +128,16 @@ impl Passes<'_> {
         });
         let (threads, early_end) = pairs.min_by_key(|(_, end)| end.is_some_and(is_exit))?;
         let doubts = Dependence::OPAQUE | Dependence::QUOTIENT | Dependence::MASKED;
+        // Data that a warp's number picks is the same in all its lanes.
+        let by_warp = Dependence::LANES | Dependence::THREAD_DATA;
+        let guard = guard(subject, inst);
         Some(Divergence {
             inst,
             scenario: scenario.clone(),
             threads,
             early_end,
             branch: varying_branch(subject, inst),
-            is_certain: !guard(subject, inst).intersects(doubts),
+            is_certain: !(guard.intersects(doubts) || is_warp && guard.contains(by_warp)),
         })
     }
 }

@@ -24,6 +24,9 @@ pub struct Clock {
     pub global_fences: u32,
     pub warp_syncs: u32,
     pub last_barrier: Option<Value>,
+    /// What last counted as a barrier without being followed. Threads may pass different numbers
+    /// of those, so that equal counts alone prove nothing.
+    pub last_unseen: Option<Value>,
 }
 
 impl Clock {
@@ -321,6 +324,9 @@ impl Probe<'_> {
                     self.observer.skip(inst, times);
                     let is_warp = matches!(self.subject.function[inst].op, Op::Warp(_));
                     *(if is_warp { &mut has_warp_sync } else { &mut has_barrier }) = true;
+                    if !is_warp {
+                        self.clock.last_unseen = Some(inst);
+                    }
                 }
                 Step::Access { site, .. } => {
                     let site = &self.subject.sites[site as usize];
@@ -352,10 +358,11 @@ impl Probe<'_> {
                     Op::Warp(_) => self.clock.warp_syncs = self.clock.warp_syncs.wrapping_add(1),
                     Op::Barrier(barrier) => {
                         self.clock.pass(1, barrier.fences_shared, barrier.fences_global);
-                        self.clock.last_barrier = Some(value);
+                        (self.clock.last_barrier, self.clock.last_unseen) = (Some(value), None);
                     }
                     _ => {
                         self.clock.pass(1, true, true);
+                        self.clock.last_unseen = Some(value);
                         self.evaluator.forget_private_memory();
                     }
                 }

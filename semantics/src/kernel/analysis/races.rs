@@ -245,7 +245,7 @@ impl Search<'_> {
             return (space == Space::Global).then_some(None);
         }
         let (a, b) = (write.clock, other.clock);
-        if a.fences(space) != b.fences(space) {
+        if a.fences(space) != b.fences(space) || a.last_unseen != b.last_unseen {
             return None;
         }
         if a.barriers != b.barriers {

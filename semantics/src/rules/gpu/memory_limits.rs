@@ -3,7 +3,7 @@ use cuf_syntax::{Language, Span};
 use super::context::Context;
 use crate::c::hir::Storage;
 use crate::c::types::Space as CSpace;
-use crate::diagnostic::{Diagnostic, declare_rule};
+use crate::diagnostic::{Diagnostic, Severity, declare_rule};
 use crate::fortran::hir::{CudaAttr, UnitKind};
 use crate::fortran::{Sema, SymbolKind};
 use crate::kernel::{Op, Space};
@@ -12,7 +12,8 @@ use crate::workspace::{Db, File, options};
 declare_rule! {
     /// ## What it does
     /// Finds kernels whose static shared arrays, with those of the procedures that they call, need
-    /// more than the 48 KiB that a block can have.
+    /// more than the 48 KiB that a block can have. In OpenCL and HIP it is a warning up to 64 KiB,
+    /// which AMD's GPUs allow.
     ///
     /// ## Why is this bad?
     /// The kernel cannot be built or launched. More is available only as dynamic shared memory,
@@ -47,6 +48,8 @@ declare_rule! {
     pub CONSTANT_MEMORY_LIMIT: "constant-memory-limit", Error
 }
 
+const AMD_SHARED_BYTES: u64 = 64 << 10;
+
 /// Gives the bytes of static shared memory that the kernel uses.
 pub fn check_shared(cx: &mut Context<'_>) -> u64 {
     let (function, globals) = (&cx.subject.function, &cx.subject.module.globals);
@@ -71,8 +74,11 @@ pub fn check_shared(cx: &mut Context<'_>) -> u64 {
         );
         let span =
             if global.span.file == cx.info.span.file { global.span } else { cx.info.name_span };
+        let may_run_on_amd = matches!(cx.language(), Language::OpenCl | Language::Hip);
+        let fits_amd = may_run_on_amd && total <= AMD_SHARED_BYTES;
         cx.diagnostics.push(
             Diagnostic::new(&SHARED_MEMORY_LIMIT, span, message)
+                .severity(if fits_amd { Severity::Warning } else { Severity::Error })
                 .help("use smaller tiles, or dynamic shared memory"),
         );
     }

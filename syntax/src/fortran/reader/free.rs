@@ -57,7 +57,18 @@ impl Reader<'_> {
                     (self.position, self.rest_of_line) = (next, Some(end));
                     return;
                 }
-                Stop::Ampersand => continued = true,
+                Stop::Ampersand => {
+                    continued = true;
+                    // Projects paste names together this way, but never a keyword and a name.
+                    if let Some(&last) = statement.offsets.last()
+                        && [&b"subroutine"[..], b"function"]
+                            .iter()
+                            .any(|it| statement.code.ends_with(it))
+                        && self.expanded.is_generated(last.into())
+                    {
+                        statement.separate(end);
+                    }
+                }
             }
         }
     }

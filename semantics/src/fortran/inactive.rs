@@ -1,0 +1,89 @@
+//! Names that are missing only because a preprocessor branch is off.
+
+use cuf_syntax::Span;
+use rustc_hash::FxHashSet;
+
+use super::{Body, Name, modules, queries};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::name;
+use crate::rules::fortran::{NOT_IN_MODULE, UNDECLARED_NAME};
+use crate::workspace::{Db, text};
+
+/// Each search reads all the inactive code in sight, so a unit gets only so many.
+const MAX_SEARCHES: usize = 20;
+
+/// Points each missing name at the branch that may declare it.
+pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
+    let db = body.sema.db;
+    let is_missing = |it: &&mut Diagnostic| {
+        [UNDECLARED_NAME.code, NOT_IN_MODULE.code].contains(&it.rule.code) && it.labels.is_empty()
+    };
+    for diagnostic in diagnostics.iter_mut().filter(is_missing).take(MAX_SEARCHES) {
+        let source = text(db, db.file(diagnostic.span.file));
+        let name = &source[diagnostic.span.range];
+        let line = source[..diagnostic.span.range.start().into()].rsplit('\n').next();
+        let sentinel = line.and_then(|it| it.trim_start().get(1..5));
+        let Some(place) = inactive_declaration(body, name) else { continue };
+        diagnostic.help = Some(
+            "a preprocessor branch that is off may declare it; set the build's macros with `-D`, or `defines` in cuf.toml"
+                .to_owned(),
+        );
+        *diagnostic = diagnostic.clone().label(place, "this line is off");
+        // Such a line is live by our default, while the project's own switch for the GPU is off.
+        if sentinel.is_some_and(|it| it.eq_ignore_ascii_case("@cuf")) {
+            diagnostic.severity = Severity::Hint;
+        }
+    }
+}
+
+fn inactive_declaration(body: &Body<'_>, name: &str) -> Option<Span> {
+    let db = body.sema.db;
+    let cudafor = modules::bundled_module(db, name!("cudafor"));
+    let is_in_cudafor = cudafor.is_some_and(|it| body.sema.scope(it).is_public(Name::new(name)));
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![body.id];
+    let mut searched = FxHashSet::default();
+    while let Some(unit) = pending.pop() {
+        let scope = body.sema.scope(unit);
+        if scope.is_bundled || !seen.insert(unit) {
+            continue;
+        }
+        pending.extend(scope.frame.imports.iter().map(|it| it.module).chain(scope.host));
+        if searched.insert(unit.file) {
+            let branches = &queries::preprocessed(db, db.file(unit.file)).inactive;
+            let find = |word| branches.iter().find_map(|&it| declaring_line(db, it, word));
+            if let Some(found) = find(name).or_else(|| find("cudafor").filter(|_| is_in_cudafor)) {
+                return Some(found);
+            }
+        }
+    }
+    None
+}
+
+fn declaring_line(db: &dyn Db, branch: Span, name: &str) -> Option<Span> {
+    const STARTS: [&str; 12] = [
+        "use",
+        "integer",
+        "real",
+        "double",
+        "complex",
+        "logical",
+        "character",
+        "type",
+        "subroutine",
+        "function",
+        "attributes",
+        "define",
+    ];
+    let source = text(db, db.file(branch.file));
+    let line = source[branch.range].lines().find(|line| {
+        let code = line.trim_start().trim_start_matches("!@cuf").split('!').next().unwrap_or("");
+        let words = code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let mut words = words.filter(|word| !word.is_empty());
+        words.next().is_some_and(|first| STARTS.iter().any(|it| first.eq_ignore_ascii_case(it)))
+            && words.any(|word| word.eq_ignore_ascii_case(name))
+    })?;
+    let start = line.trim().as_ptr() as usize - source.as_ptr() as usize;
+    let range = cuf_syntax::TextRange::at((start as u32).into(), (line.trim().len() as u32).into());
+    Some(Span::new(branch.file, range))
+}
