@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::{Body, Name, modules, queries};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::name;
-use crate::rules::fortran::{NOT_IN_MODULE, UNDECLARED_NAME};
+use crate::rules::fortran::{NOT_IN_MODULE, UNDECLARED_NAME, UNKNOWN_COMPONENT};
 use crate::workspace::{Db, text};
 
 /// Each search reads all the inactive code in sight, so a unit gets only so many.
@@ -16,7 +16,8 @@ const MAX_SEARCHES: usize = 20;
 pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
     let db = body.sema.db;
     let is_missing = |it: &&mut Diagnostic| {
-        [UNDECLARED_NAME.code, NOT_IN_MODULE.code].contains(&it.rule.code) && it.labels.is_empty()
+        [UNDECLARED_NAME.code, NOT_IN_MODULE.code, UNKNOWN_COMPONENT.code].contains(&it.rule.code)
+            && it.labels.is_empty()
     };
     for diagnostic in diagnostics.iter_mut().filter(is_missing).take(MAX_SEARCHES) {
         let source = text(db, db.file(diagnostic.span.file));
@@ -30,7 +31,7 @@ pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
         );
         *diagnostic = diagnostic.clone().label(place, "this line is off");
         // Such a line is live by our default, while the project's own switch for the GPU is off.
-        if sentinel.is_some_and(|it| it.eq_ignore_ascii_case("@cuf")) {
+        if sentinel.is_some_and(|it| ["@cuf", "$cuf"].contains(&&*it.to_ascii_lowercase())) {
             diagnostic.severity = Severity::Hint;
         }
     }
@@ -61,7 +62,8 @@ fn inactive_declaration(body: &Body<'_>, name: &str) -> Option<Span> {
 }
 
 fn declaring_line(db: &dyn Db, branch: Span, name: &str) -> Option<Span> {
-    const STARTS: [&str; 12] = [
+    const STARTS: &[&str] = &[
+        "procedure",
         "use",
         "integer",
         "real",

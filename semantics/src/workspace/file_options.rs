@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use cuf_syntax::{Language, SourceForm};
 
 use super::settings::macro_name;
-use super::{ClStd, Db, File, GpuMemory, Settings, Target, project, units_of};
+use super::{ClStd, Db, File, GpuMemory, Settings, Target, project, text, units_of};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::rules;
 
@@ -38,6 +38,7 @@ pub fn options(db: &dyn Db, file: File) -> Options {
     let by_name = language_when_named(file.path(db)).unwrap_or(Language::Fortran(SourceForm::Free));
     let language = match (by_name, settings.source_form) {
         (Language::Fortran(_), Some(form)) => Language::Fortran(form.into()),
+        (Language::Cuda, _) if includes_only_hip(text(db, file)) => Language::Hip,
         (language, _) => language,
     };
     // Loading a project refuses a bad target; only a mix of overrides can fail here.
@@ -65,6 +66,12 @@ pub fn options(db: &dyn Db, file: File) -> Options {
     }
 }
 
+/// Projects that were ported to HIP often keep the extension `.cu`.
+fn includes_only_hip(source: &str) -> bool {
+    let includes = |name| source.lines().any(|it| it.starts_with("#include") && it.contains(name));
+    includes("hip/hip_") && !includes("<cuda")
+}
+
 pub(super) fn settings_of(db: &dyn Db, file: File) -> Settings {
     project(db, file).configuration(db).settings_of(file.path(db))
 }
@@ -76,7 +83,11 @@ fn predefined(language: Language, target: &Target) -> Vec<(String, String)> {
         Language::OpenCl => Vec::new(),
         Language::Hip => vec![set("__HIP__"), set("__HIPCC__"), set("__HIP_PLATFORM_AMD__")],
         Language::Cuda => {
-            vec![set("__CUDACC__"), ("__CUDA_ARCH__".to_owned(), (target.sm * 10).to_string())]
+            vec![
+                set("__CUDACC__"),
+                set("__NVCC__"),
+                ("__CUDA_ARCH__".to_owned(), (target.sm * 10).to_string()),
+            ]
         }
     }
 }

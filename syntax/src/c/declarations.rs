@@ -97,6 +97,8 @@ impl Parser<'_> {
             }
             Context::Template => self.names.declare_for_good(text, NameKind::FunctionTemplate),
             Context::Member if !self.is_cpp => {}
+            // A constructor does not hide its class.
+            Context::Member if self.names.get(text).is_some_and(NameKind::is_type) => {}
             // An overload does not hide the templates of its name.
             Context::File if self.names.get(text) == Some(NameKind::FunctionTemplate) => {}
             _ => self.names.declare(text, NameKind::Value),

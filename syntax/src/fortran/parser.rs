@@ -388,12 +388,17 @@ impl<'a> Parser<'a> {
 
     /// Whether the error is at or just after a name that a missing header could have defined.
     fn may_hold_unknown_macro(&self, error: TextRange) -> bool {
-        let before = self.statement.code[..self.position].trim_ascii_end();
-        let length = before.iter().rev().take_while(|&&it| is_name_part(it)).count();
-        let previous = self.typed(before.len() - length, length);
+        if self.unknown_macros.is_none_or(|it| it > error.start()) {
+            return false;
+        }
+        let before = self.typed(0, self.position);
         let is_capitals =
-            !previous.contains(char::is_lowercase) && previous.contains(char::is_uppercase);
-        self.unknown_macros.is_some_and(|it| it <= error.start()) && (self.at_name() || is_capitals)
+            |word: &str| !word.contains(char::is_lowercase) && word.contains(char::is_uppercase);
+        let mut words =
+            before.trim_end().rsplit(|it: char| !it.is_ascii_alphanumeric() && it != '_');
+        self.at_name()
+            || words.next().is_some_and(is_capitals)
+            || !is_capitals(&before) && words.any(|word| word.contains('_') && is_capitals(word))
     }
 
     /// Ends a statement: anything left is an error, and goes in an `ERROR` node.

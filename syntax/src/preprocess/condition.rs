@@ -14,6 +14,8 @@ impl Preprocessor<'_> {
         let fortran = self.language.is_fortran();
         if fortran {
             tokens = translate_dotted_words(&tokens);
+        } else {
+            tokens.iter_mut().for_each(translate_cpp_word);
         }
         let mut parser = Condition { preprocessor: self, rest: &tokens, head, depth: 0 };
         let value = parser.conditional().and_then(|value| match parser.rest.first() {
@@ -28,6 +30,13 @@ impl Preprocessor<'_> {
             },
             |value| value.bits != 0,
         )
+    }
+}
+
+fn translate_cpp_word(token: &mut Token) {
+    const WORDS: &[(&str, &str)] = &[("and", "&&"), ("or", "||"), ("not", "!"), ("not_eq", "!=")];
+    if let Some((_, text)) = WORDS.iter().find(|it| token.text == it.0) {
+        *token = Token::generated(Kind::Punctuation, *text, token.site);
     }
 }
 

@@ -71,6 +71,7 @@ impl Preprocessor<'_> {
                     self.skip_branches();
                 }
             }
+            "error" if self.may_lack_tested_macro() => {}
             "error" => {
                 let span = operands.last().map_or(head, |last| head.cover(last.site));
                 let message = format!("#error {}", spell(operands));
@@ -81,6 +82,20 @@ impl Preprocessor<'_> {
             name => self.error(head, format!("expected a preprocessor directive, found `#{name}`")),
         }
         None
+    }
+
+    /// Whether a header that we cannot see may define a macro whose absence led to this branch.
+    /// The system's headers keep to names that start with an underscore.
+    fn may_lack_tested_macro(&self) -> bool {
+        let Some(open) = self.frame.conditionals.last() else { return false };
+        let is_recent = |span: &Span| {
+            span.file == open.opening.file && span.range.start() >= open.opening.range.start()
+        };
+        let tested = self.info.tested.iter().rev().take_while(|(_, span)| is_recent(span));
+        tested.filter(|(name, _)| self.macros.get(name).is_none()).any(|(name, _)| {
+            let mut missing = self.info.missing_includes();
+            missing.any(|it| it.style == IncludeStyle::Quoted || name.starts_with('_'))
+        })
     }
 
     fn read_directive(&mut self, start: usize) -> Directive {

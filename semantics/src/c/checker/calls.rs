@@ -161,7 +161,9 @@ impl Checker<'_> {
                 false => self.unknown(call.arguments, span),
             };
         }
-        let is_callable = self.is_vague(ty)
+        // A header that we did not see may hide the variable behind a macro with arguments.
+        let is_callable = self.undeclared.is_open
+            || self.is_vague(ty)
             || self
                 .pointee(ty)
                 .is_some_and(|it| matches!(self.kind(it.ty), Type::Function(_) | Type::Unknown));

@@ -24,8 +24,8 @@ pub(super) struct Traits {
     /// Its result is `auto`, or it is a block with none written.
     pub(super) infers_result: bool,
     is_defined: bool,
-    /// A macro that we do not know declares some of its parameters.
-    has_unseen_parameters: bool,
+    /// It has parameters from a macro that we do not know, or members of a class that we skip.
+    has_unseen_names: bool,
 }
 
 impl Checker<'_> {
@@ -88,10 +88,10 @@ impl Checker<'_> {
         let execution = match () {
             _ if has(Kind::KernelKw) => Execution::Kernel,
             _ if !self.is_cpp => Execution::Device,
-            _ if has(Kind::DeviceKw) && !has(Kind::HostKw) && !specs.has_macro => Execution::Device,
-            _ if has(Kind::DeviceKw) || has(Kind::ConstexprKw) || specs.has_macro => {
-                Execution::HostDevice
-            }
+            // nvcc's `--expt-relaxed-constexpr` lets either side call a `constexpr` function.
+            _ if has(Kind::ConstexprKw) || specs.has_macro => Execution::HostDevice,
+            _ if has(Kind::DeviceKw) && has(Kind::HostKw) => Execution::HostDevice,
+            _ if has(Kind::DeviceKw) => Execution::Device,
             _ => Execution::Host,
         };
         let mut function = Function {
@@ -115,7 +115,7 @@ impl Checker<'_> {
             is_uncertain: specs.has_macro || (is_member && !is_explicit),
             infers_result: specs.storage_is(Kind::AutoKw) && function.result == TypeId::UNKNOWN,
             is_defined: definition.is_some(),
-            has_unseen_parameters: parameters.has_macro,
+            has_unseen_names: parameters.has_macro || (is_member && class.is_none()),
         };
         self.check_function(&function, specs, &declared);
         if let Some(record) = self.body.owner.filter(|_| !has(Kind::StaticKw)) {
@@ -351,7 +351,7 @@ impl Checker<'_> {
         let outer = std::mem::replace(&mut self.body, body);
         let templates = self.templates.enter_body();
         let was_open = self.undeclared.is_open;
-        self.undeclared.is_open |= traits.has_unseen_parameters;
+        self.undeclared.is_open |= traits.has_unseen_names;
         let statement = self.no_louder_than(voice, |this| {
             this.within(scope, |this| match owner {
                 Some(record) => this.member_body(id, record, block),

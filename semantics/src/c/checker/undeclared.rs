@@ -203,7 +203,9 @@ impl Checker<'_> {
             span,
             format!("{what}`{name}` is not declared{advice}"),
         );
-        if self.is_cpp && is_macro {
+        let is_capitalized = name.starts_with(|it: char| it.is_ascii_uppercase());
+        let may_be_macro = is_macro || is_capitalized && suggestion.is_none();
+        if self.is_cpp && may_be_macro {
             // The build, or a header of the system, may define it.
             error = error.severity(Severity::Hint);
         }

@@ -236,7 +236,10 @@ impl<'a> Checker<'a> {
         } else if self.scalar_integer(expr, "a kind") {
             self.require_constant(expr, "a kind");
         }
-        let value = self.typed(expr).as_integer();
+        // Libraries give a kind the value -1 until their build picks one.
+        let root = self.unit.root_name(expr).and_then(|it| self.resolution(it).symbol());
+        let is_imported = root.is_some_and(|id| id.unit.file != self.id.file);
+        let value = self.typed(expr).as_integer().filter(|&it| it >= 0 || !is_imported);
         value.map_or(Kind::UNKNOWN, |value| self.supported_kind(ty, value, expr.into()))
     }
 

@@ -109,6 +109,8 @@ fn with_kind_argument(call: &Bound<'_>, ty: Type) -> Result<Type, Mismatch> {
     let Some(kind) = index.map(|index| call.arguments[index].typed) else { return Ok(ty) };
     match kind.as_integer() {
         Some(value) if is_supported_kind(ty, value) => Ok(ty.with_kind(Kind(value as u8))),
+        // The declaration that gives no such kind is reported, if it is at fault.
+        Some(-1) => Ok(ty.with_kind(Kind::UNKNOWN)),
         Some(value) => {
             let ty = ty.with_kind(Kind::UNKNOWN);
             Err(fault(call, index, &format!("be a kind of {ty}, but it is {value}")))

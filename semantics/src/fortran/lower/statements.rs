@@ -61,12 +61,13 @@ impl<'t> Lowering<'_, 't> {
         self.b.unit.has_lost_declarations |=
             is_broken && (stmt.kind().is_declaration() || stmt.kind() == UNKNOWN_STMT);
         let declarations = self.declarations(stmt);
-        if declarations.is_empty() {
-            block.push(self.add(StmtKind::Error, stmt));
-        }
+        let is_partial = is_broken || declarations.is_empty();
         block.extend(
             declarations.into_iter().map(|it| self.add(StmtKind::Decl(Box::new(it)), stmt)),
         );
+        if is_partial {
+            block.push(self.add(StmtKind::Error, stmt));
+        }
     }
 
     pub(super) fn add(&mut self, kind: StmtKind, stmt: &ast::Stmt<'t>) -> StmtId {

@@ -67,11 +67,13 @@ pub fn find(subject: &Subject<'_>, scenarios: &[Scenario]) -> Vec<Overrun> {
         // Only the first thread is sure to exist, and it must go wrong in blocks of any size.
         let mut overruns = run(scenario, &[Thread::default()]);
         if !overruns.is_empty() {
-            let block = scenario.block.map(|size| if size > 1 { size * 2 } else { 1 });
-            let again = run(&Scenario { block, ..scenario.reseeded() }, &[Thread::default()]);
-            overruns.retain(|site, it| {
-                again.get(site).is_some_and(|other| other.distance == it.distance)
-            });
+            let larger = scenario.block.map(|size| if size > 1 { size * 2 } else { 1 });
+            for block in [larger, scenario.shrunk().block] {
+                let again = run(&Scenario { block, ..scenario.reseeded() }, &[Thread::default()]);
+                overruns.retain(|site, it| {
+                    again.get(site).is_some_and(|other| other.distance == it.distance)
+                });
+            }
         }
         found.extend(overruns);
     }

@@ -84,8 +84,11 @@ fn spare_along(subject: &Subject<'_>, launch: &Shape, axis: Axis) -> Option<Vec<
     let is_watched = |site: &Site| {
         let guard = subject.guard(site);
         let limits = subject.dependences.guards[site.block].varying;
+        // A guard on some other size knows of other bounds.
+        let tests_count = limits.inputs().next().is_none()
+            || limits.inputs().any(|it| scenario.input(it) == count);
         indexed_by(subject, site, axis).is_some()
-            && (!guard.intersects(index) || scenario.guessed(limits).is_empty())
+            && (!guard.intersects(index) || scenario.guessed(limits).is_empty() && tests_count)
     };
     let watched: Vec<bool> = subject.sites.iter().map(is_watched).collect();
     if !watched.contains(&true) {

@@ -11,6 +11,8 @@ use crate::kernel::{Axis, Op, Predicate, Space};
 
 pub const WARP_SIZE: u32 = 32;
 const MAX_LAUNCHES: usize = 4;
+/// Kernels may divide the size of their grid, and expect no remainder.
+const GUESSED_BLOCKS: u32 = 48;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub struct Thread {
@@ -87,7 +89,11 @@ impl Scenario {
         };
         let given_grid = launch.map_or([None; 3], |launch| sizes(&launch.grid, i32::MAX.into()));
         let grid = Axis::ALL.map(|axis| {
-            given_grid[axis as usize].unwrap_or(1 + u32::from(expects_blocks(subject, axis)))
+            given_grid[axis as usize].unwrap_or(if expects_blocks(subject, axis) {
+                GUESSED_BLOCKS
+            } else {
+                1
+            })
         });
         let mut scenario = Scenario {
             block,

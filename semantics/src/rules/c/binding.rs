@@ -127,6 +127,8 @@ fn dummy_fault(
             None
         }
         (_, Data::Vector(element, _)) if fits(dummy.ty, Data::Scalar(element)) => None,
+        // C may keep the address in an `intptr_t`.
+        (ty, Data::Scalar(Scalar::Long | Scalar::ULong)) if is_named(body, ty, "c_ptr") => None,
         (_, Data::Scalar(_) | Data::Vector(..)) if is_named(body, dummy.ty, "c_ptr") => {
             Some(needs_value)
         }

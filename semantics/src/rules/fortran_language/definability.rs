@@ -55,6 +55,7 @@ pub(super) fn check_assignment(
     cx: &Cx<'_>,
     stmt: StmtId,
     target: ExprId,
+    value: ExprId,
     nest: &Nest<'_>,
 ) -> Check {
     if cx.call(stmt).is_some() {
@@ -67,7 +68,8 @@ pub(super) fn check_assignment(
     let whole = cx.whole(target);
 
     // An assignment that the type defines may be out of sight.
-    let may_be_defined = matches!(typed.ty, Type::Derived { def, .. }
+    let may_be_defined = cx.typed(value).ty == Type::Unknown
+        || matches!(typed.ty, Type::Derived { def, .. }
         if cx.lineage(def).any(|(_, it)| it.is_incomplete));
     let is_reallocated = whole.is_some_and(|it| it.has(Attrs::ALLOCATABLE));
     ensure!(

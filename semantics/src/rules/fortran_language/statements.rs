@@ -91,7 +91,7 @@ fn check_statement(cx: &Cx<'_>, stmt: StmtId, nest: &Nest<'_>) -> Check {
         // The dummy arguments of a statement function are not assigned to.
         StmtKind::Assign { target, .. } if is_statement_function(cx, *target) => return Ok(()),
         &StmtKind::Assign { target, value } => {
-            definability::check_assignment(cx, stmt, target, nest)?;
+            definability::check_assignment(cx, stmt, target, value, nest)?;
             masks::check_assignment(cx, stmt, target, nest)?;
             purity::check_assignment(cx, stmt, target, value, nest)?;
         }

@@ -27,3 +27,16 @@ __global__ void halo(float *out, const float *in, int n) {
 }
 
 void launch(float *out, float *in, int n) { halo<<<(n + 63) / 64, 64>>>(out, in, n); }
+
+// The guard is on another size than the one that the grid comes from.
+__global__ void edges(float *out, int count) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) out[i] = i;
+}
+
+void launch_edges(float *out, int cells) { edges<<<cells / 64 + 1, 64>>>(out, cells + 1); }
+
+__global__ void quarters(float *out) {
+  int region = blockIdx.y * (gridDim.x >> 2) + (blockIdx.x >> 2);
+  out[(4 * region + (blockIdx.x & 3)) * blockDim.x + threadIdx.x] = blockIdx.y;
+}
