@@ -57,7 +57,7 @@ def batch_rows(args: argparse.Namespace) -> Iterator[Row]:
 def server_rows(args: argparse.Namespace) -> Iterator[Row]:
     ours = [str(args.commands / "cuf-ls")]
     if args.fortran and (fortls := installed("fortls")):
-        peer = [fortls, "--incremental_sync", "--disable_autoupdate"]
+        peer = [fortls, "--disable_autoupdate"]
         root, file = args.fortran, args.fortran / args.fortran_file
         yield Row(
             f"Start the server, to the first diagnostics of `{file.name}` (fortls)",

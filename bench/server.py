@@ -1,4 +1,4 @@
-"""Times cuf-ls beside fortls and clangd, and watches its memory over many edits."""
+"""Measures a language server: its start, a keystroke, and its memory over many edits."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from pathlib import Path
 from lsp_client import Client, Json
 
 KEYSTROKES = 20
+WHOLE_TEXT = 1
 
 
 def first_diagnostics_seconds(command: Sequence[str], root: Path, file: Path) -> float:
@@ -28,14 +29,19 @@ def keystroke_seconds(
 ) -> float:
     """The median time from typing a digit into an assignment in the middle of a file until `until` returns."""
     line, column = typing_place(file)
-    times = []
+    lines, times = file.read_text(errors="replace").split("\n"), []
     with Client(command, root) as client:
         client.open(file)
         client.diagnostics(file)
         for count in range(KEYSTROKES):
             time.sleep(0.2)
+            digit = "23456789"[count % 8]
+            lines[line] = lines[line][:column] + digit + lines[line][column + 1 :]
             start = time.perf_counter()
-            replace(client, file, line, column, 1, "123456789"[count % 9])
+            if client.capabilities["textDocumentSync"] == WHOLE_TEXT:
+                client.change(file, [{"text": "\n".join(lines)}])
+            else:
+                replace(client, file, line, column, 1, digit)
             until(client, file)
             times.append(time.perf_counter() - start)
     return statistics.median(times)
@@ -83,64 +89,19 @@ def replace(client: Client, file: Path, line: int, column: int, length: int, tex
     client.change(file, [{"range": {"start": start, "end": end}, "text": text}])
 
 
-def rows(
-    cuf_ls: str, fortls: str, clangd: str, fortran: Path, fortran_file: Path, opencl_file: Path
-) -> list[tuple[str, float, float]]:
-    """Each piece of work, with our seconds and the peer's."""
-    ours, opencl = [cuf_ls], opencl_file.parent
-    peer = [fortls, "--incremental_sync", "--disable_autoupdate"]
-    return [
-        (
-            f"Start to the first diagnostics of {fortran_file.name} (fortls)",
-            first_diagnostics_seconds(ours, fortran, fortran_file),
-            first_diagnostics_seconds(peer, fortran, fortran_file),
-        ),
-        (
-            f"A keystroke in {fortran_file.name} to diagnostics (fortls: to an outline)",
-            keystroke_seconds(ours, fortran, fortran_file, diagnostics),
-            keystroke_seconds(peer, fortran, fortran_file, outline),
-        ),
-        (
-            f"A keystroke in {opencl_file.name} to diagnostics (clangd)",
-            keystroke_seconds(ours, opencl, opencl_file, diagnostics),
-            keystroke_seconds([clangd], opencl, opencl_file, diagnostics),
-        ),
-    ]
-
-
 def main() -> None:
     def absolute(path: str) -> Path:
         return Path(path).resolve()
 
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description="Watches the memory of cuf-ls over many edits.")
     parser.add_argument("cuf_ls", type=absolute)
-    parser.add_argument("--fortran", type=absolute, required=True, help="a Fortran project")
-    parser.add_argument(
-        "--fortran-file", type=absolute, required=True, help="the file of it to type in"
-    )
-    parser.add_argument("--opencl-file", type=absolute, required=True)
-    parser.add_argument("--fortls", default="fortls")
-    parser.add_argument("--clangd", default="clangd")
-    parser.add_argument(
-        "--edits", type=int, default=10_000, help="for the memory figures; 0 leaves them out"
-    )
+    parser.add_argument("project", type=absolute)
+    parser.add_argument("file", type=Path, help="the file of it to type in")
+    parser.add_argument("--edits", type=int, default=10_000)
     args = parser.parse_args()
-    for work, ours, peer in rows(
-        str(args.cuf_ls),
-        args.fortls,
-        args.clangd,
-        args.fortran,
-        args.fortran_file,
-        args.opencl_file,
-    ):
-        print(
-            f"{work}: {ours * 1000:.1f} ms against {peer * 1000:.0f} ms, {peer / ours:.1f} times as fast"
-        )
-    if args.edits:
-        samples = memory_over_edits_mib(
-            [str(args.cuf_ls)], args.fortran, args.fortran_file, args.edits
-        )
-        print(f"MiB after each {args.edits // 10} edits:", *(f"{it:.0f}" for it in samples))
+    file = args.project / args.file
+    samples = memory_over_edits_mib([str(args.cuf_ls)], args.project, file, args.edits)
+    print(f"MiB after each {args.edits // 10} edits:", *(f"{it:.0f}" for it in samples))
 
 
 if __name__ == "__main__":

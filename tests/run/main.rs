@@ -4,6 +4,7 @@ mod arguments;
 mod findings;
 mod planning;
 mod reports;
+mod static_races;
 mod support;
 
 const SAXPY: &str = "module kernels

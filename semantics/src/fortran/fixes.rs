@@ -6,7 +6,7 @@ use super::finding::Remedy;
 use super::hir::{Decl, Ident, Site, StmtKind, UnitKind};
 use super::{Body, SymbolId, UnitRef, providers};
 use crate::diagnostic::{Diagnostic, Edit, Fix, Severity};
-use crate::rules::fortran_cuda::other_configuration::is_on_device_elsewhere;
+use crate::fortran::inactive::is_on_device_elsewhere;
 use crate::workspace::text;
 
 pub(super) fn attach(body: &Body, remedy: Remedy, mut diagnostic: Diagnostic) -> Diagnostic {

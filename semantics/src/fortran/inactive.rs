@@ -1,9 +1,9 @@
-//! Names that are missing only because a preprocessor branch is off.
+//! What preprocessor branches that are off say about a finding.
 
 use cuf_syntax::Span;
 use rustc_hash::FxHashSet;
 
-use super::{Body, Name, modules, queries};
+use super::{Body, Name, Sema, SymbolId, modules, queries};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::name;
 use crate::rules::fortran::{NOT_IN_MODULE, UNDECLARED_NAME, UNKNOWN_COMPONENT};
@@ -80,12 +80,26 @@ fn declaring_line(db: &dyn Db, branch: Span, name: &str) -> Option<Span> {
     let source = text(db, db.file(branch.file));
     let line = source[branch.range].lines().find(|line| {
         let code = line.trim_start().trim_start_matches("!@cuf").split('!').next().unwrap_or("");
-        let words = code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let mut words = words.filter(|word| !word.is_empty());
+        let mut words = words(code);
         words.next().is_some_and(|first| STARTS.iter().any(|it| first.eq_ignore_ascii_case(it)))
             && words.any(|word| word.eq_ignore_ascii_case(name))
     })?;
     let start = line.trim().as_ptr() as usize - source.as_ptr() as usize;
     let range = cuf_syntax::TextRange::at((start as u32).into(), (line.trim().len() as u32).into());
     Some(Span::new(branch.file, range))
+}
+
+/// Whether a branch that is off seems to put `variable` on the device. The code is then being
+/// checked in its configuration for the CPU, where nothing runs on the device.
+pub(crate) fn is_on_device_elsewhere(sema: &Sema<'_>, variable: SymbolId) -> bool {
+    let (db, name) = (sema.db, sema.symbol(variable).name.as_str());
+    queries::preprocessed(db, db.file(variable.unit.file)).inactive.iter().any(|branch| {
+        let source = &text(db, db.file(branch.file))[branch.range];
+        let has = |wanted: &str| words(source).any(|word| word.eq_ignore_ascii_case(wanted));
+        ["device", "managed", "constant"].into_iter().any(has) && (has(name) || has("define"))
+    })
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }

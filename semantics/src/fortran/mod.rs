@@ -10,7 +10,7 @@ pub(crate) mod finding;
 mod fixes;
 mod frame;
 pub mod hir;
-mod inactive;
+pub(crate) mod inactive;
 mod infer;
 mod inference;
 pub mod intrinsics;

@@ -31,8 +31,12 @@ pub(super) async fn keep_current(client: Client, session: Session, support: Clie
         Publisher { client, session, support, pushed, pullable, settings_errors, loads: None };
     loop {
         changes.mark_unchanged();
-        if publisher.pass().await.is_some() && changes.changed().await.is_err() {
-            return;
+        if publisher.pass().await.is_some() {
+            // Otherwise the next keystroke would wait for the last one's trees to be freed.
+            publisher.session.tidy();
+            if changes.changed().await.is_err() {
+                return;
+            }
         }
     }
 }

@@ -1,9 +1,9 @@
 //! The statements that device code may hold, and the data that it may touch.
 
-use super::other_configuration::is_on_device_elsewhere;
 use super::statements::Place;
 use crate::diagnostic::{Severity, declare_rule};
 use crate::fortran::hir::{CudaAttr, Expr, ExprId, IoKind, Specifier, StmtId, StmtKind};
+use crate::fortran::inactive::is_on_device_elsewhere;
 use crate::fortran::{Attrs, SymbolId, SymbolKind, Type};
 use crate::name;
 use crate::rules::fortran_language::context::{Check, Cx, ensure, fail, is_dynamic};

@@ -8,7 +8,6 @@ mod device_code;
 mod host_code;
 mod ignore_tkr;
 mod kernel_loops;
-pub(crate) mod other_configuration;
 mod prefixes;
 mod statements;
 
