@@ -1,15 +1,17 @@
 """Takes each barrier out of real kernels in turn, and counts the removals that get a new warning.
 
-Every barrier of a file that checks without errors counts, unless another follows it at once, so
-the share among barriers that are truly needed is higher than the one printed.
+Many barriers are not needed. One counts as needed if cuf-run's CPU device, on inputs of its own
+choice, finds a race without it that it does not find with it. Kernels that it cannot run count
+only among all barriers.
 """
 
 import argparse
 import json
 import re
 import subprocess
-from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 BARRIER = re.compile(
     r"^[ \t]*(call +syncthreads *(\(\))?|__syncthreads *\(\) *;|barrier *\([^()]*\) *;)",
@@ -17,6 +19,12 @@ BARRIER = re.compile(
 )
 SUFFIXES = {".cuf", ".f90", ".cl", ".hip", ".cu", ".cpp"}
 RACES = {"missing-barrier", "data-race", "missing-atomic", "wrong-fence"}
+
+
+class Removal(NamedTuple):
+    line: int
+    is_caught: bool
+    is_needed: bool
 
 
 def check(command: list[str], path: Path, source: str) -> list[dict[str, str]]:
@@ -34,26 +42,43 @@ def races(found: list[dict[str, str]]) -> set[str]:
     return {it["line"] for it in found if it["severity"] == "warning" and it["code"] in RACES}
 
 
+def run_races(command: list[str], path: Path, source: str, line: int) -> set[str] | None:
+    """The lines that race in a run of the kernel at `line`, if it runs to its end."""
+    options = ["--device", "cpu", "--timeout", "2", "--line", str(line), "--output-format", "json"]
+    done = subprocess.run(
+        [str(Path(command[0]).with_name("cuf-run")), *command[1:], *options]
+        + ["--stdin-filename", path.name],
+        cwd=path.parent,
+        input=source.encode(),
+        capture_output=True,
+        check=False,
+    )
+    report = json.loads(done.stdout or "{}")
+    if not report.get("runs"):
+        return None
+    return {it["line"] for it in report["findings"] if it["code"] == "data-race"}
+
+
 def blanked(source: str, barrier: re.Match[str], filler: str) -> str:
     return source[: barrier.start(1)] + filler + source[barrier.end(1) :]
 
 
-def removals(command: list[str], path: Path, source: str) -> dict[int, bool]:
-    """Whether each removal is caught, by line."""
+def removals(command: list[str], path: Path, source: str) -> Iterator[Removal]:
     before = check(command, path, source)
     if any(it["severity"] == "error" for it in before):
-        return {}
-    is_fortran = path.suffix.lower() in (".cuf", ".f90")
-    caught = {}
+        return
+    filler = "continue" if path.suffix.lower() in (".cuf", ".f90") else ";"
     for barrier in BARRIER.finditer(source):
-        if BARRIER.match(source[barrier.end() :].lstrip()):
-            continue
-        after = check(command, path, blanked(source, barrier, "continue" if is_fortran else ";"))
-        is_caught = bool(races(after) - races(before))
         # A barrier in a comment or in an inactive branch can be replaced by anything.
-        if is_caught or check(command, path, blanked(source, barrier, ") (")) != before:
-            caught[source.count("\n", 0, barrier.start()) + 1] = is_caught
-    return caught
+        if check(command, path, blanked(source, barrier, ") (")) == before:
+            continue
+        line, without = source.count("\n", 0, barrier.start()) + 1, blanked(source, barrier, filler)
+        is_caught = bool(races(check(command, path, without)) - races(before))
+        racing = run_races(command, path, without, line)
+        known = run_races(command, path, source, line) if racing else None
+        yield Removal(
+            line, is_caught, is_needed=bool(racing and known is not None and racing - known)
+        )
 
 
 def main() -> None:
@@ -64,27 +89,22 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true", help="list the misses")
     options = parser.parse_args()
 
-    command = [
-        str(options.cuf_check.resolve()),
-        "--isolated",
-        *(f"-D{it}" for it in options.define),
-    ]
-    total: Counter[bool] = Counter()
+    command = [str(options.cuf_check.resolve()), *(f"-D{it}" for it in options.define)]
+    everything: list[Removal] = []
     seen = set()
-    for folder in options.folders:
-        counts: Counter[bool] = Counter()
-        for path in sorted(it for it in folder.rglob("*") if it.suffix.lower() in SUFFIXES):
-            source = path.read_text(errors="replace") if path.is_file() else ""
-            if source in seen or not BARRIER.search(source):
-                continue
-            seen.add(source)
-            caught = removals(command, path, source)
-            counts.update(caught.values())
-            if options.verbose and (missed := [str(it) for it in caught if not caught[it]]):
-                print(f"  {path}: {' '.join(missed)} (of {len(caught)})")
-        print(f"{folder}: {counts[True]} of {counts.total()}", flush=True)
-        total += counts
-    print(f"caught {total[True]} of {total.total()} ({total[True] / total.total():.1%})")
+    for path in sorted(it for folder in options.folders for it in folder.rglob("*")):
+        is_source = path.suffix.lower() in SUFFIXES and path.is_file()
+        source = path.read_text(errors="replace") if is_source else ""
+        if source in seen or not BARRIER.search(source):
+            continue
+        seen.add(source)
+        for removal in removals(command, path, source):
+            everything.append(removal)
+            if options.verbose and removal.is_needed and not removal.is_caught:
+                print(f"missed {path}:{removal.line}", flush=True)
+    for kind, some in (("needed", [it for it in everything if it.is_needed]), ("all", everything)):
+        caught = sum(it.is_caught for it in some)
+        print(f"{kind} barriers: caught {caught} of {len(some)} ({caught / len(some):.1%})")
 
 
 if __name__ == "__main__":

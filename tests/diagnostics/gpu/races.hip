@@ -81,3 +81,34 @@ __global__ void last_block_sums(float *partial, unsigned *done)
 }
 
 void launch(int *count) { ignores_the_index<<<4, 64>>>(count); }
+
+__global__ void histogram(const unsigned char *data, unsigned *out) {
+  __shared__ unsigned bins[256];
+  bins[threadIdx.x] = 0;
+  atomicAdd(&bins[data[threadIdx.x]], 1); // expect: missing-barrier
+  __syncthreads();
+  out[threadIdx.x] = bins[threadIdx.x];
+}
+
+__global__ void histogram_read_early(const unsigned char *data, unsigned *out) {
+  __shared__ unsigned bins[256];
+  bins[threadIdx.x] = 0;
+  __syncthreads();
+  atomicAdd(&bins[data[threadIdx.x]], 1);
+  out[threadIdx.x] = bins[threadIdx.x]; // expect: missing-barrier
+}
+
+__global__ void own_bins(const unsigned char *data, unsigned *out) {
+  __shared__ unsigned bins[64][4];
+  for (int k = 0; k < 4; k++) bins[threadIdx.x][k] = k;
+  out[threadIdx.x] = bins[threadIdx.x][data[threadIdx.x] & 3];
+}
+
+// Only a small halo lets any thread past the guard.
+__global__ void past_halo(const float *in, float *out, int n, int halo) {
+  __shared__ float tile[256];
+  int t = threadIdx.x, i = blockIdx.x * (256 - 2 * halo) + t - halo;
+  if (i < 0 || i >= n) return;
+  tile[t] = in[i];
+  if (t >= halo && t < 255) out[i] = tile[t + 1]; // expect: missing-barrier
+}

@@ -204,7 +204,8 @@ impl Checker<'_> {
             format!("{what}`{name}` is not declared{advice}"),
         );
         let is_capitalized = name.starts_with(|it: char| it.is_ascii_uppercase());
-        let may_be_macro = is_macro || is_capitalized && suggestion.is_none();
+        let may_be_macro =
+            (is_macro || is_capitalized && suggestion.is_none()) && !self.is_slip(name);
         if self.is_cpp && may_be_macro {
             // The build, or a header of the system, may define it.
             error = error.severity(Severity::Hint);
@@ -219,11 +220,10 @@ impl Checker<'_> {
     /// Whether a name is typed once, and is a slip of the fingers for one of the function's own
     /// variables. No header that we lack is likely to declare that.
     fn is_lone_slip(&mut self, name: &str) -> bool {
-        let is_slip = self.enclosing_scopes().flat_map(|scope| &self.program.scopes[scope].symbols).any(|&symbol| {
-            matches!(symbol, Symbol::Variable(id) if self.program.variables[id].function.is_some()
-                && is_slip_for(name, &self.program.variables[id].name.text))
-        });
-        if !is_slip || looks_like_macro(name) || self.undeclared.reported > MAX_SUGGESTIONS {
+        if !self.is_slip(name)
+            || looks_like_macro(name)
+            || self.undeclared.reported > MAX_SUGGESTIONS
+        {
             return false;
         }
         self.undeclared.reported += 1;
@@ -234,6 +234,13 @@ impl Checker<'_> {
             self.excuse(name);
         }
         is_lone
+    }
+
+    fn is_slip(&self, name: &str) -> bool {
+        self.enclosing_scopes().flat_map(|scope| &self.program.scopes[scope].symbols).any(|&symbol| {
+            matches!(symbol, Symbol::Variable(id) if self.program.variables[id].function.is_some()
+                && is_slip_for(name, &self.program.variables[id].name.text))
+        })
     }
 
     /// The nearest spelling, and whether it is a builtin's.

@@ -4,12 +4,14 @@
 //! ([`polynomial`]). Those facts only pick suspects. A finding needs a witness, which comes from
 //! following a few threads of a plausible launch ([`scenario`]) through the kernel ([`probe`]).
 
+mod accesses;
 pub mod bounds;
 pub mod coverage;
 mod dependence;
 pub mod divergence;
 mod evaluate;
 mod flow;
+mod opening;
 mod polynomial;
 mod probe;
 pub mod races;

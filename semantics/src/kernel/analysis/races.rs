@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use super::evaluate::{Evaluator, LOST};
 use super::probe::{Clock, Observer, Plan, synchronises};
 use super::scenario::Certainty;
-use super::{Atom, Dependence, Kind, Object, Scenario, Site, Subject, Thread};
-use crate::kernel::{AtomicOp, Axis, BinaryOp, Op, Scope, Space, Special, Value};
+use super::{Dependence, Kind, Object, Scenario, Site, Subject, Thread};
+use crate::kernel::{AtomicOp, Axis, Op, Scope, Space, Value};
 
 /// The pairs of accesses that one run may compare.
 const MAX_PAIRS: usize = 200_000;
@@ -50,10 +50,18 @@ pub fn find(subject: &Subject<'_>, scenarios: &[Scenario]) -> Vec<Race> {
     let plan = Plan::new(subject, &watched, false);
     let mut full_plan = None;
     let mut found = Races::default();
-    for (scenario, is_resized) in scenarios.iter().flat_map(|it| variations(subject, it)) {
+    for (scenario, variation) in scenarios.iter().flat_map(|it| variations(subject, it, &plan)) {
         let mut suspects = Search::run(subject, &scenario, &plan, false);
+        let crowded: FxHashSet<usize> =
+            suspects.keys().filter(|it| it.0 == it.1).map(|it| it.0).collect();
         suspects.retain(|pair, race| {
-            !found.contains_key(pair) && (!is_resized || holds_for_any_size(subject, race))
+            !found.contains_key(pair)
+                && match variation {
+                    Variation::Plain => true,
+                    Variation::Resized => holds_for_any_size(subject, race),
+                    // An input that we made small may be a stride, which crowds the writes together.
+                    Variation::Opened => is_exchange(subject, race) && !crowded.contains(&pair.0),
+                }
         });
         if suspects.is_empty() {
             continue;
@@ -69,7 +77,7 @@ pub fn find(subject: &Subject<'_>, scenarios: &[Scenario]) -> Vec<Race> {
         };
         if scenario.shrunk() != scenario && races.values().any(is_unsure) {
             let mut small = scenario.shrunk();
-            if is_resized {
+            if variation == Variation::Resized {
                 small = small.with_inputs(shared_sizes(subject, &small), |_| small.block[0].into());
             }
             let again = Search::run(subject, &small, plan, true);
@@ -89,6 +97,7 @@ fn watched_sites(subject: &Subject<'_>) -> Vec<bool> {
         matches!(site.space, Space::Shared | Space::Global)
             && !address.intersects(Dependence::THREAD_DATA | Dependence::OPAQUE)
             && !subject.guard(site).contains(Dependence::OPAQUE)
+            || is_wild(subject, site)
     };
     let changes = subject.sites.iter().filter(|site| site.kind != Kind::Read);
     let written: FxHashSet<(Object, Space)> = changes.map(|it| (it.object, it.space)).collect();
@@ -99,6 +108,13 @@ fn watched_sites(subject: &Subject<'_>) -> Vec<bool> {
     subject.sites.iter().map(|site| is_followed(site) && may_be_written(site)).collect()
 }
 
+/// Whether an access may meet any thread's element of a shared array.
+fn is_wild(subject: &Subject<'_>, site: &Site) -> bool {
+    site.space == Space::Shared
+        && matches!(site.object, Object::Global(_) | Object::Param(_))
+        && subject.is_scattered(site)
+}
+
 /// The inputs in the subscripts of shared arrays. They cannot really be large.
 fn shared_sizes(subject: &Subject<'_>, scenario: &Scenario) -> Dependence {
     let shared = subject.sites.iter().filter(|site| site.space == Space::Shared);
@@ -106,27 +122,44 @@ fn shared_sizes(subject: &Subject<'_>, scenario: &Scenario) -> Dependence {
     scenario.guessed(all) & Dependence::INPUTS
 }
 
-/// Each says whether it takes the sizes of shared arrays to be that of the block.
-fn variations(subject: &Subject<'_>, scenario: &Scenario) -> Vec<(Scenario, bool)> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Variation {
+    Plain,
+    /// The sizes of shared arrays are that of the block.
+    Resized,
+    /// Some inputs are small, so that threads get past the guards.
+    Opened,
+}
+
+fn variations(
+    subject: &Subject<'_>,
+    scenario: &Scenario,
+    plan: &Plan,
+) -> Vec<(Scenario, Variation)> {
     let uses_shared = subject.sites.iter().any(|site| site.space == Space::Shared);
     let is_sized = uses_shared || scenario.certainty == Certainty::Stated;
     let scenario = if is_sized { scenario.clone() } else { scenario.shrunk() };
     let sizes = shared_sizes(subject, &scenario);
     let resized = scenario.with_inputs(sizes, |_| scenario.block[0].into());
     let flipped = scenario.with_flags_flipped(subject);
-    let mut variations = vec![(scenario, false)];
-    variations.extend(flipped.map(|it| (it, false)));
-    variations.extend((!sizes.is_empty()).then_some((resized, true)));
+    let opened = super::opening::past_guards(subject, &scenario, plan);
+    let mut variations = vec![(scenario, Variation::Plain)];
+    variations.extend(flipped.map(|it| (it, Variation::Plain)));
+    variations.extend((!sizes.is_empty()).then_some((resized, Variation::Resized)));
+    variations.extend(opened.map(|it| (it, Variation::Opened)));
     variations
+}
+
+fn is_exchange(subject: &Subject<'_>, race: &Race) -> bool {
+    subject.sites[race.write.site].space == Space::Shared
+        && subject.sites[race.other.site].kind != Kind::Write
 }
 
 /// Two sizes that we set to the same value may collide only for that reason.
 fn holds_for_any_size(subject: &Subject<'_>, race: &Race) -> bool {
     let [write, other] = [&race.write, &race.other].map(|access| &subject.sites[access.site]);
     let addresses = subject.dependence(write.pointer) | subject.dependence(other.pointer);
-    write.space == Space::Shared
-        && other.kind != Kind::Write
-        && race.scenario.guessed(addresses).inputs().count() <= 1
+    is_exchange(subject, race) && race.scenario.guessed(addresses).inputs().count() <= 1
 }
 
 struct Event {
@@ -173,9 +206,12 @@ impl Search<'_> {
         let mut search = Search { subject, scenario, with_values, events, subscripts };
         plan.run(subject, scenario, &scenario.threads(subject), &mut search);
         search.events.sort_unstable_by_key(|event| (event.address, event.order));
+        let is_wild: Vec<bool> = subject.sites.iter().map(|it| is_wild(subject, it)).collect();
+        let wild: Vec<Event> = search.events.extract_if(.., |it| is_wild[it.site]).collect();
 
         let blocks_are_unordered = !orders_blocks(subject);
         let mut races = Races::default();
+        search.compare_wild(&wild, &mut races);
         let mut pairs_left = MAX_PAIRS;
         for group in search.events.chunk_by(|a, b| search.overlaps(a, b)) {
             for write in group.iter().filter(|it| search.site(it).kind != Kind::Read) {
@@ -192,6 +228,26 @@ impl Search<'_> {
             }
         }
         races
+    }
+
+    /// Takes each access whose data picks the element to meet what a thread of another warp uses.
+    fn compare_wild(&self, wild: &[Event], races: &mut Races) {
+        let pairs = wild.iter().flat_map(|one| self.events.iter().map(move |other| (one, other)));
+        for (wild, exact) in pairs.take(MAX_PAIRS) {
+            let (site, other) = (self.site(wild), self.site(exact));
+            if site.object != other.object
+                || !self.subject.dependence(other.pointer).varies()
+                || wild.thread.block != exact.thread.block
+                || self.in_one_warp(wild, exact)
+            {
+                continue;
+            }
+            match (site.kind, other.kind) {
+                (Kind::Read | Kind::Atomic, Kind::Write) => self.compare(exact, wild, &[], races),
+                (Kind::Write | Kind::Atomic, Kind::Read) => self.compare(wild, exact, &[], races),
+                _ => {}
+            }
+        }
     }
 
     fn overlaps(&self, a: &Event, b: &Event) -> bool {
@@ -363,82 +419,4 @@ fn orders_blocks(subject: &Subject<'_>) -> bool {
             Op::Barrier(_) | Op::Warp(_) => false,
             op => synchronises(op),
         })
-}
-
-impl Subject<'_> {
-    /// Whether `write` stores a function of what `read` found at the same place.
-    pub fn accumulates(&self, write: &Site, read: &Site) -> bool {
-        let Some(stored) = self.stored_value(write).filter(|_| read.kind == Kind::Read) else {
-            return false;
-        };
-        self.ingredients(stored).contains(&read.inst)
-            && self.same_value(write.pointer, read.pointer)
-    }
-
-    /// The nearest values that a value is computed from, down to loads.
-    fn ingredients(&self, value: Value) -> SmallVec<[Value; 32]> {
-        const MAX_OPERATIONS: usize = 48;
-        let mut values: SmallVec<[Value; 32]> = SmallVec::from_slice(&[value]);
-        for index in 0..MAX_OPERATIONS {
-            let Some(&value) = values.get(index) else { break };
-            if !matches!(self.function[value].op, Op::Load(_)) {
-                values.extend(self.function[value].args.iter().copied());
-            }
-        }
-        values
-    }
-
-    fn reads_memory(&self, value: Value) -> bool {
-        let is_load = |&it: &Value| {
-            matches!(self.function[it].op, Op::Load(_)) && self.dependence(it).varies()
-        };
-        self.ingredients(value).iter().any(is_load)
-    }
-
-    /// The sums into elements that only each thread's data picks, with the reads that they add to.
-    pub fn scattered_sums(&self) -> impl Iterator<Item = (&Site, &Site, Value)> {
-        let is_thread = |atom: &Atom| match *atom {
-            Atom::Special(special) => matches!(special, Special::ThreadIdx(_) | Special::Lane),
-            Atom::Other(value) => {
-                let dependence = self.dependence(value);
-                dependence.varies() && !dependence.contains(Dependence::THREAD_DATA)
-            }
-            Atom::Trips(_) | Atom::Input(_) => false,
-        };
-        self.sites.iter().filter_map(move |write| {
-            let sum = &self.function[self.stored_value(write)?];
-            let address = self.dependence(write.pointer);
-            if !matches!(write.space, Space::Shared | Space::Global)
-                || sum.op != Op::Binary(BinaryOp::Add)
-                || !address.contains(Dependence::THREAD_DATA)
-                || (address | self.guard(write)).contains(Dependence::OPAQUE)
-                || !self.reads_memory(write.pointer)
-                || self.dependence(write.root).varies()
-                || self.dependences.guards[write.block].exact.varies()
-                || self.byte_offset(write)?.terms().flat_map(|term| term.0).any(is_thread)
-            {
-                return None;
-            }
-            let is_old_value =
-                |site: &&Site| sum.args.contains(&site.inst) && self.accumulates(write, site);
-            let read = self.sites.iter().find(is_old_value)?;
-            Some((write, read, sum.args[usize::from(sum.args[0] == read.inst)]))
-        })
-    }
-
-    /// The subscripts that the user wrote for an access, in the order of the source.
-    pub(super) fn subscripts(&self, site: &Site, values: &Evaluator<'_>) -> SmallVec<[i64; 3]> {
-        let name = |element: Value| match &self.function[element].op {
-            Op::Element(indexing) if !indexing.subscript_spans.is_empty() => Some(&indexing.name),
-            _ => None,
-        };
-        let span = self.span(site);
-        let written = site.elements.iter().take_while(|&&element| {
-            name(element).is_some() && span.contains(self.function[element].span)
-        });
-        let count = written.count().min(if self.is_fortran() { 1 } else { usize::MAX });
-        let subscripts =
-            site.elements[..count].iter().rev().flat_map(|&it| self.function.subscripts(it));
-        subscripts.map(|subscript| values.values[subscript.index]).collect()
-    }
 }
