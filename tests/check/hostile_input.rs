@@ -17,6 +17,7 @@ fn costs_one_file(name: &str, bytes: impl AsRef<[u8]>, code: &str) {
 fn files_that_are_not_text() {
     costs_one_file("a.cuf", b"\x7fELF\x02\x01\0\0", "unreadable-file");
     costs_one_file("a.cl", b"i\0n\0t\0", "unreadable-file");
+    costs_one_file("a.cuf", "! old line ends\rx = = 1\rend\r", "unreadable-file");
     costs_one_file("a.f90", vec![b'\n'; 33 << 20], "limit-exceeded");
 }
 

@@ -107,6 +107,7 @@ pub enum ReadError {
     NotRegular,
     TooLarge,
     NotText,
+    NoLineFeeds,
 }
 
 impl fmt::Display for ReadError {
@@ -116,6 +117,9 @@ impl fmt::Display for ReadError {
             ReadError::NotRegular => write!(f, "this is not a regular file"),
             ReadError::TooLarge => {
                 write!(f, "this file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
+            }
+            ReadError::NoLineFeeds => {
+                write!(f, "this file's lines end in a carriage return alone; save it with LF or CRLF")
             }
             ReadError::NotText => {
                 write!(
@@ -158,7 +162,13 @@ fn contents(db: &dyn Db, file: File) -> Result<Arc<str>, ReadError> {
             read(file.path(db))?
         }
     };
-    if memchr::memchr(0, text.as_bytes()).is_some() { Err(ReadError::NotText) } else { Ok(text) }
+    if text.contains('\0') {
+        Err(ReadError::NotText)
+    } else if !text.contains('\n') && text.trim_end().contains('\r') {
+        Err(ReadError::NoLineFeeds)
+    } else {
+        Ok(text)
+    }
 }
 
 fn read(path: &Path) -> Result<Arc<str>, ReadError> {
