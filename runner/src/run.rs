@@ -23,6 +23,8 @@ use crate::{comment, rules};
 
 /// For the trial runs that size the arrays which nothing else sizes.
 const TRIAL_TIME: Duration = Duration::from_secs(5);
+const CHOSEN_LAUNCH_NOTE: &str =
+    "a finding may come of the chosen launch or inputs; a `cuf: run` comment gives the real ones";
 
 #[derive(Debug, Clone)]
 pub struct Request {
@@ -85,6 +87,10 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
         Kind::Cpu => run_on_cpu(&translator, request, &mut report)?,
         _ => run_on_driver(&translator, request, &mut report)?,
     };
+    let is_chosen = options.block.is_none() || report.arguments.iter().any(|it| it.chosen);
+    if is_chosen && !report.findings.is_empty() {
+        report.notes.push(CHOSEN_LAUNCH_NOTE.into());
+    }
     deliver(&plan, &buffers, request.out.as_deref(), &mut report)?;
     Ok(report)
 }

@@ -96,6 +96,17 @@ fn pointers_get_as_much_as_the_kernel_reaches() {
 }
 
 #[test]
+fn a_narrow_tile_gives_the_block() {
+    let source = "attributes(global) subroutine k(f)
+        real :: f(4, 64)
+        real, shared :: pencils(4, -3:68)
+        pencils(threadIdx%x, threadIdx%y) = f(threadIdx%x, threadIdx%y)
+        f(threadIdx%x, threadIdx%y) = 2 * pencils(threadIdx%x, threadIdx%y)
+    end";
+    assert_eq!(Folder::with("k.cuf", source).clean_report("k.cuf")["block"], json!([4, 64, 1]));
+}
+
+#[test]
 fn the_written_comment_repeats_the_launch() {
     let folder = Folder::with("k.cuf", SAXPY);
     let fixture = cuf_semantics::fixture::Fixture::new(&format!("!- /k.cuf\n{SAXPY}"));

@@ -91,7 +91,9 @@ impl Plan<'_> {
             let extents: Vec<u32> = extents.map(|it| 1 << it.clamp(1, 1024).ilog2()).collect();
             let is_static =
                 global.space == Space::Shared && matches!(global.storage, Storage::Static(_));
-            if !is_static || extents.first().is_none_or(|&extent| extent < 8) {
+            // A narrow array of one dimension holds sums for warps, or the like.
+            let width: u64 = extents.iter().take(axes).map(|&it| u64::from(it)).product();
+            if !is_static || width < 8 {
                 continue;
             }
             if extents.len() < axes {

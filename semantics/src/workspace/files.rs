@@ -119,7 +119,10 @@ impl fmt::Display for ReadError {
                 write!(f, "this file is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)
             }
             ReadError::NoLineFeeds => {
-                write!(f, "this file's lines end in a carriage return alone; save it with LF or CRLF")
+                write!(
+                    f,
+                    "this file's lines end in a carriage return alone; save it with LF or CRLF"
+                )
             }
             ReadError::NotText => {
                 write!(
