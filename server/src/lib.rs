@@ -3,3 +3,4 @@
 pub mod cli;
 pub mod ide;
 pub mod lsp;
+mod threads;

@@ -73,3 +73,20 @@ fn a_closed_pipe_keeps_the_status() {
         project.command("").stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap();
     assert_eq!(status.code(), Some(1));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cap_on_address_space_is_kept() {
+    let project = Project::new(&[("a.cuf", TYPO)]);
+    let status = std::process::Command::new("sh")
+        .args([
+            "-c",
+            "ulimit -v 600000 && exec \"$0\" --threads 8",
+            env!("CARGO_BIN_EXE_cuf-check"),
+        ])
+        .current_dir(project.path(""))
+        .output()
+        .unwrap()
+        .status;
+    assert_eq!(status.code(), Some(1));
+}

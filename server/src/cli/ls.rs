@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use cuf_semantics::workspace::{STACK_SIZE, Target};
+use cuf_semantics::workspace::Target;
 
 use super::shared::SharedArgs;
 use super::{Outcome, execute};
@@ -29,7 +29,7 @@ fn serve(SharedArgs { settings, isolated }: SharedArgs) -> anyhow::Result<Outcom
     if settings.arch.is_some() {
         Target::from_settings(&settings).map_err(anyhow::Error::msg)?;
     }
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build_global()?;
+    crate::threads::pool(None).build_global()?;
     let words = std::env::args_os().skip(1).filter(|word| word != "--stdio").collect();
     // The protocol asks for status 1 when the client leaves without a shutdown.
     Ok(if lsp::serve(lsp::Flags { settings, isolated, words })? {

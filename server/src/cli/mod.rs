@@ -10,8 +10,6 @@ mod shared;
 use std::io;
 use std::process::ExitCode;
 
-use cuf_semantics::workspace::STACK_SIZE;
-
 /// How a command ended, if it did its job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Outcome {
@@ -24,8 +22,9 @@ enum Outcome {
 /// Runs a command on a stack deep enough for queries. An error or a panic gives status 2.
 fn execute(command: impl FnOnce() -> anyhow::Result<Outcome> + Send) -> ExitCode {
     let result = std::thread::scope(|scope| {
-        let thread =
-            std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, command)?;
+        let thread = std::thread::Builder::new()
+            .stack_size(crate::threads::stack_size())
+            .spawn_scoped(scope, command)?;
         thread.join().unwrap_or_else(|_| Err(anyhow::anyhow!("this is a fault in cuf itself")))
     });
     let outcome = result.unwrap_or_else(|error| {

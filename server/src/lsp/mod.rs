@@ -21,7 +21,7 @@ mod state;
 mod to_proto;
 mod transport;
 
-use cuf_semantics::workspace::{STACK_SIZE, Settings};
+use cuf_semantics::workspace::Settings;
 use tower_lsp::LspService;
 
 use self::server::Server;
@@ -40,7 +40,7 @@ pub fn serve(flags: Flags) -> anyhow::Result<bool> {
     let scratch = tempfile::Builder::new().prefix("cuf-ls-").tempdir()?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .thread_stack_size(STACK_SIZE)
+        .thread_stack_size(crate::threads::stack_size())
         .max_blocking_threads(8)
         .build()?;
     let was_shut_down = runtime.block_on(async {

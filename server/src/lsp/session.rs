@@ -3,7 +3,6 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 
-use cuf_semantics::workspace::STACK_SIZE;
 use salsa::{CancellationToken, Cancelled, Database as _};
 use tokio::runtime::Handle;
 use tokio::sync::{oneshot, watch};
@@ -30,7 +29,7 @@ impl Session {
             }
         };
         std::thread::Builder::new()
-            .stack_size(STACK_SIZE)
+            .stack_size(crate::threads::stack_size())
             .spawn(writer)
             .expect("a thread can be started");
         Session { jobs, changed: watch::Sender::new(()) }

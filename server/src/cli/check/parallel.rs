@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cuf_semantics::check::{check_file, sort_and_deduplicate};
 use cuf_semantics::diagnostic::Diagnostic;
-use cuf_semantics::workspace::{self, Database, File, STACK_SIZE};
+use cuf_semantics::workspace::{self, Database, File};
 use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::prelude::*;
 use salsa::Database as _;
@@ -22,15 +22,7 @@ pub(super) struct Checker {
 
 impl Checker {
     pub fn new(threads: Option<NonZeroUsize>) -> Result<Checker, rayon::ThreadPoolBuildError> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        // More threads than this only cost stacks.
-        let threads = threads.map_or(cores, usize::from).min(4 * cores);
-        Ok(Checker {
-            pool: rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .stack_size(STACK_SIZE)
-                .build()?,
-        })
+        Ok(Checker { pool: crate::threads::pool(threads).build()? })
     }
 
     /// What `work` gives for each file, in order.
