@@ -37,7 +37,7 @@ pub(super) struct Lowered {
     pub hir: Hir,
     preprocessed: Preprocessed,
     pub syntax_diagnostics: Vec<Diagnostic>,
-    /// A limit or a cycle of includes stopped the parse.
+    /// A limit, a cycle of includes or an `#error` makes other findings unreliable.
     pub is_cut_short: bool,
 }
 
@@ -45,11 +45,10 @@ pub(super) struct Lowered {
 #[salsa::tracked(no_eq, lru = 128)]
 pub(super) fn lowered(db: &dyn Db, file: File) -> Lowered {
     let tree = fresh_tree(db, file);
-    let is_fatal = |kind| matches!(kind, ErrorKind::LimitExceeded | ErrorKind::IncludeCycle);
     Lowered {
         hir: super::lower::lower(&tree),
         syntax_diagnostics: syntax_diagnostics(&tree.errors, &tree.preprocessed),
-        is_cut_short: tree.errors.iter().any(|error| is_fatal(error.kind)),
+        is_cut_short: tree.errors.iter().any(|error| error.kind != ErrorKind::Syntax),
         preprocessed: tree.preprocessed,
     }
 }
