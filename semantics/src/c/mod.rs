@@ -27,7 +27,7 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     program(db, file).diagnostics.clone()
 }
 
-#[salsa::tracked(no_eq, lru = 16)]
+#[salsa::tracked(no_eq, lru = 4)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
     let dialect = dialect(db, file);
     let grammar = Grammar { is_cpp: !dialect.is_opencl(), has_pipes: dialect.is_opencl_since(200) };
@@ -53,7 +53,7 @@ fn builtin_name_kind(dialect: Dialect, name: &str) -> Option<NameKind> {
 }
 
 /// The file and what it includes, with names resolved and expressions typed.
-#[salsa::tracked(no_eq, lru = 32)]
+#[salsa::tracked(no_eq, lru = 8)]
 pub fn program(db: &dyn Db, file: File) -> Program {
     let (tree, dialect) = (parse(db, file), dialect(db, file));
     let extension = file.path(db).extension().unwrap_or_default().to_ascii_lowercase();

@@ -31,7 +31,9 @@ pub fn shapes_of<'db>(db: &'db dyn Db, file: File, kernel: &KernelInfo) -> Vec<(
     }
     let name = bare(&kernel.name);
     for launcher in launchers(db, file, name) {
-        for (it, shape) in shapes(db, launcher) {
+        let by_key = shapes(db, launcher);
+        let keys = [Some(kernel.key.0), None];
+        for (it, shape) in keys.iter().filter_map(|key| by_key.get(key)).flatten() {
             if it.is(file.id(db), kernel)
                 || (it.name == name && is_declared_only(db, it, launcher, file))
             {
@@ -53,9 +55,14 @@ fn is_declared_only(db: &dyn Db, kernel: &KernelRef, launcher: File, file: File)
     kernel.key.is_none() && launcher.path(db).parent() == file.path(db).parent()
 }
 
-#[salsa::tracked(returns(deref))]
-fn shapes(db: &dyn Db, file: File) -> Vec<(KernelRef, Shape)> {
-    in_file(db, file).iter().map(|it| (it.kernel.clone(), it.shape.clone())).collect()
+/// By [`KernelRef::key`].
+#[salsa::tracked]
+fn shapes(db: &dyn Db, file: File) -> FxHashMap<Option<u32>, Vec<(KernelRef, Shape)>> {
+    let mut shapes: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for it in in_file(db, file) {
+        shapes.entry(it.kernel.key).or_default().push((it.kernel.clone(), it.shape.clone()));
+    }
+    shapes
 }
 
 fn launchers(db: &dyn Db, file: File, name: &str) -> Vec<File> {

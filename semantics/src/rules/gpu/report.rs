@@ -1,6 +1,7 @@
 //! Running the rules on each kernel of a file, and what launches need to know of the result.
 
-use cuf_syntax::Span;
+use cuf_syntax::{Language, Span};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::context::Context;
@@ -12,7 +13,9 @@ use crate::diagnostic::{Diagnostic, declare_rule};
 use crate::kernel::analysis::coverage::{self, Mapping};
 use crate::kernel::analysis::{Kind, MAX_INSTRUCTIONS, Object, Subject};
 use crate::kernel::launches::{self, KernelRef};
-use crate::kernel::{self, Axis, FunctionId, KernelInfo, LaunchBounds, Module, Op};
+use crate::kernel::{
+    self, Axis, Function, FunctionId, KernelInfo, LaunchBounds, Module, Op, Space, Type,
+};
 use crate::workspace::{Db, File};
 
 declare_rule! {
@@ -67,8 +70,12 @@ fn report(
     module: &Module,
     kernel: &kernel::Kernel,
 ) -> Report {
-    let mut spans = definitions(module, kernel.function);
-    spans.push(info.span);
+    let reached = with_callees(module, kernel.function);
+    let spans = reached.iter().map(|it| it.span).chain([info.span]).collect();
+    // Other languages' launches need the traits.
+    if kernel.language == Language::OpenCl && !reached.iter().any(|it| concerns_rules(it)) {
+        return Report { spans, diagnostics: Vec::new(), traits: None };
+    }
     let Some(subject) = Subject::new(module, kernel) else {
         let message = format!(
             "`{}` is too large to analyze: the limit is {MAX_INSTRUCTIONS} instructions",
@@ -97,19 +104,28 @@ fn report(
     Report { spans, diagnostics: cx.diagnostics, traits }
 }
 
-fn definitions(module: &Module, root: FunctionId) -> Vec<Span> {
+fn with_callees(module: &Module, root: FunctionId) -> Vec<&Function> {
     let mut reached = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::from_iter([root]);
-    let mut spans = Vec::new();
-    while let Some(&id) = reached.get_index(spans.len()) {
+    let mut functions = Vec::new();
+    while let Some(&id) = reached.get_index(functions.len()) {
         let function = &module.functions[id];
-        spans.push(function.span);
+        functions.push(function);
         for value in function.insts() {
             if let Op::Call(callee) = function[value].op {
                 reached.insert(callee);
             }
         }
     }
-    spans
+    functions
+}
+
+/// False for code that only computes in single precision, as kernels on images often do.
+fn concerns_rules(function: &Function) -> bool {
+    function.insts().map(|value| &function[value]).any(|inst| match inst.op {
+        Op::Element(_) | Op::Barrier(_) | Op::Warp(_) | Op::Atomic(..) => true,
+        Op::Load(access) | Op::Store(access) => access.space != Space::Private,
+        _ => inst.ty == Type::F64,
+    })
 }
 
 impl Traits {
@@ -143,12 +159,13 @@ impl Traits {
     }
 }
 
-#[salsa::tracked(returns(deref))]
-fn traits(db: &dyn Db, file: File) -> Vec<Traits> {
-    reports(db, file).iter().filter_map(|report| report.traits.clone()).collect()
+#[salsa::tracked]
+fn traits(db: &dyn Db, file: File) -> FxHashMap<u32, Traits> {
+    let all = reports(db, file).iter().filter_map(|report| report.traits.clone());
+    all.map(|it| (it.key, it)).collect()
 }
 
 pub fn traits_of<'db>(db: &'db dyn Db, kernel: &KernelRef) -> Option<&'db Traits> {
     let key = kernel.key?;
-    traits(db, db.file(kernel.file)).iter().find(|it| it.key == key)
+    traits(db, db.file(kernel.file)).get(&key)
 }

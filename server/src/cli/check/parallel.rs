@@ -16,6 +16,9 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 /// How much source is checked between two evictions, which bounds the memory of a run.
 const BATCH_BYTES_PER_THREAD: usize = 1 << 20;
 
+/// What a C file is taken to include.
+const HEADER_BYTES: usize = 128 << 10;
+
 pub(super) struct Checker {
     pool: rayon::ThreadPool,
 }
@@ -67,7 +70,8 @@ impl Checker {
         let limit = BATCH_BYTES_PER_THREAD * self.pool.current_num_threads();
         let mut bytes = 0;
         let batches = files.split_inclusive(|&file| {
-            bytes += workspace::text(db, file).len();
+            let is_fortran = workspace::options(db, file).language.is_fortran();
+            bytes += workspace::text(db, file).len() + if is_fortran { 0 } else { HEADER_BYTES };
             let is_full = bytes >= limit;
             bytes = if is_full { 0 } else { bytes };
             is_full
