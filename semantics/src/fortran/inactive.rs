@@ -39,8 +39,10 @@ pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
 
 fn inactive_declaration(body: &Body<'_>, name: &str) -> Option<Span> {
     let db = body.sema.db;
-    let cudafor = modules::bundled_module(db, name!("cudafor"));
-    let is_in_cudafor = cudafor.is_some_and(|it| body.sema.scope(it).is_public(Name::new(name)));
+    let is_in_cudafor = || {
+        let cudafor = modules::bundled_module(db, name!("cudafor"));
+        cudafor.is_some_and(|it| body.sema.scope(it).is_public(Name::new(name)))
+    };
     let mut seen = FxHashSet::default();
     let mut pending = vec![body.id];
     let mut searched = FxHashSet::default();
@@ -53,7 +55,8 @@ fn inactive_declaration(body: &Body<'_>, name: &str) -> Option<Span> {
         if searched.insert(unit.file) {
             let branches = &queries::preprocessed(db, db.file(unit.file)).inactive;
             let find = |word| branches.iter().find_map(|&it| declaring_line(db, it, word));
-            if let Some(found) = find(name).or_else(|| find("cudafor").filter(|_| is_in_cudafor)) {
+            if let Some(found) = find(name).or_else(|| find("cudafor").filter(|_| is_in_cudafor()))
+            {
                 return Some(found);
             }
         }
