@@ -82,6 +82,11 @@ pub(super) fn is_local_or_kernel(db: &dyn Db, from: File, name: Name) -> bool {
         || kernel_index(db, project(db, from)).contains_key(&(UnitKeyword::Procedure, name))
 }
 
+/// Whether a scan finds the name in the header of any procedure of the project.
+pub(super) fn may_define_procedure(db: &dyn Db, from: File, name: Name) -> bool {
+    !candidates(db, project(db, from), (UnitKeyword::Procedure, name)).is_empty()
+}
+
 /// Whether the project defines a module of this name more than once.
 pub(super) fn has_namesake(db: &dyn Db, from: File, name: Name) -> bool {
     unit_index(db, project(db, from))

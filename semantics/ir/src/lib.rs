@@ -15,6 +15,7 @@ mod info;
 mod inline;
 mod ir;
 pub mod launches;
+pub mod library;
 mod math;
 mod op;
 mod parse;
