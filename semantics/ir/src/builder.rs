@@ -315,7 +315,8 @@ impl Builder {
             WarpOp::Sync => Type::Void,
             WarpOp::Shuffle(_) => self.ty(args[1]),
             WarpOp::All | WarpOp::Any => Type::I1,
-            WarpOp::ActiveMask | WarpOp::Ballot | WarpOp::MatchAny | WarpOp::MatchAll => Type::I32,
+            WarpOp::ActiveMask => Type::I32,
+            WarpOp::Ballot | WarpOp::MatchAny | WarpOp::MatchAll => self.ty(args[0]),
         };
         self.push(Op::Warp(op), ty, args)
     }

@@ -30,7 +30,7 @@ mod verify;
 
 pub use address::Subscript;
 pub use builder::{Builder, Variable};
-pub use builtin::{CallContext, Operation, expand_names};
+pub use builtin::{CallContext, Lanes, Operation, Transfer, expand_names};
 pub use cfg::{Dominators, Loop, Loops};
 pub use data::{DataType, Field, Record, descriptor};
 pub use fold::fold;

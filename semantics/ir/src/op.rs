@@ -433,7 +433,8 @@ pub enum BarrierVote {
     Count,
 }
 
-/// The first argument of each but `ActiveMask` is the `I32` mask of the lanes that take part.
+/// The first argument of each but `ActiveMask` is the mask of the lanes that take part.
+/// A mask is an `I32`, or an `I64` if the module's warps are wide.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum WarpOp {
     ActiveMask,
@@ -444,9 +445,9 @@ pub enum WarpOp {
     /// `[mask, predicate]`; gives `I1`.
     All,
     Any,
-    /// `[mask, predicate]`; gives `I32`.
+    /// `[mask, predicate]`; gives a mask.
     Ballot,
-    /// `[mask, value]`; gives the `I32` mask of the lanes that hold the same value.
+    /// `[mask, value]`; gives the mask of the lanes that hold the same value.
     MatchAny,
     /// `[mask, value]`; gives `mask` if all hold the same value, else 0.
     MatchAll,

@@ -1,7 +1,7 @@
 //! The builder's control flow.
 
 use super::{
-    AtomicOp, Axis, BinaryOp, Block, Builder, Predicate, Shuffle, Special, Terminator, Type, Value,
+    AtomicOp, BinaryOp, Block, Builder, Predicate, Shuffle, Special, Terminator, Type, Value,
     Variable, WarpOp,
 };
 
@@ -111,9 +111,7 @@ impl Builder {
     /// of a block must come here.
     pub fn reduce_into(&mut self, op: BinaryOp, pointer: Value, value: Value) {
         let [zero, last_lane, warp, all] = [0, 31, 32, -1].map(|n| self.integer(Type::I32, n));
-        let [x, y, z] = Axis::ALL.map(|axis| self.special(Special::BlockDim(axis)));
-        let plane = self.arithmetic(BinaryOp::Mul, x, y);
-        let threads = self.arithmetic(BinaryOp::Mul, plane, z);
+        let threads = self.block_size();
         let spare = self.binary(BinaryOp::And, threads, last_lane);
         let warps_are_full = self.compare(Predicate::Eq, spare, zero);
 

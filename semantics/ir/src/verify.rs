@@ -122,12 +122,13 @@ fn is_well_typed(module: &Module, function: &Function, inst: &Inst) -> bool {
             is_address(address) && ty.bits() >= 32 && operands == &[ty; 2][..count]
         }
         (Op::Barrier(barrier), _) => args == [I1][..usize::from(barrier.vote.is_some())],
-        (Op::Fence(_), []) | (Op::Warp(WarpOp::Sync), [I32]) => ty == Void,
+        (Op::Fence(_), []) | (Op::Warp(WarpOp::Sync), [I32 | I64]) => ty == Void,
         (Op::Require(_), [I1]) => ty == Void,
         (Op::Free, &[address]) => is_address(address),
-        (Op::Warp(WarpOp::Shuffle(_)), _) => args == [I32, ty, I32, I32],
-        (Op::Warp(WarpOp::All | WarpOp::Any | WarpOp::Ballot), [I32, I1]) => true,
-        (Op::Warp(WarpOp::MatchAny | WarpOp::MatchAll), [I32, _]) => ty == I32,
+        (Op::Warp(WarpOp::Shuffle(_)), &[I32 | I64, value, I32, I32]) => value == ty,
+        (Op::Warp(WarpOp::All | WarpOp::Any), [I32 | I64, I1]) => true,
+        (Op::Warp(WarpOp::Ballot), &[mask @ (I32 | I64), I1])
+        | (Op::Warp(WarpOp::MatchAny | WarpOp::MatchAll), &[mask @ (I32 | I64), _]) => ty == mask,
         (Op::Call(callee), _) => function.matches_call(inst, &module.functions[*callee]),
         (Op::Print(_), _) => args.iter().all(|arg| matches!(arg, I32 | I64 | F64 | Ptr)),
         (Op::Opaque(_), _) => true,

@@ -108,7 +108,7 @@ impl Builtin {
         overloads::named_shape(self)
     }
 
-    /// What a call does, unless it needs code that only this front end has.
+    /// What a call does, or what a variable holds. What has none cannot be compiled.
     pub fn operation(&self) -> Option<cuf_ir::Operation> {
         cuf_ir::Operation::parse(if self.operation.is_empty() {
             &self.name

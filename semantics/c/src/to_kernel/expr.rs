@@ -87,7 +87,7 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Integer(value) => smallvec![self.b.integer(ty, value as i64); count],
             ExprKind::Float(value) => smallvec![self.b.number(ty, value); count],
-            ExprKind::BuiltinVariable(builtin) => self.builtin_variable(&builtin.name),
+            ExprKind::BuiltinVariable(builtin) => self.builtin_variable(builtin, expr.ty),
             ExprKind::AddressOf(place) => smallvec![self.address(place)],
             ExprKind::Field { .. } | ExprKind::Lane { .. } => self.read(id),
             ExprKind::Swizzle { base, ref lanes } => {

@@ -20,17 +20,13 @@ use std::sync::Arc;
 
 use cuf_base::workspace::{Db, File};
 use cuf_ir::{
-    DataType, Field, FunctionId, GlobalId, KernelInfo, Module, Record, Type, Value, WarpSize,
+    DataType, Field, FunctionId, GlobalId, KernelInfo, Lanes, Module, Record, Type, WarpSize,
 };
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use self::function::Lowering;
 use super::hir::{self, Genericity, Program};
 use super::types::{self, Length, Scalar, TypeId};
-
-/// One value for a scalar or a structure, several for a vector, and none for `void`.
-type Lanes = SmallVec<[Value; 4]>;
 
 /// A template is a kernel once for each of its instances.
 #[salsa::tracked(returns(deref))]

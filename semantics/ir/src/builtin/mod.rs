@@ -9,17 +9,23 @@
 //! | `rn`, `rz`, `rd`, `ru`, or `rte`, `rtz`, `rtn`, `rtp` | The rounding; nothing is fused |
 //! | `u` | The integers are unsigned, whatever their types say |
 //! | `sat` | A conversion saturates |
-//! | `block`, `system` | The scope of an atomic operation or a fence, if it is not the device |
+//! | `block`, `system` | The scope of an atomic operation, a fence or a reduction |
 //! | `sync` | The first argument is the mask of lanes, which otherwise are the active ones |
+//! | `whole` | The lanes are all that the warp has |
+//! | `add`, `sub`, `mul`, `min`, `max`, `and`, `or`, `xor` | How values are combined |
+//! | `fast` | A length may overflow, and be less accurate |
 //! | `from1` | Lanes count from 1 |
 
 /// A list of operations, which are found by their variants' names.
 macro_rules! operations {
-    ($(#[$doc:meta])* $list:ident { $($(#[$each:meta])* $variant:ident,)* }) => {
+    ($(#[$doc:meta])* $list:ident $body:tt) => {
+        operations! { $(#[$doc])* pub(super) $list $body }
+    };
+    ($(#[$doc:meta])* $visibility:vis $list:ident { $($(#[$each:meta])* $variant:ident,)* }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         #[allow(clippy::enum_variant_names, reason = "the tables name a variant without its list")]
-        pub(super) enum $list {
+        $visibility enum $list {
             $($(#[$each])* $variant,)*
         }
 
@@ -37,14 +43,19 @@ macro_rules! operations {
 mod bits;
 mod conversions;
 mod floats;
+mod memory;
 mod numbers;
+mod reductions;
 mod rows;
 mod threads;
+mod vectors;
+mod work_items;
 
 use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
+pub use self::memory::Transfer;
 pub use self::rows::expand_names;
 use crate::{BinaryOp, Builder, Math, Mode, Predicate, Rounding, Scope, Type, Value};
 
@@ -56,6 +67,9 @@ pub struct Operation {
     is_unsigned: bool,
     saturates: bool,
     has_mask: bool,
+    is_whole: bool,
+    is_fast: bool,
+    combiner: Option<BinaryOp>,
     first_lane: i64,
 }
 
@@ -70,6 +84,12 @@ enum Kind {
     Conversion(conversions::Conversion),
     Atomic(threads::Atomic),
     Collective(threads::Collective),
+    Reduction(reductions::Reduction),
+    WorkItem(work_items::WorkItem),
+    Vector(vectors::Vector),
+    Service(memory::Service),
+    Ordered(memory::Ordered),
+    Transfer(Transfer),
 }
 
 /// What the values of a call do not say.
@@ -93,7 +113,13 @@ impl Operation {
             .or_else(|| bits::Bits::named(name).map(Kind::Bits))
             .or_else(|| conversions::Conversion::named(name).map(Kind::Conversion))
             .or_else(|| threads::Atomic::named(name).map(Kind::Atomic))
-            .or_else(|| threads::Collective::named(name).map(Kind::Collective))?;
+            .or_else(|| threads::Collective::named(name).map(Kind::Collective))
+            .or_else(|| reductions::Reduction::named(name).map(Kind::Reduction))
+            .or_else(|| work_items::WorkItem::named(name).map(Kind::WorkItem))
+            .or_else(|| vectors::Vector::named(name).map(Kind::Vector))
+            .or_else(|| memory::Service::named(name).map(Kind::Service))
+            .or_else(|| memory::Ordered::named(name).map(Kind::Ordered))
+            .or_else(|| Transfer::named(name).map(Kind::Transfer))?;
         let mut it = Operation {
             kind,
             rounding: None,
@@ -101,6 +127,9 @@ impl Operation {
             is_unsigned: false,
             saturates: false,
             has_mask: false,
+            is_whole: false,
+            is_fast: false,
+            combiner: None,
             first_lane: 0,
         };
         for word in words {
@@ -111,6 +140,16 @@ impl Operation {
                 "block" => it.scope = Scope::Block,
                 "system" => it.scope = Scope::System,
                 "sync" => it.has_mask = true,
+                "whole" => it.is_whole = true,
+                "fast" => it.is_fast = true,
+                "add" => it.combiner = Some(BinaryOp::Add),
+                "sub" => it.combiner = Some(BinaryOp::Sub),
+                "mul" => it.combiner = Some(BinaryOp::Mul),
+                "min" => it.combiner = Some(BinaryOp::Min),
+                "max" => it.combiner = Some(BinaryOp::Max),
+                "and" => it.combiner = Some(BinaryOp::And),
+                "or" => it.combiner = Some(BinaryOp::Or),
+                "xor" => it.combiner = Some(BinaryOp::Xor),
                 "from1" => it.first_lane = 1,
                 other => it.rounding = Some(Rounding::from_suffix(other)?),
             }
@@ -125,7 +164,25 @@ impl Operation {
 
     /// It involves other threads, or the thread's place among them.
     pub fn is_collective(self) -> bool {
-        matches!(self.kind, Kind::Collective(_))
+        matches!(self.kind, Kind::Collective(_) | Kind::Reduction(_) | Kind::WorkItem(_))
+    }
+
+    /// It takes whole vectors, and goes to [`Builder::expand_lanes`].
+    pub fn mixes_lanes(self) -> bool {
+        matches!(self.kind, Kind::Vector(_))
+    }
+
+    /// Before its arguments goes the address of shared memory with 8 bytes for each thread.
+    pub fn needs_exchange_buffer(self) -> bool {
+        matches!(self.kind, Kind::Reduction(_)) && self.scope == Scope::Block
+    }
+
+    pub fn transfer(self) -> Option<Transfer> {
+        if let Kind::Transfer(transfer) = self.kind { Some(transfer) } else { None }
+    }
+
+    pub fn mode(self) -> Mode {
+        self.rounding.map_or(Mode::Default, Mode::Rounded)
     }
 
     /// How many arguments an operation with two results reads. Any further ones take its last
@@ -142,7 +199,7 @@ impl Operation {
 
 impl Rounding {
     /// As CUDA or OpenCL ends a name with it.
-    pub fn from_suffix(suffix: &str) -> Option<Rounding> {
+    fn from_suffix(suffix: &str) -> Option<Rounding> {
         match suffix {
             "rn" | "rte" => Some(Rounding::Nearest),
             "rz" | "rtz" => Some(Rounding::Zero),
@@ -167,8 +224,23 @@ impl Builder {
             Kind::Conversion(conversion) => it.conversion(conversion, args),
             Kind::Atomic(atomic) => it.atomic_function(atomic, args),
             Kind::Collective(function) => it.collective(function, args),
-            Kind::Pair(_) => None,
+            Kind::Reduction(function) => it.reduction(function, args),
+            Kind::WorkItem(function) => it.work_item(function, args),
+            Kind::Service(service) => it.service(service, args),
+            Kind::Ordered(function) => it.ordered_atomic(function, args),
+            Kind::Pair(_) | Kind::Vector(_) | Kind::Transfer(_) => None,
         }
+    }
+
+    /// For the operations that [mix lanes](Operation::mixes_lanes).
+    pub fn expand_lanes(
+        &mut self,
+        op: Operation,
+        call: CallContext,
+        args: &[Lanes],
+    ) -> Option<Lanes> {
+        let Kind::Vector(function) = op.kind else { return None };
+        Expansion { builder: self, operation: op, call }.vector_function(function, args)
     }
 
     /// For the operations that have [`Operation::inputs_of_pair`].
@@ -212,6 +284,8 @@ impl Builder {
     }
 }
 
+/// One value for a scalar, and several for a vector.
+pub type Lanes = SmallVec<[Value; 4]>;
 type Operands = SmallVec<[Value; 4]>;
 
 /// One call that is being turned into instructions.
@@ -245,7 +319,7 @@ impl Expansion<'_> {
     }
 
     fn mode(&self) -> Mode {
-        self.operation.rounding.map_or(Mode::Default, Mode::Rounded)
+        self.operation.mode()
     }
 
     fn widest(&self, args: &[Value]) -> Option<Type> {

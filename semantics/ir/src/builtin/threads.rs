@@ -2,7 +2,7 @@
 
 use super::Expansion;
 use crate::{
-    AtomicOp, Barrier, BarrierVote, BinaryOp, Op, Predicate, Shuffle, Space, Special, Type,
+    AtomicOp, Barrier, BarrierVote, BinaryOp, Op, Predicate, Scope, Shuffle, Space, Special, Type,
     UnaryOp, Value, WarpOp,
 };
 
@@ -19,6 +19,12 @@ operations! {
         /// `[value, lane, width]`; the width is optional.
         Shfl, ShflUp, ShflDown, ShflXor,
         VoteAll, VoteAny, VoteUni, VoteBallot, MatchAny, MatchAll, ActiveMask,
+        /// True in the first lane alone, and the value of that lane.
+        Elect, BroadcastFirst,
+        /// OpenCL's, whose first argument says which memories they order.
+        GroupBarrier, SubGroupBarrier, MemoryFence,
+        /// The threads share a group's copies, so this is a barrier.
+        WaitForCopies,
         /// The mask is optional.
         SyncWarp,
         SyncThreads, SyncThreadsAnd, SyncThreadsOr, SyncThreadsCount, Fence, Clock,
@@ -26,6 +32,9 @@ operations! {
         Pause,
     }
 }
+
+const LOCAL_FENCE: i64 = 1;
+const GLOBAL_FENCE: i64 = 2;
 
 impl Expansion<'_> {
     pub(super) fn atomic_function(&mut self, atomic: Atomic, args: &[Value]) -> Option<Value> {
@@ -61,28 +70,70 @@ impl Expansion<'_> {
     pub(super) fn collective(&mut self, function: Collective, args: &[Value]) -> Option<Value> {
         use Collective::*;
         let scope = self.operation.scope;
+        let flags = args.first().and_then(|&flags| self.as_integer(flags));
+        let [fences_shared, fences_global] =
+            [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| flags.is_none_or(|flags| flags & flag != 0));
         Some(match (function, args) {
+            (GroupBarrier, _) => {
+                self.barrier(Barrier { fences_shared, fences_global, vote: None }, &[])
+            }
+            (MemoryFence, _) => {
+                let scope = if fences_global { Scope::Device } else { Scope::Block };
+                self.push(Op::Fence(scope), Type::Void, &[])
+            }
+            (SubGroupBarrier, _) => {
+                let (mask, _) = self.split_mask(args)?;
+                self.warp(WarpOp::Sync, &[mask])
+            }
             (Clock, []) => self.special(Special::Clock),
             (Pause, &[time]) => time,
             (Fence, []) => self.push(Op::Fence(scope), Type::Void, &[]),
-            (SyncThreads, []) => self.barrier(Barrier::FULL, &[]),
+            (SyncThreads, []) | (WaitForCopies, _) => self.barrier(Barrier::FULL, &[]),
             (SyncThreadsAnd, &[holds]) => self.block_vote(BarrierVote::All, holds),
             (SyncThreadsOr, &[holds]) => self.block_vote(BarrierVote::Any, holds),
             (SyncThreadsCount, &[holds]) => self.block_vote(BarrierVote::Count, holds),
             (SyncWarp, _) => {
                 let mask = args.first().copied().unwrap_or_else(|| self.integer(Type::I32, -1));
-                let mask = self.convert(mask, Type::I32);
+                let mask = self.as_mask(mask);
                 self.warp(WarpOp::Sync, &[mask])
             }
-            (_, &[mask, ref rest @ ..]) if self.operation.has_mask => {
-                let mask = self.convert(mask, Type::I32);
+            _ => {
+                let (mask, rest) = self.split_mask(args)?;
                 self.warp_function(function, mask, rest)?
             }
-            _ => {
-                let mask = self.warp(WarpOp::ActiveMask, &[]);
-                self.warp_function(function, mask, args)?
-            }
         })
+    }
+
+    /// One bit for each lane of a warp.
+    pub(super) fn mask_type(&self) -> Type {
+        if self.call.warp_size > 32 { Type::I64 } else { Type::I32 }
+    }
+
+    /// A narrow mask of all lanes stays one.
+    fn as_mask(&mut self, mask: Value) -> Value {
+        let ty = self.mask_type();
+        self.convert(mask, ty)
+    }
+
+    /// The lanes that take part, and the other arguments.
+    pub(super) fn split_mask<'a>(&mut self, args: &'a [Value]) -> Option<(Value, &'a [Value])> {
+        let ty = self.mask_type();
+        if self.operation.has_mask {
+            let (&mask, rest) = args.split_first()?;
+            return Some((self.as_mask(mask), rest));
+        }
+        if !self.operation.is_whole {
+            return Some((self.push(Op::Warp(WarpOp::ActiveMask), ty, &[]), args));
+        }
+        let (ones, size) = (self.integer(ty, -1), self.threads_in_warp());
+        let absent = self.binary(BinaryOp::Shl, ones, size);
+        Some((self.unary(UnaryOp::Not, absent), args))
+    }
+
+    fn lowest_lane(&mut self, mask: Value) -> Value {
+        let reversed = self.unary(UnaryOp::BitReverse, mask);
+        let zeros = self.unary(UnaryOp::LeadingZeros, reversed);
+        self.convert(zeros, Type::I32)
     }
 
     fn holds(&mut self, predicate: Value) -> Value {
@@ -103,6 +154,14 @@ impl Expansion<'_> {
         use Collective::*;
         let lanes = match (function, args) {
             (ActiveMask, []) => mask,
+            (Elect, []) => {
+                let (first, own) = (self.lowest_lane(mask), self.special(Special::Lane));
+                return Some(self.compare(Predicate::Eq, first, own));
+            }
+            (BroadcastFirst, &[value]) => {
+                let first = self.lowest_lane(mask);
+                return self.shuffle(Shuffle::Index, mask, &[value, first]);
+            }
             (VoteAll | VoteAny | VoteUni | VoteBallot, &[predicate]) => {
                 let args = [mask, self.holds(predicate)];
                 match function {
@@ -131,7 +190,12 @@ impl Expansion<'_> {
         Some(self.convert_unsigned(lanes, ty))
     }
 
-    fn shuffle(&mut self, shuffle: Shuffle, mask: Value, args: &[Value]) -> Option<Value> {
+    pub(super) fn shuffle(
+        &mut self,
+        shuffle: Shuffle,
+        mask: Value,
+        args: &[Value],
+    ) -> Option<Value> {
         let &[value, lane, ref width @ ..] = args else { return None };
         let [first, whole] =
             [self.operation.first_lane, self.call.warp_size].map(|it| self.integer(Type::I32, it));

@@ -1,6 +1,6 @@
-//! Vector loads and stores, copies, and the heap.
+//! The builtins that move data of a C type: hinted and vector loads and stores, and copies.
 
-use cuf_ir::{Access, BinaryOp, DataType, Mode, Op, Rounding, Type, Value};
+use cuf_ir::{Access, BinaryOp, DataType, Mode, Transfer, Type, Value};
 use smallvec::smallvec;
 
 use super::{Call, Lanes, Lowering, Shape};
@@ -8,45 +8,37 @@ use crate::hir::{Conversion, ExprId, ExprKind};
 use crate::types::{self, Scalar};
 
 impl Lowering<'_, '_> {
-    pub(super) fn memory_function(&mut self, call: &Call<'_>) -> Option<Lanes> {
-        let args = call.lane(0);
-        Some(match (call.name, &args[..]) {
-            ("malloc", &[bytes]) => smallvec![self.b.push(Op::Allocate, Type::Ptr, &[bytes])],
-            ("free", &[pointer]) => smallvec![self.b.push(Op::Free, Type::Void, &[pointer])],
-            ("memcpy", &[to, from, bytes]) => {
+    pub(super) fn transfer(
+        &mut self,
+        transfer: Transfer,
+        mode: Mode,
+        call: &Call<'_>,
+    ) -> Option<Lanes> {
+        use Transfer::*;
+        let is_aligned = matches!(transfer, LoadAlignedLanes | StoreAlignedLanes);
+        Some(match (transfer, &call.lane(0)[..]) {
+            (PrintFormatted, _) => smallvec![self.printf(call)?],
+            (CopyBytes, &[to, from, bytes]) => {
                 self.copy_bytes(call, to, from, bytes);
                 smallvec![to]
             }
-            ("memset", &[to, byte, bytes]) => {
-                let byte = self.b.convert(byte, Type::I8);
-                self.for_each(None, bytes, |this, index| {
-                    let target = this.b.advance(to, index, 1);
-                    this.b.store(target, byte);
-                });
-                smallvec![to]
-            }
-            ("prefetch", _) => Lanes::new(),
-            ("async_work_group_copy", &[to, from, count, event]) => {
-                self.group_copy(call, to, from, count, None)?;
+            (GroupCopy, &[to, from, count, ref stride @ .., event]) => {
+                self.group_copy(call, to, from, count, stride.first().copied())?;
                 smallvec![event]
             }
-            ("async_work_group_strided_copy", &[to, from, count, stride, event]) => {
-                self.group_copy(call, to, from, count, Some(stride))?;
-                smallvec![event]
-            }
-            ("__ldg" | "__ldca" | "__ldcg" | "__ldcs" | "__ldlu" | "__ldcv", &[pointer]) => {
+            (Load | LoadInvariant | LoadVolatile, &[pointer]) => {
                 let mut place = self.place_at(pointer, self.pointee(call, 0)?);
-                place.access.invariant = call.name == "__ldg";
-                place.access.volatile = matches!(call.name, "__ldcg" | "__ldcv");
+                place.access.invariant = transfer == LoadInvariant;
+                place.access.volatile = transfer == LoadVolatile;
                 self.load(&place)
             }
-            ("__stwb" | "__stcg" | "__stcs" | "__stwt", &[pointer, _]) => {
+            (Store, &[pointer, _]) => {
                 self.store(&self.place_at(pointer, self.pointee(call, 0)?), &call.args[1]);
                 Lanes::new()
             }
-            (name, &[offset, pointer]) if name.starts_with("vload") => {
+            (LoadLanes | LoadAlignedLanes, [_, _]) => {
                 let Shape::Numbers(to, count) = call.result else { return None };
-                let (stored, parts) = self.vector_parts(call, 1, pointer, offset, count)?;
+                let (stored, parts) = self.vector_parts(call, count, is_aligned)?;
                 let lane = |(pointer, access)| {
                     let value =
                         self.b.load_with(access, super::super::memory_type(stored), pointer);
@@ -54,11 +46,9 @@ impl Lowering<'_, '_> {
                 };
                 parts.into_iter().map(lane).collect()
             }
-            (name, &[_, offset, pointer]) if name.starts_with("vstore") => {
+            (StoreLanes | StoreAlignedLanes, [_, _, _]) => {
                 let (from, lanes) = (self.scalar_of(call, 0)?, &call.args[0]);
-                let rounding = name.rsplit('_').next().and_then(Rounding::from_suffix);
-                let mode = rounding.map_or(Mode::Default, Mode::Rounded);
-                let (stored, parts) = self.vector_parts(call, 2, pointer, offset, lanes.len())?;
+                let (stored, parts) = self.vector_parts(call, lanes.len(), is_aligned)?;
                 let values: Lanes =
                     lanes.iter().map(|&it| self.convert_with(mode, it, from, stored)).collect();
                 for ((pointer, access), value) in parts.into_iter().zip(values) {
@@ -74,36 +64,17 @@ impl Lowering<'_, '_> {
     fn vector_parts(
         &mut self,
         call: &Call<'_>,
-        position: usize,
-        pointer: Value,
-        offset: Value,
         count: usize,
+        is_aligned: bool,
     ) -> Option<(Scalar, Vec<(Value, Access)>)> {
-        let stored = self.program.scalar(self.pointee(call, position)?)?;
-        let is_aligned = call.name.contains("a_half");
+        let &[.., offset, pointer] = &call.lane(0)[..] else { return None };
+        let stored = self.program.scalar(self.pointee(call, call.args.len() - 1)?)?;
         let room =
             stored.size() * if is_aligned { count.next_power_of_two() } else { count } as u64;
         let access = Access::aligned(if is_aligned { room } else { stored.size() } as u32);
         let start = self.b.advance(pointer, offset, room);
         let offsets = (0..count as u64).map(|lane| lane * stored.size());
         Some((stored, offsets.map(|at| (self.b.offset(start, at), access.at_offset(at))).collect()))
-    }
-
-    /// Runs `body` for the indices below `count`: from a start and by a step, or else for all.
-    fn for_each(
-        &mut self,
-        share: Option<[Value; 2]>,
-        count: Value,
-        body: impl FnOnce(&mut Self, Value),
-    ) {
-        let [first, step] = match share {
-            Some(share) => share.map(|value| self.b.convert(value, Type::I64)),
-            None => [0, 1].map(|value| self.b.integer(Type::I64, value)),
-        };
-        let last = self.immediate(BinaryOp::Sub, count, 1);
-        let indices = self.b.begin_counted(first, last, step);
-        body(self, indices.index);
-        self.b.end_counted(indices);
     }
 
     /// The alignment of what a pointer pointed to before it became `void *`.
@@ -123,11 +94,11 @@ impl Lowering<'_, '_> {
 
     fn copy_bytes(&mut self, call: &Call<'_>, to: Value, from: Value, bytes: Value) {
         let Some(size) = self.b.as_integer(bytes).and_then(|size| u64::try_from(size).ok()) else {
-            return self.for_each(None, bytes, |this, index| {
-                let [target, source] = [to, from].map(|base| this.b.advance(base, index, 1));
-                let byte = this.b.load(Type::I8, source);
-                this.b.store(target, byte);
-            });
+            let each = self.b.begin_indices(None, bytes);
+            let [target, source] = [to, from].map(|base| self.b.advance(base, each.index, 1));
+            let byte = self.b.load(Type::I8, source);
+            self.b.store(target, byte);
+            return self.b.end_counted(each);
         };
         let [a, b] = [0, 1].map(|position| self.original_alignment(call.arguments[position]));
         let word = Type::integer(1 << (a | b | size | 8).trailing_zeros()).unwrap_or(Type::I8);
@@ -146,16 +117,17 @@ impl Lowering<'_, '_> {
     ) -> Option<()> {
         let types::Type::Pointer(element) = self.program.types[call.types[0]] else { return None };
         let gathers = element.qualifiers.space == types::Space::Local;
-        let (size, share) = (self.size_of(element.ty), [self.local_linear_id(), self.block_size()]);
-        self.for_each(Some(share), count, |this, index| {
-            let spread = stride.map_or(index, |stride| this.b.binary(BinaryOp::Mul, index, stride));
-            let (target, source) = if gathers { (index, spread) } else { (spread, index) };
-            let [target, source] = [(to, target), (from, source)].map(|(base, index)| {
-                let pointer = this.b.advance(base, index, size);
-                this.place_at(pointer, element.ty)
-            });
-            this.copy(&target, &source);
+        let (size, share) = (self.size_of(element.ty), [self.b.thread_rank(), self.b.block_size()]);
+        let each = self.b.begin_indices(Some(share), count);
+        let index = each.index;
+        let spread = stride.map_or(index, |stride| self.b.binary(BinaryOp::Mul, index, stride));
+        let (target, source) = if gathers { (index, spread) } else { (spread, index) };
+        let [target, source] = [(to, target), (from, source)].map(|(base, index)| {
+            let pointer = self.b.advance(base, index, size);
+            self.place_at(pointer, element.ty)
         });
+        self.copy(&target, &source);
+        self.b.end_counted(each);
         Some(())
     }
 }

@@ -1,17 +1,10 @@
 //! Calls to the builtin functions of OpenCL C, HIP and CUDA C.
-//!
-//! Most rows name an operation. The rest are in groups, each of which answers
-//! `None` for a name that is not its own.
 
-mod atomics;
-mod collectives;
 mod memory;
 mod operations;
 mod printf;
-mod threads;
-mod vectors;
 
-use cuf_ir::Value;
+use cuf_ir::{Type, Value};
 use smallvec::SmallVec;
 
 use super::function::Lowering;
@@ -22,7 +15,6 @@ use crate::types::{self, Scalar, TypeId};
 
 /// A call whose arguments have been evaluated.
 struct Call<'c> {
-    name: &'c str,
     arguments: &'c [ExprId],
     args: SmallVec<[Lanes; 3]>,
     types: SmallVec<[TypeId; 3]>,
@@ -43,7 +35,7 @@ impl Call<'_> {
 impl Lowering<'_, '_> {
     pub fn builtin_call(&mut self, id: ExprId, builtin: &Builtin, arguments: &[ExprId]) -> Lanes {
         let exprs = &self.program.exprs;
-        let (name, expr) = (builtin.name.as_str(), &exprs[id]);
+        let expr = &exprs[id];
         let is_unknown = |&it: &ExprId| {
             exprs[it].ty == TypeId::UNKNOWN || matches!(exprs[it].kind, ExprKind::Unknown(_))
         };
@@ -58,30 +50,32 @@ impl Lowering<'_, '_> {
             return self.unsupported_expr(&what, expr.ty, arguments, span);
         }
         let call = Call {
-            name,
             arguments,
             args: arguments.iter().map(|&argument| self.value(argument)).collect(),
             types: arguments.iter().map(|&argument| exprs[argument].ty).collect(),
             result: self.unit.shape(expr.ty),
         };
         self.b.span = expr.span;
-        let groups = [
-            Self::thread_function,
-            Self::vector_function,
-            Self::memory_function,
-            Self::atomic_function,
-            Self::collective_function,
-            Self::print_function,
-        ];
-        let lanes = match builtin.operation() {
-            Some(operation) => self.operation_call(operation, &call),
-            None => groups.into_iter().find_map(|group| group(self, &call)),
-        };
-        match lanes {
+        match builtin.operation().and_then(|operation| self.operation_call(operation, &call)) {
             Some(_) if call.result == Shape::Void => Lanes::new(),
             Some(lanes) => lanes,
             None => self.unsupported_lanes(&refusal(builtin), expr.ty, &call.args.concat()),
         }
+    }
+
+    /// A variable with three lanes is its operation for each dimension.
+    pub fn builtin_variable(&mut self, builtin: &Builtin, ty: TypeId) -> Lanes {
+        let (Some(operation), Shape::Numbers(scalar, count)) =
+            (builtin.operation(), self.unit.shape(ty))
+        else {
+            return Lanes::new();
+        };
+        let context = self.context(None, Some(scalar));
+        let lane = |axis: usize| {
+            let axis = [self.b.integer(Type::I32, axis as i64)];
+            self.b.expand(operation, context, &axis[..usize::from(count > 1)])
+        };
+        (0..count).filter_map(lane).collect()
     }
 
     /// The element type of a numeric argument.

@@ -1,4 +1,4 @@
-//! The builtins whose rows name an operation of the IR. It is applied to each lane by itself.
+//! Applies the operation that a builtin's row names: as a rule, to each lane by itself.
 
 use cuf_ir::{CallContext, Operation, Type};
 
@@ -28,11 +28,19 @@ impl Lowering<'_, '_> {
         };
         let argument = if operation.is_atomic() { result } else { self.scalar_of(call, 0) };
         let context = self.context(argument, result);
+        if let Some(transfer) = operation.transfer() {
+            return self.transfer(transfer, operation.mode(), call);
+        }
+        if operation.mixes_lanes() {
+            return self.b.expand_lanes(operation, context, &call.args);
+        }
         if let Some(inputs) = operation.inputs_of_pair() {
             return self.with_outputs(operation, context, call, inputs);
         }
+        let buffer = operation.needs_exchange_buffer().then(|| self.exchange_buffer());
         let lane = |position| {
-            let value = self.b.expand(operation, context, &call.lane(position))?;
+            let args: Lanes = buffer.into_iter().chain(call.lane(position)).collect();
+            let value = self.b.expand(operation, context, &args)?;
             Some(match self.b.ty(value) {
                 _ if result.is_none() => value,
                 Type::I1 => self.truth(value, call.result),

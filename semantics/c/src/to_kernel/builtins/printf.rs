@@ -1,42 +1,21 @@
-//! `printf` and `assert`.
+//! `printf`.
 
-use cuf_ir::{BinaryOp, Op, Type, UnaryOp, Value};
-use smallvec::smallvec;
+use cuf_ir::{BinaryOp, Op, Type, Value};
 
-use super::{Call, Lanes, Lowering};
+use super::{Call, Lowering};
 use crate::hir::{ExprId, ExprKind};
 use crate::types::Scalar;
 
 impl Lowering<'_, '_> {
-    pub(super) fn print_function(&mut self, call: &Call<'_>) -> Option<Lanes> {
-        match call.name {
-            "printf" => {
-                let Some(format) = self.literal(*call.arguments.first()?) else {
-                    let what = "`printf` with a format that is not a literal";
-                    return Some(smallvec![self.unsupported(what, Type::I32, &[])]);
-                };
-                let (format, args) = self.device_format(&format, call)?;
-                let status = self.b.push(Op::Print(format.into()), Type::I32, &args);
-                let is_opencl = self.program.dialect.is_opencl();
-                Some(smallvec![if is_opencl {
-                    self.immediate(BinaryOp::Shr, status, 31)
-                } else {
-                    status
-                }])
-            }
-            "assert" => {
-                let holds = self.b.is_true(call.scalar_arg(0)?);
-                let fails = self.b.unary(UnaryOp::Not, holds);
-                let branch = self.b.begin_if(fails);
-                let message =
-                    format!("An assertion failed in {}\n", self.b.name.replace('%', "%%"));
-                self.b.push(Op::Print(message.into()), Type::I32, &[]);
-                self.b.trap();
-                self.b.end_if(branch);
-                Some(Lanes::new())
-            }
-            _ => None,
-        }
+    pub(super) fn printf(&mut self, call: &Call<'_>) -> Option<Value> {
+        let Some(format) = self.literal(*call.arguments.first()?) else {
+            let what = "`printf` with a format that is not a literal";
+            return Some(self.unsupported(what, Type::I32, &[]));
+        };
+        let (format, args) = self.device_format(&format, call)?;
+        let status = self.b.push(Op::Print(format.into()), Type::I32, &args);
+        let is_opencl = self.program.dialect.is_opencl();
+        Some(if is_opencl { self.immediate(BinaryOp::Shr, status, 31) } else { status })
     }
 
     fn literal(&self, id: ExprId) -> Option<String> {
