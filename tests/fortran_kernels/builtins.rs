@@ -17,9 +17,9 @@ struct Specific {
 
 /// The statements of a module, in lower case and with no comments.
 fn statements(module: &str) -> Vec<String> {
-    let text = bundled::module(module).unwrap().text.to_lowercase().replace("&\n", "");
-    let lines = text.lines().map(|line| line.trim().to_owned());
-    lines.filter(|line| !line.starts_with('!')).collect()
+    let lines = bundled::module(module).unwrap().text.lines();
+    let code: Vec<&str> = lines.filter_map(|line| line.split('!').next()).map(str::trim).collect();
+    code.join("\n").to_lowercase().replace("&\n", "").lines().map(str::to_owned).collect()
 }
 
 fn names(list: &str) -> impl Iterator<Item = &str> {

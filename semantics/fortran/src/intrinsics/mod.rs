@@ -3,6 +3,7 @@
 mod fold;
 mod fold_arrays;
 mod fold_inquiries;
+mod lowering;
 mod matching;
 mod results;
 mod table;
@@ -11,9 +12,9 @@ mod tests;
 
 use std::fmt;
 
-use cuf_ir::Operation;
 use smallvec::SmallVec;
 
+pub use self::lowering::*;
 use self::matching::Bound;
 use self::table::{Accepts, Rank, ResultRule};
 use super::{Category, DefaultKinds, Name, Type, Typed};
@@ -111,7 +112,7 @@ pub struct Form {
     name: &'static str,
     pub parameters: Vec<Parameter>,
     result: Option<ResultRule>,
-    operation: Option<&'static str>,
+    lowering: Option<Lowering>,
 }
 
 #[derive(Debug)]
@@ -271,12 +272,10 @@ impl Intrinsic {
         Ok(Resolved { result, binding: Some(Binding::of(&bound)) })
     }
 
-    /// What a call of this form is in the IR, unless it needs code that only Fortran has.
-    pub fn operation(&self, form: &Form) -> Option<Operation> {
-        let of_generic = || lookup_declared(Name::new(self.generic))?.forms[0].operation;
-        Operation::parse(
-            form.operation.or_else(|| of_generic().filter(|_| self.generic != self.name))?,
-        )
+    /// What a call of this form is in a kernel.
+    pub fn lowering(&self, form: &Form) -> Option<Lowering> {
+        let of_generic = || lookup_declared(Name::new(self.generic))?.forms[0].lowering;
+        form.lowering.or_else(|| of_generic().filter(|_| self.generic != self.name))
     }
 
     fn closest_mismatch(&'static self, arguments: &[Argument<'_>]) -> Mismatch {

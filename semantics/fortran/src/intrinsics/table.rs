@@ -15,13 +15,13 @@
 //! - The result's `type` is a letter with the default kind, a letter with a kind (`r8`), a letter
 //!   with an argument's kind (`r=x`), an argument's type (`=x`), the `widest` of the arguments, or
 //!   `?`. A `kind` argument overrides the kind. The `shape` is a [`ShapeRule`].
-//! - `operation` is the [`cuf_ir::Operation`] of the IR that the form is. A specific name has its generic's.
+//! - `operation` is the form's [`Lowering`]. A specific name has its generic's.
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Class, Demands, Form, Intrinsic, Origin, Parameter};
+use super::{Class, Demands, Form, Intrinsic, Lowering, Origin, Parameter};
 use crate::{Kind, Name, Type};
 
 const SOURCES: [&str; 4] = [
@@ -135,7 +135,8 @@ fn parse_form(row: &'static str, operation: Option<&'static str>) -> Form {
     let (name, parameters) =
         call.trim_end_matches(')').split_once('(').expect("a row has brackets");
     let parameters = parameters.split(", ").filter(|it| !it.is_empty()).map(parse_parameter);
-    Form { name, parameters: parameters.collect(), result: result.map(parse_result), operation }
+    let lowering = operation.map(|it| Lowering::parse(it).expect("a known operation"));
+    Form { name, parameters: parameters.collect(), result: result.map(parse_result), lowering }
 }
 
 fn parse_parameter(text: &'static str) -> Parameter {

@@ -4,7 +4,7 @@ use cuf_ir::{DataType, Type, Value};
 
 use super::arguments::{Actual, Copied};
 use super::arrays::{Array, Operand};
-use super::dispatch::{body_of, definition, is_dispatched};
+use super::dispatch::{body_of, builtin_name, definition, is_dispatched};
 use super::places::{Binding, Descriptor, Place};
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir::{Expr, ExprId, Intent, StmtId, StmtKind};
@@ -34,13 +34,7 @@ impl<'a> Lowerer<'a> {
         // `curand_device` has bodies, which are lowered like the user's.
         let builtin = self.sema.bundled_module(id).filter(|it| it.as_str() != "curand_device");
         if let (Some(expr), Some(module)) = (expr, builtin) {
-            let generic = call.generic.filter(|&it| self.sema.bundled_module(it).is_some());
-            return self.device_builtin(
-                expr,
-                module,
-                self.sema.symbol(generic.unwrap_or(id)).name,
-                call,
-            );
+            return self.device_builtin(expr, module, builtin_name(self.body, call, id), call);
         }
         if let SymbolKind::StatementFunction(stmt) = self.sema.symbol(id).kind {
             return self.statement_function(id, stmt, call).map(Some);

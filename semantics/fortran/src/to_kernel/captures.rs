@@ -5,11 +5,11 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::dispatch::definition;
+use super::dispatch::{definition, lowering};
 use super::effects::{Effects, declared_use};
 use super::syntax::{same, subexprs};
 use crate::hir::{self, ConstructKind, DoControl, Expr, ExprId, IoKind, StmtId, StmtKind};
-use crate::intrinsics::{Demands, Origin};
+use crate::intrinsics::{Demands, Inquiry, Lowering, Origin};
 use crate::{ArrayForm, Attrs, Body, Call, Callee, Category, SymbolId, SymbolKind, Type};
 
 /// A variable and the components that follow it, as in `grid%cells`. Only the last is an array.
@@ -287,9 +287,8 @@ impl<'a, 'e> Walk<'a, 'e> {
         let sema = self.body.sema;
         let (callee, defined) = (call.callee.procedure(), definition(self.body, expr, call));
         let dummies = defined.or(callee).and_then(|it| sema.interface(it)).map(|it| &it.dummies);
-        let is_atomic = callee.is_some_and(|it| {
-            sema.bundled_module(it).is_some() && sema.symbol(it).name.as_str().starts_with("atomic")
-        });
+        let lowering = lowering(self.body, call);
+        let is_atomic = matches!(lowering, Some(Lowering::Scalar(it)) if it.is_atomic());
         let demands = |position: usize| {
             let parameter = call.binding.as_ref().and_then(|it| it.parameters().nth(position));
             parameter.map_or(Demands::empty(), |it| it.1.demands)
@@ -302,12 +301,14 @@ impl<'a, 'e> Walk<'a, 'e> {
             (_, Some(dummy)) => {
                 declared_use(sema, dummy).unwrap_or(if is_atomic { Use::Update } else { Use::Pass })
             }
-            (Callee::Intrinsic(name), _) => match name.as_str() {
-                "mvbits" if demands(position).contains(Demands::INOUT) => Use::Update,
+            (Callee::Intrinsic(name), _) => match lowering {
+                Some(Lowering::MoveBits) if demands(position).contains(Demands::INOUT) => {
+                    Use::Update
+                }
                 // Only CUDA's functions with two results are certain to assign all of an argument.
                 _ if demands(position).contains(Demands::OUT) && is_cuda(name) => Use::Write,
                 _ if is_cuda(name) => Use::Read,
-                "loc" | "c_loc" | "c_devloc" => Use::Pass,
+                Some(Lowering::Inquiry(Inquiry::Address)) => Use::Pass,
                 _ if crate::intrinsics::lookup_declared(name)
                     .is_some_and(|it| it.is_subroutine()) =>
                 {

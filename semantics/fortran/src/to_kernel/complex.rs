@@ -3,9 +3,14 @@
 use cuf_ir::{BinaryOp, Math, Predicate, UnaryOp, Value};
 
 use super::{Lowerer, Result, values::Scalar};
+use crate::intrinsics::ComplexFunction;
 
 impl Lowerer<'_> {
-    pub(super) fn complex_function(&mut self, name: &str, z: &Scalar) -> Result<Scalar> {
+    pub(super) fn complex_function(
+        &mut self,
+        function: ComplexFunction,
+        z: &Scalar,
+    ) -> Result<Scalar> {
         let (x, y) = self.parts(z)?;
         let mut product = |f, g| {
             let (a, b) = (self.b.math(f, &[x]), self.b.math(g, &[y]));
@@ -19,29 +24,34 @@ impl Lowerer<'_> {
             let is_lost = self.b.binary(BinaryOp::And, is_lost, has_zero);
             self.b.select(is_lost, zero, product)
         };
-        let (re, im) = match name {
-            "exp" => (product(Math::Exp, Math::Cos), product(Math::Exp, Math::Sin)),
-            "sin" => (product(Math::Sin, Math::Cosh), product(Math::Cos, Math::Sinh)),
-            "sinh" => (product(Math::Sinh, Math::Cos), product(Math::Cosh, Math::Sin)),
-            "cosh" => (product(Math::Cosh, Math::Cos), product(Math::Sinh, Math::Sin)),
-            "cos" => {
+        let (re, im) = match function {
+            ComplexFunction::Exp => (product(Math::Exp, Math::Cos), product(Math::Exp, Math::Sin)),
+            ComplexFunction::Sin => {
+                (product(Math::Sin, Math::Cosh), product(Math::Cos, Math::Sinh))
+            }
+            ComplexFunction::Sinh => {
+                (product(Math::Sinh, Math::Cos), product(Math::Cosh, Math::Sin))
+            }
+            ComplexFunction::Cosh => {
+                (product(Math::Cosh, Math::Cos), product(Math::Sinh, Math::Sin))
+            }
+            ComplexFunction::Cos => {
                 let (re, im) = (product(Math::Cos, Math::Cosh), product(Math::Sin, Math::Sinh));
                 (re, self.negative(im))
             }
-            "tanh" => self.complex_tanh(x, y),
-            "tan" => {
+            ComplexFunction::Tanh => self.complex_tanh(x, y),
+            ComplexFunction::Tan => {
                 let (im, re) = self.complex_tanh(y, x);
                 (re, im)
             }
-            "abs" => return Ok(self.b.math(Math::Hypot, &[x, y]).into()),
-            "aimag" => return Ok(y.into()),
-            "conjg" => (x, self.negative(y)),
-            "log" => {
+            ComplexFunction::Abs => return Ok(self.b.math(Math::Hypot, &[x, y]).into()),
+            ComplexFunction::Imaginary => return Ok(y.into()),
+            ComplexFunction::Conjugate => (x, self.negative(y)),
+            ComplexFunction::Log => {
                 let modulus = self.b.math(Math::Hypot, &[x, y]);
                 (self.b.math(Math::Log, &[modulus]), self.b.math(Math::Atan2, &[y, x]))
             }
-            "sqrt" => self.complex_root(x, y),
-            _ => return self.refuse(format!("`{name}` of a complex number")),
+            ComplexFunction::Sqrt => self.complex_root(x, y),
         };
         Ok(Scalar::Complex(re, im))
     }

@@ -3,10 +3,12 @@
 use cuf_ir::{Axis, Barrier, BinaryOp, DataType, Special, Value, WarpOp};
 
 use super::arrays::Operand;
+use super::dispatch::lowering;
 use super::places::Place;
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir::{Expr, ExprId};
-use crate::{Call, Name, SymbolId, bundled};
+use crate::intrinsics::{Group, Lowering, ThreadFunction};
+use crate::{Call, Name, SymbolId};
 
 impl<'a> Lowerer<'a> {
     fn special_of(&self, id: SymbolId) -> Option<fn(Axis) -> Special> {
@@ -64,33 +66,34 @@ impl<'a> Lowerer<'a> {
     ) -> Result<Option<Operand<'a>>> {
         let (name, args): (_, Vec<ExprId>) =
             (name.as_str(), call.args.iter().flatten().copied().collect());
-        let known = ["cudadevice", "cuda_device_specifics", "cooperative_groups", "libm"];
-        if !known.contains(&module.as_str()) {
-            return self.refuse(format!("`{name}` of the module `{module}`"));
-        }
-        if let Some(operation) = bundled::operation(name) {
-            let args = self.passed(call)?;
-            return self.operation_call(expr, name, operation, &args);
-        }
-        let value = match (name, &args[..]) {
-            ("syncthreads", _) => return self.synchronize(expr, args.first()).map(|()| None),
-            ("__stwb" | "__stcg" | "__stcs" | "__stwt", &[memory, value]) => {
+        let function = match lowering(self.body, call) {
+            Some(Lowering::Scalar(operation)) => {
+                let args = self.passed(call)?;
+                return self.operation_call(expr, name, operation, &args);
+            }
+            Some(Lowering::Thread(function)) => function,
+            _ => return self.refuse(format!("`{name}` of the module `{module}`")),
+        };
+        let value = match (function, &args[..]) {
+            (ThreadFunction::Barrier, _) => {
+                return self.synchronize(expr, args.first()).map(|()| None);
+            }
+            (ThreadFunction::Store, &[memory, value]) => {
                 let (target, value) = (self.place(memory)?, self.operand(value)?);
                 self.at(expr);
                 return self.fill(&target, &value).map(|()| None);
             }
-            ("__ldca" | "__ldcg" | "__ldcs" | "__ldlu" | "__ldcv", &[memory]) => {
-                // Those that bypass a cache must see what other blocks have written.
+            (ThreadFunction::Load { is_volatile }, &[memory]) => {
                 let mut place = self.place(memory)?;
-                place.volatile |= matches!(name, "__ldcg" | "__ldcv");
+                place.volatile |= is_volatile;
                 self.at(expr);
                 return self.read(place).map(Some);
             }
-            ("this_thread_block" | "this_warp" | "this_grid", []) => {
+            (ThreadFunction::Group(group), []) => {
                 let data = self.data_of(expr)?;
-                Scalar::Record(Box::new(self.group(name, &data)?))
+                Scalar::Record(Box::new(self.group(group, &data)?))
             }
-            ("on_device", []) => self.b.boolean(true).into(),
+            (ThreadFunction::OnDevice, []) => self.b.boolean(true).into(),
             _ => return self.unsupported(name),
         };
         Ok(Some(Operand::Scalar(value)))
@@ -115,14 +118,14 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A cooperative group: its size, and this thread's rank in it.
-    fn group(&mut self, name: &str, data: &DataType) -> Result<Place> {
+    fn group(&mut self, group: Group, data: &DataType) -> Result<Place> {
         let (mut size, mut rank) = (self.int(32), self.b.special(Special::Lane));
-        if name != "this_warp" {
+        if group != Group::Warp {
             (size, rank) = (self.int(1), self.int(0));
             let threads = Axis::ALL.map(|it| (Special::ThreadIdx(it), Special::BlockDim(it)));
             let blocks = Axis::ALL.map(|it| (Special::BlockIdx(it), Special::GridDim(it)));
             for (index, extent) in
-                threads.into_iter().chain(blocks.into_iter().filter(|_| name == "this_grid"))
+                threads.into_iter().chain(blocks.into_iter().filter(|_| group == Group::Grid))
             {
                 let (index, extent) = (self.b.special(index), self.b.special(extent));
                 let before = self.mul(index, size);

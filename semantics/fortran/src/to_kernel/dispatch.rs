@@ -1,7 +1,8 @@
 //! Which subprogram a call runs.
 
 use crate::hir::{Expr, ExprId};
-use crate::{Attrs, Body, Call, Pass, Sema, SymbolId, SymbolKind, Type};
+use crate::intrinsics::{self, Lowering};
+use crate::{Attrs, Body, Call, Callee, Name, Pass, Sema, SymbolId, SymbolKind, Type, bundled};
 
 /// The subprogram that a call runs, if that is certain and its body can be seen. `expr` is none
 /// for a defined assignment.
@@ -18,6 +19,25 @@ pub(super) fn definition(body: Body<'_>, expr: Option<ExprId>, call: &Call) -> O
         SymbolKind::Binding { target, .. } => body_of(sema, target?),
         _ => body_of(sema, id),
     }
+}
+
+/// What the row of the builtin that is called says that it is.
+pub(super) fn lowering(body: Body<'_>, call: &Call) -> Option<Lowering> {
+    match call.callee {
+        Callee::Intrinsic(name) => {
+            intrinsics::lookup_declared(name)?.lowering(call.binding.as_ref()?.form)
+        }
+        callee => {
+            let id = callee.procedure().filter(|&it| body.sema.bundled_module(it).is_some())?;
+            bundled::lowering(builtin_name(body, call, id))
+        }
+    }
+}
+
+/// A bundled generic, and not the specific that it shares with others, says what is done.
+pub(super) fn builtin_name(body: Body<'_>, call: &Call, specific: SymbolId) -> Name {
+    let generic = call.generic.filter(|&it| body.sema.bundled_module(it).is_some());
+    body.symbol(generic.unwrap_or(specific)).name
 }
 
 /// Whether the dynamic type of an object picks the procedure.

@@ -1,33 +1,39 @@
 //! The elemental intrinsic functions, on scalars.
 
-use cuf_ir::{DataType, Operation, Predicate, Type, Value};
+use cuf_ir::{DataType, Predicate, Type, Value};
 
 use super::{Lowerer, Result, values::Scalar};
+use crate::intrinsics::Lowering;
 
 impl Lowerer<'_> {
     /// The caller converts the value to `result`.
     pub(super) fn elemental(
         &mut self,
         name: &str,
-        operation: Option<Operation>,
+        lowering: Lowering,
         args: &[Scalar],
         result: &DataType,
     ) -> Result<Scalar> {
-        match (name, args, operation) {
-            ("merge", [yes, no, mask], _) => {
+        match (lowering, args) {
+            (Lowering::Merge, [yes, no, mask]) => {
                 let mask = self.truth(mask)?;
                 self.choose(mask, yes, no)
             }
-            ("int" | "real" | "dble" | "logical" | "cmplx" | "ieee_real", [value], _) => {
-                Ok(value.clone())
+            (Lowering::Cast, [value]) => Ok(value.clone()),
+            (Lowering::Cast, &[Scalar::Number(re), Scalar::Number(im)]) => {
+                Ok(Scalar::Complex(re, im))
             }
-            ("cmplx", &[Scalar::Number(re), Scalar::Number(im)], _) => Ok(Scalar::Complex(re, im)),
-            ("ieee_value", &[Scalar::Number(like), Scalar::Record(ref class)], _) => {
+            (Lowering::ValueOfClass, &[Scalar::Number(like), Scalar::Record(ref class)]) => {
                 let code = self.b.load(Type::I32, class.base);
                 Ok(self.value_of_class(like, code).into())
             }
-            (_, [z @ Scalar::Complex(..)], _) => self.complex_function(name, z),
-            (_, _, Some(operation)) => self.apply_operation(name, operation, args, Some(result)),
+            (_, [z @ Scalar::Complex(..)]) => match lowering.of_complex() {
+                Some(function) => self.complex_function(function, z),
+                None => self.refuse(format!("`{name}` of a complex number")),
+            },
+            (Lowering::Scalar(operation), _) => {
+                self.apply_operation(name, operation, args, Some(result))
+            }
             _ => self.unsupported(name),
         }
     }

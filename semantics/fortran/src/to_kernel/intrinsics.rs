@@ -1,12 +1,12 @@
 //! Calls of intrinsic procedures: their arguments, and the inquiry functions.
 
-use cuf_ir::{BinaryOp, DataType, Operation, Predicate, Type, Value};
+use cuf_ir::{BinaryOp, DataType, Predicate, Type, Value};
 
 use super::arrays::{Array, Operand};
 use super::places::{Binding, Place};
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir::{Expr, ExprId};
-use crate::intrinsics::{self, Class};
+use crate::intrinsics::{self, Class, Inquiry, Lowering};
 use crate::{Call, Name};
 
 /// The arguments of a call, by keyword, in the order of the parameters.
@@ -41,30 +41,29 @@ impl<'a> Lowerer<'a> {
         else {
             return self.unsupported(name.as_str());
         };
-        let (args, operation) = (Arguments::new(binding, call), intrinsic.operation(binding.form));
-        let (generic, Some(first)) = (intrinsic.generic, args.nth(0)) else {
-            return self.unsupported(name.as_str());
+        let (args, name) = (Arguments::new(binding, call), intrinsic.generic);
+        let (Some(lowering), Some(first)) = (intrinsic.lowering(binding.form), args.nth(0)) else {
+            return self.unsupported(name);
         };
-        if generic == "mvbits" {
-            return self.move_bits(&args).map(|()| None);
-        }
-        if let ("move_alloc", Some(to), None) = (generic, args.get("to"), args.get("errmsg")) {
-            return self.move_allocation(first, to, args.get("stat")).map(|()| None);
-        }
-        if let Some(operation) = operation.filter(|_| intrinsic.class != Class::Elemental) {
-            let args: Vec<_> = args.0.iter().map(|it| (it.1, None)).collect();
-            return self.operation_call(expr, name.as_str(), operation, &args);
-        }
-        if intrinsic.is_subroutine() {
-            return self.unsupported(generic);
+        match (lowering, args.get("to"), args.get("errmsg")) {
+            (Lowering::MoveBits, ..) => return self.move_bits(&args).map(|()| None),
+            (Lowering::MoveAllocation, Some(to), None) => {
+                return self.move_allocation(first, to, args.get("stat")).map(|()| None);
+            }
+            (Lowering::Scalar(operation), ..) if intrinsic.class != Class::Elemental => {
+                let args: Vec<_> = args.0.iter().map(|it| (it.1, None)).collect();
+                return self.operation_call(expr, name, operation, &args);
+            }
+            _ if intrinsic.is_subroutine() => return self.unsupported(name),
+            _ => {}
         }
         let data = self.data_of(expr)?;
-        if intrinsic.class == Class::Elemental {
-            return self.elemental_call(expr, generic, operation, &args, data).map(Some);
-        }
-        let value = match self.inquiry(generic, first, &args, &data)? {
-            Some(value) => value,
-            None => self.transformational(expr, generic, first, &args, &data)?,
+        let value = match lowering {
+            Lowering::Inquiry(inquiry) => self.inquiry(name, inquiry, first, &args, &data)?,
+            Lowering::Array(function) => {
+                self.transformational(expr, name, function, first, &args, &data)?
+            }
+            _ => return self.elemental_call(expr, name, lowering, &args, data).map(Some),
         };
         self.elementwise(vec![value], move |this, it| this.convert(&it[0], &data)).map(Some)
     }
@@ -77,11 +76,11 @@ impl<'a> Lowerer<'a> {
         &mut self,
         expr: ExprId,
         name: &'static str,
-        operation: Option<Operation>,
+        lowering: Lowering,
         args: &Arguments,
         data: DataType,
     ) -> Result<Operand<'a>> {
-        if let ("merge", &[(_, yes), (_, no), (_, mask)]) = (name, &args.0[..])
+        if let (Lowering::Merge, &[(_, yes), (_, no), (_, mask)]) = (lowering, &args.0[..])
             && self.body.typed(expr).shape.is_scalar()
             && self.needs_guard(expr)
             && (self.needs_guard(yes) || self.needs_guard(no))
@@ -89,13 +88,11 @@ impl<'a> Lowerer<'a> {
             return self.conditional(expr, mask, yes, no);
         }
         let mut operands: Vec<Operand<'a>> = Vec::new();
-        for (position, &(keyword, arg)) in args.0.iter().enumerate() {
-            let default = match (name, keyword) {
-                ("max" | "min", _) if position >= 2 => {
-                    operands.iter().max_by_key(|it| it.extents().len()).cloned()
-                }
-                ("cmplx", "y") => Some(self.int(0).into()),
-                ("ishftc", "size") => Some(self.int(8 * data.size() as i64).into()),
+        for &(keyword, arg) in &args.0 {
+            let default = match (lowering, keyword) {
+                (_, "a3") => operands.iter().max_by_key(|it| it.extents().len()).cloned(),
+                (Lowering::Cast, "y") => Some(self.int(0).into()),
+                (_, "size") => Some(self.int(8 * data.size() as i64).into()),
                 _ => None,
             };
             operands.push(match default {
@@ -105,7 +102,7 @@ impl<'a> Lowerer<'a> {
         }
         self.at(expr);
         self.elementwise(operands, move |this, args| {
-            let value = this.elemental(name, operation, args, &data)?;
+            let value = this.elemental(name, lowering, args, &data)?;
             this.convert(&value, &data)
         })
     }
@@ -122,29 +119,32 @@ impl<'a> Lowerer<'a> {
     fn inquiry(
         &mut self,
         name: &str,
+        inquiry: Inquiry,
         first: ExprId,
         args: &Arguments,
         data: &DataType,
-    ) -> Result<Option<Operand<'a>>> {
-        let value = match name {
-            "size" if args.get("dim").is_none() => {
+    ) -> Result<Operand<'a>> {
+        let value = match inquiry {
+            Inquiry::Size if args.get("dim").is_none() => {
                 let array = self.operand(first)?;
                 self.size_of(array.extents(), 1)
             }
-            "sizeof" | "storage_size" if self.body.typed(first).ty.is_polymorphic() => {
+            Inquiry::Bytes | Inquiry::ElementBits if self.body.typed(first).ty.is_polymorphic() => {
                 return self.refuse(format!("`{name}` of a polymorphic variable"));
             }
-            "sizeof" | "c_sizeof" => {
+            Inquiry::Bytes => {
                 let array = self.operand(first)?;
                 self.size_of(array.extents(), self.data_of(first)?.size())
             }
-            "storage_size" => self.int(8 * self.data_of(first)?.size() as i64),
-            "size" | "shape" | "lbound" | "ubound" => {
-                return self.bounds_inquiry(name, first, args, data).map(Some);
+            Inquiry::ElementBits => self.int(8 * self.data_of(first)?.size() as i64),
+            Inquiry::Size | Inquiry::Extents | Inquiry::LowerBounds | Inquiry::UpperBounds => {
+                return self.bounds_inquiry(inquiry, first, args, data);
             }
-            "present" | "allocated" | "associated" => {
+            Inquiry::IsPresent | Inquiry::HasTarget => {
                 let address = match self.binding(first)? {
-                    Binding::Described(descriptor) if name == "present" => descriptor.at.base,
+                    Binding::Described(descriptor) if inquiry == Inquiry::IsPresent => {
+                        descriptor.at.base
+                    }
                     Binding::Described(descriptor) => self.dereference(&descriptor).base,
                     Binding::Direct(place)
                         if self.frame.captures.is_empty() || place.rank() > 0 =>
@@ -167,17 +167,16 @@ impl<'a> Lowerer<'a> {
                     None => exists,
                 }
             }
-            "is_contiguous" => {
+            Inquiry::IsContiguous => {
                 let place = self.whole_place(first)?;
                 self.is_contiguous(&place)
             }
-            "loc" => {
+            Inquiry::Address => {
                 let place = self.whole_place(first)?;
                 self.b.bitcast(place.base, Type::I64)
             }
-            _ => return Ok(None),
         };
-        Ok(Some(value.into()))
+        Ok(value.into())
     }
 
     /// Whether both are the same elements in the same order, and there are some.
@@ -208,7 +207,7 @@ impl<'a> Lowerer<'a> {
 
     fn bounds_inquiry(
         &mut self,
-        name: &str,
+        inquiry: Inquiry,
         array: ExprId,
         args: &Arguments,
         data: &DataType,
@@ -226,14 +225,18 @@ impl<'a> Lowerer<'a> {
         let answer = |this: &mut Self, index: usize| -> Result<Value> {
             let axis = &place.axes[index];
             let Some(extent) = axis.extent else {
-                return if name == "lbound" { Ok(axis.lower) } else { this.upper_bound(axis) };
+                return if inquiry == Inquiry::LowerBounds {
+                    Ok(axis.lower)
+                } else {
+                    this.upper_bound(axis)
+                };
             };
-            let (value, if_empty) = match name {
-                "lbound" => (axis.lower, 1),
-                "ubound" => (this.upper_bound(axis)?, 0),
+            let (value, if_empty) = match inquiry {
+                Inquiry::LowerBounds => (axis.lower, 1),
+                Inquiry::UpperBounds => (this.upper_bound(axis)?, 0),
                 _ => return Ok(this.with(BinaryOp::Max, extent, 0.0)),
             };
-            if this.b.as_integer(axis.lower) == Some(1) && name == "lbound" {
+            if this.b.as_integer(axis.lower) == Some(1) && inquiry == Inquiry::LowerBounds {
                 return Ok(value);
             }
             let (is_empty, if_empty) =

@@ -7,6 +7,7 @@ use super::intrinsics::Arguments;
 use super::transformational::{inserted, removed};
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir;
+use crate::intrinsics::{ArrayFunction, ComplexFunction};
 
 impl<'a> Lowerer<'a> {
     /// The value that changes nothing under a reduction's operation.
@@ -100,22 +101,13 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn reduction(
         &mut self,
-        name: &str,
+        function: ArrayFunction,
         source: Operand<'a>,
         args: &Arguments,
         data: &DataType,
     ) -> Result<Operand<'a>> {
-        let op = match name {
-            "sum" | "count" | "norm2" => BinaryOp::Add,
-            "product" => BinaryOp::Mul,
-            "maxval" => BinaryOp::Max,
-            "minval" => BinaryOp::Min,
-            "all" | "iall" => BinaryOp::And,
-            "any" | "iany" => BinaryOp::Or,
-            "parity" | "iparity" => BinaryOp::Xor,
-            _ => return self.unsupported(name),
-        };
-        let (counts, is_norm) = (name == "count", name == "norm2");
+        let op = if let ArrayFunction::Fold(op) = function { op } else { BinaryOp::Add };
+        let (counts, is_norm) = (function == ArrayFunction::Count, function == ArrayFunction::Norm);
         let all = self.b.boolean(true).into();
         let mask =
             if args.get("array").is_some() { self.optional(args, "mask", all)? } else { None };
@@ -159,7 +151,7 @@ impl<'a> Lowerer<'a> {
                 let mut a = left.at(this, &[&at[..split], step].concat())?;
                 let b = right.at(this, &[step, &at[split..]].concat())?;
                 if conjugates && matches!(a, Scalar::Complex(..)) {
-                    a = this.complex_function("conjg", &a)?;
+                    a = this.complex_function(ComplexFunction::Conjugate, &a)?;
                 }
                 this.binary(
                     if is_logical { hir::BinaryOp::And } else { hir::BinaryOp::Multiply },
@@ -183,7 +175,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn location(
         &mut self,
-        name: &str,
+        extreme: Option<BinaryOp>,
         source: Operand<'a>,
         element: &DataType,
         args: &Arguments,
@@ -198,7 +190,8 @@ impl<'a> Lowerer<'a> {
             Some(back) => back.at(self, &[]).and_then(|it| self.truth(&it))?,
             None => no,
         };
-        let better = if name == "maxloc" { hir::BinaryOp::Gt } else { hir::BinaryOp::Lt };
+        let better =
+            if extreme == Some(BinaryOp::Max) { hir::BinaryOp::Gt } else { hir::BinaryOp::Lt };
         let element = element.clone();
         let search = move |this: &mut Self,
                            source: Operand<'a>,

@@ -6,12 +6,14 @@ use super::arrays::{Array, Operand};
 use super::intrinsics::Arguments;
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir::ExprId;
+use crate::intrinsics::{ArrayFunction, Lowering};
 
 impl<'a> Lowerer<'a> {
     pub(super) fn transformational(
         &mut self,
         expr: ExprId,
         name: &str,
+        function: ArrayFunction,
         first: ExprId,
         args: &Arguments,
         data: &DataType,
@@ -23,9 +25,11 @@ impl<'a> Lowerer<'a> {
         }
         let extents = source.extents().to_vec();
         self.at(expr);
-        match (name, &extents[..]) {
-            ("transfer", _) => self.transfer(expr, &source, &self.data_of(first)?, args, data),
-            ("spread", _) => {
+        match (function, &extents[..]) {
+            (ArrayFunction::Transfer, _) => {
+                self.transfer(expr, &source, &self.data_of(first)?, args, data)
+            }
+            (ArrayFunction::Spread, _) => {
                 let dim = self.dimension(args, extents.len() + 1)?.unwrap_or(0);
                 let copies = self.required(args, "ncopies").map(|it| self.index(it))?;
                 let source = self.settled(source)?;
@@ -35,18 +39,20 @@ impl<'a> Lowerer<'a> {
                 })))
             }
             (_, []) => self.unsupported(name),
-            ("transpose", &[rows, columns]) => {
+            (ArrayFunction::Transpose, &[rows, columns]) => {
                 Ok(Operand::Array(Array::new(vec![columns, rows], move |this, at| {
                     source.at(this, &[at[1], at[0]])
                 })))
             }
-            ("dot_product" | "matmul", _) => {
+            (ArrayFunction::Contract { conjugates }, _) => {
                 let Some(second) = args.nth(1) else { return self.unsupported(name) };
                 let second = self.operand(second)?;
                 self.at(expr);
-                self.contraction(source, second, name == "dot_product", data)
+                self.contraction(source, second, conjugates, data)
             }
-            ("reshape", _) if args.get("pad").is_none() && args.get("order").is_none() => {
+            (ArrayFunction::Reshape, _)
+                if args.get("pad").is_none() && args.get("order").is_none() =>
+            {
                 let shape = self.required(args, "shape").and_then(|it| self.operand(it))?;
                 let mut extents = Vec::new();
                 for index in 0..self.body.typed(expr).shape.extents().len() {
@@ -63,10 +69,14 @@ impl<'a> Lowerer<'a> {
                 let reshaped = self.array_at(flat.base, data, &extents);
                 self.read(reshaped)
             }
-            ("reshape", _) => self.refuse("`reshape` with `pad` or `order`"),
-            ("pack", _) if args.get("vector").is_some() => self.refuse("`pack` with `vector`"),
-            ("cshift" | "eoshift", _) => self.shifted(source, name == "cshift", args, data),
-            ("pack", _) => {
+            (ArrayFunction::Reshape, _) => self.refuse("`reshape` with `pad` or `order`"),
+            (ArrayFunction::Pack, _) if args.get("vector").is_some() => {
+                self.refuse("`pack` with `vector`")
+            }
+            (ArrayFunction::Shift { is_circular }, _) => {
+                self.shifted(source, is_circular, args, data)
+            }
+            (ArrayFunction::Pack, _) => {
                 let mask = Some(self.required(args, "mask").and_then(|it| self.operand(it))?);
                 let size = self.size_of(&extents, 1);
                 let (vector, count) = (self.temporary(data, &[size])?, self.counter());
@@ -81,7 +91,7 @@ impl<'a> Lowerer<'a> {
                 let packed = self.array_at(vector.base, data, &[count]);
                 self.read(packed)
             }
-            ("unpack", _) => {
+            (ArrayFunction::Unpack, _) => {
                 let mask = self.required(args, "mask").and_then(|it| self.operand(it))?;
                 let field = self.required(args, "field").and_then(|it| self.operand(it))?;
                 let (result, count) = (self.temporary(data, mask.extents())?, self.counter());
@@ -99,10 +109,13 @@ impl<'a> Lowerer<'a> {
                 })?;
                 self.read(result)
             }
-            ("maxloc" | "minloc" | "findloc", _) => {
-                self.location(name, source, &self.data_of(first)?, args, data)
+            (ArrayFunction::Locate(extreme), _) => {
+                self.location(extreme, source, &self.data_of(first)?, args, data)
             }
-            _ => self.reduction(name, source, args, data),
+            (ArrayFunction::Fold(_) | ArrayFunction::Count | ArrayFunction::Norm, _) => {
+                self.reduction(function, source, args, data)
+            }
+            (ArrayFunction::Transpose, _) => self.unsupported(name),
         }
     }
 
@@ -194,7 +207,7 @@ impl<'a> Lowerer<'a> {
             let moved = this.add(at[dim], shift);
             let wrapped = this.elemental(
                 "modulo",
-                cuf_ir::Operation::parse("modulo"),
+                Lowering::parse("modulo").expect("an operation"),
                 &[moved.into(), length.into()],
                 &DataType::Signed(Type::I64),
             )?;

@@ -4,6 +4,7 @@ use cuf_ir::{BinaryOp, DataType, Math, Predicate, Type, UnaryOp, Value};
 
 use super::{Lowerer, Result, places::Place};
 use crate::hir;
+use crate::intrinsics::ComplexFunction;
 
 #[derive(Clone)]
 pub(super) enum Scalar {
@@ -305,9 +306,9 @@ impl Lowerer<'_> {
                 Ok(self.b.math(Math::Pow, &[x, y]).into())
             }
             DataType::Complex(_) if exponent_type.is_float() => {
-                let logarithm = self.complex_function("log", &base)?;
+                let logarithm = self.complex_function(ComplexFunction::Log, &base)?;
                 let product = self.arithmetic(BinaryOp::Mul, &logarithm, exponent)?;
-                let power = self.complex_function("exp", &product)?;
+                let power = self.complex_function(ComplexFunction::Exp, &product)?;
                 let zero = Scalar::Number(self.like(x, 0.0));
                 let is_zero = self.binary(hir::BinaryOp::Eq, &base, &zero)?;
                 let (is_flat, one) =

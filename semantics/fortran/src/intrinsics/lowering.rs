@@ -1,0 +1,171 @@
+//! What a builtin's row says that a call of it is.
+
+use cuf_ir::{BinaryOp, Operation};
+
+/// An operation of the IR, or one on arrays, memory or groups of threads that only Fortran has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lowering {
+    Scalar(Operation),
+    Complex(ComplexFunction),
+    /// One number, or the two parts of a complex one, in the type of the result.
+    Cast,
+    Merge,
+    ValueOfClass,
+    Inquiry(Inquiry),
+    Array(ArrayFunction),
+    MoveBits,
+    MoveAllocation,
+    Thread(ThreadFunction),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ComplexFunction {
+    Abs,
+    Conjugate,
+    Cos,
+    Cosh,
+    Exp,
+    Imaginary,
+    Log,
+    Sin,
+    Sinh,
+    Sqrt,
+    Tan,
+    Tanh,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Inquiry {
+    Size,
+    Extents,
+    LowerBounds,
+    UpperBounds,
+    Bytes,
+    ElementBits,
+    IsPresent,
+    HasTarget,
+    IsContiguous,
+    Address,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ArrayFunction {
+    Transfer,
+    Spread,
+    Transpose,
+    Reshape,
+    Pack,
+    Unpack,
+    Shift {
+        is_circular: bool,
+    },
+    Contract {
+        conjugates: bool,
+    },
+    Fold(BinaryOp),
+    Count,
+    Norm,
+    /// With `Max` or `Min`, the place of that extreme; with none, that of a given value.
+    Locate(Option<BinaryOp>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ThreadFunction {
+    Barrier,
+    Store,
+    /// A load that bypasses a cache must see what other blocks have written.
+    Load {
+        is_volatile: bool,
+    },
+    Group(Group),
+    OnDevice,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    Warp,
+    Block,
+    Grid,
+}
+
+const WORDS: &[(&str, Lowering)] = {
+    use ArrayFunction::*;
+    use Lowering::{Array, Complex, Thread};
+    &[
+        ("cast", Lowering::Cast),
+        ("merge", Lowering::Merge),
+        ("value_of_class", Lowering::ValueOfClass),
+        ("move_bits", Lowering::MoveBits),
+        ("move_allocation", Lowering::MoveAllocation),
+        ("conjugate", Complex(ComplexFunction::Conjugate)),
+        ("imaginary", Complex(ComplexFunction::Imaginary)),
+        ("size", Lowering::Inquiry(Inquiry::Size)),
+        ("extents", Lowering::Inquiry(Inquiry::Extents)),
+        ("lower_bounds", Lowering::Inquiry(Inquiry::LowerBounds)),
+        ("upper_bounds", Lowering::Inquiry(Inquiry::UpperBounds)),
+        ("bytes", Lowering::Inquiry(Inquiry::Bytes)),
+        ("element_bits", Lowering::Inquiry(Inquiry::ElementBits)),
+        ("is_present", Lowering::Inquiry(Inquiry::IsPresent)),
+        ("has_target", Lowering::Inquiry(Inquiry::HasTarget)),
+        ("is_contiguous", Lowering::Inquiry(Inquiry::IsContiguous)),
+        ("address", Lowering::Inquiry(Inquiry::Address)),
+        ("transfer", Array(Transfer)),
+        ("spread", Array(Spread)),
+        ("transpose", Array(Transpose)),
+        ("reshape", Array(Reshape)),
+        ("pack", Array(Pack)),
+        ("unpack", Array(Unpack)),
+        ("shift.circular", Array(Shift { is_circular: true })),
+        ("shift.end_off", Array(Shift { is_circular: false })),
+        ("contract", Array(Contract { conjugates: false })),
+        ("contract.conjugated", Array(Contract { conjugates: true })),
+        ("fold.add", Array(Fold(BinaryOp::Add))),
+        ("fold.mul", Array(Fold(BinaryOp::Mul))),
+        ("fold.max", Array(Fold(BinaryOp::Max))),
+        ("fold.min", Array(Fold(BinaryOp::Min))),
+        ("fold.and", Array(Fold(BinaryOp::And))),
+        ("fold.or", Array(Fold(BinaryOp::Or))),
+        ("fold.xor", Array(Fold(BinaryOp::Xor))),
+        ("count", Array(Count)),
+        ("norm", Array(Norm)),
+        ("locate", Array(Locate(None))),
+        ("locate.max", Array(Locate(Some(BinaryOp::Max)))),
+        ("locate.min", Array(Locate(Some(BinaryOp::Min)))),
+        ("group_barrier", Thread(ThreadFunction::Barrier)),
+        ("store", Thread(ThreadFunction::Store)),
+        ("load", Thread(ThreadFunction::Load { is_volatile: false })),
+        ("load.volatile", Thread(ThreadFunction::Load { is_volatile: true })),
+        ("group.warp", Thread(ThreadFunction::Group(Group::Warp))),
+        ("group.block", Thread(ThreadFunction::Group(Group::Block))),
+        ("group.grid", Thread(ThreadFunction::Group(Group::Grid))),
+        ("on_device", Thread(ThreadFunction::OnDevice)),
+    ]
+};
+
+impl Lowering {
+    pub fn parse(word: &str) -> Option<Lowering> {
+        let own = WORDS.iter().find(|it| it.0 == word).map(|it| it.1);
+        own.or_else(|| Operation::parse(word).map(Lowering::Scalar))
+    }
+
+    /// What it is for one complex argument.
+    pub fn of_complex(self) -> Option<ComplexFunction> {
+        use ComplexFunction::*;
+        if let Lowering::Complex(function) = self {
+            return Some(function);
+        }
+        let extended = [
+            ("abs", Abs),
+            ("cos", Cos),
+            ("cosh", Cosh),
+            ("exp", Exp),
+            ("log", Log),
+            ("sin", Sin),
+            ("sinh", Sinh),
+            ("sqrt", Sqrt),
+            ("tan", Tan),
+            ("tanh", Tanh),
+        ];
+        extended.into_iter().find(|it| Lowering::parse(it.0) == Some(self)).map(|it| it.1)
+    }
+}
