@@ -78,6 +78,7 @@ fn without_body(unit: &Unit) -> Unit {
         interleaved: Block::default(),
         half_declared: unit.half_declared.clone(),
         extensions: Vec::new(),
+        enclosing: Box::default(),
         contained: unit.contained.clone(),
         end: End::default(),
         stmts: unit.stmts.values().take(unit.specification_stmts as usize).cloned().collect(),

@@ -6,6 +6,7 @@
 
 pub mod ast;
 mod census;
+pub mod directives;
 mod externals;
 mod form;
 mod grammar;

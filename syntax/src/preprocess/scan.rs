@@ -44,10 +44,13 @@ impl Sentinels {
             .then_some(length)
     }
 
-    /// The length of the sentinel of a directive that we parse: `!$cuf`, `!dir$`, `!pgi$`.
+    /// The length of the sentinel of a directive that we parse: `!$cuf`, `!$acc`, `!dir$` and so on.
     pub(crate) fn directive(comment: &[u8]) -> Option<usize> {
         let word = comment.get(1..5)?;
-        [b"$cuf", b"dir$", b"pgi$"].iter().any(|it| word.eq_ignore_ascii_case(*it)).then_some(5)
+        [b"$cuf", b"$acc", b"$omp", b"dir$", b"pgi$"]
+            .iter()
+            .any(|it| word.eq_ignore_ascii_case(*it))
+            .then_some(5)
     }
 }
 

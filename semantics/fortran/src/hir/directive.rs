@@ -1,136 +1,248 @@
 //! Directives of OpenACC, OpenMP and compilers.
 //!
-//! Inference does not visit their expressions, so these have no types and their names are unresolved.
+//! A directive is a statement among its neighbours, and owns none of them: a walk over the blocks
+//! meets every statement once. [`Directive::region`] names those that it applies to. OpenACC and
+//! OpenMP nest apart, since code often has both on one loop and a build reads one.
 
 use std::ops::Range;
 
-use super::{Anchor, Expr, ExprId, IdentId, StmtKind, Unit, index};
+pub use cuf_syntax::fortran::directives::{
+    ClauseSpec, ClauseTraits, DirectiveFamily, DirectiveSpec, DirectiveTraits, Extent, Form,
+    Standing,
+};
+
+use super::{
+    Anchor, Block, ConstructKind, DoControl, Expr, ExprId, Ident, StmtId, StmtKind, Unit, index,
+};
 use crate::Name;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Directive {
     pub family: DirectiveFamily,
-    /// The words of its name: `end`, `parallel` and `do`, even if no blanks were between them.
+    /// Its row in the table. For a misspelt name, that of the nearest.
+    pub spec: Option<&'static DirectiveSpec>,
+    pub is_misspelt: bool,
+    /// `spec` is then what it closes.
+    pub is_end: bool,
+    /// The words of its name as written: `end`, `parallel` and `do`, even with no blanks between.
     pub words: Box<[Name]>,
+    /// Covers those words, or the sentinel if there are none.
+    pub at: Anchor,
+    /// A blank follows the sentinel.
+    pub is_spaced: bool,
     /// Those of the name itself, as in `routine(f)` or `wait(1)`.
     pub arguments: ClauseArguments,
     pub clauses: Box<[Clause]>,
-    /// What it takes up in the unit's arenas.
+    /// The first text that is no clause.
+    pub stray: Option<Anchor>,
+    /// The following statements of its own block that it applies to, without its `end`. For a loop
+    /// directive, any directives in between and then the loop. Empty if the loop or `end` is missing.
+    pub region: Block,
+    /// Its `end`, or the directive that this `end` closes.
+    pub partner: Option<StmtId>,
+    /// What it takes up in the unit's arena.
     pub exprs: Range<usize>,
-    pub idents: Range<usize>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DirectiveFamily {
-    OpenMp,
-    OpenAcc,
-    /// `!dir$` and the other vendors' sentinels.
-    Compiler,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Clause {
+    /// The usual name: `copy` for `pcopy`.
     pub name: Name,
+    pub spec: Option<&'static ClauseSpec>,
     pub arguments: ClauseArguments,
     pub at: Anchor,
+    pub name_at: Anchor,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ClauseArguments {
-    /// What stands before a colon: the `+` of a reduction, `readonly`, `always` or `tofrom`.
-    pub modifiers: Box<[Name]>,
-    /// A word such as the `none` of `default(none)` is an `Expr::Name` too.
-    pub values: Box<[ExprId]>,
-    pub common_blocks: Box<[Name]>,
-    /// The names in the items that are no expressions.
-    pub unread: Box<[Name]>,
+    /// Modifiers and keywords: the `+` of a reduction, `readonly`, `tofrom`, the `none` of `default`.
+    pub words: Box<[Word]>,
+    /// The designators in a list of data, or the names in a list of procedures.
+    pub variables: Box<[ExprId]>,
+    pub common_blocks: Box<[Word]>,
+    /// Conditions, counts and queues, which the directive evaluates.
+    pub values: Box<[Value]>,
+    /// The names in what is not read as expressions.
+    pub unread: Box<[Ident]>,
+    pub has_parentheses: bool,
+    pub is_malformed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Word {
+    pub name: Name,
+    pub at: Anchor,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Value {
+    /// The `dim` of `gang(dim: 2)`.
+    pub label: Option<Name>,
+    pub expr: ExprId,
 }
 
 impl ClauseArguments {
-    /// Every name that may be a variable or a procedure, at any depth.
-    pub fn names(&self, unit: &Unit) -> Vec<Name> {
-        let mut names = self.unread.to_vec();
-        for &value in &self.values {
-            unit.walk_expr(value, |id| {
-                if let Expr::Name(ident) = unit[id] {
-                    names.push(ident.name);
-                }
-                true
-            });
-        }
-        names
+    pub fn has_word(&self, word: &str) -> bool {
+        self.words.iter().any(|it| it.name.as_str() == word)
+    }
+
+    pub fn value(&self) -> Option<ExprId> {
+        self.values.first().map(|it| it.expr)
+    }
+
+    pub fn labelled(&self, label: &str) -> Option<ExprId> {
+        self.values
+            .iter()
+            .find(|it| it.label.is_some_and(|it| it.as_str() == label))
+            .map(|it| it.expr)
+    }
+
+    pub fn exprs(&self) -> impl Iterator<Item = ExprId> {
+        self.variables.iter().copied().chain(self.values.iter().map(|it| it.expr))
     }
 }
 
-/// How far a directive puts the statements after it on a device.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Offload {
-    NextLoop,
-    UntilEnd,
+impl Clause {
+    pub fn is(&self, name: &str) -> bool {
+        self.name.as_str() == name
+    }
+
+    /// Those of its row, with the directions that the type of a `map` gives.
+    pub fn traits(&self) -> ClauseTraits {
+        let mut traits = self.spec.map_or(ClauseTraits::empty(), |it| it.traits);
+        if self.is("map") {
+            let has_any = |words: &[&str]| words.iter().any(|it| self.arguments.has_word(it));
+            let moves = !has_any(&["alloc", "storage", "release", "delete"]);
+            traits.set(ClauseTraits::TO_DEVICE, moves && !has_any(&["from"]));
+            traits.set(ClauseTraits::TO_HOST, moves && !has_any(&["to"]));
+        }
+        traits
+    }
+
+    /// Whether it has any of `traits`.
+    pub fn does(&self, traits: ClauseTraits) -> bool {
+        self.traits().intersects(traits)
+    }
+
+    /// The operator of a reduction: `+`, `max`, `.and.`.
+    pub fn operator(&self) -> Option<Name> {
+        self.arguments.words.last().filter(|_| self.does(ClauseTraits::REDUCES)).map(|it| it.name)
+    }
 }
 
 impl Directive {
-    /// Whether its name starts with these words.
-    pub fn is(&self, family: DirectiveFamily, words: &[&str]) -> bool {
-        let ours = self.words.iter().take(words.len()).map(|it| it.as_str());
-        self.family == family && ours.eq(words.iter().copied())
+    /// `parallel loop`, `enter data`. Empty if it is not known.
+    pub fn name(&self) -> &'static str {
+        self.spec.map_or("", |it| it.name)
     }
 
-    fn has_word(&self, words: &[&str]) -> bool {
-        self.words.iter().any(|it| words.contains(&it.as_str()))
+    /// Whether it is this directive or combines it with others, and is no `end`. So `parallel loop`
+    /// has `parallel` and `loop`, but `target data` has only `target data`.
+    pub fn has(&self, leaf: &str) -> bool {
+        self.opening().is_some_and(|it| it.leaves.contains(&leaf))
+    }
+
+    /// Its row, unless it is an `end`.
+    pub fn opening(&self) -> Option<&'static DirectiveSpec> {
+        self.spec.filter(|_| !self.is_end)
+    }
+
+    pub fn extent(&self) -> Option<Extent> {
+        // `ordered depend(…)` has no region.
+        let stands_alone = self.has("ordered")
+            && self.clauses.iter().any(|it| it.is("depend") || it.is("doacross"));
+        self.opening().map(|it| if stands_alone { Extent::Alone } else { it.extent })
+    }
+
+    /// The first clause of this name.
+    pub fn clause(&self, name: &str) -> Option<&Clause> {
+        self.clauses.iter().find(|it| it.is(name))
+    }
+
+    /// Its own arguments, then those of each clause.
+    pub fn all_arguments(&self) -> impl Iterator<Item = &ClauseArguments> {
+        [&self.arguments].into_iter().chain(self.clauses.iter().map(|it| &it.arguments))
+    }
+
+    /// The variables of the clauses that have any of `traits`.
+    pub fn listed(&self, traits: ClauseTraits) -> impl Iterator<Item = (&Clause, ExprId)> {
+        let clauses = self.clauses.iter().filter(move |it| it.does(traits));
+        clauses.flat_map(|clause| clause.arguments.variables.iter().map(move |&it| (clause, it)))
+    }
+
+    /// Whether its region runs on a device.
+    pub fn is_offload(&self) -> bool {
+        self.opening().is_some_and(|it| it.traits.contains(DirectiveTraits::OFFLOAD))
     }
 
     /// Whether it concerns a device at all.
     pub fn is_for_device(&self) -> bool {
         match self.family {
             DirectiveFamily::OpenAcc => true,
-            DirectiveFamily::OpenMp => self.has_word(&["target"]),
+            DirectiveFamily::OpenMp => self.words.iter().any(|it| it.as_str() == "target"),
             DirectiveFamily::Compiler => false,
         }
     }
 
-    fn is_end(&self) -> bool {
-        self.is(self.family, &["end"])
-    }
-
-    /// Whether it opens or closes a region that runs on a device.
-    fn is_compute(&self) -> bool {
-        match self.family {
-            DirectiveFamily::OpenAcc => self.has_word(&["parallel", "kernels", "serial"]),
-            _ => self.is_for_device() && !self.has_word(&["data", "update", "declare"]),
-        }
-    }
-
-    pub fn opens_offload(&self) -> Option<Offload> {
-        let is_loop = self.has_word(&["loop", "do", "distribute", "simd"]);
-        let extent = if is_loop { Offload::NextLoop } else { Offload::UntilEnd };
-        (self.is_compute() && !self.is_end()).then_some(extent)
-    }
-
-    pub fn ends_offload(&self) -> bool {
-        self.is_compute() && self.is_end()
-    }
-
     /// `routine` or `declare target`, which ask for a device version of a procedure.
     pub fn is_routine(&self) -> bool {
-        self.is(DirectiveFamily::OpenAcc, &["routine"])
-            || self.is(DirectiveFamily::OpenMp, &["declare", "target"])
+        self.has("routine") || self.has("declare target")
     }
 
-    /// Whether a name is among its arguments or those of its clauses.
+    /// Whether one of its lists has this name, or a part of it.
     pub fn mentions(&self, unit: &Unit, name: Name) -> bool {
-        let mut lists = self.clauses.iter().map(|it| &it.arguments).chain([&self.arguments]);
-        lists.any(|it| it.names(unit).contains(&name))
+        let mut listed = self.all_arguments().flat_map(|it| &it.variables);
+        listed.any(|&it| unit.root_name(it).is_some_and(|it| it.name == name))
+    }
+
+    /// The `do` construct of a loop directive.
+    pub fn associated_loop(&self) -> Option<StmtId> {
+        self.region.last().copied().filter(|_| self.extent() == Some(Extent::Loop))
     }
 }
 
 impl Unit {
+    pub fn directive(&self, stmt: StmtId) -> Option<&Directive> {
+        match &self[stmt].kind {
+            StmtKind::Directive(it) => Some(it),
+            _ => None,
+        }
+    }
+
     /// Its directives, at any depth.
     pub fn directives(&self) -> impl Iterator<Item = &Directive> {
-        self.stmts.values().filter_map(|stmt| match &stmt.kind {
-            StmtKind::Directive(it) => Some(&**it),
+        self.directive_stmts().map(|it| it.1)
+    }
+
+    pub fn directive_stmts(&self) -> impl Iterator<Item = (StmtId, &Directive)> {
+        self.stmts.iter().filter_map(|(id, _)| Some((id, self.directive(id)?)))
+    }
+
+    /// The directives of one family whose regions hold `stmt`, innermost first.
+    pub fn regions_around(
+        &self,
+        stmt: StmtId,
+        family: DirectiveFamily,
+    ) -> impl Iterator<Item = (StmtId, &Directive)> {
+        let outer = move |&it: &StmtId| *self.enclosing.get(index(it))?.get(family as usize)?;
+        std::iter::successors(outer(&stmt), outer).filter_map(|it| Some((it, self.directive(it)?)))
+    }
+
+    /// The compute region of either family that holds `stmt`.
+    pub fn offload_around(&self, stmt: StmtId) -> Option<(StmtId, &Directive)> {
+        let mut around =
+            DirectiveFamily::PARALLEL.into_iter().flat_map(|it| self.regions_around(stmt, it));
+        around.find(|it| it.1.is_offload())
+    }
+
+    /// The control and the body of a `do` construct.
+    pub fn as_loop(&self, stmt: StmtId) -> Option<(&DoControl, &[StmtId])> {
+        let StmtKind::Construct(construct) = &self[stmt].kind else { return None };
+        match &construct.kind {
+            ConstructKind::Do { control, body, .. } => Some((control, body)),
             _ => None,
-        })
+        }
     }
 
     /// All its expressions but those of directives, which a compiler may never read.
@@ -140,9 +252,5 @@ impl Unit {
             while skipped.next_if(|it| it.end <= position).is_some() {}
             skipped.peek().is_none_or(|it| position < it.start).then_some(expr)
         })
-    }
-
-    pub fn is_in_directive(&self, ident: IdentId) -> bool {
-        self.directives().any(|it| it.idents.contains(&index(ident)))
     }
 }

@@ -203,6 +203,8 @@ pub struct Unit {
     /// The names that such statements would declare, sorted by their text.
     pub half_declared: Vec<Name>,
     pub extensions: Vec<(Anchor, Extension)>,
+    /// For each statement, the innermost OpenACC and OpenMP regions around it. Empty if it has none.
+    pub(crate) enclosing: Box<[[Option<StmtId>; 2]]>,
     pub stmts: Arena<Stmt>,
     pub exprs: Arena<Expr>,
     pub idents: Arena<Spelling>,

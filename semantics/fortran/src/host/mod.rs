@@ -53,9 +53,9 @@ impl<'a> Lowering<'a> {
     fn run(body: Body<'a>, memory: GpuMemory) -> Procedure {
         let offloads = |kind: &StmtKind| match kind {
             StmtKind::Directive(it) => {
-                it.opens_offload().is_some()
+                it.is_offload()
                     || it.is_routine()
-                    || it.is(DirectiveFamily::OpenAcc, &["loop"])
+                    || it.family == DirectiveFamily::OpenAcc && it.has("loop")
             }
             StmtKind::Construct(it) => {
                 matches!(it.kind, ConstructKind::Do { control: DoControl::Concurrent(_), .. })

@@ -12,6 +12,7 @@ mod constructors;
 mod constructs;
 mod declare;
 mod designators;
+mod directives;
 mod expr;
 mod external_calls;
 mod fold;

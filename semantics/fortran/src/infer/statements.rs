@@ -30,22 +30,8 @@ impl<'a> Checker<'a> {
                 self.block(kernel.body.as_slice());
                 (self.in_loop_kernel, self.env.builtins) = outer;
             }
-            StmtKind::Directive(directive) => self.directive(directive),
+            StmtKind::Directive(directive) => self.directive(stmt, directive),
             _ => kind.for_each_expr(|expr| self.visit(expr)),
-        }
-    }
-
-    /// Follows the regions in which a host variable stands for its copy on the device.
-    fn directive(&mut self, directive: &Directive) {
-        use DirectiveFamily::{OpenAcc, OpenMp};
-        if directive.is(OpenAcc, &["host_data"]) || directive.is(OpenMp, &["target", "data"]) {
-            let clauses = directive.clauses.iter();
-            let listed = clauses.filter(|it| it.name.as_str().starts_with("use_device"));
-            self.use_device.push(listed.flat_map(|it| it.arguments.names(self.unit)).collect());
-        } else if directive.is(OpenAcc, &["end", "host_data"])
-            || directive.is(OpenMp, &["end", "target", "data"])
-        {
-            self.use_device.pop();
         }
     }
 }

@@ -4,6 +4,7 @@ mod constructs;
 mod declarations;
 mod directives;
 mod expressions;
+mod regions;
 mod statements;
 mod types;
 
@@ -67,7 +68,8 @@ impl<'t> FileState<'t> {
         let name = name.map(|it| it.text().to_ascii_lowercase_smolstr()).unwrap_or_default();
         let id = self.hir.reserve(host, &name, b.spans.clone());
 
-        let mut lowering = Lowering { file: self, id, b, is_executing: false };
+        let mut lowering =
+            Lowering { file: self, id, b, is_executing: false, has_directives: false };
         lowering.reserve(&parts);
         lowering.b.unit.host = host;
         lowering.b.unit.is_interface_body = is_interface_body;
@@ -115,6 +117,7 @@ struct Lowering<'f, 't> {
     b: UnitBuilder,
     /// An executable statement has been lowered.
     is_executing: bool,
+    has_directives: bool,
 }
 
 impl<'t> Lowering<'_, 't> {
@@ -141,7 +144,7 @@ impl<'t> Lowering<'_, 't> {
         }
         for item in parts.contained {
             if let Item::Stmt(stmt) = item
-                && matches!(stmt.kind(), MISSING_INCLUDE | UNKNOWN_STMT)
+                && matches!(stmt.kind(), MISSING_INCLUDE | UNKNOWN_STMT | DIRECTIVE_STMT)
             {
                 elsewhere.push(*stmt);
             }
@@ -152,6 +155,9 @@ impl<'t> Lowering<'_, 't> {
         self.b.unit.execution = self.part(&runs, false, &mut blocks).into();
         if runs.len() > 2 {
             self.b.unit.interleaved = blocks.concat().into();
+        }
+        if self.has_directives {
+            regions::link(&mut self.b.unit);
         }
         self.b.unit.half_declared.sort_by_key(|name| name.as_str());
         self.b.unit.contained = self.subprograms(parts.contained, false);

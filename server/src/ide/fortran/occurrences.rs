@@ -1,8 +1,8 @@
 //! The names of one unit, with what each does.
 
 use cuf_fortran::hir::{
-    AttrKind, Bind, ConstructKind, Decl, DoControl, Expr, ExprId, Ident, Intent, IoKind, Literal,
-    Site, StmtId, StmtKind, index,
+    AttrKind, Bind, ConstructKind, Decl, DirectiveFamily, DoControl, Expr, ExprId, Ident, Intent,
+    IoKind, Literal, Site, StmtId, StmtKind, index,
 };
 use cuf_fortran::{Attrs, Body, Call, Callee, Name, Resolution, SymbolId, SymbolKind};
 use cuf_syntax::{Span, TextRange, TextSize};
@@ -141,7 +141,9 @@ impl Names<'_, '_> {
                     self.mark_written([control.variable]);
                 }
             }
-            StmtKind::Directive(_) => index.add_unparsed(self.body.span(id)),
+            StmtKind::Directive(it) if it.family == DirectiveFamily::Compiler => {
+                index.add_unparsed(self.body.span(id))
+            }
             StmtKind::Decl(decl) => match &**decl {
                 Decl::Attribute { attr, .. }
                     if matches!(attr.kind, AttrKind::Public | AttrKind::Private) => {}

@@ -7,23 +7,26 @@ use cuf_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::survey::{Doubt, Names, Pin, PinKind, Reading, Survey, identity_of};
+use super::unparsed::Statements;
 use crate::ide::frontend::{Frontend, Handle};
 use crate::ide::index::Origin;
 use crate::ide::sources;
 
-/// Accounts for every name of the HIR that spells the old one. Gives the statements that did not parse.
+/// Accounts for every name of the HIR that spells the old one.
 pub(super) fn add_names(
     db: &dyn Db,
     unit: File,
     frontend: &dyn Frontend,
     names: &Names,
     survey: &mut Survey,
-) -> Vec<Span> {
+) -> Statements {
     let sema = Sema::new(db);
     let (old, new) = (Name::new(&names.old), Name::new(&names.new));
     let mut types = FxHashMap::default();
     let resolved: FxHashSet<Span> = survey.readings.iter().map(|it| it.span).collect();
+    let mut directives = Vec::new();
     for body in sema.bodies(unit) {
+        directives.extend(body.unit.directive_stmts().map(|it| body.span(it.0)));
         let mut walk = Walk { body, frontend, old, new, survey, doubts: FxHashMap::default() };
         walk.expressions(&mut types);
         walk.declarations();
@@ -32,7 +35,7 @@ pub(super) fn add_names(
         walk.unresolved(&resolved);
     }
     survey.readings.iter_mut().for_each(|it| it.ty = types.get(&it.span).copied());
-    sema.hir(unit).broken.clone()
+    Statements { broken: sema.hir(unit).broken.clone(), directives }
 }
 
 struct Walk<'a, 'db> {
@@ -226,9 +229,7 @@ impl Walk<'_, '_> {
         let body = self.body;
         for (ident, resolution) in body.occurrences() {
             let (span, spelling) = (body.span(ident), body.unit.idents[ident].as_str());
-            // Inference leaves directives alone, so their names go with the unparsed ones.
-            if !spelling.eq_ignore_ascii_case(self.old.as_str()) || body.unit.is_in_directive(ident)
-            {
+            if !spelling.eq_ignore_ascii_case(self.old.as_str()) {
                 continue;
             }
             self.survey.live.push(span);

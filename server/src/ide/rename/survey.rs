@@ -138,7 +138,7 @@ pub(super) fn survey(db: &dyn Db, unit: File, names: Names) -> Arc<Survey> {
                 }));
             }
         }
-        let mut unparsed = Vec::new();
+        let mut unparsed = unparsed::Statements::default();
         if language.is_fortran() {
             unparsed = fortran::add_names(db, unit, frontend, &names, &mut survey);
         }

@@ -1,4 +1,4 @@
-//! The names where there is no tree: directives, macros, run comments and code that is skipped.
+//! The names where there is no tree: compilers' directives, macros, run comments and code that is skipped.
 
 use std::ops::Range;
 
@@ -13,54 +13,22 @@ use crate::ide::index::{Origin, index};
 use crate::ide::macros::Macros;
 use crate::ide::{code, range_of, run_comment, text_at};
 
-/// All their arguments are words of the standard.
-const CLAUSES_OF_KEYWORDS: &[&str] = &[
-    "default",
-    "defaultmap",
-    "proc_bind",
-    "device_type",
-    "dtype",
-    "order",
-    "critical",
-    "atomic_default_mem_order",
-    "at",
-    "severity",
-];
-/// What stands before their colon is a word of the standard.
-const CLAUSES_WITH_MODIFIERS: &[&str] = &[
-    "reduction",
-    "reduce",
-    "in_reduction",
-    "task_reduction",
-    "map",
-    "depend",
-    "if",
-    "lastprivate",
-    "copy",
-    "copyin",
-    "copyout",
-    "create",
-    "cache",
-    "gang",
-    "worker",
-    "vector",
-    "collapse",
-    "wait",
-    "to",
-    "from",
-    "device",
-    "grainsize",
-    "num_tasks",
-];
+/// The Fortran statements in which a word that the HIR lacks needs a second look.
+#[derive(Default)]
+pub(super) struct Statements {
+    /// In any other statement, such a word is a keyword.
+    pub broken: Vec<Span>,
+    /// The directives that the HIR has. It has none of those between units.
+    pub directives: Vec<Span>,
+}
 
-/// Accounts for each word that spells either name and has no reading yet. In Fortran, `broken` are
-/// the statements that did not parse, and a word in any other that the HIR lacks is a keyword.
+/// Accounts for each word that spells either name and has no reading yet.
 pub(super) fn add(
     db: &dyn Db,
     unit: File,
     frontend: &dyn Frontend,
     names: &Names,
-    broken: &[Span],
+    statements: &Statements,
     survey: &mut Survey,
 ) {
     let options = workspace::options(db, unit);
@@ -90,7 +58,7 @@ pub(super) fn add(
                 continue;
             }
             survey.live.extend(is_old.then_some(span));
-            match if is_read { None } else { place.classify(&macros, broken) } {
+            match if is_read { None } else { place.classify(&macros, statements) } {
                 Some(Ok(handle)) => {
                     let meaning = define(handle);
                     survey
@@ -153,7 +121,12 @@ struct Place<'a> {
 
 impl Place<'_> {
     /// `None` for a word that names nothing.
-    fn classify(&self, macros: &Macros<'_>, broken: &[Span]) -> Option<Result<Handle, Doubt>> {
+    fn classify(
+        &self,
+        macros: &Macros<'_>,
+        statements: &Statements,
+    ) -> Option<Result<Handle, Doubt>> {
+        let Statements { broken, directives } = statements;
         let preprocessed = self.frontend.preprocessed();
         let word = &self.masked[self.word.clone()];
         if let Some(name) =
@@ -176,7 +149,10 @@ impl Place<'_> {
             }
         }
         if let Some(sentinel) = self.directive_sentinel() {
-            let is_name = self.is_name_in_directive(&sentinel);
+            let is_name = match &*sentinel {
+                "$acc" | "$omp" if directives.iter().any(|it| it.contains(self.span)) => false,
+                _ => self.is_name_in_directive(&sentinel),
+            };
             return macros.named(word).map(Ok).or_else(|| is_name.then(|| self.resolve()));
         }
         if let Some(found) = macros.named(word).filter(|_| !self.language.is_fortran()) {
@@ -261,7 +237,6 @@ impl Place<'_> {
 
     fn is_name_in_directive(&self, sentinel: &str) -> bool {
         let before = self.masked[..self.word.start].rsplit('\n').next().unwrap_or_default();
-        let after = self.masked[self.word.end..].trim_start();
         let lists = code::open_lists(before);
         let Some(list) = lists.last() else {
             // The compilers' own directives list names after their first word or after `::`.
@@ -275,23 +250,8 @@ impl Place<'_> {
                 && (is_listed || is_second && takes_names);
         };
         let clause = code::split_last_word(list.head).1.to_ascii_lowercase();
-        let is_clause = lists.len() == 1;
-        let is_common = before
-            .trim_end()
-            .strip_suffix('/')
-            .is_some_and(|it| it.trim_end().ends_with(['(', ',']));
-        let next_mark = after.find([':', '(', ')', '\n']).map(|at| after.as_bytes()[at]);
-        let is_modifier = next_mark == Some(b':')
-            && CLAUSES_WITH_MODIFIERS.contains(&&*clause)
-            && !list.arguments.iter().any(|it| it.contains(':'));
-        let is_schedule = clause.ends_with("schedule") && list.arguments.len() == 1;
-        let is_omp_bind = sentinel == "$omp" && clause == "bind";
-        let is_letters = clause == "ignore_tkr";
-        let is_keyword = CLAUSES_OF_KEYWORDS.contains(&&*clause)
-            || is_modifier
-            || is_schedule
-            || is_omp_bind
-            || is_letters;
-        !(is_clause && is_keyword || is_common) && self.is_name()
+        let is_operator = matches!(&*clause, "reduce" | "reduction")
+            && self.masked[self.word.end..].trim_start().starts_with(':');
+        !is_operator && clause != "ignore_tkr" && self.is_name()
     }
 }

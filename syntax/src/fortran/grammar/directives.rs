@@ -8,11 +8,13 @@ use super::{
 };
 use crate::fortran::{
     SyntaxKind::{self, *},
+    directives::DirectiveFamily,
     parser::Parser,
 };
 
 pub(super) fn directive(p: &mut Parser<'_>, sentinel: usize) -> SyntaxKind {
     let is_cuf = p.at("!$cuf");
+    let family = DirectiveFamily::of(p.rest());
     p.bump(SENTINEL, sentinel);
     if is_cuf && (p.at_keyword("kernel") || p.at_keyword("kernel do")) {
         return kernel_do(p);
@@ -27,7 +29,7 @@ pub(super) fn directive(p: &mut Parser<'_>, sentinel: usize) -> SyntaxKind {
         p.eat("::");
         return ignore_tkr(p);
     }
-    name_and_clauses(p);
+    name_and_clauses(p, family);
     DIRECTIVE_STMT
 }
 

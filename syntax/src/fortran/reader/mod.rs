@@ -244,24 +244,56 @@ impl<'a> Reader<'a> {
             let end = line_end(self.text, code);
             let continued = matches!(self.read_code(statement, code, end), Stop::Ampersand);
             self.position = end + 1;
-            let Some(rest) = self.text.get(end + 1..) else { return };
-            let first = end + 1 + (rest.len() - rest.trim_ascii_start().len());
-            code = first + length;
-            let repeats =
-                self.text.get(first + 1..code).is_some_and(|it| it.eq_ignore_ascii_case(sentinel));
-            let marked = self.layout != Layout::Free
-                && first == end + 1
-                && self.text.get(code).is_some_and(|&it| it.is_ascii_graphic() && it != b'0');
-            if !repeats || !continued && !marked {
-                return;
-            }
-            let mark = skip_blanks(self.text, code);
-            if marked && !continued || self.text.get(mark) == Some(&b'&') {
-                code = mark + 1;
-            }
+            let trivia = self.trivia.len();
+            let Some((first, rest)) = self.directive_continuation(end + 1, sentinel, continued)
+            else {
+                return self.trivia.truncate(trivia);
+            };
+            code = rest;
             self.trivia(CONTINUATION, first, code);
-            statement.separate(end);
+            // Writers put `&` between two clauses without a blank, but not between two list items.
+            let count = |bracket| statement.code.iter().filter(|&&it| it == bracket).count();
+            let joins_name = self.text.get(code).is_some_and(u8::is_ascii_alphanumeric)
+                && statement.code.last().is_some_and(u8::is_ascii_alphanumeric);
+            if !joins_name || count(b'(') == count(b')') {
+                statement.separate(end);
+            }
         }
+    }
+
+    /// Where the sentinel and the code start on the line that continues a directive, past comments.
+    fn directive_continuation(
+        &mut self,
+        mut line: usize,
+        sentinel: &[u8],
+        is_promised: bool,
+    ) -> Option<(usize, usize)> {
+        let is_fixed = self.layout != Layout::Free;
+        while line < self.text.len() && (is_promised || is_fixed) {
+            let (first, end) = (skip_blanks(self.text, line), line_end(self.text, line));
+            let in_margin = is_fixed && first == line;
+            let text = &self.text[first..end];
+            match text {
+                [] | [b'!', ..] => {}
+                [b'c' | b'C' | b'*', ..] if in_margin => {}
+                _ => return None,
+            }
+            let code = first + 1 + sentinel.len();
+            if text.get(1..=sentinel.len()).is_some_and(|it| it.eq_ignore_ascii_case(sentinel)) {
+                let is_marked = in_margin
+                    && self.text.get(code).is_some_and(|&it| it.is_ascii_graphic() && it != b'0');
+                let mark = skip_blanks(self.text, code);
+                let has_mark = is_marked && !is_promised || self.text.get(mark) == Some(&b'&');
+                return (is_promised || is_marked)
+                    .then_some((first, if has_mark { mark + 1 } else { code }));
+            }
+            if text.get(1..).and_then(Sentinel::read).is_some() {
+                return None;
+            }
+            self.trivia(COMMENT, first, end);
+            line = end + 1;
+        }
+        None
     }
 
     /// The length of the sentinel, if this comment is a directive.

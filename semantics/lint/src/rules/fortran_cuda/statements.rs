@@ -1,7 +1,7 @@
 //! Walks the executable statements, knowing where each runs.
 
 use cuf_fortran::Space;
-use cuf_fortran::hir::{ConstructKind, DoControl, Offload, StmtId, StmtKind};
+use cuf_fortran::hir::{ConstructKind, DoControl, StmtId, StmtKind};
 
 use super::{chevrons, default_stream, device_calls, device_code, host_code, kernel_loops};
 use crate::rules::fortran_language::context::{Check, Cx, Sink};
@@ -45,7 +45,7 @@ fn has_lost_header(cx: &Cx<'_>) -> bool {
 /// Whether a directive in the unit asks for a device version of it.
 pub(super) fn is_offloaded_routine(cx: &Cx<'_>) -> bool {
     cx.unit.directives().filter(|it| it.is_routine()).any(|it| {
-        it.arguments.values.is_empty()
+        it.arguments.variables.is_empty()
             || cx.unit.name.is_some_and(|own| it.mentions(cx.unit, own.name))
     })
 }
@@ -58,19 +58,18 @@ fn check_block<'a>(
     path: &mut Vec<&'a [StmtId]>,
     sink: &mut Sink<'_>,
 ) {
-    let mut offload = None;
     for (position, &stmt) in block.iter().enumerate() {
         let kind = &cx.0.unit[stmt].kind;
-        if let StmtKind::Directive(directive) = kind {
-            offload = offload.filter(|_| !directive.ends_offload()).or(directive.opens_offload());
+        if let StmtKind::Directive(_) = kind {
             continue;
         }
         let is_concurrent = matches!(kind, StmtKind::Construct(it) if matches!(it.kind, ConstructKind::Do { control: DoControl::Concurrent(_), .. }));
-        let place = if place == Place::Host && (offload.is_some() || is_concurrent) {
-            Place::Either
-        } else {
-            place
-        };
+        let place =
+            if place == Place::Host && (cx.unit.offload_around(stmt).is_some() || is_concurrent) {
+                Place::Either
+            } else {
+                place
+            };
         path.push(&block[..=position]);
         sink.take(cx, stmt, check_statement(cx, stmt, place, path));
         let inner = match kind {
@@ -82,7 +81,6 @@ fn check_block<'a>(
         };
         kind.for_each_block(|block| check_block(cx, block, inner, path, sink));
         path.pop();
-        offload.take_if(|it| *it == Offload::NextLoop);
     }
 }
 
