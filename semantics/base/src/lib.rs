@@ -5,6 +5,8 @@
 pub mod diagnostic;
 pub mod edits;
 pub mod fixture;
+pub mod recycle;
 pub mod rules;
 pub mod spelling;
+pub mod wording;
 pub mod workspace;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use cuf_base::workspace::{
-    Db, File, Project, bundled_file, distance, language_of, options, project, text, units_of,
+    Db, File, Project, bundled_file, distance, language_of, options, project, scan, units_of,
 };
 use cuf_syntax::Language;
 use cuf_syntax::fortran::{UnitKeyword, scan_units};
@@ -247,10 +247,11 @@ fn index_of(db: &dyn Db, files: impl Iterator<Item = File>) -> Index {
 
 #[salsa::tracked(returns(copy))]
 fn may_hold_kernel(db: &dyn Db, file: File) -> bool {
-    let text = text(db, file).as_bytes();
-    ["lobal", "LOBAL"].into_iter().any(|word| {
-        let mut found = memchr::memmem::find_iter(text, word);
-        found.any(|at| text[at + word.len()..].trim_ascii_start().starts_with(b")"))
+    scan(db, file, |text| {
+        ["lobal", "LOBAL"].into_iter().any(|word| {
+            let mut found = memchr::memmem::find_iter(text.as_bytes(), word);
+            found.any(|at| text[at + word.len()..].trim_ascii_start().starts_with(')'))
+        })
     })
 }
 
@@ -260,6 +261,6 @@ fn scanned_units(db: &dyn Db, file: File) -> Vec<(UnitKeyword, Name)> {
         return Vec::new();
     }
     let Language::Fortran(form) = options(db, file).language else { return Vec::new() };
-    let units = scan_units(text(db, file), form);
+    let units = scan(db, file, |text| scan_units(text, form));
     units.into_iter().map(|(keyword, name)| (keyword, Name::new(&name))).collect()
 }

@@ -3,7 +3,8 @@
 use std::hash::BuildHasher;
 
 use cuf_base::workspace::{Db, File, paths, project, text};
-use rustc_hash::FxBuildHasher;
+use memchr::memmem;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Body, Name, SymbolId, UnitRef, bundled, cycles, modules};
 
@@ -14,7 +15,7 @@ const MAX_FILES: usize = 8;
 pub(super) fn modules_with(body: &Body, name: Name) -> Vec<UnitRef> {
     let (sema, db) = (body.sema, body.sema.db);
     let from = db.file(body.id.file);
-    let word = hash(name.as_str());
+    let word = hash(name.as_str().as_bytes());
     let mut files: Vec<File> = modules::module_files(db, project(db, from))
         .filter(|&file| file == from || declared_words(db, file).binary_search(&word).is_ok())
         .collect();
@@ -47,7 +48,7 @@ fn bundled_with(body: &Body, name: Name) -> Option<UnitRef> {
     modules.find(|&module| body.sema.scope(module).is_public(name))
 }
 
-fn hash(word: &str) -> u32 {
+fn hash(word: &[u8]) -> u32 {
     FxBuildHasher.hash_one(word) as u32
 }
 
@@ -55,18 +56,31 @@ fn hash(word: &str) -> u32 {
 /// those above `contains`, and those on lines that may open a procedure.
 #[salsa::tracked(returns(deref))]
 fn declared_words(db: &dyn Db, file: File) -> Vec<u32> {
-    let text = text(db, file).to_ascii_lowercase();
-    let mut hashes = Vec::new();
-    let mut is_specification = false;
-    for line in text.lines().map(|line| line.split('!').next().unwrap_or_default().trim()) {
+    let text = text(db, file).as_bytes().to_ascii_lowercase();
+    let mut headers: Vec<usize> = ["subroutine", "function"]
+        .into_iter()
+        .flat_map(|it| memmem::find_iter(&text, it))
+        .collect();
+    headers.sort_unstable();
+    let (mut hashes, mut is_specification, mut start) = (FxHashSet::default(), false, 0);
+    for end in memchr::memchr_iter(b'\n', &text).chain([text.len()]) {
+        let (line_start, line) = (start, text[start..end].trim_ascii_start());
+        start = end + 1;
         is_specification |=
-            ["module ", "end type", "endtype"].iter().any(|it| line.starts_with(it));
-        is_specification &= line != "contains";
-        if is_specification || line.contains("subroutine") || line.contains("function") {
-            hashes.extend(line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').map(hash));
+            [&b"module "[..], b"end type", b"endtype"].iter().any(|it| line.starts_with(it));
+        let header =
+            headers.get(headers.partition_point(|&it| it < line_start)).filter(|&&it| it < end);
+        if !is_specification && header.is_none() {
+            continue;
+        }
+        let code = &line[..memchr::memchr(b'!', line).unwrap_or(line.len())];
+        is_specification &= code.trim_ascii_end() != b"contains";
+        if is_specification || header.is_some_and(|&it| it < end - line.len() + code.len()) {
+            let words = code.split(|&it| !it.is_ascii_alphanumeric() && it != b'_');
+            hashes.extend(words.filter(|it| !it.is_empty()).map(hash));
         }
     }
+    let mut hashes = Vec::from_iter(hashes);
     hashes.sort_unstable();
-    hashes.dedup();
     hashes
 }

@@ -3,9 +3,10 @@
 //! Trees and bodies are large, so only recent ones are kept. The queries on one unit return what
 //! they did before unless that unit changed, and so keep an edit from spreading.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use cuf_base::diagnostic::Diagnostic;
+use cuf_base::recycle::Recycled;
 use cuf_base::rules::common::syntax_diagnostics;
 use cuf_base::workspace::{Db, File, included_bytes, text, with_source};
 use cuf_syntax::ErrorKind;
@@ -16,6 +17,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::hir::{Hir, Unit, UnitId};
+use super::lower::{Earlier, Origin, lower};
 use super::summary::UnitSummary;
 
 /// The tree, for what the HIR does not hold. A check needs none.
@@ -38,23 +40,53 @@ pub fn preprocessed(db: &dyn Db, file: File) -> &Preprocessed {
 
 pub(super) struct Lowered {
     pub hir: Hir,
+    summaries: Summaries,
     preprocessed: Preprocessed,
     pub syntax_diagnostics: Vec<Diagnostic>,
     /// A limit, a cycle of includes or an `#error` makes other findings unreliable.
     pub is_cut_short: bool,
 }
 
-/// The tree is dropped at once, so that the next file's can reuse memory that is still in cache.
+/// The open file that was lowered last, which is the one that the user types in. It only saves
+/// work: no result depends on it.
+static LAST_OPEN: Mutex<Option<(Parse, Vec<Origin>, Arc<Lowered>)>> = Mutex::new(None);
+
+/// The tree of a file that is not open is dropped at once, so that the next can reuse its memory.
 #[salsa::tracked(no_eq, lru = 128)]
 #[tracing::instrument(skip_all)]
-pub(super) fn lowered(db: &dyn Db, file: File) -> Lowered {
-    let tree = fresh_tree(db, file);
-    Lowered {
-        hir: super::lower::lower(&tree),
+pub(super) fn lowered(db: &dyn Db, file: File) -> Recycled<Arc<Lowered>> {
+    let mut tree = fresh_tree(db, file);
+    let is_open = file.overlay(db).is_some() && !file.is_bundled(db);
+    let last =
+        is_open.then(|| LAST_OPEN.lock().unwrap().take_if(|it| it.0.file == tree.file)).flatten();
+    let earlier = last.as_ref().map(|(tree, origins, it)| Earlier { tree, hir: &it.hir, origins });
+    let (hir, origins) = lower(&tree, earlier);
+    let lowered = Arc::new(Lowered {
+        summaries: summarize(&hir, last.as_ref().map(|it| &*it.2)),
+        hir,
         syntax_diagnostics: syntax_diagnostics(&tree.errors, &tree.preprocessed),
         is_cut_short: tree.errors.iter().any(|error| error.kind != ErrorKind::Syntax),
-        preprocessed: tree.preprocessed,
+        preprocessed: match is_open {
+            true => tree.preprocessed.clone(),
+            false => std::mem::take(&mut tree.preprocessed),
+        },
+    });
+    if is_open {
+        *LAST_OPEN.lock().unwrap() = Some((tree, origins, lowered.clone()));
     }
+    Recycled::new(lowered)
+}
+
+fn summarize(hir: &Hir, earlier: Option<&Lowered>) -> Summaries {
+    let summary = |id, unit| {
+        let is_same =
+            |it: &&Lowered| it.hir.units.get(id).is_some_and(|old| Arc::ptr_eq(old, unit));
+        match earlier.filter(is_same) {
+            Some(it) => it.summaries[&id].clone(),
+            None => Arc::new(UnitSummary::new(hir, unit)),
+        }
+    };
+    hir.units.iter().map(|(id, unit)| (id, summary(id, unit))).collect()
 }
 
 /// Whether a file's summaries and scopes stay in memory. Other files keep coming back to those of
@@ -76,18 +108,12 @@ pub(super) fn file_summary(db: &dyn Db, file: File) -> &Summaries {
 
 #[salsa::tracked]
 fn resident_summaries(db: &dyn Db, file: File) -> Summaries {
-    summarize(db, file)
+    lowered(db, file).summaries.clone()
 }
 
 #[salsa::tracked(lru = 128)]
 fn recent_summaries(db: &dyn Db, file: File) -> Summaries {
-    summarize(db, file)
-}
-
-#[tracing::instrument(skip_all)]
-fn summarize(db: &dyn Db, file: File) -> Summaries {
-    let hir = file_hir(db, file);
-    hir.units.iter().map(|(id, unit)| (id, Arc::new(UnitSummary::new(hir, unit)))).collect()
+    lowered(db, file).summaries.clone()
 }
 
 /// An id from before an edit may name no unit any more. It then gets an empty one.

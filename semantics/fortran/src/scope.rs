@@ -1,5 +1,6 @@
 //! The symbols and names that a unit's header and specification part declare.
 
+use cuf_base::recycle::Recycled;
 use cuf_base::workspace::{Db, File};
 
 use super::finding::Finding;
@@ -83,6 +84,6 @@ fn resident_scope(db: &dyn Db, file: File, unit: UnitId) -> Scope {
 
 #[salsa::tracked(no_eq, lru = 1024)]
 #[tracing::instrument(skip_all)]
-fn recent_scope(db: &dyn Db, file: File, unit: UnitId) -> Scope {
-    infer::build_scope(&Sema::new(db), file, unit)
+fn recent_scope(db: &dyn Db, file: File, unit: UnitId) -> Recycled<Scope> {
+    Recycled::new(infer::build_scope(&Sema::new(db), file, unit))
 }

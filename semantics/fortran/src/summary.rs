@@ -1,15 +1,17 @@
 //! What other units can know of a unit. It holds no positions and no executable statements.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Name;
 use super::hir::*;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct UnitSummary {
     /// The header and the specification part, with the ids that they have in the whole unit.
-    pub unit: Unit,
+    pub unit: Arc<Unit>,
     /// The interface bodies of the specification part, and the contained subprograms.
     pub children: Children,
     /// Scalars that the body calls, which makes them procedures.
@@ -22,7 +24,7 @@ pub(super) struct UnitSummary {
 /// In the order of the source.
 pub(super) type Children = IndexMap<UnitId, Child, FxBuildHasher>;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(super) struct Child {
     pub id: UnitId,
     pub name: Name,
@@ -42,7 +44,7 @@ impl Child {
 }
 
 impl UnitSummary {
-    pub fn new(hir: &Hir, unit: &Unit) -> UnitSummary {
+    pub fn new(hir: &Hir, unit: &Arc<Unit>) -> UnitSummary {
         let bodies = unit.declarations(&unit.specification).flat_map(|(_, decl)| match decl {
             Decl::Interface(it) => it.bodies.iter().map(|&id| (id, it.is_abstract)).collect(),
             _ => Vec::new(),
@@ -58,8 +60,11 @@ impl UnitSummary {
             .filter(|(name, _)| scalars.contains(&name.name))
             .map(|(name, stmt)| (name.name, stmt))
             .collect();
+        let is_whole = unit.execution.is_empty()
+            && (unit.is_interface_body || unit.kind == UnitKind::Module)
+            || entries(unit).next().is_some();
         UnitSummary {
-            unit: if entries(unit).next().is_some() { unit.clone() } else { without_body(unit) },
+            unit: if is_whole { unit.clone() } else { Arc::new(without_body(unit)) },
             children,
             called: called(unit, scalars),
             statement_functions,

@@ -3,7 +3,7 @@
 use cuf_base::workspace::{self, Db, File};
 use cuf_fortran::hir::{Decl, StmtKind};
 use cuf_fortran::{Sema, UnitRef};
-use cuf_syntax::Language;
+use cuf_syntax::{Language, Span};
 use rustc_hash::FxHashSet;
 
 use super::frontend::{unit_of, with_frontend};
@@ -22,6 +22,14 @@ pub fn language(db: &dyn Db, file: File) -> Option<Language> {
     Some(workspace::options(db, unit).language)
 }
 
+/// The lines that the preprocessor skips in a unit and in what it includes.
+#[salsa::tracked(returns(deref))]
+pub(super) fn inactive_in(db: &dyn Db, unit: File) -> Vec<Span> {
+    with_frontend(db, unit, |frontend| frontend.preprocessed().inactive.clone())
+}
+
+/// Remembered, since a project's modules are more than the trees that stay in memory.
+#[salsa::tracked(returns(clone))]
 pub(super) fn with_includes(db: &dyn Db, unit: File) -> Vec<File> {
     let included: Vec<File> = with_frontend(db, unit, |frontend| {
         frontend.preprocessed().includes.iter().filter_map(|it| Some(db.file(it.file?))).collect()

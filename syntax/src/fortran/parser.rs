@@ -33,12 +33,22 @@ pub(super) struct Parser<'a> {
 
 pub(super) struct Snapshot(Checkpoint, usize, bool);
 
-pub(super) fn is_name_start(byte: u8) -> bool {
+#[inline]
+pub(super) const fn is_name_start(byte: u8) -> bool {
     byte.is_ascii_lowercase() || byte == b'_' || byte == b'$'
 }
 
+#[inline]
 fn is_name_part(byte: u8) -> bool {
-    is_name_start(byte) || byte.is_ascii_digit()
+    static TABLE: [bool; 256] = {
+        let (mut table, mut index) = ([false; 256], 0);
+        while index < table.len() {
+            table[index] = is_name_start(index as u8) || (index as u8).is_ascii_digit();
+            index += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 impl<'a> Parser<'a> {
@@ -51,7 +61,7 @@ impl<'a> Parser<'a> {
             fixed_form,
             unknown_macros: header.map(|it| it.expanded_offset),
             statement: Statement::default(),
-            events: Events::default(),
+            events: Events::for_text(expanded.text.len()),
             position: 0,
             depth: 0,
             failed: false,
@@ -113,6 +123,7 @@ impl<'a> Parser<'a> {
         offset + usize::from(self.byte(offset) == b' ')
     }
 
+    #[inline]
     pub(super) fn name_end(&self, offset: usize) -> usize {
         self.skip_while(offset, is_name_part)
     }
@@ -191,16 +202,22 @@ impl<'a> Parser<'a> {
     // Taking tokens.
 
     /// Takes this many bytes, at least one, as a token.
+    #[inline]
     pub(super) fn bump(&mut self, kind: SyntaxKind, length: usize) {
         let offsets = &self.statement.offsets[self.position..self.position + length];
         let (start, end) = (offsets[0] as usize, offsets[length - 1] as usize + 1);
         if end - start == length {
             self.events.token(kind, text_range(start, end));
         } else {
-            let cooked = self.typed(self.position, length);
-            self.events.cooked_token(kind, text_range(start, end), &cooked);
+            self.cook(kind, text_range(start, end), length);
         }
         self.position += self.skip_blank(length);
+    }
+
+    #[cold]
+    fn cook(&mut self, kind: SyntaxKind, range: TextRange, length: usize) {
+        let cooked = self.typed(self.position, length);
+        self.events.cooked_token(kind, range, &cooked);
     }
 
     #[inline]
@@ -247,8 +264,10 @@ impl<'a> Parser<'a> {
         found
     }
 
+    #[inline]
     pub(super) fn eat_any_keyword(&mut self, keywords: &[&str]) -> bool {
-        keywords.iter().any(|it| self.eat_keyword(it))
+        let first = self.byte(0);
+        keywords.iter().any(|it| it.as_bytes()[0] == first && self.eat_keyword(it))
     }
 
     pub(super) fn expect_keyword(&mut self, keywords: &[&str]) {

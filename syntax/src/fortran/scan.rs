@@ -66,10 +66,9 @@ pub fn may_hide_units(text: &str, form: SourceForm) -> bool {
 }
 
 fn for_each_header(text: &str, form: SourceForm, mut found: impl FnMut(UnitKeyword, &str)) {
-    const KEYWORDS: [(&str, UnitKeyword); 5] = [
+    const KEYWORDS: [(&str, UnitKeyword); 4] = [
         ("subroutine", UnitKeyword::Procedure),
         ("function", UnitKeyword::Procedure),
-        ("submodule", UnitKeyword::Submodule),
         ("module", UnitKeyword::Module),
         ("entry", UnitKeyword::Procedure),
     ];
@@ -82,6 +81,10 @@ fn for_each_header(text: &str, form: SourceForm, mut found: impl FnMut(UnitKeywo
                 && matches!(before.first(), Some(b'c' | b'*'))
                 || before.contains(&b'!');
             let is_live = !is_comment || before.contains(&b'@') || before.contains(&b'$');
+            let (before, keyword) = match before.strip_suffix(b"sub") {
+                Some(before) if keyword == UnitKeyword::Module => (before, UnitKeyword::Submodule),
+                _ => (before, keyword),
+            };
             if !is_live || before.trim_ascii_end().ends_with(b"end") || before.ends_with(b"sub") {
                 continue;
             }

@@ -102,6 +102,12 @@ impl Macros {
         if lengths & (1 << (name.len() % 32)) == 0 { None } else { self.by_name.get(name) }
     }
 
+    /// Whether a macro's name may start with this byte.
+    #[inline]
+    pub(super) fn may_start_with(&self, byte: u8) -> bool {
+        self.lengths[usize::from(byte)] != 0
+    }
+
     pub(super) fn insert(&mut self, name: SmolStr, definition: Macro) {
         if let Some(&first) = name.as_bytes().first() {
             self.lengths[usize::from(first)] |= 1 << (name.len() % 32);

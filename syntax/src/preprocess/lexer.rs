@@ -222,7 +222,8 @@ pub(crate) fn is_fixed_continuation(line: &[u8]) -> bool {
     line.starts_with(b"     ") && line.get(5).is_some_and(|&it| it.is_ascii_graphic() && it != b'0')
 }
 
-pub(crate) fn is_blank(byte: u8) -> bool {
+#[inline]
+pub(crate) const fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\r' | 0x0b | 0x0c)
 }
 
@@ -256,6 +257,7 @@ pub(super) fn name_end(bytes: &[u8], mut position: usize) -> usize {
 }
 
 /// The offset of the next newline, or the end of the text.
+#[inline]
 pub(crate) fn line_end(bytes: &[u8], position: usize) -> usize {
     memchr(b'\n', &bytes[position..]).map_or(bytes.len(), |it| position + it)
 }

@@ -12,6 +12,16 @@ use crate::{IncludeStyle, Language, Source, SourceForm};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
+/// The bytes of a Fortran line at which more than a name may begin.
+static STOPS: [bool; 256] = {
+    let (mut table, mut index) = ([false; 256], 0);
+    while index < table.len() {
+        table[index] = matches!(index as u8, b'\n' | b'!' | b'"' | b'\'' | b'/' | b'\\');
+        index += 1;
+    }
+    table
+};
+
 /// Which Fortran comments are code in this configuration.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Sentinels {
@@ -202,8 +212,15 @@ impl Preprocessor<'_> {
                 *quote = None;
                 position += 1;
             }
-            let Some(&byte) = bytes.get(position) else { return position };
+            let rest = &bytes[position..];
+            let is_stop = |&it: &u8| STOPS[usize::from(it)] | self.macros.may_start_with(it);
+            let Some(skipped) = rest.iter().position(is_stop) else { return bytes.len() };
+            position += skipped;
+            let byte = rest[skipped];
             position = match byte {
+                _ if is_name_part(byte) && skipped > 0 && is_name_part(rest[skipped - 1]) => {
+                    name_end(bytes, position)
+                }
                 _ if is_name_part(byte) => {
                     let end = name_end(bytes, position);
                     match self.macros.get(&text[position..end]) {

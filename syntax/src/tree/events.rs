@@ -46,6 +46,11 @@ impl<K> Default for Events<K> {
 }
 
 impl<K: Copy> Events<K> {
+    /// With room for what a text of this length usually gives, to spare copies as it grows.
+    pub fn for_text(length: usize) -> Self {
+        Events { events: Vec::with_capacity(length / 2), ..Events::default() }
+    }
+
     #[inline]
     pub fn start(&mut self) -> Marker {
         self.events.push(Event::Start { kind: None, parent: 0 });

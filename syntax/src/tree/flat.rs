@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::{TreeLanguage, events::Event};
 use crate::{
     Span, TextRange, TextSize,
-    preprocess::{Expanded, Segment},
+    preprocess::{Expanded, Provenance, Segment},
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -37,6 +37,23 @@ pub(super) struct Flat {
     pub elements: Vec<Element>,
     /// In order of their elements.
     cooked: Vec<(usize, SmolStr)>,
+}
+
+/// A token's span, and whether it was typed there. The segments before it are dropped.
+#[inline]
+fn place(segments: &mut &[Segment], token: TextRange) -> (Span, bool) {
+    let Segment { range, origin, provenance, .. } = &segments[0];
+    if range.start() <= token.start()
+        && token.end() < range.end()
+        && !matches!(provenance, Provenance::Generated(_))
+    {
+        let start = token.start() - range.start() + origin.range.start();
+        return (Span::new(origin.file, TextRange::at(start, token.len())), true);
+    }
+    let parts = Expanded::advance(segments, token);
+    let first = parts[0].origin_of(token);
+    let span = if let [_, .., last] = parts { first.cover(last.origin_of(token)) } else { first };
+    (span, Segment::are_typed(parts))
 }
 
 impl Flat {
@@ -92,11 +109,8 @@ impl Flat {
                     begun = begun.min(open.len());
                 }
                 event @ (Event::Token(kind, range) | Event::Cooked(kind, range)) => {
-                    let parts = Expanded::advance(&mut segments, range);
-                    last = parts[0].origin_of(range);
-                    if let [_, .., end] = parts {
-                        last = last.cover(end.origin_of(range));
-                    }
+                    let is_typed;
+                    (last, is_typed) = place(&mut segments, range);
                     for &at in &open[begun..] {
                         elements[at].span = last;
                     }
@@ -106,7 +120,6 @@ impl Flat {
                         cooked.push((elements.len(), texts.next().unwrap_or_default()));
                         shape = Shape::Cooked;
                     }
-                    let is_typed = Segment::are_typed(parts);
                     elements.push(Element { shape, is_typed, span: last, range, ..node(kind) });
                 }
             }

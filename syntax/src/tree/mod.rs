@@ -21,7 +21,7 @@ use smol_str::SmolStr;
 use self::flat::Flat;
 pub use self::{
     events::{Checkpoint, CompletedMarker, Events, Marker},
-    view::{Node, Token},
+    view::{Node, NodeId, Shift, Token},
 };
 use crate::{
     ErrorKind, FileId, Span, SyntaxError, TextRange, TextSize,

@@ -7,7 +7,7 @@ use super::{
     Tree, TreeLanguage,
     flat::{Element, Shape},
 };
-use crate::Span;
+use crate::{FileId, Span, TextRange, TextSize};
 
 pub struct View<'t, L, const IS_NODE: bool> {
     tree: &'t Tree<L>,
@@ -25,7 +25,43 @@ impl<L, const IS_NODE: bool> Clone for View<'_, L, IS_NODE> {
 
 impl<L, const IS_NODE: bool> Copy for View<'_, L, IS_NODE> {}
 
+/// How far a part of a file has moved.
+#[derive(Debug, Clone, Copy)]
+pub struct Shift {
+    file: FileId,
+    from: TextSize,
+    to: TextSize,
+}
+
+impl Shift {
+    /// Where a span of that part now is. One in another file stays.
+    #[inline]
+    pub fn apply(self, span: Span) -> Span {
+        let start = u32::from(span.range.start()).wrapping_sub(self.from.into());
+        let start = TextSize::new(start.wrapping_add(self.to.into()));
+        match span.file == self.file && start.checked_add(span.range.len()).is_some() {
+            true => Span::new(span.file, TextRange::at(start, span.range.len())),
+            false => span,
+        }
+    }
+}
+
+/// Finds a node again in the tree that it came from.
+#[derive(Debug, Clone, Copy)]
+pub struct NodeId(usize);
+
+impl NodeId {
+    /// The same node in a copy, at `to`, of the node `from` that holds it.
+    pub fn moved(self, from: NodeId, to: NodeId) -> NodeId {
+        NodeId(self.0 - from.0 + to.0)
+    }
+}
+
 impl<L> Tree<L> {
+    pub fn node(&self, id: NodeId) -> Node<'_, L> {
+        View { tree: self, index: id.0 }
+    }
+
     pub fn view(&self) -> Node<'_, L> {
         View { tree: self, index: 0 }
     }
@@ -69,6 +105,26 @@ impl<'t, L: TreeLanguage> Node<'t, L> {
     pub fn tokens(self) -> impl Iterator<Item = Token<'t, L>> {
         let tree = self.tree;
         self.children().filter(|it| it.1 != Shape::Node).map(move |(index, _)| View { tree, index })
+    }
+
+    pub fn id(self) -> NodeId {
+        NodeId(self.index)
+    }
+
+    /// How far it has moved, if nothing else tells it from a node of an earlier tree.
+    pub fn shift_from(self, old: Node<'_, L>) -> Option<Shift> {
+        let [from, to] = [old.span(), self.span()].map(|it| it.range.start());
+        let shift = Shift { file: self.span().file, from, to };
+        let (ours, theirs) = (&self.up_to_end()[self.index..], &old.up_to_end()[old.index..]);
+        let is_same = |(at, (a, b)): (usize, (&Element, &Element))| {
+            (a.kind, a.shape, a.is_typed, a.descendants)
+                == (b.kind, b.shape, b.is_typed, b.descendants)
+                && a.span == shift.apply(b.span)
+                && (a.shape == Shape::Node
+                    || self.tree.flat.text(&self.tree.expanded, self.index + at)
+                        == old.tree.flat.text(&old.tree.expanded, old.index + at))
+        };
+        ours.iter().zip(theirs).enumerate().all(is_same).then_some(shift)
     }
 
     /// Its tokens at any depth.

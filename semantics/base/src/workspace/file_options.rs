@@ -57,6 +57,10 @@ pub fn options(db: &dyn Db, file: File) -> Options {
     defines.retain(|(name, _)| {
         !settings.undefines.iter().any(|undefined| undefined == macro_name(name))
     });
+    let select = match settings.hides_hints && settings.select.is_empty() {
+        true => [Severity::Error, Severity::Warning].map(|it| it.name().to_owned()).into(),
+        false => settings.select,
+    };
     Options {
         language,
         defines,
@@ -68,7 +72,7 @@ pub fn options(db: &dyn Db, file: File) -> Options {
         cl_std: settings.cl_std.unwrap_or_default(),
         gpu_memory: settings.gpu_memory.unwrap_or_default(),
         target,
-        selection: Selection { select: settings.select, ignore: settings.ignore },
+        selection: Selection { select, ignore: settings.ignore },
     }
 }
 

@@ -111,16 +111,21 @@ fn contents(db: &dyn Db, file: File) -> Result<Arc<str>, ReadError> {
             read(file.path(db))?
         }
     };
+    check_text(&text).map(|()| text)
+}
+
+pub(super) fn check_text(text: &str) -> Result<(), ReadError> {
     if memchr::memchr(0, text.as_bytes()).is_some() {
         Err(ReadError::NotText)
     } else if !text.contains('\n') && text.trim_end().contains('\r') {
         Err(ReadError::NoLineFeeds)
     } else {
-        Ok(text)
+        Ok(())
     }
 }
 
-pub(super) fn read(path: &Path) -> Result<Arc<str>, ReadError> {
+/// The text on disk at this moment, for a file that is no part of the database.
+pub fn read(path: &Path) -> Result<Arc<str>, ReadError> {
     let io = |error: std::io::Error| ReadError::Io(error.to_string());
     // Opening a pipe would wait for ever, so look first.
     let metadata = fs::metadata(path).map_err(io)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cuf_syntax::{FileId, IncludeStyle, Includes, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Db, File, Project, options, paths, project, read_error, text};
+use super::{Db, File, Project, options, paths, project, read_error, scan, text};
 
 /// Calls `parse` with the file as its settings present it.
 pub fn with_source<T>(db: &dyn Db, file: File, parse: impl FnOnce(Source<'_>) -> T) -> T {
@@ -140,7 +140,10 @@ pub fn read_ahead(db: &dyn Db, file: File) {
 /// The names in a file's include lines, found without preprocessing it.
 #[salsa::tracked(returns(deref))]
 fn include_lines(db: &dyn Db, file: File) -> Vec<(String, IncludeStyle)> {
-    let text = text(db, file);
+    scan(db, file, find_include_lines)
+}
+
+fn find_include_lines(text: &str) -> Vec<(String, IncludeStyle)> {
     let words = ["nclude", "NCLUDE"]
         .into_iter()
         .flat_map(|word| memchr::memmem::find_iter(text.as_bytes(), word));

@@ -54,28 +54,31 @@ impl Database {
         let asked: FxHashSet<&Path> = spec.paths.iter().map(PathBuf::as_path).collect();
         let mut found = self.find_members(project);
         // Of a file's names, the first becomes its path.
-        found.sort_by_cached_key(|it| {
-            (!it.path.ancestors().any(|it| asked.contains(it)), it.is_linked)
-        });
+        if found.iter().any(|it| it.elsewhere.is_some()) {
+            found.sort_by_cached_key(|it| {
+                (!it.path.ancestors().any(|it| asked.contains(it)), it.is_linked)
+            });
+        }
         let linked: FxHashSet<_> =
-            found.iter().filter(|it| it.is_linked).map(|it| &it.target).collect();
+            found.iter().filter(|it| it.is_linked).map(Found::target).collect();
 
         let mut files = Vec::new();
         let mut other_names: FxHashMap<File, Vec<PathBuf>> = FxHashMap::default();
         let mut paths_by_name: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
-        for Found { path, target, .. } in &found {
+        paths_by_name.reserve(found.len());
+        for (path, target) in found.iter().map(|it| (&*it.path, it.target())) {
             let is_source =
                 language_of(path).or(configuration.language_of_target(target)).is_some()
-                    || asked.contains(&**path);
+                    || asked.contains(path);
             if is_source || linked.contains(target) {
                 let file = self.registry().intern_existing(self, path, target);
                 files.extend(is_source.then_some(file));
                 if file.path(self) != path {
-                    other_names.entry(file).or_default().push(path.clone());
+                    other_names.entry(file).or_default().push(path.to_owned());
                 }
             }
             if let Some(name) = path.file_name().filter(|_| !is_untitled(path)) {
-                paths_by_name.entry(name.to_owned()).or_default().push(path.clone());
+                paths_by_name.entry(name.to_owned()).or_default().push(path.to_owned());
             }
         }
         files.sort_by_cached_key(|file| file.path(self));
@@ -103,7 +106,7 @@ impl Database {
             self.file_at(path);
             Found {
                 path: path.to_owned(),
-                target: paths::resolve(path),
+                elsewhere: Some(paths::resolve(path)).filter(|it| it != path),
                 is_linked: path.is_symlink(),
             }
         };

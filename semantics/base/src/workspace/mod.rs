@@ -17,6 +17,7 @@ mod projects;
 mod registry;
 mod settings;
 mod settings_error;
+mod skim;
 mod source_form;
 mod target;
 mod walk;
@@ -28,7 +29,7 @@ pub use file_options::{
     Options, Selection, language_of, language_when_named, options, source_language,
 };
 pub use files::{
-    File, MAX_FILE_BYTES, ReadError, bundled_file, decode, line_index, read_error, text,
+    File, MAX_FILE_BYTES, ReadError, bundled_file, decode, line_index, read, read_error, text,
 };
 pub use includes::{
     included_bytes, included_files, read_ahead, take_parsed, units_of, with_source,
@@ -38,4 +39,5 @@ pub use outputs::Inputs;
 pub use projects::{Project, ProjectSpec, find_root, project};
 pub use settings::{ClStd, GpuMemory, Settings};
 pub use settings_error::{SettingsError, SettingsPlace};
+pub use skim::{scan, skim};
 pub use target::{Limits, PtxVersion, Target};

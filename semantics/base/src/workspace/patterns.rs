@@ -56,7 +56,8 @@ impl Patterns {
     /// The numbers of those that match the path or a folder above it, in order.
     pub fn matching(&self, path: &Path) -> Vec<usize> {
         let mut found = Vec::new();
-        for above in path.ancestors() {
+        let is_empty = self.literals.is_empty() && self.globs.is_empty();
+        for above in path.ancestors().take_while(|_| !is_empty) {
             found.extend(self.literals.get(above).into_iter().flatten());
             if let Some((globs, numbers)) = self.globs.get(above)
                 && let Ok(rest) = path.strip_prefix(above)

@@ -1,7 +1,7 @@
 //! Which `File` a path names. A link and its target are one file, known by the first name seen.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex};
 
 use cuf_syntax::FileId;
 use dashmap::DashMap;
@@ -17,7 +17,9 @@ pub struct Files {
     by_name: DashMap<PathBuf, Named, FxBuildHasher>,
     /// More than one only where extensions give the same text different languages.
     by_target: DashMap<PathBuf, Vec<File>, FxBuildHasher>,
-    by_id: RwLock<Vec<File>>,
+    /// Read at every step of a query, so it has no lock.
+    by_id: boxcar::Vec<File>,
+    numbering: Mutex<()>,
     pub(super) excerpts: Excerpts,
     pub(super) parsed: Mutex<IndexSet<File, FxBuildHasher>>,
 }
@@ -31,11 +33,11 @@ struct Named {
 
 impl Files {
     pub(super) fn by_id(&self, id: FileId) -> File {
-        self.by_id.read().unwrap()[self.excerpts.home(id).0 as usize]
+        self.by_id[self.excerpts.home(id).0 as usize]
     }
 
     pub(super) fn all(&self) -> Vec<File> {
-        self.by_id.read().unwrap().clone()
+        self.by_id.iter().map(|(_, &file)| file).collect()
     }
 
     pub(super) fn intern(&self, db: &dyn Db, path: &Path, text: Option<&str>) -> File {
@@ -62,12 +64,13 @@ impl Files {
         let named = self.by_name.entry(path.to_owned()).or_insert_with(|| {
             let target = target();
             let create = || {
-                let mut by_id = self.by_id.write().unwrap();
-                let (id, exists) = (FileId(by_id.len() as u32), text.is_some() || target.is_some());
+                let _alone = self.numbering.lock().unwrap();
+                let (id, exists) =
+                    (FileId(self.by_id.count() as u32), text.is_some() || target.is_some());
                 let file = File::builder(path.to_owned(), id, exists, text.map(Arc::from), 0)
                     .durability(Durability::HIGH)
                     .new(db);
-                by_id.push(file);
+                self.by_id.push(file);
                 file
             };
             let file = match &target {

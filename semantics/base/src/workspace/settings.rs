@@ -61,6 +61,10 @@ pub struct Settings {
     pub select: Vec<String>,
     #[arg(skip)]
     pub ignore: Vec<String>,
+    /// The output leaves out the hints that are not selected, so they need not be looked for.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub hides_hints: bool,
     /// In an override, the globs that it applies to.
     #[arg(skip)]
     pub files: Vec<String>,
@@ -90,6 +94,7 @@ impl Settings {
             self.ignore.retain(|code| !stronger.select.contains(code));
         }
         self.ignore.extend_from_slice(&stronger.ignore);
+        self.hides_hints |= stronger.hides_hints;
         macro_rules! replace_if_set {
             ($($field:ident),*) => {$(
                 if stronger.$field.is_some() {

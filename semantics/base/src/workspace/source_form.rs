@@ -3,7 +3,7 @@
 use cuf_syntax::fortran::is_free_form;
 use cuf_syntax::{Language, SourceForm, lexical};
 
-use super::{Db, File, Project, language_of, project, text};
+use super::{Db, File, Project, language_of, project, scan};
 
 /// One such file may be a slip. This many are the project's way.
 const FILES_OF_A_HABIT: usize = 3;
@@ -25,12 +25,14 @@ fn has_habit(db: &dyn Db, project: Project) -> bool {
 
 #[salsa::tracked(returns(copy))]
 fn has_free_text(db: &dyn Db, file: File) -> bool {
-    is_free_form(text(db, file))
+    scan(db, file, is_free_form)
 }
 
 /// A file that only includes others shows no form of its own.
 #[salsa::tracked(returns(copy))]
 fn may_be_free(db: &dyn Db, file: File) -> bool {
-    let mut lines = lexical::lines(text(db, file), Language::Fortran(SourceForm::Free));
-    has_free_text(db, file) || lines.all(|it| it.is_preprocessor || !it.has_code())
+    let free = Language::Fortran(SourceForm::Free);
+    let has_no_code =
+        |text: &str| lexical::lines(text, free).all(|it| it.is_preprocessor || !it.has_code());
+    has_free_text(db, file) || scan(db, file, has_no_code)
 }

@@ -10,10 +10,16 @@ use super::paths;
 
 pub(super) struct Found {
     pub path: PathBuf,
-    /// The path with its links followed.
-    pub target: PathBuf,
+    /// The path with its links followed, if that is another.
+    pub elsewhere: Option<PathBuf>,
     /// It is a link, or lies in a folder that the walk reached through one.
     pub is_linked: bool,
+}
+
+impl Found {
+    pub fn target(&self) -> &Path {
+        self.elsewhere.as_ref().unwrap_or(&self.path)
+    }
 }
 
 /// Every regular file under `folder`, down to `max_depth`. What cannot be listed is passed over.
@@ -23,17 +29,23 @@ pub(super) fn files_under(
     configuration: &Arc<Configuration>,
 ) -> Vec<Found> {
     let real_folder = paths::resolve(folder);
-    let mut real_parents = FxHashMap::default();
+    let place = |path: &Path| {
+        let target = paths::resolve(path);
+        let is_linked = target.strip_prefix(&real_folder) != path.strip_prefix(folder);
+        ((target != path).then_some(target), is_linked)
+    };
+    let mut parents = FxHashMap::default();
     let found = |entry: ignore::DirEntry| {
-        let target = match entry.path().parent().filter(|_| !entry.path_is_symlink()) {
-            Some(parent) => {
-                let known = real_parents.entry(parent.to_owned());
-                known.or_insert_with(|| paths::resolve(parent)).join(entry.file_name())
-            }
-            None => paths::resolve(entry.path()),
-        };
-        let is_linked = target.strip_prefix(&real_folder) != entry.path().strip_prefix(folder);
-        Found { path: entry.into_path(), target, is_linked }
+        let (elsewhere, is_linked) =
+            match entry.path().parent().filter(|_| !entry.path_is_symlink()) {
+                Some(parent) => {
+                    let known = parents.entry(parent.as_os_str().to_owned());
+                    let (elsewhere, is_linked) = known.or_insert_with(|| place(parent));
+                    (elsewhere.as_ref().map(|it| it.join(entry.file_name())), *is_linked)
+                }
+                None => place(entry.path()),
+            };
+        Found { path: entry.into_path(), elsewhere, is_linked }
     };
     let real_folder = real_folder.clone();
     let followed = Mutex::new(FxHashSet::default());

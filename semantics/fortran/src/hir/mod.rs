@@ -60,9 +60,13 @@ impl Hir {
         id
     }
 
-    pub fn fill(&mut self, id: UnitId, built: UnitBuilder) {
-        let position = self.units.0.insert_full(id, Arc::new(built.unit)).0;
-        self.spans[position] = built.spans;
+    /// Puts a unit in the room that was made for it, or else last.
+    pub fn fill(&mut self, id: UnitId, unit: Arc<Unit>, spans: UnitSpans) {
+        let position = self.units.0.insert_full(id, unit).0;
+        match self.spans.get_mut(position) {
+            Some(room) => *room = spans,
+            None => self.spans.push(spans),
+        }
     }
 }
 
@@ -80,6 +84,10 @@ impl Units {
 
     pub fn get(&self, id: UnitId) -> Option<&Arc<Unit>> {
         self.0.get(&id)
+    }
+
+    pub(crate) fn at(&self, position: usize) -> Option<(UnitId, &Arc<Unit>)> {
+        self.0.get_index(position).map(|(&id, unit)| (id, unit))
     }
 
     fn position(&self, id: UnitId) -> Option<usize> {
@@ -209,6 +217,9 @@ pub struct Unit {
     pub exprs: Arena<Expr>,
     pub idents: Arena<Spelling>,
 }
+
+/// No literal is NaN. This lets two `Arc`s of one unit be equal without a look inside.
+impl Eq for Unit {}
 
 /// A spelling that only nvfortran reads, and that leaves no other trace in the HIR.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

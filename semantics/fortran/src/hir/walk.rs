@@ -171,12 +171,23 @@ impl Unit {
 
     /// Visits `root` and what it holds, in source order; `f` returns whether to descend.
     pub fn walk_expr(&self, root: ExprId, mut f: impl FnMut(ExprId) -> bool) {
-        let mut pending: smallvec::SmallVec<[ExprId; 16]> = smallvec::smallvec![root];
-        while let Some(id) = pending.pop() {
-            if f(id) {
-                let first = pending.len();
-                self[id].for_each_child(|child| pending.push(child));
-                pending[first..].reverse();
+        let mut pending: smallvec::SmallVec<[ExprId; 16]> = smallvec::SmallVec::new();
+        let mut next = Some(root);
+        while let Some(id) = next.take().or_else(|| pending.pop()) {
+            if !f(id) {
+                continue;
+            }
+            match &self[id] {
+                Expr::Name(_) | Expr::Literal(_) => {}
+                &Expr::Binary { lhs, rhs, .. } => {
+                    pending.push(rhs);
+                    next = Some(lhs);
+                }
+                other => {
+                    let first = pending.len();
+                    other.for_each_child(|child| pending.push(child));
+                    pending[first..].reverse();
+                }
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Chooses among the specifics of a generic.
 
+use std::sync::Arc;
+
 use cuf_base::diagnostic::Severity;
 use smallvec::SmallVec;
 
@@ -7,6 +9,7 @@ use super::Checker;
 use super::arguments::{Matched, Strictness};
 use super::calls::{Request, Usage};
 use super::misfit::Misfit;
+use super::sieve::Table;
 use crate::finding::{Finding, Place};
 use crate::hir::ExprId;
 use crate::rules::{AMBIGUOUS_GENERIC, NO_MATCHING_SPECIFIC, NONSTANDARD};
@@ -18,17 +21,19 @@ use crate::{
 /// A failed generic lists this many of its specifics.
 const MAX_LISTED: usize = 6;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Candidate {
     pub id: SymbolId,
     pub generic: SymbolId,
     /// A specific of an inner scope hides one of an outer scope that also fits.
-    depth: usize,
+    pub depth: usize,
 }
 
 #[derive(Default)]
 pub(super) struct Candidates {
-    pub list: Vec<Candidate>,
+    pub list: Arc<Vec<Candidate>>,
+    /// Of the large generics, each with the place in `list` of its first specific.
+    pub tables: Vec<(usize, Arc<Table>)>,
     /// The innermost generic.
     pub generic: Option<SymbolId>,
     /// The type of the same name.
@@ -57,11 +62,7 @@ impl Checker<'_> {
                         found.is_partial |= symbol.has(Attrs::INCOMPLETE);
                         // The program's own specifics come before bundled ones.
                         let depth = 2 * depth + usize::from(self.view().is_bundled(id));
-                        found.list.extend(specifics.iter().map(|&it| Candidate {
-                            id: it,
-                            generic: id,
-                            depth,
-                        }));
+                        self.add_specifics(&mut found, id, specifics, depth);
                     }
                     SymbolKind::DerivedType(_) => found.derived = found.derived.or(Some(id)),
                     _ => {}
@@ -90,7 +91,11 @@ impl Checker<'_> {
             found.is_partial |= self.symbol(generic).has(Attrs::INCOMPLETE);
             let overriding =
                 specifics.iter().filter_map(|&it| view.member(def, self.symbol(it).name));
-            found.list.extend(overriding.map(|id| Candidate { id, generic, depth: 0 }));
+            Arc::make_mut(&mut found.list).extend(overriding.map(|id| Candidate {
+                id,
+                generic,
+                depth: 0,
+            }));
         }
     }
 
@@ -102,7 +107,7 @@ impl Checker<'_> {
     pub(super) fn choose(&self, request: &Request, candidates: &Candidates) -> Outcome {
         let mut fitting: SmallVec<[(usize, Matched); 2]> = SmallVec::new();
         let mut unchecked = Vec::new();
-        for index in self.sieve(request, &candidates.list) {
+        for index in self.sieve(request, candidates) {
             let candidate = &candidates.list[index];
             let is_repeat = |(other, _): &(usize, _)| {
                 self.is_same_specific(candidates.list[*other].id, candidate.id)

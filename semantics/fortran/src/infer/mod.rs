@@ -31,6 +31,8 @@ mod type_definitions;
 
 use std::cell::RefCell;
 
+use cuf_base::recycle::Recycled;
+use cuf_base::wording::count;
 use cuf_base::workspace::{Db, File, GpuMemory};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -50,12 +52,12 @@ use super::{
 
 #[salsa::tracked(no_eq, lru = 1024)]
 #[tracing::instrument(skip_all)]
-pub(super) fn infer_unit(db: &dyn Db, file: File, id: UnitId) -> Inference {
+pub(super) fn infer_unit(db: &dyn Db, file: File, id: UnitId) -> Recycled<Inference> {
     let sema = Sema::new(db);
     let scope = sema.scope(sema.unit_ref(file, id));
     let mut checker = Checker::new(&sema, file, id, queries::unit_body(db, file, id), Some(scope));
     checker.check_unit(scope);
-    Inference { findings: checker.findings.into_inner(), ..checker.out }
+    Recycled::new(Inference { findings: checker.findings.into_inner(), ..checker.out })
 }
 
 struct Checker<'a> {
@@ -123,7 +125,7 @@ impl<'a> Checker<'a> {
             env: Environment::inside(sema, scope),
             known: FxHashMap::default(),
             out: Inference {
-                exprs: vec![Typed::default(); unit.exprs.len()],
+                exprs: std::iter::repeat_with(Typed::default).take(unit.exprs.len()).collect(),
                 idents: vec![Resolution::Unknown; unit.idents.len()],
                 ..Inference::default()
             },
@@ -256,9 +258,4 @@ impl<'a> Checker<'a> {
         self.is_muted = was_muted;
         result
     }
-}
-
-/// "1 argument", "2 arguments".
-fn count(n: usize, noun: &str) -> String {
-    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }

@@ -177,7 +177,10 @@ impl<'t> Lowering<'_, 't> {
 
     pub(super) fn operator_text(&self, operator: &ast::Token) -> SmolStr {
         let text = self.lower_case(operator);
-        if text.len() > 2 { text.chars().filter(|it| !it.is_whitespace()).collect() } else { text }
+        match text.bytes().all(|it| it.is_ascii_graphic()) {
+            true => text,
+            false => text.chars().filter(|it| !it.is_whitespace()).collect(),
+        }
     }
 
     fn operator_name(&mut self, text: &str, span: Span) -> Ident {
@@ -217,7 +220,11 @@ impl<'t> Lowering<'_, 't> {
                 };
                 let value = match exponent {
                     Exponent::E => text.parse(),
-                    _ => text.replace(char::is_alphabetic, "e").parse(),
+                    _ => {
+                        let as_e = |it: u8| if it.is_ascii_alphabetic() { b'e' } else { it };
+                        let digits: SmallVec<[u8; 32]> = text.bytes().map(as_e).collect();
+                        str::from_utf8(&digits).ok()?.parse()
+                    }
                 };
                 Literal::Real { value: value.ok()?, exponent, kind }
             }

@@ -5,8 +5,11 @@ mod declarations;
 mod directives;
 mod expressions;
 mod regions;
+mod reuse;
 mod statements;
 mod types;
+
+use std::sync::Arc;
 
 use cuf_syntax::Span;
 use cuf_syntax::fortran::ast::{self, AstNode, Item};
@@ -15,12 +18,18 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::{SmolStr, StrExt};
 
+pub use self::reuse::{Earlier, Origin};
 use super::Name;
 use super::hir::*;
 
-pub fn lower(parse: &Parse) -> Hir {
-    let missing = parse.preprocessed.missing_includes().map(|it| (it.span, &it.name)).collect();
-    let mut file = FileState { missing, ..FileState::default() };
+/// Also gives the origin of each unit.
+pub fn lower<'t>(parse: &'t Parse, earlier: Option<Earlier<'t>>) -> (Hir, Vec<Origin>) {
+    let missing =
+        |tree: &'t Parse| tree.preprocessed.missing_includes().map(|it| (it.span, &it.name));
+    // No node tells the name of a missing include.
+    let earlier =
+        earlier.filter(|it| missing(it.tree).map(|it| it.1).eq(missing(parse).map(|it| it.1)));
+    let mut file = FileState { missing: missing(parse).collect(), earlier, ..FileState::default() };
     for item in ast::Group::file(parse).items() {
         match item {
             Item::Group(unit) => _ = file.unit(&unit, None, false),
@@ -28,12 +37,15 @@ pub fn lower(parse: &Parse) -> Hir {
             Item::Stmt(_) => {}
         }
     }
-    file.hir
+    file.hir.broken = file.hir.spans.iter().flat_map(|it| &it.broken).copied().collect();
+    (file.hir, file.origins)
 }
 
 #[derive(Default)]
 struct FileState<'t> {
     hir: Hir,
+    origins: Vec<Origin>,
+    earlier: Option<Earlier<'t>>,
     /// The names of the includes that were not found.
     missing: FxHashMap<Span, &'t SmolStr>,
     /// Missing includes outside any unit, which may define macros for the units below them.
@@ -67,6 +79,11 @@ impl<'t> FileState<'t> {
         let name = parts.opening.and_then(|it| it.syntax().tokens().find(|it| it.kind() == IDENT));
         let name = name.map(|it| it.text().to_ascii_lowercase_smolstr()).unwrap_or_default();
         let id = self.hir.reserve(host, &name, b.spans.clone());
+        let position = self.origins.len();
+        self.origins.push(Origin { node: group.syntax().id(), inner: 0 });
+        if self.reuse(id, group, is_interface_body).is_some() {
+            return id;
+        }
 
         let mut lowering =
             Lowering { file: self, id, b, is_executing: false, has_directives: false };
@@ -75,7 +92,8 @@ impl<'t> FileState<'t> {
         lowering.b.unit.is_interface_body = is_interface_body;
         lowering.unit(&parts);
         let built = lowering.b;
-        self.hir.fill(id, built);
+        self.hir.fill(id, Arc::new(built.unit), built.spans);
+        self.origins[position].inner = self.origins.len() - position - 1;
         id
     }
 }
@@ -271,7 +289,6 @@ impl<'t> Lowering<'_, 't> {
     fn note_error(&mut self, stmt: &ast::Stmt<'t>) -> bool {
         let is_broken = stmt.error().is_some();
         if is_broken {
-            self.file.hir.broken.push(stmt.span());
             self.b.spans.broken.push(stmt.span());
         }
         is_broken
@@ -344,8 +361,10 @@ impl<'t> Lowering<'_, 't> {
 
     /// All of the node's keywords in lower case, with nothing between them.
     fn keywords(&self, node: &impl AstNode<'t>) -> SmolStr {
-        let letters = node.tokens(KEYWORD).flat_map(|it| it.text().chars());
-        letters.map(|it| it.to_ascii_lowercase()).collect()
+        let mut letters: SmallVec<[u8; 32]> = SmallVec::new();
+        node.tokens(KEYWORD).for_each(|it| letters.extend_from_slice(it.text().as_bytes()));
+        letters.make_ascii_lowercase();
+        str::from_utf8(&letters).unwrap_or_default().into()
     }
 
     fn has_keyword(&self, node: &impl AstNode<'t>, keyword: &str) -> bool {

@@ -1,4 +1,5 @@
 mod resolution;
+mod reuse;
 mod scale;
 mod typing;
 

@@ -3,8 +3,9 @@
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use cuf_base::workspace::{self, Db, File};
 use cuf_fortran::fixes::{fit_columns, has_conditional_lines, is_behind_sentinel};
-use cuf_syntax::preprocess::Preprocessed;
 use cuf_syntax::{Language, Span, TextSize};
+
+use super::preprocessed;
 
 pub(super) fn review(db: &dyn Db, unit: File, diagnostics: &mut [Diagnostic]) {
     if diagnostics.iter().all(|it| it.fixes.is_empty()) {
@@ -79,13 +80,5 @@ fn keep_line_end_whole(db: &dyn Db, edit: &mut Edit) {
     let above = workspace::text(db, db.file(edit.span.file)).get(..range.start().into());
     if range.is_empty() && above.is_some_and(|it| it.ends_with('\r')) {
         edit.span.range -= TextSize::of('\r');
-    }
-}
-
-fn preprocessed(db: &dyn Db, unit: File) -> &Preprocessed {
-    if workspace::options(db, unit).language.is_fortran() {
-        cuf_fortran::preprocessed(db, unit)
-    } else {
-        &cuf_c::parse(db, unit).preprocessed
     }
 }

@@ -11,6 +11,7 @@ use cuf_base::rules::common::{INTERNAL_ERROR, LIMIT_EXCEEDED, UNREADABLE_FILE};
 use cuf_base::workspace::{self, Db, File, ReadError};
 use cuf_fortran::Sema;
 use cuf_fortran::hir::UnitId;
+use cuf_syntax::preprocess::Preprocessed;
 use cuf_syntax::{FileId, Span, TextRange};
 use rustc_hash::FxHashSet;
 
@@ -151,10 +152,7 @@ fn check_unit(db: &dyn Db, file: File) -> Checked {
     } else {
         let mut diagnostics = language_rules(db, file);
         diagnostics.extend(rules::gpu::check(db, file, &diagnostics));
-        let preprocessed = match options.language.is_fortran() {
-            true => cuf_fortran::preprocessed(db, file),
-            false => &cuf_c::parse(db, file).preprocessed,
-        };
+        let preprocessed = preprocessed(db, file);
         let included = preprocessed.includes.iter().filter_map(|it| it.file).collect();
         Checked {
             unchecked: Unchecked::of_unit(db, preprocessed, &diagnostics),
@@ -197,6 +195,13 @@ fn lint_unit(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
     let mut found = cuf_fortran::typing_faults(body);
     rules::unit_checks::run(body, &mut found);
     found
+}
+
+fn preprocessed(db: &dyn Db, unit: File) -> &Preprocessed {
+    match workspace::options(db, unit).language.is_fortran() {
+        true => cuf_fortran::preprocessed(db, unit),
+        false => &cuf_c::parse(db, unit).preprocessed,
+    }
 }
 
 fn start_of(db: &dyn Db, file: File) -> Span {

@@ -1,10 +1,11 @@
 //! The checks of one typed Fortran unit.
 
 use cuf_base::diagnostic::{Diagnostic, Rule};
+use cuf_base::rules::shared::DUPLICATE_DECLARATION;
 use cuf_base::workspace::options;
 use cuf_fortran::Body;
 
-use super::{binding, fortran, fortran_cuda, fortran_language, gpu, is_selected};
+use super::{binding, fortran, fortran_cuda, fortran_language, is_selected};
 
 pub struct Check {
     pub rules: &'static [&'static Rule],
@@ -14,20 +15,30 @@ pub struct Check {
 /// Those that stand alone.
 pub static CHECKS: &[&Check] = &[&binding::CHECK];
 
+/// Those whose rules share a walk. A statement with an error gets no second one, so an earlier
+/// family may explain what a later one finds.
+static FAMILIES: &[&Check] = &[&fortran::CHECK, &fortran_language::CHECK, &fortran_cuda::CHECK];
+
+static OF_ANY_FAMILY: &[&Rule] = &[&fortran::NONSTANDARD, &DUPLICATE_DECLARATION];
+
 /// Adds to the faults that typing found.
 pub fn run(body: &Body<'_>, found: &mut Vec<Diagnostic>) {
     let db = body.sema.db;
     let selection = &options(db, db.file(body.id.file)).selection;
-    // These share their walks and their rules, and a statement with an error gets no second one.
-    let mut selected = super::CATALOG.rules().filter(|it| is_selected(selection, it));
-    if selected.any(|rule| gpu::rules().all(|it| it != rule)) {
-        fortran::check(body, found);
-        fortran_language::check(body, found);
-        fortran_cuda::check(body, found);
-    }
-    for check in CHECKS.iter().filter(|it| it.rules.iter().any(|rule| is_selected(selection, rule)))
-    {
-        (check.run)(body, found);
+    let selects = |rules: &[&Rule]| rules.iter().any(|rule| is_selected(selection, rule));
+    let is_wanted = |family: &Check| selects(family.rules) || selects(OF_ANY_FAMILY);
+    let run_with = |all_families: bool, found: &mut Vec<Diagnostic>| {
+        let families = FAMILIES.iter().filter(|it| all_families || is_wanted(it));
+        families
+            .chain(CHECKS.iter().filter(|it| selects(it.rules)))
+            .for_each(|it| (it.run)(body, found));
+    };
+    let typing_faults = found.len();
+    run_with(false, found);
+    // A family that is not selected matters only where there is something for it to explain.
+    if found.len() > typing_faults && !FAMILIES.iter().all(|it| is_wanted(it)) {
+        found.truncate(typing_faults);
+        run_with(true, found);
     }
     fortran::drop_echoes(body, found);
 }

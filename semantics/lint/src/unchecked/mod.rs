@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::rules::common::MISSING_INCLUDE;
 use cuf_base::rules::shared::UNDECLARED_NAME;
+use cuf_base::wording;
 use cuf_base::workspace::{Db, File, source};
 use cuf_fortran::rules::UNKNOWN_MODULE;
 use cuf_syntax::Span;
@@ -173,7 +174,7 @@ impl Gap {
         names: impl IntoIterator<Item = &'a SmolStr>,
         help: &'static str,
     ) -> Gap {
-        let label = format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let label = wording::count(count, noun);
         let mut names: Vec<&str> =
             names.into_iter().take(MAX_NAMES + 1).map(SmolStr::as_str).collect();
         names.iter_mut().skip(MAX_NAMES).for_each(|it| *it = "...");

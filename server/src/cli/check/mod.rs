@@ -17,6 +17,7 @@ use anyhow::{Context, anyhow, bail};
 use clap::{CommandFactory, Parser};
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::rules::common::INTERNAL_ERROR;
+use cuf_base::wording::count;
 use cuf_base::workspace::{self, Database, Db, File};
 use cuf_lint::rules;
 
@@ -100,6 +101,7 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
     }
     args.shared.settings.select = args.select.iter().map(|code| code.trim().to_owned()).collect();
     args.shared.settings.ignore = args.ignore.iter().map(|code| code.trim().to_owned()).collect();
+    args.shared.settings.hides_hints = args.output_format.is_text() && !args.fix && !args.diff;
     let stdin = args.stdin_filename.is_some().then(read_stdin).transpose()?;
     let (mut db, files) = open(&args, stdin.as_deref())?;
     let outcome = check(&args, &mut db, &files, stdin)?;
@@ -204,8 +206,4 @@ fn report(args: &Args, db: &Database, diagnostics: &[Diagnostic], colour: bool) 
     }
     let rows = rows.map(|(count, severity, code)| serde_json::json!({"code": code, "severity": severity, "count": count}));
     format!("{:#}\n", rows.collect::<serde_json::Value>())
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

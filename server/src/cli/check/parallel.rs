@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use cuf_base::diagnostic::Diagnostic;
+use cuf_base::recycle;
 use cuf_base::workspace::{self, Database, File};
 use cuf_lint::check::{check_file, sort_and_deduplicate};
 use indicatif::{ProgressBar, ProgressDrawTarget};
@@ -32,28 +33,32 @@ impl Checker {
         Ok(Checker { pool: crate::threads::pool(threads).build()? })
     }
 
-    /// What `work` gives for each file, in order.
-    pub fn map<T: Send>(
+    /// What `work` gives for each item, in order.
+    pub fn map<I: Copy + Sync, T: Send>(
         &self,
         db: &Database,
-        files: &[File],
-        work: impl Fn(&Database, File) -> T + Sync,
+        items: &[I],
+        work: impl Fn(&Database, I) -> T + Sync,
     ) -> Vec<T> {
         let db = db.clone();
         self.pool.install(|| {
-            files.par_iter().with_max_len(1).map_with(db, |db, &file| work(db, file)).collect()
+            items.par_iter().with_max_len(16).map_with(db, |db, &it| work(db, it)).collect()
         })
     }
 
     pub fn check(&self, db: &mut Database, files: &[File]) -> Vec<Diagnostic> {
         let progress =
             ProgressBar::with_draw_target(Some(files.len() as u64), ProgressDrawTarget::hidden());
+        let listed: FxHashSet<&File> = files.iter().collect();
         for project in db.projects() {
             let members = project.files(db);
             let is_mostly_checked = 2 * files.len() >= members.len();
             self.map(db, members, |db, file| {
-                workspace::read_ahead(db, file);
-                cuf_fortran::scan_ahead(db, file, is_mostly_checked);
+                let scans = || {
+                    workspace::read_ahead(db, file);
+                    cuf_fortran::scan_ahead(db, file, is_mostly_checked);
+                };
+                if listed.contains(&file) { scans() } else { workspace::skim(db, file, scans) }
             });
         }
         let order = schedule::includers_first(db, files);
@@ -63,12 +68,12 @@ impl Checker {
         while !queue.pending.is_empty() {
             // Salsa drops old trees and bodies only while no query runs.
             db.trigger_eviction();
-            let threads = self.pool.current_num_threads();
-            queue.start_batch(BATCH_BYTES_PER_THREAD * threads);
-            let shared = Mutex::new(&mut queue);
-            let work = |db: &mut Database, _| {
-                let (db, mut checked) = (&*db, Vec::new());
-                let next = || shared.lock().unwrap().next(db);
+            queue.start_batch(db, BATCH_BYTES_PER_THREAD * self.pool.current_num_threads());
+            let shared = Mutex::new((db.clone(), &mut queue));
+            let batch = self.pool.broadcast(|_| {
+                recycle::empty_bin();
+                let (db, mut checked) = (&shared.lock().unwrap().0.clone(), Vec::new());
+                let next = || shared.lock().unwrap().1.next(db);
                 while let Some((index, file)) = next() {
                     checked.push((index, check_file(db, file)));
                     if progress.is_hidden() && progress.elapsed() > PROGRESS_DELAY {
@@ -77,16 +82,11 @@ impl Checker {
                     progress.inc(1);
                 }
                 checked
-            };
-            let db = db.clone();
-            let batch: Vec<_> = self.pool.install(|| {
-                (0..threads).into_par_iter().with_max_len(1).map_with(db, work).collect()
             });
             checked.extend(batch.into_iter().flatten());
         }
         progress.finish_and_clear();
         checked.sort_by_key(|&(index, _)| index);
-        let listed: FxHashSet<&File> = files.iter().collect();
         checked.retain(|&(index, _)| listed.contains(&order[index]));
         let mut found = checked.into_iter().flat_map(|(_, found)| found).collect();
         sort_and_deduplicate(db, &mut found);
@@ -94,39 +94,56 @@ impl Checker {
     }
 }
 
-/// Hands out files in order, but first those that were parsed for another's sake, which would
-/// have to be parsed again after an eviction.
+/// Hands out a batch of neighbours at a time, but first the files that were parsed for another's
+/// sake, which would have to be parsed again after an eviction.
 struct Queue<'a> {
     rest: std::slice::Iter<'a, File>,
+    /// With the size of each. The largest is last and goes first, so that threads end together.
+    batch: Vec<(usize, File)>,
     /// With the place of each among all.
     pending: FxHashMap<File, usize>,
     included_bytes: FxHashMap<File, usize>,
-    /// The size of this batch so far.
-    bytes: usize,
-    limit: usize,
+    /// How much more the batch may take of what has been parsed.
+    spare_bytes: usize,
 }
 
 impl Queue<'_> {
     fn new(files: &[File], included_bytes: FxHashMap<File, usize>) -> Queue<'_> {
         let pending = files.iter().copied().zip(0..).collect();
-        Queue { rest: files.iter(), pending, included_bytes, bytes: 0, limit: 0 }
+        Queue { rest: files.iter(), batch: Vec::new(), pending, included_bytes, spare_bytes: 0 }
     }
 
-    fn start_batch(&mut self, limit: usize) {
-        (self.bytes, self.limit) = (0, limit);
+    fn start_batch(&mut self, db: &Database, limit: usize) {
+        let mut bytes = 0;
+        while bytes < limit
+            && let Some(&file) = self.rest.find(|it| self.pending.contains_key(it))
+        {
+            let size = self.size(db, file);
+            self.batch.push((size, file));
+            bytes += size;
+        }
+        self.batch.sort_by_key(|&(size, _)| size);
+        self.spare_bytes = (OVERRUN - 1) * limit;
     }
 
     fn next(&mut self, db: &Database) -> Option<(usize, File)> {
-        let parsed = std::iter::from_fn(|| workspace::take_parsed(db));
-        let parsed = parsed.take(if self.bytes < OVERRUN * self.limit { usize::MAX } else { 0 });
-        let rest = self.rest.by_ref().take(if self.bytes < self.limit { usize::MAX } else { 0 });
-        let (file, index) =
-            parsed.chain(rest.copied()).find_map(|it| self.pending.remove_entry(&it))?;
+        while self.spare_bytes > 0
+            && let Some(file) = workspace::take_parsed(db)
+        {
+            if let Some(index) = self.pending.remove(&file) {
+                self.spare_bytes = self.spare_bytes.saturating_sub(self.size(db, file));
+                return Some((index, file));
+            }
+        }
+        std::iter::from_fn(|| self.batch.pop())
+            .find_map(|(_, it)| Some((self.pending.remove(&it)?, it)))
+    }
+
+    fn size(&self, db: &Database, file: File) -> usize {
         let included = match workspace::options(db, file).language.is_fortran() {
             true => workspace::included_bytes(db, file),
             false => self.included_bytes.get(&file).copied().unwrap_or(0),
         };
-        self.bytes += workspace::text(db, file).len() + included;
-        Some((index, file))
+        workspace::text(db, file).len() + included
     }
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
+use cuf_base::wording::count;
 use cuf_base::workspace::{self, Database, Db, File, paths};
 use cuf_lint::unchecked::{Gap, Unchecked};
 use rustc_hash::FxHashSet;
 
-use super::count;
 use super::parallel::Checker;
 
 /// Fortran that a walk does not read: templates for other tools, and rare extensions.
@@ -26,9 +26,7 @@ pub(super) fn gaps(
     for it in checker.map(db, files, |db, file| cuf_lint::check::unchecked(db, file)) {
         all.add(&it);
     }
-    let others = other_files(db, paths, files);
-    let holds_kernels = checker.map(db, &others, may_hold_kernels);
-    for (file, _) in others.iter().zip(holds_kernels).filter(|it| it.1) {
+    for file in skipped_files(db, checker, paths, files) {
         all.skip(file.path(db));
     }
     all.gaps(db)
@@ -57,8 +55,13 @@ pub(super) fn summary(files: &[File], diagnostics: &[Diagnostic], gaps: &[Gap]) 
     format!("{notes}Checked {}: {outcome}.{unchecked}", count(files.len(), "file"))
 }
 
-/// The files under `paths` that could be sources, and that were neither checked nor included.
-fn other_files(db: &Database, paths: &[PathBuf], checked: &[File]) -> Vec<File> {
+/// The files under `paths` that may hold kernels, and that were neither checked nor included.
+fn skipped_files(
+    db: &Database,
+    checker: &Checker,
+    paths: &[PathBuf],
+    checked: &[File],
+) -> Vec<File> {
     let folders: FxHashSet<PathBuf> =
         paths.iter().filter(|it| it.is_dir()).map(|it| paths::normalize(it)).collect();
     let mut others = Vec::new();
@@ -68,7 +71,10 @@ fn other_files(db: &Database, paths: &[PathBuf], checked: &[File]) -> Vec<File> 
         let named =
             project.paths_named(db, |name| ends_with(name, CPP) || ends_with(name, UNREAD_FORTRAN));
         let inside = named.filter(|path| path.ancestors().any(|it: &Path| folders.contains(it)));
-        others.extend(inside.map(|path| db.file_at(path)).filter(|it| !seen.contains(it)));
+        let skipped = checker.map(db, &inside.collect::<Vec<_>>(), |db, path| {
+            may_hold_kernels(path).then(|| db.file_at(path)).filter(|it| !seen.contains(it))
+        });
+        others.extend(skipped.into_iter().flatten());
     }
     others
 }
@@ -78,10 +84,11 @@ fn ends_with(name: &str, endings: &[&str]) -> bool {
     endings.iter().any(|it| name.ends_with(it))
 }
 
-fn may_hold_kernels(db: &Database, file: File) -> bool {
-    let has = |word| {
-        memchr::memmem::find(workspace::text(db, file).as_bytes(), str::as_bytes(word)).is_some()
+fn may_hold_kernels(path: &Path) -> bool {
+    let has_kernel = |text: &str| {
+        let has = |word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+        KERNEL_WORDS.iter().copied().any(has) && !has("\0")
     };
-    ends_with(&file.path(db).to_string_lossy(), UNREAD_FORTRAN)
-        || KERNEL_WORDS.iter().copied().any(has)
+    ends_with(&path.to_string_lossy(), UNREAD_FORTRAN)
+        || workspace::read(path).is_ok_and(|text| has_kernel(&text))
 }

@@ -17,6 +17,7 @@ use crate::ide::search::spells;
 use crate::ide::{code, range_of};
 
 const MAX_BUILDS: usize = 512;
+const UNITS_PER_BATCH: usize = 128;
 
 /// Some units, as one build reads them.
 pub(super) struct Trial {
@@ -37,9 +38,19 @@ pub(super) struct Focus {
     pub is_member: bool,
 }
 
-pub(super) fn survey_all(db: &Database, units: &[File], names: &Names) -> Vec<(File, Arc<Survey>)> {
+pub(super) fn survey_all(
+    db: &mut Database,
+    units: &[File],
+    names: &Names,
+) -> Vec<(File, Arc<Survey>)> {
     let each = |db: &mut Database, &unit: &File| (unit, survey(db, unit, names.clone()).clone());
-    units.par_iter().map_with(db.clone(), each).collect()
+    let mut surveys = Vec::new();
+    for batch in units.chunks(UNITS_PER_BATCH) {
+        // Salsa drops old trees and bodies only while no query runs.
+        salsa::Database::trigger_eviction(db);
+        surveys.par_extend(batch.par_iter().map_with(db.clone(), each));
+    }
+    surveys
 }
 
 pub(super) fn explore(
@@ -123,7 +134,7 @@ impl<'a> Explorer<'a> {
             units.iter().filter_map(|unit| self.files.get(unit)).flatten().copied().collect();
         loop {
             sandbox.stage(&build, &files, &[]);
-            let surveys = survey_all(&sandbox.db, units, self.names);
+            let surveys = survey_all(&mut sandbox.db, units, self.names);
             let known = files.len();
             for (unit, survey) in &surveys {
                 let read = survey.files.iter().chain(&survey.imports);

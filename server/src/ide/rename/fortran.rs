@@ -299,7 +299,7 @@ pub(super) fn add_facts(db: &dyn Db, unit: File, survey: &mut Survey) {
     }
     for used in sources::imported_by(db, unit) {
         survey.imports.extend(sources::with_includes(db, used));
-        survey.inactive.extend(&cuf_fortran::preprocessed(db, used).inactive);
+        survey.inactive.extend(sources::inactive_in(db, used));
     }
 }
 

@@ -108,9 +108,9 @@ fn require_valid(db: &dyn Db, unit: File, new: &str) -> Result<(), String> {
 
 /// Surveys no more of the workspace than the name can reach.
 fn explore(sandbox: &mut Sandbox<'_>, seed: Span, names: &Names) -> Result<Vec<Trial>, String> {
+    let own = workspace::units_of(&sandbox.db, sandbox.db.file(seed.file)).to_vec();
+    let surveys = builds::survey_all(&mut sandbox.db, &own, names);
     let db = &sandbox.db;
-    let own = workspace::units_of(db, db.file(seed.file)).to_vec();
-    let surveys = builds::survey_all(db, &own, names);
     let here: Vec<_> =
         surveys.iter().flat_map(|(_, it)| &it.readings).filter(|it| it.span == seed).collect();
     let is_fortran = workspace::options(db, db.file(seed.file)).language.is_fortran();

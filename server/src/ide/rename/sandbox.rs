@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cuf_base::diagnostic::Edit;
+use cuf_base::diagnostic::{Edit, Severity};
 use cuf_base::workspace::{self, Database, Db, File};
 use cuf_syntax::Language;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -35,8 +35,11 @@ impl<'a> Sandbox<'a> {
             }
         }
         for project in real.projects() {
+            let mut spec = project.spec(real).clone();
+            // Only errors tell that an edit has broken a program.
+            spec.flags.select = vec![Severity::Error.name().to_owned()];
             // The user has been shown any error, and the project is loaded in spite of it.
-            _ = db.load_project(project.spec(real).clone());
+            _ = db.load_project(spec);
         }
         Sandbox { db, real, originals: FxHashMap::default(), changed: FxHashSet::default() }
     }

@@ -31,7 +31,7 @@ pub(super) fn require_same_program(
     for trial in trials {
         sandbox.stage(&trial.build, &trial.files, edits);
         let units: Vec<File> = trial.surveys.iter().map(|(unit, _)| *unit).collect();
-        let after = survey_all(&sandbox.db, &units, names);
+        let after = survey_all(&mut sandbox.db, &units, names);
         let mut pairs = trial.surveys.iter().zip(&after);
         let change = pairs.find_map(|((unit, before), (_, after))| {
             compare(*unit, before, after, family, names, &shifts)

@@ -20,6 +20,21 @@ pub(super) const FILLER: u8 = 2;
 /// Stands for a control character in the code.
 const STRAY: u8 = 3;
 
+/// What each byte is in a statement's code, or zero if that depends on its place.
+static PLAIN: [u8; 256] = {
+    let (mut table, mut index) = ([0; 256], 0);
+    while index < table.len() {
+        table[index] = match index as u8 {
+            // Old editors end a file with control-Z.
+            byte if is_blank(byte) || byte == 0x1a => b' ',
+            ..=0x1f | b'!' | b'&' | b';' | b'"' | b'\'' => 0,
+            byte => byte.to_ascii_lowercase(),
+        };
+        index += 1;
+    }
+    table
+};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Layout {
     Free,
@@ -58,6 +73,34 @@ impl Statement {
     fn push(&mut self, byte: u8, offset: usize) {
         self.code.push(byte);
         self.offsets.push(offset as u32);
+    }
+
+    /// Adds the bytes from `start` on that stand for themselves, and gives the offset of the first
+    /// that does not. Nearly all code passes here, so it does not branch on blanks or letter case.
+    fn copy_plain(&mut self, line: &[u8], mut start: usize, keeps_blanks: bool) -> usize {
+        const CHUNK: usize = 64;
+        let (mut code, mut offsets) = ([0; CHUNK], [0; CHUNK]);
+        let mut last = self.code.last().copied().unwrap_or(b' ');
+        for chunk in line[start..].chunks(CHUNK) {
+            let (mut kept, chunk_end) = (0, start + chunk.len());
+            for &byte in chunk {
+                let plain = PLAIN[usize::from(byte)];
+                if plain == 0 || (plain == b'h') & last.is_ascii_digit() {
+                    break;
+                }
+                (code[kept % CHUNK], offsets[kept % CHUNK]) = (plain, start as u32);
+                let is_kept = (plain != b' ') | (keeps_blanks & (last != b' '));
+                last = std::hint::select_unpredictable(is_kept, plain, last);
+                kept += usize::from(is_kept);
+                start += 1;
+            }
+            self.code.extend_from_slice(&code[..kept]);
+            self.offsets.extend_from_slice(&offsets[..kept]);
+            if start < chunk_end {
+                break;
+            }
+        }
+        start
     }
 
     /// Keeps the next token apart from the last, if no string is open.
@@ -159,8 +202,14 @@ impl<'a> Reader<'a> {
     fn read_code(&mut self, statement: &mut Statement, start: usize, end: usize) -> Stop {
         let keeps_blanks = self.layout == Layout::Free || statement.line != Line::Code;
         let (line, mut after_backslash) = (&self.text[..end], false);
-        for (offset, &byte) in line.iter().enumerate().skip(start) {
-            if statement.quote.is_some() || statement.hollerith_left > 0 {
+        let mut next = start;
+        while next < end {
+            let is_masked = statement.quote.is_some() || statement.hollerith_left > 0;
+            let offset =
+                if is_masked { next } else { statement.copy_plain(line, next, keeps_blanks) };
+            let Some(&byte) = line.get(offset) else { break };
+            next = offset + 1;
+            if is_masked {
                 if byte == b'&' && self.continues_string(statement, offset, end) {
                     return self.ampersand(offset, end);
                 }
@@ -185,15 +234,7 @@ impl<'a> Reader<'a> {
                     statement.hollerith_left = count;
                     HOLLERITH_MARK
                 }
-                b'A'..=b'Z' => byte | 0x20,
-                b'('..=b':' | b'<'.. => byte,
-                // Old editors end a file with control-Z.
-                _ if is_blank(byte) || byte == 0x1a => {
-                    if keeps_blanks {
-                        statement.separate(offset);
-                    }
-                    continue;
-                }
+                b'h' | b'H' => b'h',
                 b'!' => {
                     self.trivia(COMMENT, offset, line_end(self.text, offset));
                     return Stop::End;

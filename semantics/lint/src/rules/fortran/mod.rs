@@ -11,6 +11,7 @@ pub use cuf_fortran::rules::*;
 
 pub(crate) use self::half_declared::drop_echoes;
 pub use self::stray_variable::STRAY_VARIABLE;
+use super::unit_checks::Check;
 
 pub static RULES: &[&Rule] = &[
     &AMBIGUOUS_NAME,
@@ -35,7 +36,10 @@ pub static RULES: &[&Rule] = &[
 ];
 
 /// The rules that need a finished unit.
-pub(crate) fn check(body: &Body, diagnostics: &mut Vec<Diagnostic>) {
+pub(crate) static CHECK: Check =
+    Check { rules: &[&AMBIGUOUS_GENERIC, &STRAY_VARIABLE], run: check };
+
+fn check(body: &Body, diagnostics: &mut Vec<Diagnostic>) {
     ambiguous_generic::check(body, diagnostics);
     extensions::check(body, diagnostics);
     stray_variable::check(body, diagnostics);

@@ -18,6 +18,7 @@ use cuf_fortran::Body;
 use cuf_fortran::hir::Site;
 
 use super::fortran_language::context::{Cx, Sink};
+use super::unit_checks;
 
 pub static RULES: &[&Rule] = &[
     &prefixes::BAD_DEVICE_PROCEDURE,
@@ -35,8 +36,10 @@ pub static RULES: &[&Rule] = &[
     &default_stream::STREAM_OF_UNALLOCATED_ARRAY,
 ];
 
+pub(crate) static CHECK: unit_checks::Check = unit_checks::Check { rules: RULES, run: check };
+
 /// Checks one unit. A statement that has an error in `diagnostics` already gets no other.
-pub(crate) fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
+fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
     let (cx, sink) = (&Cx(*body), &mut Sink::new(diagnostics));
     sink.take(cx, Site::Header, prefixes::check(cx));
     data_attributes::check(cx, sink);

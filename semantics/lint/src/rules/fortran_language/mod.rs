@@ -38,6 +38,7 @@ use cuf_base::workspace::File;
 use cuf_fortran::{Body, Sema};
 
 use self::context::{Cx, Sink};
+use super::unit_checks;
 
 pub static RULES: &[&Rule] = &[
     &order::STATEMENT_ORDER,
@@ -73,8 +74,10 @@ pub static RULES: &[&Rule] = &[
     &image_control::MISPLACED_IMAGE_CONTROL,
 ];
 
+pub(crate) static CHECK: unit_checks::Check = unit_checks::Check { rules: RULES, run: check };
+
 /// Checks one unit. A statement that has an error in `diagnostics` already gets no other.
-pub(crate) fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
+fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
     let (cx, sink) = (&Cx(*body), &mut Sink::new(diagnostics));
     order::check(cx, sink);
     procedures::check(cx, sink);
