@@ -119,6 +119,17 @@ def generic_specifics(size: int) -> Files:
     return {"a.f90": f"module m\n{types}{generic}contains\n{specifics}end module\n"}
 
 
+def overridden_files(size: int) -> Files:
+    overrides = (f'[[overrides]]\nfiles = ["f{n}.f90"]\ndefines = ["N={n}"]\n' for n in range(size))
+    sources = {f"f{n}.f90": f"subroutine s{n}\n  print *, N\nend\n" for n in range(size)}
+    return {"cuf.toml": "".join(overrides)} | sources
+
+
+def errors_on_one_line(size: int) -> Files:
+    total = " + ".join(f"missing{n}" for n in range(size))
+    return {"a.f90": f"subroutine s\n  implicit none\n  print *, {total}\nend\n"}
+
+
 SHAPES: list[tuple[str, Callable[[int], Files], int]] = [
     ("Files in a project", project, 1000),
     ("Kernels in a Fortran file", fortran_file, 500),
@@ -129,6 +140,8 @@ SHAPES: list[tuple[str, Callable[[int], Files], int]] = [
     ("Types that each hold two of the one before", doubling_types, 3),
     ("Folders with the same module and include names", namesake_folders, 200),
     ("Specifics of one generic", generic_specifics, 200),
+    ("Files, each with its own overrides", overridden_files, 200),
+    ("Errors on one line", errors_on_one_line, 500),
     ("Kernels in an OpenCL file", opencl_file, 500),
     ("Variables and branches in an OpenCL kernel", opencl_kernel, 1000),
 ]
@@ -139,7 +152,8 @@ def cost_of(checker: Path, files: Files) -> Cost:
         for name, text in files.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(text)
-        return side_by_side([[str(checker), "--isolated"]], Path(folder), runs=5)[0]
+        flags = [] if "cuf.toml" in files else ["--isolated"]
+        return side_by_side([[str(checker), *flags]], Path(folder), runs=5)[0]
 
 
 def main() -> None:

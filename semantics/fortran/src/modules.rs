@@ -27,7 +27,7 @@ enum Key {
     Procedure(Name),
 }
 
-type Index = FxHashMap<(UnitKeyword, Name), Vec<File>>;
+type Index = FxHashMap<(UnitKeyword, Name), SmallVec<[File; 2]>>;
 
 static STANDARD_MODULES: LazyLock<Vec<Name>> = LazyLock::new(|| {
     let names = bundled::MODULES.iter().map(|it| it.name);
@@ -227,22 +227,34 @@ fn definitions(db: &dyn Db, file: File) -> FxHashMap<Key, UnitId> {
 
 #[salsa::tracked]
 fn unit_index(db: &dyn Db, project: Project) -> Index {
-    index_of(db, project.files(db).iter().copied())
+    index_of(db, project, false)
 }
 
 #[salsa::tracked]
 fn kernel_index(db: &dyn Db, project: Project) -> Index {
-    index_of(db, project.files(db).iter().copied().filter(|&file| may_hold_kernel(db, file)))
+    index_of(db, project, true)
 }
 
-fn index_of(db: &dyn Db, files: impl Iterator<Item = File>) -> Index {
+fn index_of(db: &dyn Db, project: Project, near_kernels: bool) -> Index {
     let mut index = Index::default();
-    for file in files {
-        for &unit in scanned_units(db, file) {
-            index.entry(unit).or_default().push(file);
-        }
+    for &(unit, file) in
+        project.groups(db).flat_map(|it| units_in_group(db, project, it, near_kernels))
+    {
+        index.entry(unit).or_default().push(file);
     }
     index
+}
+
+#[salsa::tracked(returns(deref))]
+fn units_in_group(
+    db: &dyn Db,
+    project: Project,
+    group: usize,
+    near_kernels: bool,
+) -> Vec<((UnitKeyword, Name), File)> {
+    let files =
+        project.group(db, group).iter().filter(|&&it| !near_kernels || may_hold_kernel(db, it));
+    files.flat_map(|&file| scanned_units(db, file).iter().map(move |&unit| (unit, file))).collect()
 }
 
 #[salsa::tracked(returns(copy))]

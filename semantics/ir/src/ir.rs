@@ -60,6 +60,8 @@ pub struct Module {
     pub globals: Vec<Global>,
     /// What the code was told when it asked. Only the analyses take any but the default.
     pub warp_size: WarpSize,
+    /// The source's `return` statements, which tell the blocks that they end from a function's last.
+    pub returns: Vec<Span>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]

@@ -81,8 +81,11 @@ impl SharedArgs {
         let here = std::env::current_dir().context("cannot read the current folder")?;
         // In order of path, so that a project is loaded after any that holds it, and with its own paths.
         let mut by_root: BTreeMap<PathBuf, Vec<PathBuf>> = BTreeMap::new();
+        let mut roots = BTreeMap::new();
         for path in paths {
-            let root = if self.isolated { None } else { workspace::find_root(path) };
+            let folder = path.parent().filter(|_| !path.is_dir()).unwrap_or(path);
+            let find = || workspace::find_root(folder).filter(|_| !self.isolated);
+            let root = roots.entry(folder).or_insert_with(find).clone();
             by_root.entry(root.unwrap_or_else(|| here.clone())).or_default().push(path.clone());
         }
         for (root, paths) in by_root {

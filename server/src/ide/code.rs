@@ -151,14 +151,6 @@ pub(super) fn open_lists(statement: &str) -> Vec<OpenList<'_>> {
     open.into_iter().map(|(list, _)| list).collect()
 }
 
-/// The `name` of an argument `name=value`.
-pub(super) fn keyword_of(argument: &str) -> Option<&str> {
-    let (name, value) = argument.split_once('=')?;
-    Some(name.trim()).filter(|name| {
-        !name.is_empty() && name.bytes().all(is_name_byte) && !value.starts_with('=')
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use cuf_syntax::SourceForm;

@@ -9,7 +9,7 @@ use super::completion::Completion;
 use super::index::{Definition, IndexBuilder};
 use super::inlay::Hint;
 use super::outline::Item;
-use super::signature::Signature;
+use super::signature::CallSite;
 use super::structure::FoldKind;
 use super::{c, fortran};
 
@@ -38,8 +38,8 @@ pub(super) trait Scope {
     /// What may follow `statement`, which is masked and stops before the word being typed.
     fn completions(&self, statement: &str) -> Vec<Completion>;
 
-    /// The ways to call what `head` ends with.
-    fn signatures(&self, head: &str) -> Vec<Signature>;
+    /// The innermost call of something known that is open at the end of a masked statement.
+    fn call_at_end_of(&self, statement: &str) -> Option<CallSite>;
 
     /// What a designator such as `a%b` ends with.
     fn resolve(&self, names: &[&str]) -> Option<Handle> {

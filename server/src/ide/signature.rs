@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use cuf_base::workspace::{self, Db};
-use cuf_syntax::{Language, TextSize};
+use cuf_syntax::TextSize;
 
-use super::Cursor;
-use super::code::{self, OpenList};
 use super::frontend::{Handle, unit_of, with_frontend};
 use super::index::index_of;
+use super::{Cursor, code};
 
 #[derive(Debug)]
 pub struct Help {
@@ -58,17 +57,47 @@ impl Signature {
         }
     }
 
-    fn parameter_for(&self, list: &OpenList<'_>, language: Language) -> Option<usize> {
-        if let Some(keyword) =
-            code::keyword_of(list.arguments.last()?).filter(|_| language.is_fortran())
-        {
+    pub(super) fn of_chevrons(kernel: &str) -> Signature {
+        let parameters = CHEVRON_PARAMETERS
+            .map(|(name, doc)| (name.to_owned(), name.to_owned(), Some(doc.to_owned())));
+        Signature::new(&format!("{kernel}<<<"), parameters, ">>>")
+    }
+
+    fn parameter_for(&self, argument: &Argument) -> Option<usize> {
+        if let Some(keyword) = &argument.keyword {
             return self.parameters.iter().position(|it| it.name.eq_ignore_ascii_case(keyword));
         }
         let last = self.parameters.len().checked_sub(1)?;
         let repeats = self.label[self.parameters[last].range.clone()].contains("...");
-        Some(list.arguments.len() - 1)
-            .filter(|&position| position <= last)
-            .or(repeats.then_some(last))
+        Some(argument.position).filter(|&position| position <= last).or(repeats.then_some(last))
+    }
+}
+
+/// The argument that is being typed.
+#[derive(Debug, PartialEq)]
+pub(super) struct Argument {
+    pub position: usize,
+    pub keyword: Option<String>,
+}
+
+/// A call that is being typed.
+pub(super) struct CallSite {
+    signatures: Vec<Signature>,
+    /// Where the name that is called ends, in its statement.
+    name_end: usize,
+}
+
+impl CallSite {
+    /// `None` with no signatures.
+    pub(super) fn new(
+        mut signatures: Vec<Signature>,
+        argument: Argument,
+        name_end: usize,
+    ) -> Option<CallSite> {
+        for signature in &mut signatures {
+            signature.active = signature.parameter_for(&argument);
+        }
+        (!signatures.is_empty()).then_some(CallSite { signatures, name_end })
     }
 }
 
@@ -83,37 +112,17 @@ pub fn help(db: &dyn Db, cursor: Cursor) -> Option<Help> {
     let language = workspace::options(db, cursor.file).language;
     let typed = &code::masked(db, cursor.file)[..cursor.offset.into()];
     let statement = code::last_statement(typed, language);
-    let (list, mut signatures) = with_frontend(db, unit_of(db, cursor.file), |frontend| {
-        let scope = frontend.scope_at(cursor.span(db));
-        code::open_lists(statement).into_iter().rev().find_map(|list| {
-            let signatures = if list.is_chevrons {
-                vec![chevrons(list.head)]
-            } else {
-                scope.signatures(list.head)
-            };
-            (!signatures.is_empty()).then_some((list, signatures))
-        })
-    })?;
-    for signature in &mut signatures {
-        signature.active = signature.parameter_for(&list, language);
-    }
-    let name_end = typed.len() - statement.len() + list.head.len();
+    let CallSite { signatures, name_end } =
+        with_frontend(db, unit_of(db, cursor.file), |frontend| {
+            frontend.scope_at(cursor.span(db)).call_at_end_of(statement)
+        })?;
+    let name_end = typed.len() - statement.len() + name_end;
     let chosen = chosen_at(db, Cursor { offset: TextSize::new(name_end as u32), ..cursor });
     let best = signatures
         .iter()
         .enumerate()
         .min_by_key(|(_, it)| (it.active.is_none(), chosen.is_none() || it.handle != chosen));
     Some(Help { active: best.map_or(0, |(position, _)| position), signatures })
-}
-
-fn chevrons(head: &str) -> Signature {
-    let parameters = CHEVRON_PARAMETERS
-        .map(|(name, doc)| (name.to_owned(), name.to_owned(), Some(doc.to_owned())));
-    Signature::new(
-        &format!("{}<<<", code::split_last_word(code::before_groups(head)).1),
-        parameters,
-        ">>>",
-    )
 }
 
 /// The specific or overload that the checker took for the name that ends at the cursor.

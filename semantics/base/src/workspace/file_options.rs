@@ -110,19 +110,17 @@ pub fn source_language(db: &dyn Db, file: File) -> Option<Language> {
 
 /// The language of a file that is checked without being named.
 pub fn language_of(path: &Path) -> Option<Language> {
-    // As `Makefile.hip` and `make.defs.cu`, which name the toolchain that they are for.
-    let name = path.file_stem()?.to_string_lossy();
-    if name.eq_ignore_ascii_case("makefile") || name.starts_with("make.") {
-        return None;
-    }
-    Some(match extension(path).as_str() {
+    let language = match extension(path).as_str() {
         "cuf" | "f90" | "f95" | "f03" | "f08" => Language::Fortran(SourceForm::Free),
         "f" | "for" | "f77" | "ftn" => Language::Fortran(SourceForm::Fixed),
         "cl" | "ocl" | "opencl" | "clh" => Language::OpenCl,
         "hip" => Language::Hip,
         "cu" | "cuh" => Language::Cuda,
         _ => return None,
-    })
+    };
+    // As `Makefile.hip` and `make.defs.cu`, which name the toolchain that they are for.
+    let name = path.file_stem()?.as_encoded_bytes();
+    (!name.eq_ignore_ascii_case(b"makefile") && !name.starts_with(b"make.")).then_some(language)
 }
 
 /// The language of a file that the user names or opens, if nothing includes it.

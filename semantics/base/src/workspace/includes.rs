@@ -1,9 +1,10 @@
 //! Finds included files, and the files that include one.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use cuf_syntax::{FileId, IncludeStyle, Includes, Source};
+use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Db, File, Project, options, paths, project, read_error, scan, text};
@@ -114,7 +115,19 @@ pub fn included_files(db: &dyn Db, project: Project) -> impl Iterator<Item = Fil
 #[salsa::tracked]
 fn includers(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {
     let mut includers: FxHashMap<File, Vec<File>> = FxHashMap::default();
-    for &unit in project.files(db).iter().filter(|&&unit| !include_lines(db, unit).is_empty()) {
+    for &(file, unit) in project.groups(db).flat_map(|group| inclusions(db, project, group)) {
+        includers.entry(file).or_default().push(unit);
+    }
+    includers
+}
+
+/// What the files of a group include, each with the file of the group.
+#[salsa::tracked(returns(deref))]
+fn inclusions(db: &dyn Db, project: Project, group: usize) -> Vec<(File, File)> {
+    let mut inclusions = Vec::new();
+    for &unit in
+        project.group(db, group).iter().filter(|&&unit| !include_lines(db, unit).is_empty())
+    {
         let settings = super::file_options::settings_of(db, unit);
         let search = Search { db, unit, include_dirs: &settings.include_dirs };
         let mut seen = FxHashSet::from_iter([unit]);
@@ -124,12 +137,12 @@ fn includers(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {
                 .iter()
                 .filter_map(|(name, style)| search.find(name, *style, from));
             for file in included.filter(|&file| seen.insert(file)) {
-                includers.entry(file).or_default().push(unit);
+                inclusions.push((file, unit));
                 pending.push(file);
             }
         }
     }
-    includers
+    inclusions
 }
 
 /// Does the part of [`units_of`] that every file of a project costs, so that callers can spread it over threads.
@@ -144,9 +157,9 @@ fn include_lines(db: &dyn Db, file: File) -> Vec<(String, IncludeStyle)> {
 }
 
 fn find_include_lines(text: &str) -> Vec<(String, IncludeStyle)> {
-    let words = ["nclude", "NCLUDE"]
-        .into_iter()
-        .flat_map(|word| memchr::memmem::find_iter(text.as_bytes(), word));
+    static FINDERS: LazyLock<[Finder<'_>; 2]> =
+        LazyLock::new(|| ["nclude", "NCLUDE"].map(Finder::new));
+    let words = FINDERS.iter().flat_map(|it| it.find_iter(text.as_bytes()));
     let includes = words.filter_map(|at| {
         let before = text[..at].strip_suffix(['i', 'I'])?.trim_end_matches([' ', '\t', '#']);
         let before = before.strip_suffix("!@cuf").unwrap_or(before).trim_end_matches([' ', '\t']);

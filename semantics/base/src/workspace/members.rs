@@ -1,6 +1,6 @@
 //! The files of a project, the names that they have there, and how near they are to each other.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -118,7 +118,11 @@ impl Database {
             let paths = open.map(|file| file.path(self));
             found.extend(paths.filter(|path| !configuration.excludes(path)).map(single));
         }
-        for path in spec.paths.iter().filter(|path| !configuration.excludes(path)) {
+        let mut unseen: FxHashSet<&OsStr> = spec.paths.iter().map(|it| it.as_os_str()).collect();
+        found.iter().for_each(|it| _ = unseen.remove(it.path.as_os_str()));
+        let is_new =
+            |path: &&PathBuf| unseen.contains(path.as_os_str()) && !configuration.excludes(path);
+        for path in spec.paths.iter().filter(is_new) {
             if !path.is_dir() {
                 found.push(single(path));
             } else if !found.iter().any(|it| it.path.starts_with(path)) || spec.isolated {

@@ -1,6 +1,7 @@
 //! A project: the files that see each other's modules, under one set of settings.
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +11,8 @@ use salsa::{Durability, Setter};
 use super::configuration::Configuration;
 use super::{Database, Db, File, SETTINGS_FILE, Settings, SettingsError};
 use crate::rules::Catalog;
+
+const FILES_PER_GROUP: usize = 64;
 
 /// How to load a project. Its paths are normalized.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -74,6 +77,16 @@ impl Project {
     pub fn names(self, db: &dyn Db, file: File) -> impl Iterator<Item = &Path> {
         let others = self.other_names(db).get(&file).into_iter().flatten();
         std::iter::once(file.path(db)).chain(others.map(PathBuf::as_path))
+    }
+
+    /// Its files in numbered groups. An index that is built group by group is quick to revalidate,
+    /// since salsa passes over a group with no open file at one step.
+    pub fn groups(self, db: &dyn Db) -> Range<usize> {
+        0..self.files(db).len().div_ceil(FILES_PER_GROUP)
+    }
+
+    pub fn group(self, db: &dyn Db, number: usize) -> &[File] {
+        self.files(db).chunks(FILES_PER_GROUP).nth(number).unwrap_or_default()
     }
 
     pub fn contains(self, db: &dyn Db, file: File) -> bool {

@@ -12,7 +12,6 @@ use salsa::Durability;
 use super::excerpts::Excerpts;
 use super::{Db, File, language_of, paths};
 
-#[derive(Default)]
 pub struct Files {
     by_name: DashMap<PathBuf, Named, FxBuildHasher>,
     /// More than one only where extensions give the same text different languages.
@@ -22,6 +21,21 @@ pub struct Files {
     numbering: Mutex<()>,
     pub(super) excerpts: Excerpts,
     pub(super) parsed: Mutex<IndexSet<File, FxBuildHasher>>,
+}
+
+impl Default for Files {
+    fn default() -> Files {
+        // Paths are slow to hash again each time that a table grows.
+        const ROOM: usize = 4096;
+        Files {
+            by_name: DashMap::with_capacity_and_hasher(ROOM, FxBuildHasher),
+            by_target: DashMap::with_capacity_and_hasher(ROOM, FxBuildHasher),
+            by_id: boxcar::Vec::new(),
+            numbering: Mutex::default(),
+            excerpts: Excerpts::default(),
+            parsed: Mutex::default(),
+        }
+    }
 }
 
 #[derive(Clone)]

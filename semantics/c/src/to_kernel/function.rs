@@ -214,6 +214,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
             _ => this.give_back(value, span),
         });
         self.b.span = span;
+        self.module.returns.push(span);
         self.destroy_all_but(0);
         self.b.ret(returned);
     }

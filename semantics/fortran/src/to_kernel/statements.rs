@@ -58,7 +58,10 @@ impl<'a> Lowerer<'a> {
             }
             StmtKind::Deallocate { objects, options } => self.deallocate(objects, options)?,
             StmtKind::Nullify(objects) => self.nullify(objects)?,
-            StmtKind::Return(None) if self.frame.mapped.is_empty() => self.leave()?,
+            StmtKind::Return(None) if self.frame.mapped.is_empty() => {
+                self.module.returns.push(self.b.span);
+                self.leave()?
+            }
             StmtKind::Return(None) => return self.refuse("`return` in a kernel loop"),
             StmtKind::Stop { error: false, .. } => self.b.exit(),
             StmtKind::Stop { error: true, .. } => self.b.trap(),

@@ -21,6 +21,9 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 /// How much source is checked between two evictions, which bounds the memory of a run.
 const BATCH_BYTES_PER_THREAD: usize = 1 << 20;
 
+/// What the records of even an empty file cost, as a size of source.
+const BYTES_PER_FILE: usize = 1 << 10;
+
 /// How many times that a batch may hold, in order to finish the files that it has parsed.
 const OVERRUN: usize = 4;
 
@@ -144,6 +147,6 @@ impl Queue<'_> {
             true => workspace::included_bytes(db, file),
             false => self.included_bytes.get(&file).copied().unwrap_or(0),
         };
-        workspace::text(db, file).len() + included
+        workspace::text(db, file).len() + included + BYTES_PER_FILE
     }
 }

@@ -10,7 +10,7 @@ use cuf_syntax::{Language, Span};
 use super::{completion, innermost, name, type_of};
 use crate::ide::completion::Completion;
 use crate::ide::frontend::{Handle, Scope};
-use crate::ide::signature::Signature;
+use crate::ide::signature::{Argument, CallSite, Signature};
 use crate::ide::{code, doc_comment};
 
 /// The dialects do not differ in how a designator is written.
@@ -143,6 +143,22 @@ impl Scope for CScope<'_> {
         completion::complete(self, statement)
     }
 
+    fn call_at_end_of(&self, statement: &str) -> Option<CallSite> {
+        code::open_lists(statement).into_iter().rev().find_map(|list| {
+            let signatures = match list.is_chevrons {
+                true => vec![Signature::of_chevrons(
+                    code::split_last_word(code::before_groups(list.head)).1,
+                )],
+                false => self.signatures(list.head),
+            };
+            let argument = Argument { position: list.arguments.len() - 1, keyword: None };
+            CallSite::new(signatures, argument, list.head.len())
+        })
+    }
+}
+
+impl CScope<'_> {
+    /// The ways to call what `head` ends with.
     fn signatures(&self, head: &str) -> Vec<Signature> {
         // Template arguments stand between a name and its list.
         let head = head

@@ -153,7 +153,8 @@ fn argument_keywords(
     positional: usize,
     given: &[String],
 ) -> Vec<Completion> {
-    let signatures = signatures::of_call(scope, &callee.join("%"));
+    let signatures =
+        signatures::of_call(scope, &callee.iter().map(String::as_str).collect::<Vec<_>>());
     let dummies = signatures.iter().flat_map(|it| it.parameters.iter().skip(positional));
     dummies
         .filter(|it| !it.name.is_empty() && !given.contains(&it.name.to_ascii_lowercase()))

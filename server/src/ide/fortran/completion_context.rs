@@ -230,11 +230,11 @@ fn has_parent(token: &SyntaxToken, kind: SyntaxKind) -> bool {
     token.parent().is_some_and(|it| it.kind() == kind)
 }
 
-fn own_tokens(node: &SyntaxNode) -> impl Iterator<Item = SyntaxToken> {
+pub(super) fn own_tokens(node: &SyntaxNode) -> impl Iterator<Item = SyntaxToken> + use<> {
     node.children_with_tokens().filter_map(|it| it.into_token())
 }
 
-fn own_name(node: &SyntaxNode) -> Option<SyntaxToken> {
+pub(super) fn own_name(node: &SyntaxNode) -> Option<SyntaxToken> {
     own_tokens(node).find(|it| it.kind() == IDENT)
 }
 
@@ -243,7 +243,7 @@ fn has_own_brackets(node: &SyntaxNode) -> bool {
 }
 
 /// `a` and `b` for `a(i)%b`.
-fn designator(node: &SyntaxNode) -> Option<Vec<String>> {
+pub(super) fn designator(node: &SyntaxNode) -> Option<Vec<String>> {
     let mut names = Vec::new();
     for part in std::iter::successors(Some(node.clone()), SyntaxNode::first_child) {
         match part.kind() {

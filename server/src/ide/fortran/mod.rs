@@ -6,6 +6,7 @@ mod describe;
 mod hints;
 mod identity;
 mod occurrences;
+mod open_calls;
 mod outline;
 mod scope;
 mod signatures;

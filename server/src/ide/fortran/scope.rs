@@ -7,7 +7,7 @@ use cuf_syntax::Span;
 use super::{Fortran, completion, signatures};
 use crate::ide::completion::Completion;
 use crate::ide::frontend::{Handle, Scope};
-use crate::ide::signature::Signature;
+use crate::ide::signature::CallSite;
 
 pub(super) struct FortranScope<'db> {
     pub fortran: Fortran<'db>,
@@ -101,8 +101,8 @@ impl Scope for FortranScope<'_> {
         completion::complete(self, statement)
     }
 
-    fn signatures(&self, head: &str) -> Vec<Signature> {
-        signatures::of_call(self, head)
+    fn call_at_end_of(&self, statement: &str) -> Option<CallSite> {
+        signatures::at_end_of(self, statement)
     }
 }
 

@@ -4,16 +4,27 @@ use cuf_fortran::{Attrs, Name, Pass, SymbolId, SymbolKind, intrinsics};
 use cuf_syntax::{Language, SourceForm};
 
 use super::scope::FortranScope;
-use super::{Fortran, describe};
+use super::{Fortran, describe, open_calls};
+use crate::ide::doc_comment;
 use crate::ide::frontend::Handle;
-use crate::ide::signature::Signature;
-use crate::ide::{code, doc_comment};
+use crate::ide::signature::{CallSite, Signature};
 
 pub(super) const FORTRAN: Language = Language::Fortran(SourceForm::Free);
 
-pub(super) fn of_call(scope: &FortranScope<'_>, head: &str) -> Vec<Signature> {
-    let (fortran, names) = (scope.fortran, code::last_designator(head, FORTRAN));
-    match scope.callee(&names).filter(|_| !head.ends_with(')')) {
+pub(super) fn at_end_of(scope: &FortranScope<'_>, statement: &str) -> Option<CallSite> {
+    open_calls::at_end_of(statement).into_iter().find_map(|call| {
+        let names: Vec<&str> = call.callee.iter().map(String::as_str).collect();
+        let signatures = match call.is_chevrons {
+            true => vec![Signature::of_chevrons(names.last()?)],
+            false => of_call(scope, &names),
+        };
+        CallSite::new(signatures, call.argument, call.callee_end)
+    })
+}
+
+pub(super) fn of_call(scope: &FortranScope<'_>, names: &[&str]) -> Vec<Signature> {
+    let fortran = scope.fortran;
+    match scope.callee(names) {
         Some(Handle::Intrinsic(name)) => of_intrinsic(name),
         Some(Handle::Fortran(id)) => match &fortran.sema.symbol(id).kind {
             SymbolKind::Generic { specifics } => {

@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::{Diagnostic, Edit, Rule};
 use cuf_base::workspace::source;
-use cuf_base::workspace::{Db, File, text_of};
+use cuf_base::workspace::{Db, File, text_of, whole_lines};
 use cuf_ir::analysis::{Scenario, Site, Subject, Thread};
 use cuf_ir::launches::Shape;
 use cuf_ir::{KernelInfo, Value};
@@ -127,13 +127,9 @@ pub fn sizes<T: Copy + Into<i64>>(sizes: [T; 3]) -> String {
     sizes[..rank].iter().map(i64::to_string).collect::<Vec<_>>().join(" × ")
 }
 
-/// The line on which a span starts, without its end.
+/// The line on which a span starts.
 pub fn line_of(db: &dyn Db, span: Span) -> Span {
-    let text = text_of(db, span.file).as_bytes();
-    let at = usize::from(span.range.start()).min(text.len());
-    let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |it| it + 1);
-    let end = memchr::memchr2(b'\r', b'\n', &text[at..]).map_or(text.len(), |it| at + it);
-    Span::new(span.file, TextRange::new(TextSize::new(start as u32), TextSize::new(end as u32)))
+    whole_lines(db, part_of(span, 0..0))
 }
 
 /// The bytes `range` of a span.

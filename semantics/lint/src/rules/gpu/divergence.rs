@@ -1,8 +1,8 @@
 use cuf_base::diagnostic::{Severity, declare_rule};
-use cuf_base::workspace::source;
 use cuf_ir::analysis::divergence::{self, Divergence};
 use cuf_ir::{Block, Op};
-use cuf_syntax::Language;
+use cuf_syntax::{Language, Span};
+use rustc_hash::FxHashSet;
 
 use super::context::Context;
 use super::kernel_checks::Check;
@@ -85,11 +85,11 @@ pub static CHECK: Check = Check {
 
 /// Says whether a barrier diverges.
 fn check(cx: &mut Context<'_>) -> bool {
-    let (db, function, is_opencl) =
-        (cx.db, &cx.subject.function, cx.language() == Language::OpenCl);
+    let (function, is_opencl) = (&cx.subject.function, cx.language() == Language::OpenCl);
+    let returns: FxHashSet<&Span> = cx.subject.module.returns.iter().collect();
+    // In a kernel that one macro makes, all places are the same.
     let is_return = |block: Block| {
-        let word = source(db, function[block].span).get(..6);
-        word.is_some_and(|word| word.eq_ignore_ascii_case("return"))
+        returns.contains(&function[block].span) && !function[block].span.contains(function.span)
     };
     let mut barrier_diverges = false;
     for found in divergence::find(cx.subject, &cx.scenarios, &|it| !is_opencl && is_return(it)) {
