@@ -97,19 +97,34 @@ pub(super) struct Index {
 
 #[salsa::tracked(no_eq, lru = 16)]
 pub(super) fn index(db: &dyn Db, unit: File) -> Arc<Index> {
-    Arc::new(build(db, unit, None))
+    Arc::new(build(db, unit, Wanted::All))
 }
 
 /// The part of an index that is about things of one name. It is small enough to keep for every
 /// file, and no change to where other things are defined outdates it.
 #[salsa::tracked(no_eq, lru = 8192)]
 pub(super) fn index_for_name(db: &dyn Db, unit: File, name: SmolStr) -> Arc<Index> {
-    let mut index = build(db, unit, Some(&name));
+    let mut index = build(db, unit, Wanted::Named(&name));
     index.keep_to(&name);
     Arc::new(index)
 }
 
-fn build(db: &dyn Db, unit: File, wanted: Option<&str>) -> Index {
+/// The occurrences that may spell either name or stand for a thing so named, with no guesses.
+pub(super) fn index_for_rename(db: &dyn Db, unit: File, names: [&str; 2]) -> Index {
+    let mut index = build(db, unit, Wanted::Spelt(names));
+    index.occurrences.retain(|it| it.target != UNWANTED);
+    index
+}
+
+/// Which things need a definition, which is costly for those of other files.
+#[derive(Clone, Copy)]
+enum Wanted<'a> {
+    All,
+    Named(&'a str),
+    Spelt([&'a str; 2]),
+}
+
+fn build(db: &dyn Db, unit: File, wanted: Wanted<'_>) -> Index {
     with_frontend(db, unit, |frontend| {
         let mut builder = IndexBuilder {
             db,
@@ -209,8 +224,7 @@ const UNWANTED: usize = usize::MAX;
 pub(super) struct IndexBuilder<'a> {
     db: &'a dyn Db,
     frontend: &'a dyn Frontend,
-    /// Things of other names need no definition.
-    wanted: Option<&'a str>,
+    wanted: Wanted<'a>,
     language: Language,
     macros: Macros<'a>,
     targets: FxHashMap<Handle, Option<usize>>,
@@ -249,7 +263,13 @@ impl IndexBuilder<'_> {
         within: Option<Handle>,
     ) {
         let within = within.and_then(|it| self.define(it));
-        if let Some(target) = self.target(handle).filter(|_| !span.range.is_empty()) {
+        // A `use` may give a thing another name, and a macro may paste one from pieces.
+        let is_spelt = matches!(self.wanted, Wanted::Spelt(names) if {
+            let text = text_at(self.db, span);
+            origin == Origin::Pasted || text.contains('\n') || names.iter().any(|it| it.eq_ignore_ascii_case(text))
+        });
+        let target = if is_spelt { self.define(handle) } else { self.target(handle) };
+        if let Some(target) = target.filter(|_| !span.range.is_empty()) {
             self.index.occurrences.push(Occurrence {
                 span,
                 target,
@@ -283,6 +303,9 @@ impl IndexBuilder<'_> {
 
     /// Adds the words of a skipped branch or a directive that are plainly names in sight there.
     pub(super) fn add_unparsed(&mut self, region: Span) {
+        if let Wanted::Spelt(_) = self.wanted {
+            return;
+        }
         let (frontend, language) = (self.frontend, self.language);
         let text = code::masked(self.db, self.db.file(region.file));
         let scope = frontend.scope_at(region);
@@ -318,10 +341,13 @@ impl IndexBuilder<'_> {
     }
 
     fn target(&mut self, handle: Handle) -> Option<usize> {
-        match self.wanted.is_none_or(|name| self.frontend.may_be_named(handle, name)) {
-            true => self.define(handle),
-            false => Some(UNWANTED),
-        }
+        let may_be = |name| self.frontend.may_be_named(handle, name);
+        let is_wanted = match self.wanted {
+            Wanted::All => true,
+            Wanted::Named(name) => may_be(name),
+            Wanted::Spelt(names) => names.into_iter().any(may_be),
+        };
+        if is_wanted { self.define(handle) } else { Some(UNWANTED) }
     }
 
     fn define(&mut self, handle: Handle) -> Option<usize> {

@@ -11,7 +11,7 @@ use smol_str::SmolStr;
 
 use super::{columns, fortran, unparsed};
 use crate::ide::frontend::{Frontend, Handle, with_frontend};
-use crate::ide::index::{Definition, Identity, Origin, index, written};
+use crate::ide::index::{Definition, Identity, Origin, index_for_rename, written};
 use crate::ide::{code, range_of, sources, text_at};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -110,15 +110,15 @@ impl Reading {
 #[salsa::tracked(no_eq)]
 pub(super) fn survey(db: &dyn Db, unit: File, names: Names) -> Arc<Survey> {
     Arc::new(with_frontend(db, unit, |frontend| {
-        let (index, options) = (index(db, unit), workspace::options(db, unit));
+        let (index, options) =
+            (index_for_rename(db, unit, [&names.old, &names.new]), workspace::options(db, unit));
         let language = options.language;
         let mut survey = Survey {
             files: sources::with_includes(db, unit),
             inactive: index.inactive.clone(),
             ..Survey::default()
         };
-        for it in index.occurrences.iter().filter(|it| !it.is_guess && it.origin != Origin::Chosen)
-        {
+        for it in index.occurrences.iter().filter(|it| it.origin != Origin::Chosen) {
             let meaning = index.target(it);
             let is_old = match it.origin {
                 Origin::Typed => names.which(&written(db, it.span), language),

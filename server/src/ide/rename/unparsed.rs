@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::conditions;
 use super::survey::{Doubt, Names, Reading, Survey, identity_of};
 use crate::ide::frontend::{Frontend, Handle};
-use crate::ide::index::{Origin, index};
+use crate::ide::index::Origin;
 use crate::ide::macros::Macros;
 use crate::ide::{code, range_of, run_comment, text_at};
 
@@ -35,7 +35,7 @@ pub(super) fn add(
     let language = options.language;
     let read: FxHashSet<Span> = survey.readings.iter().map(|it| it.span).collect();
     let parsed: FxHashSet<Span> = survey.live.iter().copied().collect();
-    let (index, macros) = (index(db, unit), Macros::new(db, frontend.preprocessed()));
+    let macros = Macros::new(db, frontend.preprocessed());
     let define = |handle| match handle {
         Handle::Macro(number) => Some(macros.define(number)),
         _ => frontend.define(handle),
@@ -50,7 +50,7 @@ pub(super) fn add(
                 .is_some_and(|(name, _)| !options.defines.iter().any(|(it, _)| it == name));
             let is_read = read.contains(&span) || parsed.contains(&span);
             let place = Place { frontend, language, text, masked, span, word, line };
-            if !is_read && (is_off || index.inactive.iter().any(|it| it.contains(span))) {
+            if !is_read && (is_off || survey.inactive.iter().any(|it| it.contains(span))) {
                 let around = place.is_name().then(|| place.look_up()).flatten();
                 let meant = macros.named(&masked[span.range]).or(around);
                 let meant = meant.and_then(define).map(|it| it.identity);
