@@ -20,3 +20,15 @@ pub enum ErrorKind {
     /// The file holds data, whatever its extension says.
     NotSource,
 }
+
+impl SyntaxError {
+    /// What follows a refusal says nothing about the code.
+    pub fn keep_refusals(errors: &mut Vec<SyntaxError>) {
+        let is_refusal = |it: &SyntaxError| {
+            matches!(it.kind, ErrorKind::LimitExceeded | ErrorKind::IncludeCycle)
+        };
+        if errors.iter().any(is_refusal) {
+            errors.retain(is_refusal);
+        }
+    }
+}

@@ -1,12 +1,13 @@
 //! The `extern "C"` functions of a project's HIP and CUDA files, as another language sees them.
 
-use cuf_base::workspace::{Db, File, Project, project, source_language, text};
+use cuf_base::workspace::{Db, File, Project, absolute, project, source_language, text};
 use cuf_syntax::{Language, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use super::hir::{Genericity, Program};
-use super::program;
+use super::unit::read_unit;
+
 use super::types::{Scalar, Type, TypeId};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,18 +76,20 @@ fn names_before_parentheses(db: &dyn Db, file: File) -> FxHashSet<SmolStr> {
 
 #[salsa::tracked]
 fn exports(db: &dyn Db, file: File) -> FxHashMap<SmolStr, Export> {
-    let program = program(db, file);
+    let Some(program) = read_unit(db, file).declarations.last().map(|it| it.program()) else {
+        return FxHashMap::default();
+    };
     let functions = program
         .functions
-        .iter()
+        .all()
         .filter(|(_, it)| it.c_linkage && it.genericity == Genericity::Plain && it.owner.is_none());
     let mut exports = FxHashMap::<SmolStr, Export>::default();
     for (_, function) in functions {
         let parameters = function.parameters.iter().map(|&id| &program.variables[id]);
-        let export = Export {
+        let mut export = Export {
             name: function.name.text.clone(),
             span: function.name.span,
-            is_defined: function.body.is_some(),
+            is_defined: function.is_defined(),
             result: passed(
                 program,
                 function.result,
@@ -105,6 +108,11 @@ fn exports(db: &dyn Db, file: File) -> FxHashMap<SmolStr, Export> {
                 .collect(),
             variadic: function.variadic,
         };
+        let parts = export.parameters.iter_mut().chain([&mut export.result]);
+        parts
+            .map(|it| &mut it.span)
+            .chain([&mut export.span])
+            .for_each(|it| *it = absolute(db, *it));
         if exports.get(&export.name).is_none_or(|earlier| !earlier.is_defined) {
             exports.insert(export.name.clone(), export);
         }

@@ -1,16 +1,16 @@
-//! One checked file with all that it includes: declarations, typed bodies and resolved names.
+//! Declarations, typed bodies and resolved names: of a whole file, or of one [layer](crate::layers) of it.
 //!
 //! Every conversion and every read of memory is explicit. What is wrong or beyond the dialect is
 //! an [`ExprKind::Unknown`] or a [`StmtKind::Skipped`].
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
-use la_arena::{Arena, Idx};
-use rustc_hash::FxHashMap;
+use la_arena::Idx;
 use smol_str::SmolStr;
 
 use super::builtins::Builtin;
 use super::dialect::Dialect;
+use super::layers::{Arena, Map, layered};
 use super::obstacles::Obstacles;
 use super::types::{Layout, Qualified, Qualifiers, Scalar, Type, TypeId, Types};
 
@@ -45,11 +45,38 @@ pub struct Program {
     pub occurrences: Vec<Occurrence>,
     pub obstacles: Obstacles,
     /// What each [`ExprKind::Unknown`] that is a call names, as it is written.
-    pub unknown_callees: FxHashMap<ExprId, SmolStr>,
+    pub unknown_callees: Map<ExprId, SmolStr>,
     /// A pragma forbids fusing a product with a sum.
     pub forbids_fusion: bool,
-    /// Syntax errors included.
-    pub diagnostics: Vec<Diagnostic>,
+    /// Some class does something when its objects end.
+    pub(crate) has_destructors: bool,
+    /// The instances that are called, launched or asked for.
+    pub(crate) instances: Vec<FunctionId>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+layered!(Program {
+    functions, variables, records, enums, enumerators, typedefs, labels, exprs, stmts, scopes,
+    obstacles, unknown_callees
+} copies { dialect, forbids_fusion, has_destructors } ..Program::default());
+
+/// How a function or a type is known outside its layer.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Identity {
+    /// From its name, its owner and its template's arguments. No edit of a body changes it.
+    pub key: u64,
+    /// The last piece of the unit that it takes to name it, or [`Identity::LOCAL`].
+    pub(crate) piece: u32,
+}
+
+impl Identity {
+    /// It is declared in a body, or made of something that is.
+    pub(crate) const LOCAL: u32 = u32::MAX;
+
+    /// As a kernel's key holds it.
+    pub fn item(self) -> u32 {
+        self.key as u32
+    }
 }
 
 /// A declared name and where the user typed it. It is empty for what has none.
@@ -62,6 +89,7 @@ pub struct Name {
 /// A function with all its declarations. Places are those of the definition, if there is one.
 #[derive(Debug, Clone)]
 pub struct Function {
+    pub identity: Identity,
     pub name: Name,
     pub span: Span,
     pub execution: Execution,
@@ -69,6 +97,8 @@ pub struct Function {
     pub parameters: Vec<VariableId>,
     pub variadic: bool,
     pub body: Option<StmtId>,
+    /// It has a body that is typed apart, so that only the layer of that body holds it.
+    pub is_deferred: bool,
     /// Declared `extern "C"`.
     pub c_linkage: bool,
     pub is_noinline: bool,
@@ -150,6 +180,7 @@ pub enum Storage {
 
 #[derive(Debug, Clone)]
 pub struct Record {
+    pub identity: Identity,
     /// Its tag, or else the first typedef that names it.
     pub name: Name,
     pub span: Span,
@@ -215,6 +246,7 @@ pub struct Field {
 
 #[derive(Debug, Clone)]
 pub struct Enum {
+    pub identity: Identity,
     pub name: Name,
     pub span: Span,
     pub underlying: Scalar,
@@ -539,10 +571,16 @@ pub enum StmtKind {
     Return(Option<ExprId>),
 }
 
+impl Function {
+    pub fn is_defined(&self) -> bool {
+        self.body.is_some() || self.is_deferred
+    }
+}
+
 impl Program {
     /// The kernels that have a body: plain ones, templates and instances.
     pub fn kernels(&self) -> impl Iterator<Item = (FunctionId, &Function)> {
-        self.functions.iter().filter(|(_, f)| f.execution == Execution::Kernel && f.body.is_some())
+        self.functions.iter().filter(|(_, f)| f.execution == Execution::Kernel && f.is_defined())
     }
 
     /// An array does to each element what the element's type says.

@@ -8,42 +8,135 @@ mod display;
 pub mod exports;
 pub mod hir;
 pub mod host;
-pub mod identity;
+pub mod layers;
 mod layout;
 mod obstacles;
 pub mod rules;
 pub mod to_kernel;
 pub mod types;
+mod undeclared;
+mod unit;
+
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_base::rules::common::syntax_diagnostics;
 use cuf_base::workspace::{Db, File, options, with_source};
-use cuf_syntax::c::{Grammar, NameKind, Parse};
+use cuf_syntax::c::{Grammar, NameKind, Parse, Token};
 use cuf_syntax::preprocess::Preprocessed;
-use cuf_syntax::{ErrorKind, Language};
+use cuf_syntax::{ErrorKind, Language, Source};
+use foldhash::quality::FixedState;
+use smol_str::SmolStr;
 
 use self::builtins::BuiltinKind;
+use self::checker::{Layer, Setting, Sources};
 pub use self::constant::Constant;
 pub use self::dialect::{Dialect, Version};
 use self::hir::Program;
+use self::undeclared::is_system_header;
+use self::unit::{Summary, read_unit, typed_bodies};
 
+/// What a compiler would say of a file and of what it includes.
 pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
-    program(db, file).diagnostics.clone()
+    let (unit, mut found) = (read_unit(db, file), Vec::new());
+    // After an `#error`, whatever else is wrong most likely follows from the same missing macro.
+    if unit.errors.iter().all(|error| error.kind == ErrorKind::Syntax) {
+        let typed = &typed_bodies(db, file).layers;
+        found.extend(typed.iter().flat_map(|it| &it.program().diagnostics).cloned());
+        found
+            .extend(undeclared::check(unit, &typed.iter().map(|it| &it.layer).collect::<Vec<_>>()));
+        found.extend(rules::check(typed.iter().map(|it| &it.findings), &unit.preprocessed));
+        found = found.into_iter().map(|it| it.absolute(db)).collect();
+    }
+    let mut includes = unit.preprocessed.includes.clone();
+    includes.retain(|it| unit.setting.dialect.is_opencl() || !is_system_header(&it.name));
+    found.extend(syntax_diagnostics(
+        &unit.errors,
+        &Preprocessed { includes, ..Preprocessed::default() },
+    ));
+    found
 }
 
+pub fn preprocessed(db: &dyn Db, file: File) -> &Preprocessed {
+    &read_unit(db, file).preprocessed
+}
+
+/// The tokens of a file and of what it includes. Their spans are relative.
+pub fn tokens(db: &dyn Db, file: File) -> impl Iterator<Item = Token<'_>> {
+    read_unit(db, file).tokens()
+}
+
+/// The layers of a file's declarations and written bodies, and of the instances that may launch
+/// kernels. Their spans are relative, and each lists only what it adds.
+pub fn layers(db: &dyn Db, file: File) -> impl Iterator<Item = &Program> {
+    typed_bodies(db, file).layers.iter().map(|it| it.program())
+}
+
+/// One tree of a file and of what it includes, for an editor's features and for compiling.
 #[salsa::tracked(no_eq, lru = 4)]
 #[tracing::instrument(skip_all)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
     let dialect = dialect(db, file);
-    let grammar = Grammar { is_cpp: !dialect.is_opencl(), has_pipes: dialect.is_opencl_since(200) };
+    with_dialect_source(db, file, |source| {
+        cuf_syntax::c::parse(source, grammar(dialect), &|name| builtin_name_kind(dialect, name))
+    })
+}
+
+/// That tree as one layer, with every body. Its spans are absolute. No check needs it.
+#[salsa::tracked(no_eq, lru = 4)]
+#[tracing::instrument(skip_all)]
+pub fn program(db: &dyn Db, file: File) -> Program {
+    let tree = parse(db, file);
+    let summary = Summary::of(tree);
+    let setting = &setting(db, file, &tree.preprocessed, [&summary].into_iter());
+    Layer::whole(Sources { setting, trees: &[tree], home: &|id| id }, &summary.deferred)
+}
+
+fn with_dialect_source<T>(db: &dyn Db, file: File, read: impl FnOnce(&Source<'_>) -> T) -> T {
     let undefined = &options(db, file).undefines;
     with_source(db, file, |mut source| {
-        let mut defines = builtins::predefined_macros(dialect);
+        let mut defines = builtins::predefined_macros(dialect(db, file));
         defines.retain(|(name, _)| !undefined.contains(name));
         defines.append(&mut source.defines);
         source.defines = defines;
-        cuf_syntax::c::parse(&source, grammar, &|name| builtin_name_kind(dialect, name))
+        read(&source)
     })
+}
+
+fn setting<'s>(
+    db: &dyn Db,
+    file: File,
+    preprocessed: &Preprocessed,
+    summaries: impl Iterator<Item = &'s Summary>,
+) -> Setting {
+    let dialect = dialect(db, file);
+    let extension = file.path(db).extension().unwrap_or_default().to_ascii_lowercase();
+    // A header's includer may declare anything.
+    let is_header = extension.to_string_lossy().contains('h') && extension != "hip";
+    let mut missing = preprocessed.missing_includes();
+    let is_open = match dialect {
+        Dialect::OpenCl(_) => missing.next().is_some(),
+        _ => is_header || missing.any(|include| !is_system_header(&include.name)),
+    };
+    let given = options(db, file).undefines.iter().map(SmolStr::from);
+    let undefined = preprocessed.undefined.iter().cloned().chain(given);
+    let disabled =
+        undefined.filter(|it| it.starts_with("cl_") || it.starts_with("__opencl")).collect();
+    let is_macro = |word: &&SmolStr| preprocessed.definitions.iter().any(|it| it.name == **word);
+    let pack_macros = summaries.flat_map(|it| &it.pack_words).filter(is_macro).cloned().collect();
+    Setting { dialect, is_open, disabled, pack_macros }
+}
+
+fn grammar(dialect: Dialect) -> Grammar {
+    Grammar { is_cpp: !dialect.is_opencl(), has_pipes: dialect.is_opencl_since(200) }
+}
+
+fn new_hasher() -> impl Hasher {
+    FixedState::default().build_hasher()
+}
+
+fn digest(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
 }
 
 fn builtin_name_kind(dialect: Dialect, name: &str) -> Option<NameKind> {
@@ -55,29 +148,6 @@ fn builtin_name_kind(dialect: Dialect, name: &str) -> Option<NameKind> {
         BuiltinKind::Type => Some(NameKind::Type),
         _ => Some(NameKind::Value),
     }
-}
-
-/// The file and what it includes, with names resolved and expressions typed.
-#[salsa::tracked(no_eq, lru = 4)]
-#[tracing::instrument(skip_all)]
-pub fn program(db: &dyn Db, file: File) -> Program {
-    let (tree, dialect) = (parse(db, file), dialect(db, file));
-    let extension = file.path(db).extension().unwrap_or_default().to_ascii_lowercase();
-    let is_header = extension.to_string_lossy().contains('h') && extension != "hip";
-    let undefined = tree.preprocessed.undefined.iter().map(|name| name.as_str());
-    let disabled: Vec<_> =
-        undefined.chain(options(db, file).undefines.iter().map(String::as_str)).collect();
-    let mut program = checker::check(tree, dialect, is_header, &disabled);
-    program.diagnostics.extend(rules::check(&program, &tree.preprocessed));
-    // After an `#error`, whatever else is wrong most likely follows from the same missing macro.
-    if tree.errors.iter().any(|error| error.kind != ErrorKind::Syntax) {
-        program.diagnostics.clear();
-    }
-    let mut includes = tree.preprocessed.includes.clone();
-    includes.retain(|it| dialect.is_opencl() || !checker::is_system_header(&it.name));
-    let preprocessed = Preprocessed { includes, ..Preprocessed::default() };
-    program.diagnostics.extend(syntax_diagnostics(&tree.errors, &preprocessed));
-    program
 }
 
 pub fn dialect(db: &dyn Db, file: File) -> Dialect {

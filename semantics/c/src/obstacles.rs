@@ -2,10 +2,11 @@
 
 use cuf_syntax::Span;
 use cuf_syntax::c::looks_like_macro;
-use rustc_hash::FxHashMap;
+
 use smol_str::SmolStr;
 
 use super::hir::{Callee, ExprId, ExprKind, Program, StmtId, Symbol};
+use super::layers::{Map, layered};
 use super::types::{Type, TypeId};
 
 /// How many operands deep the cause of an unknown expression is looked for.
@@ -13,13 +14,15 @@ const MAX_SEARCH: usize = 64;
 
 #[derive(Debug, Default)]
 pub struct Obstacles {
-    pub(crate) exprs: FxHashMap<ExprId, Obstacle>,
-    pub(crate) stmts: FxHashMap<StmtId, Obstacle>,
+    pub(crate) exprs: Map<ExprId, Obstacle>,
+    pub(crate) stmts: Map<StmtId, Obstacle>,
     /// Of variables, functions and records.
-    pub(crate) symbols: FxHashMap<Symbol, Obstacle>,
+    pub(crate) symbols: Map<Symbol, Obstacle>,
 }
 
-#[derive(Debug, Clone, Hash)]
+layered!(Obstacles { exprs, stmts, symbols } copies {});
+
+#[derive(Debug, Clone)]
 pub(crate) enum Obstacle {
     Undeclared(SmolStr),
     /// A name or a word of C++ beyond the dialect.

@@ -1,9 +1,11 @@
 //! The types of the C family, interned, with typedefs resolved.
 
+use std::cell::RefCell;
+use std::mem;
 use std::ops::Index;
+use std::sync::{LazyLock, Mutex};
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use super::hir::{EnumId, RecordId};
 
@@ -123,28 +125,43 @@ pub struct Layout {
     pub align: u64,
 }
 
-/// The types of one program. Index it with a [`TypeId`].
-#[derive(Debug)]
-pub struct Types(IndexSet<Type, FxBuildHasher>);
+/// Index it with a [`TypeId`]. All programs share one table, so that ids are equal across layers;
+/// a record's type means something only beside its program.
+#[derive(Debug, Default)]
+pub struct Types;
 
-impl Default for Types {
-    fn default() -> Types {
-        let scalars = Scalar::ALL.map(Type::Scalar);
-        Types([Type::Unknown, Type::Void].into_iter().chain(scalars).collect())
+type Ids = FxHashMap<Type, TypeId>;
+
+/// Those whose ids are constants.
+static BASIC: [Type; 2 + Scalar::ALL.len()] = {
+    let mut all = [const { Type::Unknown }; 2 + Scalar::ALL.len()];
+    mem::forget(mem::replace(&mut all[1], Type::Void));
+    let mut index = 0;
+    while index < Scalar::ALL.len() {
+        mem::forget(mem::replace(&mut all[2 + index], Type::Scalar(Scalar::ALL[index])));
+        index += 1;
     }
-}
+    all
+};
+static OTHERS: boxcar::Vec<Type> = boxcar::Vec::new();
+static IDS: LazyLock<Mutex<Ids>> =
+    LazyLock::new(|| Mutex::new(BASIC.iter().cloned().zip((0..).map(TypeId)).collect()));
 
 impl Types {
-    pub fn intern(&mut self, ty: Type) -> TypeId {
-        TypeId(self.0.insert_full(ty).0 as u32)
+    pub fn intern(&self, ty: Type) -> TypeId {
+        thread_local!(static KNOWN: RefCell<Ids> = RefCell::default());
+        let add = |ty: &Type| TypeId((BASIC.len() + OTHERS.push(ty.clone())) as u32);
+        let find = |ty: &Type| *IDS.lock().unwrap().entry(ty.clone()).or_insert_with_key(add);
+        KNOWN.with_borrow_mut(|known| *known.entry(ty).or_insert_with_key(find))
     }
 }
 
 impl Index<TypeId> for Types {
     type Output = Type;
 
+    #[inline]
     fn index(&self, id: TypeId) -> &Type {
-        &self.0[id.0 as usize]
+        BASIC.get(id.0 as usize).unwrap_or_else(|| &OTHERS[id.0 as usize - BASIC.len()])
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{BinaryOp, Function, GlobalId, Op, Special, Type, Value, fold};
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub enum Formula {
     Const(i64),
     Input(Input),

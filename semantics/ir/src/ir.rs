@@ -1,5 +1,6 @@
 //! Modules, functions and blocks.
 
+use std::hash::{Hash, Hasher};
 use std::ops::{Index, IndexMut};
 
 use cuf_syntax::Span;
@@ -53,7 +54,7 @@ ids!(
 );
 
 /// Some kernels, with all the functions and variables that they use.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Hash)]
 pub struct Module {
     pub kernels: Vec<Kernel>,
     pub functions: Vec<Function>,
@@ -105,7 +106,7 @@ pub struct Function {
     leaves: FxHashMap<(Op, Type), Value>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Param {
     pub name: SmolStr,
     pub ty: Type,
@@ -113,7 +114,7 @@ pub struct Param {
 }
 
 /// Memory that is private to one thread and one call.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Local {
     /// Empty for a temporary.
     pub name: SmolStr,
@@ -123,14 +124,14 @@ pub struct Local {
 }
 
 /// A call that was inlined.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct CallSite {
     pub callee: SmolStr,
     pub span: Span,
     pub parent: Option<CallSiteId>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct BlockData {
     /// Phis come first.
     pub insts: Vec<Value>,
@@ -144,7 +145,7 @@ pub struct BlockData {
     pub unroll: Option<u32>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Terminator {
     Jump(Block),
     /// The two targets differ.
@@ -197,6 +198,24 @@ impl Terminator {
             }
             Terminator::Return(_) | Terminator::Exit | Terminator::Trap => self,
         }
+    }
+}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Function {
+            name,
+            span,
+            params,
+            result,
+            no_inline,
+            locals,
+            blocks,
+            values,
+            call_sites,
+            leaves: _,
+        } = self;
+        (name, span, params, result, no_inline, locals, blocks, values, call_sites).hash(hasher);
     }
 }
 
@@ -405,6 +424,29 @@ impl Function {
             let phi = self[to].insts[position];
             self[phi].args.remove(index);
         }
+    }
+
+    /// A copy for another module. By the old ids, `calls` has what each call becomes, and `globals` the new ids.
+    pub fn relinked(&self, calls: &[Op], globals: &[GlobalId]) -> Function {
+        let moved = |op: &Op| match *op {
+            Op::Call(id) => Some(calls[id.index()].clone()),
+            Op::Global(id) => Some(Op::Global(globals[id.index()])),
+            _ => None,
+        };
+        let mut copy = self.clone();
+        for inst in &mut copy.values {
+            if let Some(op) = moved(&inst.op) {
+                inst.op = op;
+            }
+        }
+        if !globals.is_empty() {
+            copy.leaves = self
+                .leaves
+                .iter()
+                .map(|(&(_, ty), &value)| ((copy.values[value].op.clone(), ty), value))
+                .collect();
+        }
+        copy
     }
 
     /// Rewrites every operand in the function.

@@ -86,7 +86,7 @@ pub enum Space {
     Param,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use super::{BinaryOp, DataType, Formula, FunctionId, Space, descriptor};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Kernel {
     /// In lower case for Fortran.
     pub name: SmolStr,
@@ -21,7 +21,7 @@ pub struct Kernel {
     pub loops: Vec<KernelLoop>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct LaunchBounds {
     pub max_threads: Option<u32>,
     pub min_blocks: Option<u32>,
@@ -29,7 +29,7 @@ pub struct LaunchBounds {
     pub required_block: Option<[u32; 3]>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct KernelLoop {
     pub variable: SmolStr,
     pub trips: Option<Formula>,
@@ -38,7 +38,7 @@ pub struct KernelLoop {
     pub grid: Option<u32>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Argument {
     pub name: SmolStr,
     pub span: Span,
@@ -53,7 +53,7 @@ pub struct Argument {
     pub no_alias: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Passing {
     /// The launch passes its bytes. Unless [it is a scalar](DataType::scalar), the parameter is a
     /// pointer to the thread's own copy.
@@ -91,7 +91,7 @@ impl Argument {
 }
 
 /// `None` where the declaration does not say, or says more than a formula can.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Hash)]
 pub struct Dimension {
     pub lower: Option<Formula>,
     pub extent: Option<Formula>,
@@ -104,7 +104,7 @@ impl Dimension {
 }
 
 /// A variable in global, constant or shared memory.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Global {
     /// As in the source, and not unique. Empty for a literal or a table that the compiler made.
     pub name: SmolStr,
@@ -125,7 +125,7 @@ pub struct Global {
     pub no_alias: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Hash)]
 pub enum Storage {
     /// This many bytes.
     Static(u64),

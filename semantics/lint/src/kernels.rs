@@ -40,7 +40,8 @@ pub(crate) fn kernel_ir(
     if options(db, file).language.is_fortran() {
         cuf_fortran::to_kernel::lower_item(db, file, key)
     } else {
-        cuf_c::to_kernel::lower_item(db, file, key, warp_size)
+        let code = cuf_c::to_kernel::kernel_code(db, file, key.item, warp_size).as_ref()?;
+        Some((code.info.clone(), code.link()))
     }
 }
 

@@ -43,6 +43,41 @@ pub(super) fn lex(text: &str, grammar: Grammar) -> (Vec<Token>, Vec<(Kind, TextR
     (tokens, trivia)
 }
 
+/// Whether a text holds nothing but comments and white space.
+pub fn is_blank(mut text: &str, grammar: Grammar) -> bool {
+    loop {
+        text = text.trim_ascii_start();
+        if text.is_empty() {
+            return true;
+        }
+        let (Comment, end) = measure(text, 0, true, grammar) else { return false };
+        text = &text[end..];
+    }
+}
+
+/// How a text ends.
+#[derive(Debug, Clone, Copy)]
+pub struct Nesting {
+    /// How many more brackets it opens than it closes.
+    pub depth: isize,
+    /// If its last token can end a declaration.
+    pub is_finished: bool,
+}
+
+pub fn nesting(text: &str, grammar: Grammar) -> Nesting {
+    let (tokens, _) = lex(text, grammar);
+    let step = |it: &Token| match it.kind {
+        LParen | LBracket | LBrace => 1,
+        RParen | RBracket | RBrace => -1,
+        _ => 0,
+    };
+    let last = tokens.iter().rfind(|it| !matches!(it.kind, Eof | PragmaLine));
+    Nesting {
+        depth: tokens.iter().map(step).sum(),
+        is_finished: last.is_none_or(|it| matches!(it.kind, Semicolon | RBrace)),
+    }
+}
+
 /// Whether a pragma means something to the checker, and stands where a statement could.
 fn is_read(pragma: &str, previous: Option<&Token>) -> bool {
     let rest = pragma.split_once("pragma").map_or("", |(_, rest)| rest);
@@ -148,7 +183,7 @@ fn raw_string_length(quoted: &str) -> Option<usize> {
     Some(quoted.find(&closing)? + closing.len())
 }
 
-fn quoted(bytes: &[u8], start: usize) -> (Kind, usize) {
+pub(super) fn quoted(bytes: &[u8], start: usize) -> (Kind, usize) {
     let mut position = start + 1;
     while let Some(&byte) = bytes.get(position).filter(|&&byte| byte != b'\n') {
         if byte == bytes[start] {

@@ -12,17 +12,26 @@ mod items;
 mod kind;
 mod lexer;
 mod names;
+mod outline;
 mod parser;
 mod recovery;
 mod statements;
 #[cfg(test)]
 mod tests;
 
+use smol_str::SmolStr;
+
 pub use self::ast::{Node, Token};
 pub use self::kind::{C, Kind};
+pub use self::lexer::{Nesting, is_blank, nesting};
 pub use self::names::{NameKind, looks_like_macro};
+pub use self::outline::definition_ends;
 use self::parser::Parser;
-use crate::{Source, preprocess::preprocess, tree};
+use crate::{
+    Source,
+    preprocess::{Expanded, preprocess},
+    tree,
+};
 
 pub type Parse = tree::Tree<C>;
 pub type SyntaxNode = rowan::SyntaxNode<C>;
@@ -44,10 +53,19 @@ pub fn parse(
     grammar: Grammar,
     builtin: &dyn Fn(&str) -> Option<NameKind>,
 ) -> Parse {
-    let expanded = preprocess(source);
+    parse_expanded(preprocess(source), grammar, builtin).0
+}
+
+/// Also gives the names that the text declares. `outer` tells what any other name means.
+pub fn parse_expanded(
+    expanded: Expanded,
+    grammar: Grammar,
+    outer: &dyn Fn(&str) -> Option<NameKind>,
+) -> (Parse, Vec<(SmolStr, NameKind)>) {
     let text = expanded.text.clone();
     let (tokens, trivia) = lexer::lex(&text, grammar);
-    let mut parser = Parser::new(&text, tokens, grammar, builtin);
+    let mut parser = Parser::new(&text, tokens, grammar, outer);
     parser.items(false);
-    tree::build(expanded, Kind::Root, trivia, parser.finish())
+    let declared = parser.names.declared();
+    (tree::build(expanded, Kind::Root, trivia, parser.finish()), declared)
 }

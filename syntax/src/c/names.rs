@@ -1,6 +1,7 @@
 //! Which names are types, and guesses about names that nothing declares.
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use super::parser::Parser;
 use super::{Kind, Kind::*};
@@ -8,7 +9,7 @@ use super::{Kind, Kind::*};
 /// How far a guess may look ahead for the `>` that ends template arguments.
 const MAX_LOOKAHEAD: usize = 400;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NameKind {
     Value,
     Type,
@@ -55,6 +56,10 @@ impl<'a> Names<'a> {
     /// Declares a name that outlives the scopes now open.
     pub(super) fn declare_for_good(&mut self, name: &'a str, kind: NameKind) {
         self.visible.insert(name, kind);
+    }
+
+    pub(super) fn declared(&self) -> Vec<(SmolStr, NameKind)> {
+        self.visible.iter().map(|(&name, &kind)| (name.into(), kind)).collect()
     }
 
     pub(super) fn enter(&self) -> usize {

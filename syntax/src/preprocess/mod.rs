@@ -9,6 +9,7 @@ mod directives;
 mod expand;
 mod lexer;
 mod output;
+mod runs;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -200,12 +201,12 @@ impl Frame {
 impl Preprocessor<'_> {
     /// Writes another file's text in place of `site`.
     fn read_file(&mut self, file: FileId, text: Arc<str>, site: Span) {
-        self.output.generate("\n", site, None);
+        self.output.seam(site);
         let including = std::mem::replace(&mut self.frame, Frame::new(file, text));
         self.outer.push(including);
         self.scan();
         self.frame = self.outer.pop().expect("the frame pushed above");
-        self.output.generate("\n", site, None);
+        self.output.seam(site);
     }
 
     /// Writes the text that has been passed over, up to `end`.

@@ -18,6 +18,8 @@ pub struct Expanded {
     pub(crate) segments: Vec<Segment>,
     /// The parts of the file that `text` leaves out, in order.
     pub(crate) hidden: Vec<(TextRange, Hidden)>,
+    /// The line ends in `text` at which an included file starts or ends.
+    pub(crate) seams: Vec<TextSize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,14 +131,15 @@ pub(super) struct Output {
     pub(super) text: String,
     segments: Vec<Segment>,
     hidden: Vec<(TextRange, Hidden)>,
+    seams: Vec<TextSize>,
     /// The end of the last text that was kept.
     anchor: TextSize,
 }
 
 impl Output {
     pub(super) fn new(file: FileId, original: Arc<str>) -> Output {
-        let (text, segments, hidden) = Default::default();
-        Output { file, original, text, segments, hidden, anchor: TextSize::new(0) }
+        let (text, segments, hidden, seams) = Default::default();
+        Output { file, original, text, segments, hidden, seams, anchor: TextSize::new(0) }
     }
 
     pub(super) fn keep(&mut self, range: TextRange) {
@@ -157,6 +160,12 @@ impl Output {
         self.push(text, site, Provenance::Generated(spelling));
     }
 
+    /// Parts an included file from the text around it.
+    pub(super) fn seam(&mut self, site: Span) {
+        self.seams.push(TextSize::of(&self.text));
+        self.generate("\n", site, None);
+    }
+
     pub(super) fn hide(&mut self, range: TextRange, why: Hidden) {
         if !range.is_empty() {
             self.hidden.push((range, why));
@@ -170,7 +179,7 @@ impl Output {
     }
 
     pub(super) fn finish(self, info: Preprocessed, errors: Vec<SyntaxError>) -> Expanded {
-        let Output { file, original, text, mut segments, hidden, anchor } = self;
+        let Output { file, original, text, mut segments, hidden, seams, anchor } = self;
         let unchanged = segments.is_empty() && hidden.is_empty();
         let text: Arc<str> = if unchanged { original.clone() } else { text.into() };
         if segments.is_empty() {
@@ -178,6 +187,6 @@ impl Output {
             let origin = Span::new(file, range);
             segments.push(Segment { range, origin, provenance: Provenance::Kept, anchor });
         }
-        Expanded { text, info, errors, file, original, segments, hidden }
+        Expanded { text, info, errors, file, original, segments, hidden, seams }
     }
 }

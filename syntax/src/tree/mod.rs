@@ -24,7 +24,7 @@ pub use self::{
     view::{Node, NodeId, Shift, Token},
 };
 use crate::{
-    ErrorKind, FileId, Span, SyntaxError, TextRange, TextSize,
+    FileId, Span, SyntaxError, TextRange, TextSize,
     preprocess::{Expanded, Preprocessed},
 };
 
@@ -88,12 +88,7 @@ pub fn build<L: TreeLanguage>(
         span: expanded.span(range),
         message,
     }));
-    // What follows a refusal says nothing about the code.
-    let is_refusal =
-        |it: &SyntaxError| matches!(it.kind, ErrorKind::LimitExceeded | ErrorKind::IncludeCycle);
-    if all.iter().any(is_refusal) {
-        all.retain(is_refusal);
-    }
+    SyntaxError::keep_refusals(&mut all);
     Tree {
         file: expanded.file,
         errors: all,

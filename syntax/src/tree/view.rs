@@ -1,6 +1,8 @@
 //! A way down the tree that borrows it. Unlike rowan's cursors it allocates nothing, sees no
 //! trivia, and does not make the tree build its lossless form.
 
+use std::hash::{Hash, Hasher};
+
 use rowan::NodeOrToken;
 
 use super::{
@@ -47,7 +49,7 @@ impl Shift {
 }
 
 /// Finds a node again in the tree that it came from.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NodeId(usize);
 
 impl NodeId {
@@ -65,6 +67,11 @@ impl<L> Tree<L> {
     pub fn view(&self) -> Node<'_, L> {
         View { tree: self, index: 0 }
     }
+
+    /// Changes the spans that views give. The tree has no lossless form after this.
+    pub fn map_spans(&mut self, mut map: impl FnMut(Span) -> Span) {
+        self.flat.elements.iter_mut().for_each(|it| it.span = map(it.span));
+    }
 }
 
 impl<'t, L: TreeLanguage, const IS_NODE: bool> View<'t, L, IS_NODE> {
@@ -77,6 +84,10 @@ impl<'t, L: TreeLanguage, const IS_NODE: bool> View<'t, L, IS_NODE> {
     #[inline]
     pub fn span(self) -> Span {
         self.element().span
+    }
+
+    pub fn tree(self) -> &'t Tree<L> {
+        self.tree
     }
 
     #[inline]
@@ -187,5 +198,20 @@ impl<'t, L: TreeLanguage> Token<'t, L> {
     #[inline]
     pub fn text(self) -> &'t str {
         self.tree.flat.text(&self.tree.expanded, self.index)
+    }
+}
+
+/// By all that a view shows of it and of its parts.
+impl<L: TreeLanguage, const IS_NODE: bool> Hash for View<'_, L, IS_NODE> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Tree { flat, expanded, .. } = self.tree;
+        for index in self.index..=self.index + self.element().descendants as usize {
+            let Element { kind, shape, is_typed, descendants, span, .. } = flat.elements[index];
+            (kind.0, is_typed, descendants, span.range).hash(hasher);
+            if shape != Shape::Node {
+                span.file.hash(hasher);
+                hasher.write(flat.text(expanded, index).as_bytes());
+            }
+        }
     }
 }

@@ -35,7 +35,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub fn intern(&self, types: &mut Types) -> TypeId {
+    pub fn intern(&self, types: &Types) -> TypeId {
         let ty = types.intern(self.base.clone());
         self.pointee
             .map_or(ty, |qualifiers| types.intern(Type::Pointer(Qualified { ty, qualifiers })))

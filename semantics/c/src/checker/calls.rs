@@ -4,9 +4,10 @@ use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node, Token, looks_like_macro};
 
+use super::bindings::Entry;
 use super::conversions::{Operand, Purpose};
 use super::overloads::{Candidate, Choice};
-use super::scopes::{Entry, Resolved};
+use super::scopes::Resolved;
 use super::undeclared::Usage;
 use super::{Checker, Voice};
 use crate::builtins::{Builtin, BuiltinKind, Side};
@@ -63,7 +64,7 @@ impl<'t> Checker<'t> {
         let is_plain_name = callee.kind() == Kind::Path && !callee.has(Kind::ColonColon);
         let (functions, builtin) = match &resolved.entry {
             Some(Entry::Functions(all)) => {
-                let extends = all.iter().all(|&id| self.function_traits[id].is_overloadable)
+                let extends = all.iter().all(|&id| self.facts.function_traits[id].is_overloadable)
                     && !(self.is_cpp && is_plain_name && self.hides_builtin(name));
                 (
                     all.to_vec(),
@@ -155,7 +156,7 @@ impl<'t> Checker<'t> {
         let arguments =
             if is_macro || self.is_cpp { arguments } else { self.passed_by_value(arguments) };
         let expr = self.unknown(arguments, span);
-        self.undeclared.macro_uses.extend(is_macro.then_some(expr));
+        self.mentions.macro_uses.extend(is_macro.then_some(expr));
         self.blame(expr, Obstacle::Undeclared(name.into()))
     }
 
@@ -186,7 +187,7 @@ impl<'t> Checker<'t> {
             };
         }
         // A header that we did not see may hide the variable behind a macro with arguments.
-        let is_callable = self.undeclared.is_open
+        let is_callable = self.ambient.is_open
             || self.is_vague(ty)
             || self
                 .pointee(ty)
@@ -226,7 +227,7 @@ impl<'t> Checker<'t> {
             && operands.iter().any(|it| self.mentions_unknown(it.ty));
         let is_closed = !self.is_cpp
             || call.is_launch
-            || (!self.undeclared.is_open
+            || (!self.ambient.is_open
                 && !is_dependent
                 && builtin.is_none_or(|it| {
                     it.availability().side == Side::Device && it.section != "Memory"
@@ -320,7 +321,7 @@ impl<'t> Checker<'t> {
         if candidates.iter().any(|candidate| candidate.takes(count)) {
             return true;
         }
-        if call.arguments.iter().any(|it| self.undeclared.macro_uses.contains(it))
+        if call.arguments.iter().any(|it| self.mentions.macro_uses.contains(it))
             && candidates.iter().any(|it| it.required > count)
         {
             return false;
@@ -357,7 +358,7 @@ impl<'t> Checker<'t> {
             let later = builtin.overloads().iter().find(|overload| {
                 overload.parameters.len() == operands.len()
                     && overload.parameters.iter().zip(operands).all(|(shape, &operand)| {
-                        let ty = shape.intern(&mut self.program.types);
+                        let ty = shape.intern(&self.program.types);
                         shape.pointee.is_none_or(|it| it.space != Space::Generic)
                             && self.fit(operand, ty).is_viable()
                     })
@@ -389,6 +390,7 @@ impl<'t> Checker<'t> {
             })
             .collect();
         if let Callee::Function(id) = candidate.callee {
+            self.want(id);
             for parameter in
                 self.program.functions[id].parameters.clone().into_iter().skip(arguments.len())
             {
@@ -417,8 +419,8 @@ impl<'t> Checker<'t> {
             Type::Reference(referent) => self.new_place(kind, referent, call.span),
             _ => {
                 let value = self.new_value(kind, result, call.span);
-                let is_const = matches!(callee, Callee::Function(id) if self.function_traits[id].has_const_result);
-                self.const_values.extend(is_const.then_some(value));
+                let is_const = matches!(callee, Callee::Function(id) if self.facts.function_traits[id].has_const_result);
+                self.facts.const_values.extend(is_const.then_some(value));
                 value
             }
         }
@@ -428,14 +430,14 @@ impl<'t> Checker<'t> {
     pub(super) fn check_side(&mut self, callee: Callee, side: Side, call: &Call<'_>) {
         let (name, caller) = (call.name, self.side());
         let function = match callee {
-            Callee::Function(id) if self.function_traits[id].is_uncertain => return,
+            Callee::Function(id) if self.facts.function_traits[id].is_uncertain => return,
             Callee::Function(id) => Some(&self.program.functions[id]),
             _ => None,
         };
         // The library, or a header that we did not see, may have a function of that name too.
-        let may_have_twin = self.undeclared.is_open && function.is_none_or(|it| it.body.is_none())
+        let may_have_twin = self.ambient.is_open && function.is_none_or(|it| !it.is_defined())
             || caller == Side::Host
-                && (self.undeclared.uses_std
+                && (self.ambient.uses_std
                     || call.arguments.iter().any(|&it| self.is_vague(self.ty(it))));
         let (needs, error) = match (caller, side) {
             _ if self.is_cpp
@@ -495,13 +497,17 @@ impl<'t> Checker<'t> {
             arguments[0] = self.in_memory(arguments[0]);
         }
         let arguments = &arguments[..];
+        let mut is_hidden = false;
         // Argument-dependent lookup may find one in any namespace.
-        for &namespace in &self.namespaces {
-            match self.bindings[namespace].names.get(name.as_str()) {
-                Some(Entry::Functions(all)) => functions.extend(all),
-                Some(_) => return Some(self.unknown(arguments, span)),
-                None => {}
-            }
+        for (_, entry) in self.bindings.in_namespaces(&name) {
+            let Entry::Functions(all) = entry else {
+                is_hidden = true;
+                break;
+            };
+            functions.extend(all);
+        }
+        if is_hidden {
+            return Some(self.unknown(arguments, span));
         }
         let operands: Vec<_> =
             arguments.iter().map(|&argument| self.operand_of(argument)).collect();

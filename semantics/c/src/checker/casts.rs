@@ -38,9 +38,9 @@ impl<'t> Checker<'t> {
         if cast != expr {
             self.program.exprs[cast].span = span;
         }
-        self.spellings.cast(cast, &specs);
+        self.facts.spellings.cast(cast, &specs);
         if qualifiers.is_const && matches!(self.kind(to), Type::Record(_)) {
-            self.const_values.insert(cast);
+            self.facts.const_values.insert(cast);
         }
         cast
     }
@@ -202,7 +202,7 @@ impl<'t> Checker<'t> {
             None => self.initializer(specs.base.ty, &list, specs.traits.is_dim3),
         };
         self.program.exprs[value].span = span;
-        self.spellings.cast(value, &specs);
+        self.facts.spellings.cast(value, &specs);
         value
     }
 

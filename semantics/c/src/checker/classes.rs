@@ -7,16 +7,16 @@ use cuf_syntax::c::{Kind, Node, Token};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+use super::bindings::Entry;
 use super::calls::Call;
 use super::constructors::FieldDefault;
 use super::overloads::Choice;
-use super::scopes::Entry;
 use super::{Checker, Voice};
 use crate::hir::*;
 use crate::types::{Qualified, Qualifiers, Space, Type, TypeId};
 
 /// A struct that may convert, construct or operate in ways of its own.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Class {
     /// The member functions of which we do not follow every overload. A constructor has the struct's name.
     pub(super) hidden: FxHashSet<SmolStr>,
@@ -52,7 +52,7 @@ impl<'t> Checker<'t> {
         if !defaults.is_empty()
             || names.any(|name| *name == record.name.text || name.starts_with("operator"))
         {
-            let class = self.classes.entry(id).or_default();
+            let class = self.facts.classes.or_default(id);
             class.dim3_fields =
                 defaults.iter().filter(|it| it.is_dim3).map(|it| it.index).collect();
         }
@@ -92,7 +92,7 @@ impl<'t> Checker<'t> {
         let is_chosen = !head.has(Kind::DefaultKw) && !self.head_has_word(&head, "delete");
         let name = self.member_name(&head).filter(|_| is_chosen);
         let is_friend = self.head_has_word(&head, "friend");
-        let class = self.classes.entry(id).or_default();
+        let class = self.facts.classes.or_default(id);
         if is_friend {
             return class
                 .friends
@@ -108,7 +108,7 @@ impl<'t> Checker<'t> {
     pub(super) fn has_friend(&self, arguments: &[ExprId], name: &str) -> bool {
         arguments.iter().any(|&it| {
             let ty = self.pointee(self.ty(it)).map_or(self.ty(it), |to| to.ty);
-            matches!(*self.kind(ty), Type::Record(id) if self.classes.get(&id).is_some_and(|it| it.friends.contains(name)))
+            matches!(*self.kind(ty), Type::Record(id) if self.facts.classes.get(&id).is_some_and(|it| it.friends.contains(name)))
         })
     }
 
@@ -183,7 +183,7 @@ impl<'t> Checker<'t> {
     pub(super) fn methods(&self, ty: TypeId, name: &str) -> Option<Vec<FunctionId>> {
         let Type::Record(id) = *self.kind(ty) else { return Some(Vec::new()) };
         let record = &self.program.records[id];
-        let class = self.classes.get(&id);
+        let class = self.facts.classes.get(&id);
         let is_hidden = record.is_open || class.is_some_and(|class| class.hidden.contains(name));
         let named = record
             .methods
@@ -241,7 +241,8 @@ impl<'t> Checker<'t> {
         let Type::Record(id) = *self.kind(ty) else { return ty == TypeId::UNKNOWN };
         let record = &self.program.records[id];
         let followed = record.methods.iter().map(|&it| &self.program.functions[it].name.text);
-        let mut names = followed.chain(self.classes.get(&id).into_iter().flat_map(|it| &it.hidden));
+        let mut names =
+            followed.chain(self.facts.classes.get(&id).into_iter().flat_map(|it| &it.hidden));
         let converts = |name: &SmolStr| {
             name.strip_prefix("operator").is_some_and(|rest| {
                 rest.starts_with(|it: char| it.is_alphabetic() || it == '_' || it == ':')

@@ -30,7 +30,7 @@ pub(super) struct FieldDefault<'t> {
 impl<'t> Checker<'t> {
     /// Whether objects of this type are made by constructors.
     pub(super) fn has_constructors(&self, ty: TypeId) -> bool {
-        matches!(*self.kind(ty), Type::Record(id) if self.classes.contains_key(&id)
+        matches!(*self.kind(ty), Type::Record(id) if self.facts.classes.contains_key(&id)
             && self.methods(ty, &self.program.records[id].name.text).is_none_or(|all| !all.is_empty()))
     }
 
@@ -67,7 +67,7 @@ impl<'t> Checker<'t> {
                     Form::Conversion => {
                         let parameter =
                             self.function_candidate(it).signature.parameters.first().copied();
-                        !self.function_traits[it].is_explicit
+                        !self.facts.function_traits[it].is_explicit
                             && parameter.is_some_and(|ty| {
                                 self.fit(first, ty) != Fit::Constructed
                                     && !self.is_other_class(ty, first.ty)
@@ -203,7 +203,8 @@ impl<'t> Checker<'t> {
             let field = &self.program.records[owner].fields[index as usize];
             let (field_type, is_dim3) = (
                 field.ty.ty,
-                self.classes
+                self.facts
+                    .classes
                     .get(&owner)
                     .is_some_and(|it| it.dim3_fields.contains(&(index as usize))),
             );

@@ -5,7 +5,7 @@ use cuf_syntax::c::{Kind, Node, Token, looks_like_macro};
 
 use super::Checker;
 use super::attributes::Attributes;
-use super::scopes::Entry;
+use super::bindings::Entry;
 use super::specifiers::{Site, Specs};
 use super::undeclared::Usage;
 use crate::builtins::BuiltinKind;
@@ -118,7 +118,12 @@ impl<'t> Checker<'t> {
             }
             (Kind::Caret, _) => TypeId::UNKNOWN,
             (Kind::Star, Type::Function(_))
-                if !self.is_cpp && !self.extensions.contains("__cl_clang_function_pointers") =>
+                if !self.is_cpp
+                    && !self
+                        .ambient
+                        .pragmas
+                        .extensions
+                        .contains("__cl_clang_function_pointers") =>
             {
                 self.error(&NOT_IN_OPENCL, span, "OpenCL C has no pointers to functions");
                 TypeId::UNKNOWN
@@ -164,7 +169,9 @@ impl<'t> Checker<'t> {
     }
 
     pub(super) fn refuse_variadic(&mut self, span: Span) {
-        if !self.is_cpp && !self.extensions.contains("__cl_clang_variadic_functions") {
+        if !self.is_cpp
+            && !self.ambient.pragmas.extensions.contains("__cl_clang_variadic_functions")
+        {
             self.error(&NOT_IN_OPENCL, span, "OpenCL C has no variable argument lists");
         }
     }
@@ -217,7 +224,7 @@ impl<'t> Checker<'t> {
             Type::Void | Type::Array(_, Length::Omitted) => true,
             Type::Record(id) => {
                 let record = &self.program.records[id];
-                !(record.is_defined || record.is_open || self.is_cpp || self.undeclared.is_open)
+                !(record.is_defined || record.is_open || self.is_cpp || self.ambient.is_open)
             }
             _ => false,
         }
@@ -296,7 +303,7 @@ impl<'t> Checker<'t> {
         let is_plain = self.innermost(declared.ty.ty) == specs.base.ty;
         let mut traits = if is_plain { specs.traits } else { Default::default() };
         traits.align = traits.align.max(declared.attributes.align);
-        self.typedef_traits.insert(id, traits);
+        self.facts.typedef_traits.insert(id, traits);
     }
 
     /// A typedef may be repeated, with the same type.

@@ -4,7 +4,8 @@ use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node, looks_like_macro};
 
-use super::scopes::{Entry, Resolved};
+use super::bindings::Entry;
+use super::scopes::Resolved;
 use super::specifiers::Site;
 use super::undeclared::Usage;
 use super::{Checker, Voice};
@@ -102,10 +103,7 @@ impl<'t> Checker<'t> {
         self.is_cpp
             && operands.iter().any(is_class)
             && (self.methods(self.ty(operands[0]), "operator,").is_none_or(|it| !it.is_empty())
-                || self
-                    .namespaces
-                    .iter()
-                    .any(|&it| self.bindings[it].names.contains_key("operator,")))
+                || !self.bindings.in_namespaces("operator,").is_empty())
     }
 
     fn path(&mut self, node: &Node<'t>) -> ExprId {
@@ -136,7 +134,7 @@ impl<'t> Checker<'t> {
             None => {
                 self.undeclared(token, Usage::Value);
                 let expr = self.unknown([], span);
-                self.undeclared.macro_uses.extend(looks_like_macro(name).then_some(expr));
+                self.mentions.macro_uses.extend(looks_like_macro(name).then_some(expr));
                 return self.blame(expr, Obstacle::Undeclared(name.into()));
             }
         };
@@ -152,13 +150,15 @@ impl<'t> Checker<'t> {
                 self.integer(value, TypeId::INT, span)
             }
             Symbol::Builtin(builtin) if builtin.kind == BuiltinKind::Variable => {
-                let ty = builtin.shape().intern(&mut self.program.types);
+                let ty = builtin.shape().intern(&self.program.types);
                 self.new_value(ExprKind::BuiltinVariable(builtin), ty, span)
             }
             Symbol::Function(id) if self.is_cpp => {
                 self.new_value(ExprKind::Function(id), TypeId::UNKNOWN, span)
             }
-            Symbol::Function(_) if self.extensions.contains("__cl_clang_function_pointers") => {
+            Symbol::Function(_)
+                if self.ambient.pragmas.extensions.contains("__cl_clang_function_pointers") =>
+            {
                 self.unknown([], span)
             }
             _ if self.is_cpp => self.unknown([], span),

@@ -5,8 +5,9 @@ use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node};
 use smallvec::smallvec;
 
+use super::bindings::Entry;
 use super::declarators::{Declared, Parameters};
-use super::scopes::{Entry, Owner};
+use super::scopes::Owner;
 use super::specifiers::{Site, Specs};
 use super::statements::Body;
 use super::{Checker, Voice};
@@ -33,7 +34,7 @@ pub(super) struct Traits {
 impl<'t> Checker<'t> {
     pub(super) fn function_definition(&mut self, node: &Node<'t>) -> Option<FunctionId> {
         let (id, scope) = self.function_head(node)?;
-        self.function_body(id, scope, &node.child(Kind::Block)?);
+        self.body_now_or_later(id, scope, node);
         Some(id)
     }
 
@@ -99,6 +100,8 @@ impl<'t> Checker<'t> {
             _ => Execution::Host,
         };
         let mut function = Function {
+            identity: Identity::default(),
+            is_deferred: false,
             name,
             span,
             execution,
@@ -165,8 +168,9 @@ impl<'t> Checker<'t> {
             }),
         };
         self.blame_attributes(Symbol::Function(id), attributes);
-        self.spellings.declare(Symbol::Function(id), specs);
-        if let Some(obstacle) = self.pragmas.arithmetic_obstacle().filter(|_| definition.is_some())
+        self.facts.spellings.declare(Symbol::Function(id), specs);
+        if let Some(obstacle) =
+            self.ambient.pragmas.arithmetic_obstacle().filter(|_| definition.is_some())
         {
             self.blame_symbol(Symbol::Function(id), obstacle);
         }
@@ -178,8 +182,8 @@ impl<'t> Checker<'t> {
             self.program.records[class].methods.push(id);
         }
         if let Owner::Scope(namespace) = owner {
-            self.bindings[parameters.scope].uses.push(namespace);
-            self.bindings[parameters.scope].is_member_of_used = true;
+            self.bindings.add_use(parameters.scope, namespace);
+            self.bindings.of_mut(parameters.scope).is_member_of_used = true;
         }
         let role = if definition.is_some() { Role::Definition } else { Role::Declaration };
         // A destructor's name is a use of its class's.
@@ -190,9 +194,16 @@ impl<'t> Checker<'t> {
         Some(id)
     }
 
-    fn add_function(&mut self, function: Function, traits: Traits) -> FunctionId {
+    fn add_function(&mut self, mut function: Function, traits: Traits) -> FunctionId {
+        function.identity = match &function.genericity {
+            Genericity::Instance { template, arguments } => {
+                self.instance_identity(self.program.functions[*template].identity, arguments)
+            }
+            _ => self.new_identity(&function.name.text),
+        };
+        self.note_if_found_late(&function);
         let id = self.program.functions.alloc(function);
-        self.function_traits.insert(id, traits);
+        self.facts.function_traits.insert(id, traits);
         id
     }
 
@@ -261,13 +272,16 @@ impl<'t> Checker<'t> {
         };
         let same = overloads.iter().copied().find(|&earlier| {
             let may_overload =
-                traits.is_overloadable || self.function_traits[earlier].is_overloadable;
+                traits.is_overloadable || self.facts.function_traits[earlier].is_overloadable;
             !may_overload || self.is_same_function(earlier, &function, traits)
         });
         if let Some(earlier) = same
             && self.merge_function(earlier, &function, traits)
         {
             return earlier;
+        }
+        if let Some(&first) = overloads.first() {
+            self.note_extension(self.program.functions[first].identity);
         }
         let id = self.add_function(function, traits);
         overloads.retain(|&mut other| Some(other) != same || self.is_cpp);
@@ -278,7 +292,8 @@ impl<'t> Checker<'t> {
     }
 
     fn is_same_function(&self, earlier: FunctionId, new: &Function, traits: Traits) -> bool {
-        let (old, old_traits) = (&self.program.functions[earlier], self.function_traits[earlier]);
+        let (old, old_traits) =
+            (&self.program.functions[earlier], self.facts.function_traits[earlier]);
         let text = |id: &VariableId| self.program.type_text(self.program.variables[*id].ty.ty);
         let ty = |id: &VariableId| self.program.variables[*id].ty.ty;
         // Templates have parameters of their own, which can only be told apart by name.
@@ -299,7 +314,7 @@ impl<'t> Checker<'t> {
     /// Returns false if the two cannot be one function.
     fn merge_function(&mut self, earlier: FunctionId, new: &Function, traits: Traits) -> bool {
         let (old, old_traits) =
-            (self.program.functions[earlier].clone(), self.function_traits[earlier]);
+            (self.program.functions[earlier].clone(), self.facts.function_traits[earlier]);
         let variables = &self.program.variables;
         let agree = self.are_compatible(old.result, new.result)
             && old.parameters.len() == new.parameters.len()
@@ -320,11 +335,15 @@ impl<'t> Checker<'t> {
             let default = variables[before].initializer.or(variables[after].initializer);
             (variables[before].initializer, variables[after].initializer) = (default, default);
         }
+        if old.genericity == Genericity::Template {
+            self.note_extension(old.identity);
+        }
         let (kept, other) = if traits.is_defined { (new, &old) } else { (&old, new) };
         let is_plain = |it: &Function| {
             it.execution == if self.is_cpp { Execution::Host } else { Execution::Device }
         };
         self.program.functions[earlier] = Function {
+            identity: old.identity,
             execution: if is_plain(kept) { other.execution } else { kept.execution },
             c_linkage: kept.c_linkage || other.c_linkage,
             is_noinline: kept.is_noinline || other.is_noinline,
@@ -333,17 +352,20 @@ impl<'t> Checker<'t> {
             required_block: kept.required_block.or(other.required_block),
             ..kept.clone()
         };
-        self.function_traits[earlier] = Traits {
-            is_uncertain: traits.is_uncertain || old_traits.is_uncertain,
-            is_defined: traits.is_defined || old_traits.is_defined,
-            ..traits
-        };
+        self.facts.function_traits.insert(
+            earlier,
+            Traits {
+                is_uncertain: traits.is_uncertain || old_traits.is_uncertain,
+                is_defined: traits.is_defined || old_traits.is_defined,
+                ..traits
+            },
+        );
         true
     }
 
     /// `scope` holds the parameters, and becomes the body's outermost scope.
     pub(super) fn function_body(&mut self, id: FunctionId, scope: ScopeId, block: &Node<'t>) {
-        let (function, traits) = (&self.program.functions[id], self.function_traits[id]);
+        let (function, traits) = (&self.program.functions[id], self.facts.function_traits[id]);
         let is_block = function.name.text.is_empty();
         let voice = match function.execution {
             _ if !self.is_cpp => Voice::Full,
@@ -353,6 +375,7 @@ impl<'t> Checker<'t> {
         };
         let body = Body {
             function: Some(id),
+            holder: Some(Identity { piece: Identity::LOCAL, ..function.identity }),
             named_function: if is_block { self.body.named_function } else { Some(id) },
             outermost: Some(scope),
             may_be_kernel: function.execution == Execution::Kernel || traits.is_uncertain,
@@ -380,15 +403,15 @@ impl<'t> Checker<'t> {
         }
         let outer = std::mem::replace(&mut self.body, body);
         let templates = self.templates.enter_body();
-        let was_open = self.undeclared.is_open;
-        self.undeclared.is_open |= traits.has_unseen_names;
+        let was_open = self.ambient.is_open;
+        self.ambient.is_open |= traits.has_unseen_names;
         let statement = self.no_louder_than(voice, |this| {
             this.within(scope, |this| match owner {
                 Some(record) => this.member_body(id, record, block),
                 None => this.body_block(block),
             })
         });
-        self.undeclared.is_open = was_open;
+        self.ambient.is_open = was_open;
         self.templates.leave_body(templates);
         let body = std::mem::replace(&mut self.body, outer);
         let function = &mut self.program.functions[id];
@@ -415,6 +438,8 @@ impl<'t> Checker<'t> {
             },
         };
         let function = Function {
+            identity: Identity::default(),
+            is_deferred: false,
             name: self.name_or_blank(None, span),
             span,
             execution: Execution::Device,

@@ -47,7 +47,7 @@ impl<'t> Checker<'t> {
         }
         let types: Vec<_> = arguments.iter().map(|&argument| self.ty(argument)).collect();
         if let (Some("as"), &[only]) = (name.split('_').next(), &arguments[..]) {
-            let to = builtin.shape().intern(&mut self.program.types);
+            let to = builtin.shape().intern(&self.program.types);
             return self.reinterpret(only, to, span);
         }
         let result = match name.split('_').next() {

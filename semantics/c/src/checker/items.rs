@@ -2,8 +2,8 @@
 
 use cuf_syntax::c::{Kind, Node, Token, looks_like_macro};
 
+use super::bindings::{Entry, FILE_SCOPE};
 use super::classes::operator_name;
-use super::scopes::Entry;
 use super::specifiers::Site;
 use super::undeclared::Usage;
 use super::{Checker, Voice};
@@ -90,7 +90,7 @@ impl<'t> Checker<'t> {
                     let scope = self.new_scope(span);
                     self.bind(name.text.clone(), Entry::Symbol(Symbol::Namespace(scope)));
                     self.program.scopes[scope].name = name;
-                    self.namespaces.push(scope);
+                    self.bindings.of_mut(scope).is_namespace = true;
                     scope
                 }
             };
@@ -111,19 +111,15 @@ impl<'t> Checker<'t> {
         }
         match resolved.entry {
             Some(Entry::Symbol(Symbol::Namespace(scope))) => {
-                let mut used = self.bindings[scope].uses.clone();
-                used.push(scope);
-                let uses = &mut self.bindings[self.scope].uses;
-                uses.extend(used);
-                uses.sort_unstable();
-                uses.dedup();
+                let used: Vec<_> = self.bindings.uses(scope).chain([scope]).collect();
+                used.into_iter().for_each(|it| self.bindings.add_use(self.scope, it));
             }
             _ if node.has(Kind::NamespaceKw) => {
-                self.undeclared.uses_std |= name == "std";
-                self.undeclared.is_open |= name != "std";
+                self.ambient.uses_std |= name == "std";
+                self.ambient.is_open |= name != "std";
             }
             Some(Entry::Symbol(Symbol::Builtin(_))) => {
-                self.bindings[self.scope].builtins.push(name)
+                self.bindings.of_mut(self.scope).builtins.push(name)
             }
             Some(entry) if self.declared_here(&name).is_none() => self.bind(name, entry),
             _ => self.bind(name, Entry::Opaque),
@@ -154,7 +150,7 @@ impl<'t> Checker<'t> {
                 Kind::RParen | Kind::RBracket | Kind::RBrace => depth = depth.saturating_sub(1),
                 Kind::OperatorKw if !in_function && self.body.owner.is_none() => {
                     let name = operator_name(tokens[index..].iter().map(|word| word.text()));
-                    self.within(self.namespaces[0], |this| this.bind(name, Entry::Opaque));
+                    self.within(FILE_SCOPE, |this| this.bind(name, Entry::Opaque));
                 }
                 Kind::Ident => {
                     let name = self.name(token).text;

@@ -68,9 +68,11 @@ impl Checker<'_> {
             let ty = self.innermost(field.ty.ty);
             let reason = match *self.kind(ty) {
                 Type::Record(inner) => return self.unfit_member(inner, seen),
-                _ if self.size_like_fields.contains(&(record, index)) => SIZE_LIKE,
+                _ if self.facts.size_like_fields.contains_key(&(record, index)) => SIZE_LIKE,
                 Type::Pointer(_) if self.before(200) => "a pointer in a struct needs OpenCL C 2.0",
-                Type::Scalar(Scalar::Half) if !self.extensions.contains("cl_khr_fp16") => {
+                Type::Scalar(Scalar::Half)
+                    if !self.ambient.pragmas.extensions.contains("cl_khr_fp16") =>
+                {
                     "`half` needs `cl_khr_fp16`"
                 }
                 _ => self.unfit_reason(ty)?,

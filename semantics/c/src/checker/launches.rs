@@ -4,9 +4,9 @@ use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node};
 
+use super::bindings::Entry;
 use super::calls::{Call, callee_path};
 use super::conversions::Fit;
-use super::scopes::Entry;
 use super::{Checker, Voice};
 use crate::hir::*;
 use crate::rules::{INVALID_LAUNCH, NOT_A_KERNEL};
@@ -33,7 +33,7 @@ impl<'t> Checker<'t> {
         let (kernel, arguments) = self.launched_kernel(callee, arguments, span);
         let [grid, block, ref rest @ ..] = settings[..] else {
             // A macro that we do not know may stand for all of them.
-            if !settings.iter().any(|it| self.undeclared.macro_uses.contains(it)) {
+            if !settings.iter().any(|it| self.mentions.macro_uses.contains(it)) {
                 self.launch_error(span, "a launch needs a grid and a block".to_owned());
             }
             return self.unknown(arguments, span);
@@ -111,7 +111,7 @@ impl<'t> Checker<'t> {
         let (name, name_span) = (resolved.token.text(), resolved.token.span());
         let may_be_kernel = |id: &FunctionId| {
             self.program.functions[*id].execution == Execution::Kernel
-                || self.function_traits[*id].is_uncertain
+                || self.facts.function_traits[*id].is_uncertain
         };
         let kernels: Vec<_> = all.iter().copied().filter(may_be_kernel).collect();
         if kernels.is_empty() {

@@ -62,7 +62,7 @@ impl<'t> Checker<'t> {
             Some((Constant::Integer(value), ty)) => {
                 let literal = self.integer(value, ty.id(), span);
                 if self.is_cpp && ty.size() == 8 {
-                    self.spellings.literal(
+                    self.facts.spellings.literal(
                         literal,
                         if cleaned.contains("ll") { Spelling::Long } else { Spelling::Short },
                     );
@@ -70,7 +70,7 @@ impl<'t> Checker<'t> {
                 literal
             }
             Some((Constant::Float(value), mut ty)) => {
-                if ty == Scalar::Double && self.disabled.contains(&"cl_khr_fp64") {
+                if ty == Scalar::Double && self.setting.disables("cl_khr_fp64") {
                     ty = Scalar::Float;
                 }
                 self.require_half(ty.id(), span, "a `half` constant");

@@ -1,7 +1,7 @@
 //! The functions that a call in C++ can mean, beside or instead of those that its name finds.
 
 use super::Checker;
-use super::scopes::Entry;
+use super::bindings::{Entry, FILE_SCOPE};
 use crate::hir::{ExprId, FunctionId, ScopeId, Symbol};
 use crate::types::Type;
 
@@ -18,13 +18,13 @@ impl Checker<'_> {
             return None;
         }
         if let Some(horizon) = self.templates.horizon {
-            let is_earlier = |id: &FunctionId| (id.into_raw().into_u32() as usize) < horizon;
+            let is_earlier = |id: &FunctionId| id.into_raw().into_u32() < horizon;
             if functions.iter().any(is_earlier) || self.builtin(name).is_some() {
                 functions.retain(is_earlier);
             }
         }
         for namespace in arguments.iter().filter_map(|&it| self.namespace_of(it)) {
-            match self.bindings[namespace].names.get(name) {
+            match self.bindings.get(namespace, name) {
                 Some(Entry::Functions(more)) => functions.extend(more),
                 Some(Entry::Opaque) => return None,
                 _ => {}
@@ -37,9 +37,10 @@ impl Checker<'_> {
 
     /// Whether some namespace has a function of this name, which an argument may lead to.
     pub(super) fn is_in_a_namespace(&self, name: &str) -> bool {
-        self.namespaces[1..]
+        self.bindings
+            .in_namespaces(name)
             .iter()
-            .any(|&it| matches!(self.bindings[it].names.get(name), Some(Entry::Functions(_))))
+            .any(|it| it.0 != FILE_SCOPE && matches!(it.1, Entry::Functions(_)))
     }
 
     fn namespace_of(&self, argument: ExprId) -> Option<ScopeId> {
@@ -50,23 +51,22 @@ impl Checker<'_> {
                 Type::Array(element, _) => ty = element,
                 Type::Record(id) => break Symbol::Record(id),
                 Type::Enum(id) => break Symbol::Enum(id),
-                Type::Vector(..) => return Some(self.namespaces[0]),
+                Type::Vector(..) => return Some(FILE_SCOPE),
                 _ => return None,
             }
         };
-        let mut around = std::iter::successors(self.homes.get(&symbol).copied(), |&it| {
+        let mut around = std::iter::successors(self.facts.homes.get(&symbol).copied(), |&it| {
             self.program.scopes[it].parent
         });
-        around.find(|it| self.namespaces.contains(it))
+        around.find(|it| self.bindings.of(*it).is_namespace)
     }
 
     /// Whether a namespace's own function hides the builtin of its name, which lives in the file's scope.
     pub(super) fn hides_builtin(&self, name: &str) -> bool {
-        let mut scopes = self.enclosing_scopes().map(|scope| (scope, &self.bindings[scope]));
-        let nearest = scopes
-            .find(|(_, it)| it.names.contains_key(name) || it.builtins.iter().any(|it| it == name));
-        nearest.is_some_and(|(scope, it)| {
-            scope != self.namespaces[0] && !it.builtins.iter().any(|it| it == name)
-        })
+        let is_brought = |scope| self.bindings.of(scope).builtins.iter().any(|it| it == name);
+        let nearest = self
+            .enclosing_scopes()
+            .find(|&it| self.bindings.get(it, name).is_some() || is_brought(it));
+        nearest.is_some_and(|it| it != FILE_SCOPE && !is_brought(it))
     }
 }

@@ -1,9 +1,10 @@
-//! Resolves names and types expressions, in one pass over the tree.
+//! Resolves names and types expressions, one [layer](layer) at a time.
 //!
 //! A mistake is reported once and yields something unknown, which no later check objects to.
 
 mod accounted;
 mod attributes;
+pub(crate) mod bindings;
 mod calls;
 mod casts;
 mod classes;
@@ -14,10 +15,12 @@ mod declarators;
 mod expressions;
 mod functions;
 mod generic_builtins;
+mod identities;
 mod initializers;
 mod items;
 mod kernels;
 mod launches;
+mod layer;
 mod literals;
 mod lookup;
 mod members;
@@ -34,109 +37,41 @@ mod spellings;
 mod statements;
 mod syntax;
 mod templates;
-mod undeclared;
+pub(crate) mod undeclared;
 mod variables;
 
-use std::rc::Rc;
-
 use cuf_base::diagnostic::{Diagnostic, Rule};
-use cuf_syntax::c::Parse;
-use cuf_syntax::{Span, TextRange};
-use la_arena::ArenaMap;
-use rustc_hash::{FxHashMap, FxHashSet};
-use smol_str::SmolStr;
+use cuf_syntax::Span;
+use cuf_syntax::tree::NodeId;
 
-use self::overloads::Candidate;
-use self::scopes::Bindings;
+use self::bindings::Bindings;
+use self::layer::{Ambient, Facts};
+pub(crate) use self::layer::{Layer, Setting, Sources};
+pub(crate) use self::pragmas::pragma_words;
 use self::statements::Body;
 use self::templates::Templates;
-use self::undeclared::Undeclared;
-pub(super) use self::undeclared::is_system_header;
-use super::builtins::Builtin;
-use super::dialect::Dialect;
+use self::undeclared::Mentions;
 use super::hir::*;
 use super::types::{Qualified, Qualifiers, Space, Type, TypeId};
 
-/// `is_fragment` says that the file is a header, whose includer may declare anything.
-/// `disabled` lists the extensions and features whose macros the user has removed.
-pub(super) fn check(
-    tree: &Parse,
-    dialect: Dialect,
-    is_fragment: bool,
-    disabled: &[&str],
-) -> Program {
-    let mut program = Program { dialect, ..Program::default() };
-    let start = Span::new(tree.file, TextRange::default());
-    let name = Name { text: SmolStr::default(), span: start };
-    let scope =
-        program.scopes.alloc(Scope { parent: None, name, spans: Vec::new(), symbols: Vec::new() });
-    let mut checker = Checker {
-        tree,
-        program,
-        is_cpp: !dialect.is_opencl(),
-        disabled,
-        bindings: ArenaMap::from_iter([(scope, Bindings::default())]),
-        scope,
-        namespaces: vec![scope],
-        body: Body::default(),
-        voice: Voice::Full,
-        c_linkage: false,
-        extensions: FxHashSet::default(),
-        half_disabled_at: None,
-        pragmas: pragmas::Pragmas::default(),
-        undeclared: Undeclared::new(tree, dialect, is_fragment),
-        templates: Templates::default(),
-        function_traits: ArenaMap::default(),
-        typedef_traits: ArenaMap::default(),
-        size_like_fields: FxHashSet::default(),
-        classes: FxHashMap::default(),
-        homes: FxHashMap::default(),
-        const_values: FxHashSet::default(),
-        spellings: Default::default(),
-        varying_constants: FxHashSet::default(),
-        enum_scopes: ArenaMap::default(),
-        candidates: FxHashMap::default(),
-    };
-    checker.items(&tree.view());
-    checker.finish_instances();
-    checker.excuse_host_names();
-    checker.program
-}
-
+/// One layer in the making.
 struct Checker<'t> {
-    tree: &'t Parse,
-    program: Program,
+    sources: Sources<'t>,
+    setting: &'t Setting,
     is_cpp: bool,
-    disabled: &'t [&'t str],
-    bindings: ArenaMap<ScopeId, Bindings>,
+    program: Program,
+    bindings: Bindings,
+    mentions: Mentions,
+    facts: Facts,
+    templates: Templates,
+    ambient: Ambient,
     scope: ScopeId,
-    /// The file's scope, and each namespace.
-    namespaces: Vec<ScopeId>,
     body: Body,
     voice: Voice,
     /// Inside `extern "C"`.
     c_linkage: bool,
-    /// Those that a pragma has enabled.
-    extensions: FxHashSet<SmolStr>,
-    /// The last pragma that disabled `cl_khr_fp16`.
-    half_disabled_at: Option<cuf_syntax::Span>,
-    pragmas: pragmas::Pragmas,
-    undeclared: Undeclared,
-    templates: Templates<'t>,
-    function_traits: ArenaMap<FunctionId, functions::Traits>,
-    typedef_traits: ArenaMap<TypedefId, specifiers::Traits>,
-    /// Fields declared as `size_t` or its kin, whose size the host cannot know.
-    size_like_fields: FxHashSet<(RecordId, u32)>,
-    classes: FxHashMap<RecordId, classes::Class>,
-    /// The values of a `const` class type, whose `const` member functions are called.
-    const_values: FxHashSet<ExprId>,
-    spellings: spellings::Spellings,
-    /// The scope that declares each record and enum.
-    homes: FxHashMap<Symbol, ScopeId>,
-    /// `const` variables whose initializers are no constants.
-    varying_constants: FxHashSet<VariableId>,
-    enum_scopes: ArenaMap<EnumId, ScopeId>,
-    candidates: FxHashMap<&'static Builtin, Rc<[Candidate]>>,
+    /// The definitions in this piece whose bodies are typed apart.
+    waiting: Vec<NodeId>,
 }
 
 /// Which diagnostics are kept.
@@ -186,7 +121,7 @@ impl Checker<'_> {
 
     /// Whether a feature of OpenCL C 2.0 is there; in 3.0 each is optional.
     fn has_feature(&self, feature: &str) -> bool {
-        self.since(200) && !self.disabled.contains(&feature)
+        self.since(200) && !self.setting.disables(feature)
     }
 
     fn kind(&self, ty: TypeId) -> &Type {
@@ -228,7 +163,9 @@ impl Checker<'_> {
     fn is_vague(&self, ty: TypeId) -> bool {
         match *self.kind(ty) {
             Type::Unknown => true,
-            Type::Record(id) => self.program.records[id].is_open || self.classes.contains_key(&id),
+            Type::Record(id) => {
+                self.program.records[id].is_open || self.facts.classes.contains_key(&id)
+            }
             _ => false,
         }
     }

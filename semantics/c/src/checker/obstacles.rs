@@ -15,12 +15,12 @@ const MAX_QUOTED_TOKENS: usize = 16;
 impl<'t> Checker<'t> {
     /// Gives `expr` back. The first obstacle that is noted for it stays.
     pub(super) fn blame(&mut self, expr: ExprId, obstacle: Obstacle) -> ExprId {
-        self.program.obstacles.exprs.entry(expr).or_insert(obstacle);
+        self.program.obstacles.exprs.insert_first(expr, obstacle);
         expr
     }
 
     pub(super) fn blame_symbol(&mut self, symbol: Symbol, obstacle: Obstacle) {
-        self.program.obstacles.symbols.entry(symbol).or_insert(obstacle);
+        self.program.obstacles.symbols.insert_first(symbol, obstacle);
     }
 
     pub(super) fn blame_attributes(&mut self, symbol: Symbol, attributes: &Attributes) {

@@ -57,7 +57,7 @@ impl<'t> Checker<'t> {
         };
         let has_class = self.is_cpp
             && types.iter().any(|&ty| matches!(self.kind(ty), Type::Record(_)))
-            && self.undeclared.is_open;
+            && self.ambient.is_open;
         let Some(reason) =
             refusal.filter(|_| !has_class && !types.iter().any(|&ty| self.may_overload(ty)))
         else {

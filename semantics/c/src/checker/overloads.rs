@@ -1,12 +1,15 @@
 //! Choosing among the functions of one name.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Checker;
 use super::conversions::{Fit, Operand};
-use crate::builtins::{Builtin, Side};
+use crate::builtins::{Builtin, Overload, Side};
+use crate::digest;
 use crate::hir::{Callee, Execution, FunctionId, Genericity, Symbol, VariableId};
 use crate::types::{Scalar, Signature, TypeId};
 
@@ -39,29 +42,25 @@ type Fits = SmallVec<[Fit; 8]>;
 
 impl Checker<'_> {
     /// The overloads that this version has.
-    pub(super) fn builtin_candidates(&mut self, builtin: &'static Builtin) -> Rc<[Candidate]> {
-        if let Some(known) = self.candidates.get(builtin) {
-            return known.clone();
-        }
-        let mut candidates = Vec::new();
-        for overload in builtin.overloads() {
-            if self.is_enabled(overload.availability) {
-                let types = &mut self.program.types;
-                let parameters: Box<[_]> =
-                    overload.parameters.iter().map(|shape| shape.intern(types)).collect();
-                candidates.push(Candidate {
-                    callee: Callee::Builtin(builtin),
-                    required: parameters.len(),
-                    signature: Signature {
-                        result: overload.result.intern(types),
-                        parameters,
-                        variadic: overload.variadic,
-                    },
-                    side: overload.availability.side,
-                });
-            }
-        }
-        self.candidates.entry(builtin).or_insert(candidates.into()).clone()
+    pub(super) fn builtin_candidates(&self, builtin: &'static Builtin) -> Rc<[Candidate]> {
+        type Known = FxHashMap<(&'static Builtin, u64), Rc<[Candidate]>>;
+        thread_local!(static KNOWN: RefCell<Known> = RefCell::default());
+        let types = &self.program.types;
+        let candidate = |overload: &Overload| Candidate {
+            callee: Callee::Builtin(builtin),
+            required: overload.parameters.len(),
+            signature: Signature {
+                result: overload.result.intern(types),
+                parameters: overload.parameters.iter().map(|shape| shape.intern(types)).collect(),
+                variadic: overload.variadic,
+            },
+            side: overload.availability.side,
+        };
+        let enabled = || builtin.overloads().iter().filter(|it| self.is_enabled(it.availability));
+        let key = (builtin, digest((self.setting.dialect, &self.setting.disabled)));
+        KNOWN.with_borrow_mut(|known| {
+            known.entry(key).or_insert_with(|| enabled().map(candidate).collect()).clone()
+        })
     }
 
     pub(super) fn function_candidate(&self, id: FunctionId) -> Candidate {
@@ -166,7 +165,7 @@ impl Checker<'_> {
         };
         let parameter = self.program.functions[id].parameters.get(index);
         parameter
-            .and_then(|&it| self.spellings.of(Symbol::Variable(it)))
+            .and_then(|&it| self.facts.spellings.of(Symbol::Variable(it)))
             .is_some_and(|it| it != given)
     }
 

@@ -61,7 +61,7 @@ impl Checker<'_> {
             expr
         } else {
             let mut ty = ty.unqualified();
-            ty.qualifiers.is_const = self.const_values.contains(&expr);
+            ty.qualifiers.is_const = self.facts.const_values.contains(&expr);
             self.new_place(ExprKind::Temporary(expr), ty, span)
         }
     }
@@ -298,7 +298,7 @@ impl Checker<'_> {
         let variable = &self.program.variables[id];
         match self.program.constant_initializer(id) {
             _ if *self.kind(variable.ty.ty) == Type::Opaque(Opaque::Sampler) => true,
-            Some(_) => self.varying_constants.contains(&id),
+            Some(_) => self.facts.varying_constants.contains_key(&id),
             None if variable.storage == Storage::Parameter => true,
             None => !variable.ty.qualifiers.is_const || !self.is_cpp,
         }

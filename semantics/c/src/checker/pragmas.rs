@@ -1,6 +1,10 @@
 //! The pragmas that change what code means. Compilers ignore those that they do not know, as we do.
 
+use std::sync::Arc;
+
+use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node};
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::Checker;
@@ -8,8 +12,12 @@ use crate::hir::Symbol;
 use crate::obstacles::Obstacle;
 
 /// What is in force. An `Err` holds the words of a pragma that we do not follow.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Pragmas {
+    /// Those that are enabled.
+    pub(super) extensions: FxHashSet<SmolStr>,
+    /// The last pragma that disabled `cl_khr_fp16`.
+    pub(super) half_disabled_at: Option<Span>,
     /// The greatest alignment of a field.
     packing: Option<Result<u64, SmolStr>>,
     /// What `pack(push)` has saved, with its label.
@@ -64,28 +72,24 @@ impl<'t> Checker<'t> {
     /// Carries out a pragma. Gives its count, if it asks to unroll a loop.
     pub(super) fn pragma(&mut self, node: &Node<'t>) -> Option<u32> {
         let token = node.token(Kind::PragmaLine)?;
-        let line = token.text();
-        let line = line.split("//").next().unwrap_or(line);
-        let words: Vec<_> = line
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|word| !word.is_empty())
-            .collect();
+        let words = pragma_words(token.text());
         let text = || SmolStr::from(words[1..].join(" "));
-        if let ["OPENCL", "EXTENSION", "all" | "cl_khr_fp16", "disable"] = words[1..] {
-            self.half_disabled_at = Some(token.span());
-        }
         match words[1..] {
-            ["OPENCL", "EXTENSION", "all", "disable"] => self.extensions.clear(),
-            ["OPENCL", "EXTENSION", name, "enable"] => _ = self.extensions.insert(name.into()),
-            ["OPENCL", "EXTENSION", name, "disable"] => _ = self.extensions.remove(name),
             ["unroll"] => return Some(0),
             ["unroll", count] => return count.parse().ok(),
             ["nounroll"] => return Some(1),
-            ["pack", ref rest @ ..] => {
-                let definitions = &self.tree.preprocessed.definitions;
-                self.pragmas
-                    .pack(rest, text(), |word| definitions.iter().any(|it| it.name == word));
-            }
+            _ => {}
+        }
+        let pragmas = Arc::make_mut(&mut self.ambient.pragmas);
+        if let ["OPENCL", "EXTENSION", "all" | "cl_khr_fp16", "disable"] = words[1..] {
+            pragmas.half_disabled_at = Some(token.span());
+        }
+        match words[1..] {
+            ["OPENCL", "EXTENSION", "all", "disable"] => pragmas.extensions.clear(),
+            ["OPENCL", "EXTENSION", name, "enable"] => _ = pragmas.extensions.insert(name.into()),
+            ["OPENCL", "EXTENSION", name, "disable"] => _ = pragmas.extensions.remove(name),
+            ["pack", ref rest @ ..] => pragmas
+                .pack(rest, text(), |word| self.setting.pack_macros.iter().any(|it| it == word)),
             // Not to fuse is right everywhere, so the pragma's scope need not be followed.
             ["OPENCL" | "STDC", "FP_CONTRACT", "OFF"] | ["fp_contract", "off"] => {
                 self.program.forbids_fusion = true
@@ -93,13 +97,13 @@ impl<'t> Checker<'t> {
             ["clang", "fp", ref rest @ ..] => {
                 self.program.forbids_fusion |= rest.windows(2).any(|it| it == ["contract", "off"]);
                 if rest.contains(&"eval_method") && !rest.contains(&"source") {
-                    self.pragmas.other_rounding = Some(text());
+                    pragmas.other_rounding = Some(text());
                 }
             }
             ["STDC", "FENV_ROUND", "FE_TONEAREST" | "FE_DYNAMIC"]
-            | ["OPENCL", "SELECT_ROUNDING_MODE", "rte"] => self.pragmas.other_rounding = None,
+            | ["OPENCL", "SELECT_ROUNDING_MODE", "rte"] => pragmas.other_rounding = None,
             ["STDC", "FENV_ROUND", ..] | ["OPENCL", "SELECT_ROUNDING_MODE", ..] => {
-                self.pragmas.other_rounding = Some(text());
+                pragmas.other_rounding = Some(text());
                 if let Some(function) = self.body.function {
                     self.blame_symbol(Symbol::Function(function), Obstacle::Pragma(text()));
                 }
@@ -108,12 +112,18 @@ impl<'t> Checker<'t> {
                 "ms_struct" | "scalar_storage_order" | "options",
                 ..,
                 "off" | "reset" | "default" | "natural",
-            ] => self.pragmas.other_layout = None,
+            ] => pragmas.other_layout = None,
             ["ms_struct" | "scalar_storage_order", ..] | ["options", "align", ..] => {
-                self.pragmas.other_layout = Some(text())
+                pragmas.other_layout = Some(text())
             }
             _ => {}
         }
         None
     }
+}
+
+/// The first is `pragma`.
+pub(crate) fn pragma_words(line: &str) -> Vec<&str> {
+    let line = line.split("//").next().unwrap_or(line);
+    line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()).collect()
 }

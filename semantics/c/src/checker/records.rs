@@ -3,8 +3,8 @@
 use cuf_syntax::c::{Kind, Node, Token};
 
 use super::attributes::Attributes;
+use super::bindings::{Class, Entry, FILE_SCOPE};
 use super::constructors::FieldDefault;
-use super::scopes::Entry;
 use super::specifiers::Site;
 use super::{Checker, Voice};
 use crate::hir::{Enum, Enumerator, Field, Name, Record, RecordId, Role, Symbol};
@@ -46,9 +46,9 @@ impl<'t> Checker<'t> {
                 }
                 let id = self.new_record(name.clone(), node.first_token_kind() == Kind::UnionKw);
                 // A header that we did not see may define it, at file scope.
-                let is_foreign = members.is_none() && (self.is_cpp || self.undeclared.is_open);
+                let is_foreign = members.is_none() && (self.is_cpp || self.ambient.is_open);
                 self.program.records[id].is_open = is_foreign;
-                let scope = if is_foreign && !declares { self.namespaces[0] } else { self.scope };
+                let scope = if is_foreign && !declares { FILE_SCOPE } else { self.scope };
                 self.within(scope, |this| this.bind_tag(&name, Symbol::Record(id)));
                 id
             }
@@ -56,6 +56,7 @@ impl<'t> Checker<'t> {
         self.note_tag(token.as_ref(), Symbol::Record(id), members.is_some(), declares);
         if let Some(members) = members {
             let span = node.span();
+            self.note_extension(self.program.records[id].identity);
             let record = &mut self.program.records[id];
             (record.name, record.span, record.is_open) = (name, span, node.has(Kind::Bases));
             let mut attributes = Attributes::default();
@@ -76,7 +77,9 @@ impl<'t> Checker<'t> {
     }
 
     pub(super) fn new_record(&mut self, name: Name, is_union: bool) -> RecordId {
+        let identity = self.new_identity(&name.text);
         self.program.records.alloc(Record {
+            identity,
             span: name.span,
             name,
             is_union,
@@ -92,17 +95,17 @@ impl<'t> Checker<'t> {
 
     fn find_tag(&self, name: &Name, declares: bool) -> Option<Symbol> {
         match declares {
-            true => self.bindings[self.scope].tags.get(&name.text).copied(),
+            true => self.bindings.tag(self.scope, &name.text),
             false => self.lookup_tag(&name.text),
         }
     }
 
     fn bind_tag(&mut self, name: &Name, symbol: Symbol) {
-        self.homes.insert(symbol, self.scope);
+        self.facts.homes.insert(symbol, self.scope);
         if name.text.is_empty() {
             return;
         }
-        self.bindings[self.scope].tags.insert(name.text.clone(), symbol);
+        self.bindings.insert(self.scope, Class::Tag, name.text.clone(), Entry::Symbol(symbol));
         if self.is_cpp && self.declared_here(&name.text).is_none() {
             self.bind(name.text.clone(), Entry::Symbol(symbol));
         } else {
@@ -224,7 +227,10 @@ impl<'t> Checker<'t> {
             self.blame_attributes(Symbol::Record(id), &declared.attributes);
             self.blame_type(Symbol::Record(id), declared.ty.ty, node);
             let is_bit_field = init.has(Kind::BitWidth);
-            if is_bit_field && !self.is_cpp && !self.extensions.contains("__cl_clang_bitfields") {
+            if is_bit_field
+                && !self.is_cpp
+                && !self.ambient.pragmas.extensions.contains("__cl_clang_bitfields")
+            {
                 self.error(&NOT_IN_OPENCL, name.span, "OpenCL C has no bit-fields");
             }
             if is_bit_field {
@@ -238,9 +244,9 @@ impl<'t> Checker<'t> {
             {
                 self.redeclared(&name, Symbol::Field(id, earlier as u32), "is already a member");
             }
-            self.spellings.declare(Symbol::Field(id, index), &specs);
+            self.facts.spellings.declare(Symbol::Field(id, index), &specs);
             if specs.traits.is_size_like && self.innermost(ty.ty) == specs.base.ty {
-                self.size_like_fields.insert((id, index));
+                self.facts.size_like_fields.insert((id, index), ());
             }
             self.program.records[id].fields.push(Field {
                 name,
@@ -295,7 +301,7 @@ impl<'t> Checker<'t> {
     }
 
     fn lay_out(&mut self, id: RecordId, placements: &[Placement], attributes: &Attributes) {
-        let limit = match self.pragmas.packing() {
+        let limit = match self.ambient.pragmas.packing() {
             Ok(limit) => limit,
             Err(obstacle) => return self.blame_symbol(Symbol::Record(id), obstacle),
         };
@@ -348,6 +354,7 @@ impl<'t> Checker<'t> {
                     self.redeclared(&name, earlier, "is already defined");
                 }
                 let empty = Enum {
+                    identity: self.new_identity(&name.text),
                     name: name.clone(),
                     span,
                     underlying: Scalar::UInt,
@@ -370,7 +377,7 @@ impl<'t> Checker<'t> {
             && attributes.unfollowed.is_none()
             && attributes.align.is_none();
         if !is_followed {
-            self.bindings[self.scope].tags.remove(&name.text);
+            self.bindings.insert(self.scope, Class::Tag, name.text.clone(), Entry::Opaque);
             if self.is_cpp && !name.text.is_empty() {
                 self.bind(name.text, Entry::Opaque);
             }
@@ -381,7 +388,7 @@ impl<'t> Checker<'t> {
         }
         let Some(list) = list else { return ty };
         let members = self.new_scope(list.span());
-        self.enum_scopes.insert(id, members);
+        self.facts.enum_scopes.insert(id, members);
         let (mut next, mut range) = (Some(0), (0, 0));
         // While the list is read, its enumerators must hold any value.
         self.program.enums[id].underlying = fixed.unwrap_or(Scalar::Long);
@@ -408,7 +415,7 @@ impl<'t> Checker<'t> {
             self.within(if is_scoped { members } else { self.scope }, |this| {
                 this.define(&token, symbol)
             });
-            self.bindings[members].names.insert(name.text, Entry::Symbol(symbol));
+            self.bindings.insert(members, Class::Name, name.text, Entry::Symbol(symbol));
         }
         let usual: &[Scalar] = match self.is_cpp {
             _ if attributes.is_packed => {

@@ -3,37 +3,14 @@
 use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node, Token};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+
 use smol_str::SmolStr;
 
+use super::bindings::{Class, Entry, FILE_SCOPE};
 use super::{Checker, Voice};
 use crate::builtins::{self, Availability, Builtin};
-use crate::hir::{FunctionId, Name, Occurrence, Role, Scope, ScopeId, Symbol};
+use crate::hir::{Name, Occurrence, Role, Scope, ScopeId, Symbol};
 use crate::rules::DUPLICATE_DECLARATION;
-use crate::types::TypeId;
-
-#[derive(Default)]
-pub(super) struct Bindings {
-    pub(super) names: FxHashMap<SmolStr, Entry>,
-    pub(super) tags: FxHashMap<SmolStr, Symbol>,
-    /// Namespaces whose names are visible here.
-    pub(super) uses: Vec<ScopeId>,
-    /// It belongs to a function that is defined outside the namespace that it uses.
-    pub(super) is_member_of_used: bool,
-    /// Those that `using` has brought here.
-    pub(super) builtins: Vec<SmolStr>,
-}
-
-#[derive(Debug, Clone)]
-pub(super) enum Entry {
-    Symbol(Symbol),
-    Functions(SmallVec<[FunctionId; 2]>),
-    /// A template's value parameter, in an instance.
-    Constant(TypeId, i128),
-    /// Declared by something that we skipped.
-    Opaque,
-}
 
 /// What a path names.
 pub(super) struct Resolved<'t> {
@@ -49,9 +26,8 @@ impl<'t> Checker<'t> {
         let name = self.name_or_blank(None, span);
         let spans = if self.templates.is_instantiating() { Vec::new() } else { vec![span] };
         let scope = Scope { parent: Some(self.scope), name, spans, symbols: Vec::new() };
-        let id = self.program.scopes.alloc(scope);
-        self.bindings.insert(id, Bindings::default());
-        id
+        self.bindings.add_scope();
+        self.program.scopes.alloc(scope)
     }
 
     pub(super) fn within<T>(&mut self, scope: ScopeId, check: impl FnOnce(&mut Self) -> T) -> T {
@@ -74,11 +50,11 @@ impl<'t> Checker<'t> {
         if let Entry::Symbol(symbol) = entry {
             self.program.scopes[self.scope].symbols.push(symbol);
         }
-        self.bindings[self.scope].names.insert(name, entry);
+        self.bindings.insert(self.scope, Class::Name, name, entry);
     }
 
     pub(super) fn declared_here(&self, name: &str) -> Option<&Entry> {
-        self.bindings[self.scope].names.get(name)
+        self.bindings.get(self.scope, name)
     }
 
     /// Binds a name that must be new to this scope.
@@ -153,10 +129,9 @@ impl<'t> Checker<'t> {
                 _ => {}
             }
             // What `using namespace` brings in does not hide the overloads further out.
-            let bindings = &self.bindings[scope];
             if !matches!(declared, Some(Entry::Functions(_)))
-                || bindings.is_member_of_used
-                || bindings.names.contains_key(name)
+                || self.bindings.of(scope).is_member_of_used
+                || self.bindings.get(scope, name).is_some()
             {
                 break;
             }
@@ -166,9 +141,8 @@ impl<'t> Checker<'t> {
 
     /// Overloads from the namespaces that the scope uses join its own.
     fn lookup_in(&self, scope: ScopeId, name: &str) -> Option<Entry> {
-        let bindings = &self.bindings[scope];
-        let used = bindings.uses.iter().filter_map(|&used| self.bindings[used].names.get(name));
-        let mut entries = bindings.names.get(name).into_iter().chain(used);
+        let used = self.bindings.uses(scope).filter_map(|used| self.bindings.get(used, name));
+        let mut entries = self.bindings.get(scope, name).into_iter().chain(used);
         let mut found = entries.next()?.clone();
         for entry in entries {
             match (&mut found, entry) {
@@ -181,7 +155,7 @@ impl<'t> Checker<'t> {
     }
 
     pub(super) fn lookup_tag(&self, name: &str) -> Option<Symbol> {
-        self.enclosing_scopes().find_map(|scope| self.bindings[scope].tags.get(name).copied())
+        self.enclosing_scopes().find_map(|scope| self.bindings.tag(scope, name))
     }
 
     /// The builtin of that name, if this version and its features have it.
@@ -192,7 +166,7 @@ impl<'t> Checker<'t> {
 
     pub(super) fn is_enabled(&self, availability: Availability) -> bool {
         availability.holds_in(self.program.dialect)
-            && availability.extension.is_none_or(|name| !self.disabled.contains(&name))
+            && availability.extension.is_none_or(|name| !self.setting.disables(name))
     }
 
     /// Resolves a `Path` or a qualified `Name`, and records its qualifiers.
@@ -222,7 +196,7 @@ impl<'t> Checker<'t> {
     pub(super) fn qualifier(&mut self, path: &Node<'t>) -> Option<(Owner, Token<'t>)> {
         let mut owner = Owner::None;
         if path.first_token_kind() == Kind::ColonColon {
-            owner = Owner::Scope(self.enclosing_scopes().last()?);
+            owner = Owner::Scope(FILE_SCOPE);
         }
         let mut names: Vec<_> = path.tokens().filter(|token| token.kind() == Kind::Ident).collect();
         let last =
@@ -240,7 +214,7 @@ impl<'t> Checker<'t> {
             };
             owner = match symbol {
                 Some(Symbol::Namespace(scope)) => Owner::Scope(scope),
-                Some(Symbol::Enum(id)) if let Some(&scope) = self.enum_scopes.get(id) => {
+                Some(Symbol::Enum(id)) if let Some(&scope) = self.facts.enum_scopes.get(&id) => {
                     Owner::Scope(scope)
                 }
                 None if name == "std" => Owner::Library,

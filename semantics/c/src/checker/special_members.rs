@@ -158,7 +158,7 @@ impl<'t> Checker<'t> {
                 Some(Role::Destructor) if !is_empty => special.destroy = Action::Written(function),
                 None if self.spelt_role(id, &self.member_head(id, node)) == Some(Role::Move) => {
                     special.moves = true;
-                    self.classes.entry(id).or_default().moves.push(function);
+                    self.facts.classes.or_default(id).moves.push(function);
                 }
                 _ => {}
             }
@@ -192,6 +192,7 @@ impl<'t> Checker<'t> {
         let is_own = |action| matches!(action, Action::Written(_) | Action::Unfollowed);
         special.moves |= has_defaulted_move && (is_own(special.copy) || is_own(special.assign));
         self.program.records[id].special = special;
+        self.program.has_destructors |= special.destroy != Action::Trivial;
     }
 
     /// Whether no member is plainly the default constructor.

@@ -6,7 +6,7 @@ use cuf_syntax::c::{Kind, Node, Token, looks_like_macro};
 use rowan::NodeOrToken;
 
 use super::attributes::Attributes;
-use super::scopes::Entry;
+use super::bindings::Entry;
 use super::spellings::Spelling;
 use super::undeclared::Usage;
 use super::{Checker, Voice};
@@ -166,7 +166,9 @@ impl<'t> Checker<'t> {
     }
 
     fn check_storage_keyword(&mut self, kind: Kind, text: &str, span: Span) {
-        if self.is_cpp || self.extensions.contains("cl_clang_storage_class_specifiers") {
+        if self.is_cpp
+            || self.ambient.pragmas.extensions.contains("cl_clang_storage_class_specifiers")
+        {
             return;
         }
         match kind {
@@ -269,7 +271,7 @@ impl<'t> Checker<'t> {
         match symbol {
             Symbol::Typedef(id) => {
                 words.is_from_typedef = true;
-                specs.traits = self.typedef_traits.get(id).copied().unwrap_or_default();
+                specs.traits = self.facts.typedef_traits.get(&id).copied().unwrap_or_default();
             }
             Symbol::Builtin(_) => {
                 specs.traits.is_size_like =
@@ -288,7 +290,7 @@ impl<'t> Checker<'t> {
             Symbol::Record(id) => self.intern(Type::Record(id)).unqualified(),
             Symbol::Enum(id) => self.intern(Type::Enum(id)).unqualified(),
             Symbol::Builtin(builtin) if builtin.kind == BuiltinKind::Type => {
-                builtin.shape().intern(&mut self.program.types).unqualified()
+                builtin.shape().intern(&self.program.types).unqualified()
             }
             _ => return None,
         })
@@ -360,7 +362,7 @@ impl<'t> Checker<'t> {
             self.error(&INVALID_DECLARATION, specs.span, "these words do not make one type");
             return unknown;
         };
-        if scalar == Scalar::Double && self.disabled.contains(&"cl_khr_fp64") {
+        if scalar == Scalar::Double && self.setting.disables("cl_khr_fp64") {
             self.error(&UNAVAILABLE_FEATURE, specs.span, "`double` needs `cl_khr_fp64`");
         }
         words.sign.map_or(scalar, |signed| scalar.integer(signed)).id().unqualified()
@@ -396,21 +398,27 @@ impl<'t> Checker<'t> {
     pub(super) fn require_half(&mut self, ty: TypeId, span: Span, what: &str) {
         if self.is_cpp
             || self.innermost(ty) != Scalar::Half.id()
-            || self.extensions.contains("cl_khr_fp16")
+            || self.ambient.pragmas.extensions.contains("cl_khr_fp16")
         {
             return;
         }
         // A file that we cannot see may hold the pragma.
-        if self.undeclared.is_open {
+        if self.ambient.is_open {
             return;
         }
+        let file = (self.sources.home)(span.file);
         let pragma = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable";
-        let edit = match self.half_disabled_at.filter(|it| it.file == span.file) {
+        let edit = match self
+            .ambient
+            .pragmas
+            .half_disabled_at
+            .filter(|it| (self.sources.home)(it.file) == file)
+        {
             Some(last) => {
                 let end = Span::new(last.file, cuf_syntax::TextRange::empty(last.range.end()));
                 Edit::new(end, format!("\n{pragma}"))
             }
-            None => Edit::new(Span::new(span.file, Default::default()), format!("{pragma}\n")),
+            None => Edit::new(Span::new(file, Default::default()), format!("{pragma}\n")),
         };
         let fix = Fix::suggested("Enable `cl_khr_fp16`", [edit]);
         let error = Diagnostic::new(&MISSING_EXTENSION, span, format!("{what} needs `{pragma}`"))

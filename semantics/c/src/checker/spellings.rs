@@ -1,11 +1,10 @@
 //! C++ tells `long` from `long long`, and `char` from `signed char`, which are one type each to us.
 //! Where both a parameter and its argument show their spelling, overloads are chosen by it.
 
-use rustc_hash::FxHashMap;
-
 use super::Checker;
 use super::specifiers::Specs;
 use crate::hir::{Callee, Conversion, ExprId, ExprKind, Symbol};
+use crate::layers::{Map, layered};
 use crate::types::Type;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,13 +30,17 @@ impl Spelling {
 /// That of the number at the bottom of a type, under any pointers and arrays.
 #[derive(Default)]
 pub(super) struct Spellings {
-    symbols: FxHashMap<Symbol, Spelling>,
-    exprs: FxHashMap<ExprId, Option<Spelling>>,
+    symbols: Map<Symbol, Spelling>,
+    exprs: Map<ExprId, Option<Spelling>>,
 }
+
+layered!(Spellings { symbols, exprs } copies {});
 
 impl Spellings {
     pub(super) fn declare(&mut self, symbol: Symbol, specs: &Specs) {
-        self.symbols.extend(specs.traits.spelling.map(|it| (symbol, it)));
+        if let Some(spelling) = specs.traits.spelling {
+            self.symbols.insert(symbol, spelling);
+        }
     }
 
     pub(super) fn cast(&mut self, expr: ExprId, specs: &Specs) {
@@ -56,18 +59,18 @@ impl Spellings {
 impl Checker<'_> {
     pub(super) fn spelling_of(&self, mut expr: ExprId) -> Option<Spelling> {
         loop {
-            if let Some(&spelling) = self.spellings.exprs.get(&expr) {
+            if let Some(&spelling) = self.facts.spellings.exprs.get(&expr) {
                 return spelling;
             }
             expr = match self.program.exprs[expr].kind {
-                ExprKind::Variable(id) => return self.spellings.of(Symbol::Variable(id)),
+                ExprKind::Variable(id) => return self.facts.spellings.of(Symbol::Variable(id)),
                 ExprKind::Call { callee: Callee::Function(id), .. } => {
-                    return self.spellings.of(Symbol::Function(id));
+                    return self.facts.spellings.of(Symbol::Function(id));
                 }
                 ExprKind::Field { base, index }
                     if let Type::Record(id) = *self.kind(self.ty(base)) =>
                 {
-                    return self.spellings.of(Symbol::Field(id, index));
+                    return self.facts.spellings.of(Symbol::Field(id, index));
                 }
                 ExprKind::Load(inner)
                 | ExprKind::Deref(inner)

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::attributes::Attributes;
+use super::bindings::Entry;
 use super::conversions::Purpose;
-use super::scopes::Entry;
 use super::{Checker, Voice};
 use crate::constant::wrap;
 use crate::hir::*;
@@ -20,6 +20,8 @@ use crate::types::{Scalar, TypeId};
 #[derive(Default)]
 pub(super) struct Body {
     pub(super) function: Option<FunctionId>,
+    /// What holds the names declared here: a function or a class.
+    pub(super) holder: Option<Identity>,
     /// The same, or the function around a block literal.
     pub(super) named_function: Option<FunctionId>,
     /// The struct whose members are being declared.
@@ -166,7 +168,7 @@ impl<'t> Checker<'t> {
         let (span, operand) = (node.span(), node.operands().next());
         let function =
             self.body.function.filter(|_| self.voice != Voice::Launches || !self.body.has_gaps);
-        let infers = function.is_some_and(|id| self.function_traits[id].infers_result);
+        let infers = function.is_some_and(|id| self.facts.function_traits[id].infers_result);
         let result = match function {
             Some(_) if infers => self.body.inferred_result,
             Some(id) => Some(self.program.functions[id].result),

@@ -4,29 +4,41 @@
 //! and marks its place for deduction.
 
 use cuf_syntax::c::{Kind, Node};
-use rustc_hash::FxHashMap;
 
-use super::scopes::Entry;
+use super::bindings::Entry;
+use super::layer::{BodyRef, Facts, NodeRef};
 use super::specifiers::Site;
 use super::{Checker, Voice};
 use crate::constant::wrap;
 use crate::hir::*;
+use crate::layers::{Map, layered};
 use crate::types::{Qualified, Qualifiers, Space, Type, TypeId};
 
-/// How many instances one file may have, and how deep one may call for another.
-const MAX_INSTANCES: usize = 2000;
+/// How many instances one layer and those below it may declare, and how deep one may call for another.
+const MAX_INSTANCES: usize = 100_000;
 const MAX_DEPTH: usize = 40;
 
 #[derive(Default)]
-pub(super) struct Templates<'t> {
-    all: FxHashMap<FunctionId, Template<'t>>,
-    instances: FxHashMap<(FunctionId, Vec<TemplateArgument>), FunctionId>,
-    /// Instances made before their template had a body.
-    pending: Vec<FunctionId>,
+pub(super) struct Templates {
+    all: Map<FunctionId, Template>,
+    instances: Map<(FunctionId, Vec<TemplateArgument>), FunctionId>,
+    heads: Map<FunctionId, InstanceHead>,
+    count: usize,
     head: Head,
     depth: usize,
     /// In an instance, how many functions had been declared when its template was.
-    pub(super) horizon: Option<usize>,
+    pub(super) horizon: Option<u32>,
+}
+
+layered!(Templates { all, instances, heads } copies { count } ..Templates::default());
+
+#[derive(Clone, Copy)]
+struct InstanceHead {
+    /// Of the parameters.
+    scope: ScopeId,
+    /// The declaration that it was read from.
+    item: NodeRef,
+    depth: usize,
 }
 
 /// How the function being declared relates to templates.
@@ -41,20 +53,33 @@ pub(super) enum Head {
 }
 
 #[derive(Clone)]
-struct Template<'t> {
-    node: Node<'t>,
+struct Template {
+    node: NodeRef,
     /// The definition, or else the first declaration.
-    item: Node<'t>,
+    item: NodeRef,
     scope: ScopeId,
     /// For each parameter, the record that stands for it, if it is a type.
     markers: Vec<Option<RecordId>>,
     /// The first declaration, which may hold default arguments.
-    first: Node<'t>,
+    first: NodeRef,
     /// How many functions had been declared.
-    horizon: usize,
+    horizon: u32,
 }
 
-impl Templates<'_> {
+impl Templates {
+    pub(super) fn body_of(
+        &self,
+        id: FunctionId,
+        program: &Program,
+        facts: &Facts,
+    ) -> Option<BodyRef> {
+        let written = match program.functions[id].genericity {
+            Genericity::Instance { template, .. } => template,
+            _ => id,
+        };
+        Some(facts.deferred.get(&written)?.body)
+    }
+
     pub(super) fn is_instantiating(&self) -> bool {
         self.depth > 0
     }
@@ -91,7 +116,7 @@ impl Templates<'_> {
     }
 }
 
-fn parameters<'t>(template: &Node<'t>) -> impl Iterator<Item = Node<'t>> {
+fn parameters<'t>(template: &Node<'t>) -> impl Iterator<Item = Node<'t>> + use<'t> {
     template.nodes().filter(|it| matches!(it.kind(), Kind::TemplateParameter | Kind::Parameter))
 }
 
@@ -147,21 +172,19 @@ impl<'t> Checker<'t> {
                 this.no_louder_than(Voice::Launches, |this| this.item(&item));
             } else if let Some((id, scope)) = this.function_head(&item) {
                 let earlier = this.templates.all.get(&id);
-                let first = earlier.map_or(*node, |earlier| earlier.first);
+                let first = earlier.map_or(this.keep(node), |earlier| earlier.first);
                 if is_primary && (earlier.is_none() || item.has(Kind::Block)) {
                     let template = Template {
-                        node: *node,
-                        item,
+                        node: this.keep(node),
+                        item: this.keep(&item),
                         scope: home,
                         markers,
                         first,
-                        horizon: this.program.functions.len(),
+                        horizon: this.program.functions.end(),
                     };
                     this.templates.all.insert(id, template);
                 }
-                item.child(Kind::Block)
-                    .iter()
-                    .for_each(|block| this.function_body(id, scope, block));
+                this.body_now_or_later(id, scope, &item);
             }
             this.templates.head = outer;
         });
@@ -211,11 +234,12 @@ impl<'t> Checker<'t> {
         let explicit =
             resolved.template_arguments.map(|it| self.template_arguments(&it)).unwrap_or_default();
         let given: Vec<_> = signature.parameters.iter().map(|ty| ty.unqualified()).collect();
-        let chosen = overloads.iter().find(|&&id| {
-            self.program.functions[id].parameters.len() == given.len()
-                && self.instance(id, &explicit, &given).is_some()
+        let chosen = overloads.iter().find_map(|&id| {
+            let fits = self.program.functions[id].parameters.len() == given.len();
+            Some((id, fits.then(|| self.instance(id, &explicit, &given))??))
         });
-        let template = *chosen.unwrap_or(&overloads[0]);
+        chosen.iter().for_each(|it| self.want(it.1));
+        let template = chosen.map_or(overloads[0], |it| it.0);
         self.note(&resolved.token, Symbol::Function(template), Role::Read);
     }
 
@@ -347,7 +371,7 @@ impl<'t> Checker<'t> {
     fn instantiate(
         &mut self,
         id: FunctionId,
-        template: &Template<'t>,
+        template: &Template,
         known: Vec<Option<TemplateArgument>>,
     ) -> Option<FunctionId> {
         let find = |this: &Self, arguments: Vec<_>| {
@@ -358,50 +382,65 @@ impl<'t> Checker<'t> {
         {
             return Some(instance);
         }
-        if self.templates.depth >= MAX_DEPTH || self.templates.instances.len() >= MAX_INSTANCES {
+        if self.templates.depth >= MAX_DEPTH || self.templates.count >= MAX_INSTANCES {
             return None;
         }
-        self.in_instance(template, |this| {
+        self.in_instance(id, template, |this| {
             let arguments = this.bind_arguments(template, &known)?;
             if let Some(instance) = find(this, arguments.clone()) {
                 return Some(instance);
             }
             this.templates.head =
                 Head::Detached(Genericity::Instance { template: id, arguments: arguments.clone() });
-            let (instance, scope) = this.function_head(&template.item)?;
-            this.program.functions[instance].execution = this.program.functions[id].execution;
+            let item = this.node(template.item);
+            let (instance, scope) = this.function_head(&item)?;
+            let Function { execution, is_deferred, .. } = this.program.functions[id];
+            let function = &mut this.program.functions[instance];
+            (function.execution, function.is_deferred) = (execution, is_deferred);
             this.templates.instances.insert((id, arguments), instance);
-            match template.item.child(Kind::Block) {
-                Some(block) => this.function_body(instance, scope, &block),
-                None => this.templates.pending.push(instance),
+            this.templates.count += 1;
+            let head = InstanceHead { scope, item: template.item, depth: this.templates.depth };
+            this.templates.heads.insert(instance, head);
+            if let Some(block) = item.child(Kind::Block).filter(|_| !is_deferred) {
+                this.function_body(instance, scope, &block);
             }
             Some(instance)
         })
     }
 
     /// Runs `check` in silence, in a new scope beside the template.
-    fn in_instance<T>(&mut self, template: &Template<'t>, check: impl FnOnce(&mut Self) -> T) -> T {
+    fn in_instance<T>(
+        &mut self,
+        id: FunctionId,
+        template: &Template,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         self.templates.depth += 1;
         let (head, body) = (self.templates.enter_body(), std::mem::take(&mut self.body));
+        self.body.holder =
+            Some(Identity { piece: Identity::LOCAL, ..self.program.functions[id].identity });
+        let moment = self.bindings.look_from(None);
         let (span, horizon) =
-            (template.node.span(), self.templates.horizon.replace(template.horizon));
+            (self.node(template.node).span(), self.templates.horizon.replace(template.horizon));
         let result = self.no_louder_than(Voice::Silent, |this| {
             this.within(template.scope, |this| this.scoped(span, check))
         });
         (self.templates.head, self.body, self.templates.horizon) = (head, body, horizon);
         self.templates.depth -= 1;
+        self.bindings.look_from(moment);
         result
     }
 
     /// Declares the template's parameters with their arguments, or else their defaults.
     fn bind_arguments(
         &mut self,
-        template: &Template<'t>,
+        template: &Template,
         known: &[Option<TemplateArgument>],
     ) -> Option<Vec<TemplateArgument>> {
         let mut arguments = Vec::new();
-        for ((node, first), known) in
-            parameters(&template.node).zip(parameters(&template.first)).zip(known)
+        for ((node, first), known) in parameters(&self.node(template.node))
+            .zip(parameters(&self.node(template.first)))
+            .zip(known)
         {
             let default = || {
                 first
@@ -430,28 +469,48 @@ impl<'t> Checker<'t> {
         (arguments.len() == known.len()).then_some(arguments)
     }
 
-    /// Gives bodies to the instances whose templates were defined after their use.
-    pub(super) fn finish_instances(&mut self) {
-        for instance in std::mem::take(&mut self.templates.pending) {
-            let genericity = self.program.functions[instance].genericity.clone();
-            let Genericity::Instance { template, arguments } = &genericity else { continue };
-            let template = self.templates.all[template].clone();
-            let Some(block) = template.item.child(Kind::Block) else { continue };
-            let known: Vec<_> = arguments.iter().copied().map(Some).collect();
-            self.in_instance(&template, |this| {
-                this.bind_arguments(&template, &known)?;
+    /// Notes that a function is used, so that an instance gets its body.
+    pub(super) fn want(&mut self, id: FunctionId) {
+        if let Genericity::Instance { template, .. } = self.program.functions[id].genericity {
+            if self.program.functions[template].is_deferred
+                && !self.program.functions[id].is_deferred
+            {
+                self.program.functions[id].is_deferred = true;
+            }
+            self.program.instances.push(id);
+        }
+    }
+
+    pub(super) fn instance_body(&mut self, instance: FunctionId, block: &Node<'t>) {
+        let Genericity::Instance { template: id, arguments } =
+            self.program.functions[instance].genericity.clone()
+        else {
+            return;
+        };
+        let (template, head) = (self.templates.all[id].clone(), self.templates.heads[instance]);
+        let depth = std::mem::replace(&mut self.templates.depth, head.depth - 1);
+        self.ambient = self.facts.deferred[id].ambient.clone();
+        self.in_instance(id, &template, |this| {
+            let mut scope = head.scope;
+            // The template was defined after its use, maybe with other names.
+            if head.item != template.item {
+                this.bind_arguments(
+                    &template,
+                    &arguments.into_iter().map(Some).collect::<Vec<_>>(),
+                )?;
                 this.templates.head = Head::Detached(Genericity::Template);
-                let (defined, scope) = this.function_head(&template.item)?;
-                let Function { parameters, name, span, .. } =
-                    this.program.functions[defined].clone();
+                let defined;
+                (defined, scope) = this.function_head(&this.node(template.item))?;
+                let Function { parameters, name, .. } = this.program.functions[defined].clone();
                 parameters
                     .iter()
                     .for_each(|&id| this.program.variables[id].function = Some(instance));
                 let function = &mut this.program.functions[instance];
-                (function.parameters, function.name, function.span) = (parameters, name, span);
-                this.function_body(instance, scope, &block);
-                Some(())
-            });
-        }
+                (function.parameters, function.name) = (parameters, name);
+            }
+            this.function_body(instance, scope, block);
+            Some(())
+        });
+        self.templates.depth = depth;
     }
 }

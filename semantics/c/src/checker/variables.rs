@@ -3,9 +3,9 @@
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node};
 
+use super::bindings::Entry;
 use super::conversions::Purpose;
 use super::declarators::{Declared, Parameters};
-use super::scopes::Entry;
 use super::specifiers::{Site, Specs};
 use super::{Checker, Voice};
 use crate::hir::{ExprId, Name, Role, Storage, Symbol, Variable, VariableId};
@@ -68,7 +68,7 @@ impl<'t> Checker<'t> {
             this.initialize_variable(id, specs, initializer.as_ref());
             this.check_initialized(id, initializer.is_some());
         });
-        self.spellings.declare(Symbol::Variable(id), specs);
+        self.facts.spellings.declare(Symbol::Variable(id), specs);
         self.blame_attributes(Symbol::Variable(id), &declared.attributes);
         self.blame_type(Symbol::Variable(id), self.program.variables[id].ty.ty, declaration);
         Some(id)
@@ -187,7 +187,11 @@ impl<'t> Checker<'t> {
             _ if is_static
                 && self.body.function.is_some()
                 && self.before(200)
-                && !self.extensions.contains("cl_clang_storage_class_specifiers") =>
+                && !self
+                    .ambient
+                    .pragmas
+                    .extensions
+                    .contains("cl_clang_storage_class_specifiers") =>
             {
                 Some((
                     &UNAVAILABLE_FEATURE,
@@ -297,7 +301,7 @@ impl<'t> Checker<'t> {
         }
         self.program.variables[id].initializer = Some(value);
         if ty.qualifiers.is_const && self.varies_at_run_time(value) {
-            self.varying_constants.insert(id);
+            self.facts.varying_constants.insert(id, ());
         }
     }
 
@@ -439,7 +443,7 @@ impl<'t> Checker<'t> {
         if let Some(token) = token {
             self.define(&token, Symbol::Variable(id));
         }
-        self.spellings.declare(Symbol::Variable(id), specs);
+        self.facts.spellings.declare(Symbol::Variable(id), specs);
         self.blame_attributes(Symbol::Variable(id), &declared.attributes);
         self.blame_type(Symbol::Variable(id), ty.ty, node);
         id

@@ -13,7 +13,7 @@ use crate::hir::{
     StmtKind, Storage, VariableId,
 };
 use crate::obstacles::Obstacle;
-use crate::program;
+
 use crate::types::Type;
 
 /// A copy of more bytes than this is not of one element.
@@ -22,7 +22,10 @@ const MAX_ELEMENT_BYTES: i128 = 16;
 #[salsa::tracked(returns(deref))]
 #[tracing::instrument(skip_all)]
 pub fn procedures(db: &dyn Db, file: File) -> Vec<Procedure> {
-    let program = program(db, file);
+    crate::layers(db, file).flat_map(|program| in_layer(db, file, program)).collect()
+}
+
+fn in_layer(db: &dyn Db, file: File, program: &Program) -> Vec<Procedure> {
     let lower = |function: &hir::Function| {
         let mut lowering = Lowering {
             db,
@@ -392,11 +395,11 @@ impl<'a> Lowering<'a> {
         let program = self.program;
         self.uses_device = true;
         let function = launch.kernel.map(|it| &program.functions[it]);
-        let is_defined = function.is_some_and(|it| it.body.is_some());
+        let is_defined = function.is_some_and(|it| it.is_defined());
         let kernel = KernelRef {
             file: self.file.id(self.db),
             name: function.map(|it| it.name.text.clone()).unwrap_or_default(),
-            key: launch.kernel.filter(|_| is_defined).map(|it| it.into_raw().into_u32()),
+            key: function.filter(|_| is_defined).map(|it| it.identity.item()),
         };
         let (mut arguments, mut data) = (Vec::new(), Vec::new());
         for (&parameter, &actual) in

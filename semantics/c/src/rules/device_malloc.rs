@@ -27,13 +27,14 @@ declare_rule! {
     pub DEVICE_MALLOC: "device-malloc", Warning
 }
 
-pub(super) fn check(program: &Program, preprocessed: &Preprocessed, found: &mut Vec<Diagnostic>) {
+pub(super) fn is_enabled(preprocessed: &Preprocessed) -> bool {
     let setting = preprocessed.definitions.iter().rfind(|it| it.name == SWITCH);
     let is_zero =
         |body: &str| body.trim_matches(['(', ')', ' ', '0', 'u', 'U', 'l', 'L']).is_empty();
-    if setting.is_some_and(|it| !is_zero(&it.body) && it.body != "false") {
-        return;
-    }
+    setting.is_some_and(|it| !is_zero(&it.body) && it.body != "false")
+}
+
+pub(super) fn check(program: &Program, found: &mut Vec<Diagnostic>) {
     for call in program.occurrences.iter().filter(|it| it.role == Role::Call) {
         let on_device = call.within.is_some_and(|id| {
             matches!(program.functions[id].execution, Execution::Kernel | Execution::Device)

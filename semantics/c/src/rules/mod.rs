@@ -43,13 +43,36 @@ pub static RULES: &[&Rule] = &[
     &DEVICE_MALLOC,
 ];
 
-/// The rules that look at the whole of a checked program.
-pub(crate) fn check(program: &Program, preprocessed: &Preprocessed) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    match program.dialect {
-        Dialect::OpenCl(_) => recursion::check(program, &mut found),
-        Dialect::Hip => device_malloc::check(program, preprocessed, &mut found),
-        Dialect::Cuda => {}
+/// What the rules find in one layer, some of which only the whole unit can judge.
+#[derive(Default)]
+pub(crate) struct Findings {
+    calls: Vec<recursion::Call>,
+    heap_uses: Vec<Diagnostic>,
+}
+
+impl Findings {
+    pub(crate) fn of(program: &Program) -> Findings {
+        let mut findings = Findings::default();
+        match program.dialect {
+            Dialect::OpenCl(_) => findings.calls = recursion::calls(program),
+            Dialect::Hip => device_malloc::check(program, &mut findings.heap_uses),
+            Dialect::Cuda => {}
+        }
+        findings
     }
+}
+
+pub(crate) fn check<'a>(
+    layers: impl Iterator<Item = &'a Findings> + Clone,
+    preprocessed: &Preprocessed,
+) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    recursion::check(layers.clone().flat_map(|it| &it.calls), &mut found);
+    found.extend(
+        layers
+            .flat_map(|it| &it.heap_uses)
+            .filter(|_| !device_malloc::is_enabled(preprocessed))
+            .cloned(),
+    );
     found
 }

@@ -1,9 +1,11 @@
 //! Recursion in OpenCL C.
 
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
+use cuf_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::SmolStr;
 
-use crate::hir::{FunctionId, Occurrence, Program, Role, Symbol};
+use crate::hir::{FunctionId, Program, Role, Symbol};
 
 declare_rule! {
     /// ## What it does
@@ -23,18 +25,35 @@ declare_rule! {
     pub RECURSION: "recursion", Warning
 }
 
+pub(super) struct Call {
+    /// The key and the name of the caller, then of the callee.
+    ends: [(u64, SmolStr); 2],
+    span: Span,
+}
+
+pub(super) fn calls(program: &Program) -> Vec<Call> {
+    let end = |id: FunctionId| {
+        (program.functions[id].identity.key, program.functions[id].name.text.clone())
+    };
+    // A kernel may enqueue itself from a block.
+    let calls = program.occurrences.iter().filter(|it| it.role == Role::Call && !it.in_block);
+    calls
+        .filter_map(|it| match it.symbol {
+            Symbol::Function(callee) => {
+                Some(Call { ends: [it.within?, callee].map(end), span: it.span })
+            }
+            _ => None,
+        })
+        .collect()
+}
+
 /// Reports the call that closes each cycle, walking from each function in order of definition.
-pub(super) fn check(program: &Program, found: &mut Vec<Diagnostic>) {
-    let mut calls: FxHashMap<FunctionId, Vec<(FunctionId, &Occurrence)>> = FxHashMap::default();
+pub(super) fn check<'a>(all: impl Iterator<Item = &'a Call>, found: &mut Vec<Diagnostic>) {
+    let mut calls: FxHashMap<u64, Vec<(u64, &Call)>> = FxHashMap::default();
     let mut callers = Vec::new();
-    for call in program.occurrences.iter().filter(|it| it.role == Role::Call) {
-        // A kernel may enqueue itself from a block.
-        if let (Some(caller), Symbol::Function(callee), false) =
-            (call.within, call.symbol, call.in_block)
-        {
-            calls.entry(caller).or_default().push((callee, call));
-            callers.push(caller);
-        }
+    for call in all {
+        calls.entry(call.ends[0].0).or_default().push((call.ends[1].0, call));
+        callers.push(call.ends[0].0);
     }
     let mut active = FxHashSet::default();
     for root in callers {
@@ -48,7 +67,7 @@ pub(super) fn check(program: &Program, found: &mut Vec<Diagnostic>) {
                 continue;
             };
             if active.contains(&callee) {
-                let [from, to] = [*caller, callee].map(|id| &program.functions[id].name.text);
+                let [(_, from), (_, to)] = &call.ends;
                 let cycle = match *caller == callee {
                     true => format!("`{to}` calls itself"),
                     false => format!("`{from}` calls `{to}`, which leads back to it"),

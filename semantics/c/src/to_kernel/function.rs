@@ -15,6 +15,8 @@ use crate::Dialect;
 use crate::hir::{self, ExprId, ExprKind, LabelId, Program, StmtId, Storage, Symbol, VariableId};
 use crate::types::{self, Qualified, Space, TypeId};
 
+const TOO_MANY_INSTANCES: &str = "a file with this many instances of templates";
+
 /// The state of lowering one function.
 pub(super) struct Lowering<'a, 'p> {
     pub unit: &'a mut Unit<'p>,
@@ -114,23 +116,25 @@ impl<'a, 'p> Lowering<'a, 'p> {
         let arguments = function.parameters.iter().map(|&it| this.kernel_argument(it)).collect();
         module.functions[lowered] = this.finish(id);
         let narrow = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
-        Kernel {
-            name: info.name.clone(),
-            span: info.name_span,
-            language: match program.dialect {
-                Dialect::OpenCl(_) => Language::OpenCl,
-                Dialect::Hip => Language::Hip,
-                Dialect::Cuda => Language::Cuda,
-            },
-            function: lowered,
-            arguments,
-            launch_bounds: LaunchBounds {
-                max_threads: function.max_threads.map(narrow),
-                min_blocks: function.min_blocks.map(narrow),
-                required_block: function.required_block.map(|block| block.map(narrow)),
-            },
-            loops: Vec::new(),
-        }
+        let launch_bounds = LaunchBounds {
+            max_threads: function.max_threads.map(narrow),
+            min_blocks: function.min_blocks.map(narrow),
+            required_block: function.required_block.map(|block| block.map(narrow)),
+        };
+        Kernel { arguments, launch_bounds, ..bare_kernel(program, info, lowered) }
+    }
+
+    /// One that lies past the limit on instances.
+    pub fn lost_kernel(
+        unit: &'a mut Unit<'p>,
+        module: &'a mut Module,
+        info: &KernelInfo,
+    ) -> Kernel {
+        let lowered = module.declare_function(&info.name, info.span);
+        let mut this = Lowering::new(unit, module, &info.name, info.span, TypeId::VOID);
+        this.unsupported(TOO_MANY_INSTANCES, Type::Void, &[]);
+        module.functions[lowered] = this.b.finish();
+        bare_kernel(unit.program, info, lowered)
     }
 
     fn finish(mut self, id: hir::FunctionId) -> Function {
@@ -140,6 +144,8 @@ impl<'a, 'p> Lowering<'a, 'p> {
         if let Some(body) = function.body {
             self.with_flags(|this| this.stmt(body));
             self.refuse_lost_labels();
+        } else {
+            self.unsupported(TOO_MANY_INSTANCES, Type::Void, &[]);
         }
         let end = function.span.range.end();
         let brace = cuf_syntax::TextRange::new(end.checked_sub(1.into()).unwrap_or(end), end);
@@ -304,4 +310,20 @@ impl<'a, 'p> Lowering<'a, 'p> {
 fn is_assignment_operator(name: &str) -> bool {
     let operator = name.strip_prefix("operator").and_then(|it| it.strip_suffix('='));
     matches!(operator, Some("" | "+" | "-" | "*" | "/" | "%" | "&" | "|" | "^" | "<<" | ">>"))
+}
+
+fn bare_kernel(program: &Program, info: &KernelInfo, function: cuf_ir::FunctionId) -> Kernel {
+    Kernel {
+        name: info.name.clone(),
+        span: info.name_span,
+        language: match program.dialect {
+            Dialect::OpenCl(_) => Language::OpenCl,
+            Dialect::Hip => Language::Hip,
+            Dialect::Cuda => Language::Cuda,
+        },
+        function,
+        arguments: Vec::new(),
+        launch_bounds: LaunchBounds::default(),
+        loops: Vec::new(),
+    }
 }

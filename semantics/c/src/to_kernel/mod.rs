@@ -9,76 +9,93 @@ mod convert;
 mod expr;
 mod function;
 mod lifetimes;
+mod linking;
 mod objects;
 mod place;
 mod refusals;
-mod reuse;
+
 mod statics;
 mod stmt;
 
 use std::sync::Arc;
 
-use cuf_base::workspace::{Db, File};
+use cuf_base::workspace::{Db, File, absolute};
 use cuf_ir::{
     DataType, Field, FunctionId, GlobalId, KernelInfo, Lanes, Module, Record, Type, WarpSize,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::function::Lowering;
+pub use self::linking::{Code, kernel_code};
 use super::hir::{self, Genericity, Program};
 use super::types::{self, Length, Scalar, TypeId};
+use super::unit::{Body, Definition, typed_bodies};
 
 /// A template is a kernel once for each of its instances.
 #[salsa::tracked(returns(deref))]
 pub fn kernels(db: &dyn Db, file: File) -> Vec<KernelInfo> {
-    let program = super::program(db, file);
-    let compilable = program.kernels().filter(|(_, it)| it.genericity != Genericity::Template);
-    let info = |(id, function): (hir::FunctionId, &hir::Function)| KernelInfo {
-        name: kernel_name(program, id).into(),
+    let info = |definition: &Definition| {
+        let info = kernel_info(&definition.body(db));
+        KernelInfo {
+            name_span: absolute(db, info.name_span),
+            span: absolute(db, info.span),
+            ..info
+        }
+    };
+    typed_bodies(db, file).kernels.values().map(info).collect()
+}
+
+fn kernel_info(body: &Body) -> KernelInfo {
+    let function = body.function();
+    KernelInfo {
+        name: body.typed.program().function_name(body.id).into(),
         is_loop: false,
         name_span: function.name.span,
         span: function.span,
-        key: cuf_ir::KernelKey::of(id.into_raw().into_u32()),
-    };
-    compilable.map(info).collect()
-}
-
-fn kernel_name(program: &Program, id: hir::FunctionId) -> String {
-    match program.functions[id].genericity {
-        Genericity::Instance { .. } => program.function_name(id),
-        _ => program.functions[id].name.text.to_string(),
+        key: cuf_ir::KernelKey::of(function.identity.item()),
     }
 }
 
 /// `item` is that of its key.
 pub fn kernel(db: &dyn Db, file: File, item: u32) -> Option<&KernelInfo> {
-    let all = kernels(db, file);
-    Some(&all[all.binary_search_by_key(&item, |it| it.key.item).ok()?])
+    kernels(db, file).get(typed_bodies(db, file).kernels.get_index_of(&item)?)
+}
+
+/// The kernel templates of which no instance is in sight. Their spans are relative.
+pub fn unused_templates(db: &dyn Db, file: File) -> Vec<&hir::Name> {
+    let instances = typed_bodies(db, file)
+        .kernels
+        .values()
+        .filter(|it| it.head().genericity != Genericity::Plain);
+    let used: FxHashSet<_> = instances.map(|it| it.head().name.span).collect();
+    let kernels =
+        crate::read_unit(db, file).declarations.iter().flat_map(|it| it.program().kernels());
+    let templates = kernels.filter(|it| it.1.genericity == Genericity::Template);
+    templates.map(|it| &it.1.name).filter(|it| !used.contains(&it.span)).collect()
 }
 
 pub fn lower(db: &dyn Db, file: File, kernels: &[KernelInfo], warp_size: WarpSize) -> Module {
-    Unit::new(db, file).lower(kernels, warp_size)
+    let (mut unit, mut module) = (Unit::new(db, file), Module { warp_size, ..Module::default() });
+    let by_item: FxHashMap<_, _> =
+        unit.program.kernels().map(|(id, it)| (it.identity.item(), id)).collect();
+    for info in kernels {
+        let kernel = match by_item.get(&info.key.item) {
+            Some(&id) => Lowering::kernel(&mut unit, &mut module, id, info),
+            None => Lowering::lost_kernel(&mut unit, &mut module, info),
+        };
+        module.kernels.push(kernel);
+        unit.lower_pending(&mut module);
+    }
+    module
 }
 
-/// One kernel, for the analyses.
-pub fn lower_item(
-    db: &dyn Db,
-    file: File,
-    key: cuf_ir::KernelKey,
-    warp_size: WarpSize,
-) -> Option<(KernelInfo, Module)> {
-    let info = kernel(db, file, key.item)?;
-    let unit = Unit { library: Some(reuse::library(db, file, warp_size)), ..Unit::new(db, file) };
-    Some((info.clone(), unit.lower(std::slice::from_ref(info), warp_size)))
-}
-
-/// What has been lowered of one file, into one module.
+/// What has been lowered of one layer, into one module.
 pub struct Unit<'p> {
     program: &'p Program,
     functions: FxHashMap<hir::FunctionId, FunctionId>,
-    /// The reverse of `functions`.
-    sources: FxHashMap<FunctionId, hir::FunctionId>,
-    library: Option<&'p reuse::Library>,
+    /// Whether a function with a layer of its own is left to be linked in.
+    links: bool,
+    imports: Vec<(FunctionId, hir::FunctionId)>,
     /// Called, and still without a body in the module.
     pending: Vec<hir::FunctionId>,
     /// `None` for a variable whose size or initial value we cannot work out.
@@ -91,32 +108,21 @@ pub struct Unit<'p> {
 
 impl<'p> Unit<'p> {
     pub fn new(db: &'p dyn Db, file: File) -> Unit<'p> {
-        let program = super::program(db, file);
+        Unit::of(super::program(db, file), false)
+    }
+
+    fn of(program: &'p Program, links: bool) -> Unit<'p> {
         Unit {
             program,
-            has_destructors: program
-                .records
-                .values()
-                .any(|it| it.special.destroy != hir::Action::Trivial),
+            has_destructors: program.has_destructors,
             functions: FxHashMap::default(),
-            sources: FxHashMap::default(),
-            library: None,
+            links,
+            imports: Vec::new(),
             pending: Vec::new(),
             globals: FxHashMap::default(),
             exchange: None,
             data_types: FxHashMap::default(),
         }
-    }
-
-    fn lower(mut self, kernels: &[KernelInfo], warp_size: WarpSize) -> Module {
-        let mut module = Module { warp_size, ..Module::default() };
-        for info in kernels {
-            let id = hir::FunctionId::from_raw(info.key.item.into());
-            let kernel = Lowering::kernel(&mut self, &mut module, id, info);
-            module.kernels.push(kernel);
-            self.lower_pending(&mut module);
-        }
-        module
     }
 
     /// Adds a function and all that it uses to `module`, which must be the same on each call.
@@ -130,17 +136,20 @@ impl<'p> Unit<'p> {
 
     fn function(&mut self, module: &mut Module, id: hir::FunctionId) -> FunctionId {
         *self.functions.entry(id).or_insert_with(|| {
-            self.pending.push(id);
             let function = &self.program.functions[id];
             let declared = module.declare_function(&function.name.text, function.span);
-            self.sources.insert(declared, id);
+            if self.links && (function.is_deferred || function.body.is_none()) {
+                self.imports.push((declared, id));
+            } else {
+                self.pending.push(id);
+            }
             declared
         })
     }
 
     fn lower_pending(&mut self, module: &mut Module) {
         while let Some(id) = self.pending.pop() {
-            let function = self.device_function(module, id);
+            let function = Lowering::device_function(self, module, id);
             module.functions[self.functions[&id]] = function;
         }
     }

@@ -9,11 +9,19 @@ use crate::hir::{Execution, ExprId, ExprKind, FunctionId, Symbol};
 use crate::obstacles::Obstacle;
 use crate::types::{Qualifiers, TypeId};
 
+pub(super) fn refusal(what: &str) -> String {
+    format!("{what} cannot be compiled to PTX")
+}
+
+pub(super) fn no_body(name: &str) -> String {
+    format!("a call to `{name}`, which has no body here,")
+}
+
 impl Lowering<'_, '_> {
     /// Marks a construct that cannot be compiled. `what` names it.
     pub fn unsupported(&mut self, what: &str, ty: Type, args: &[Value]) -> Value {
         self.last_refusal = Some(what.to_owned());
-        self.b.opaque(&format!("{what} cannot be compiled to PTX"), ty, args)
+        self.b.opaque(&refusal(what), ty, args)
     }
 
     /// As [`Lowering::unsupported`], after evaluating the parts so that the rules see them.
@@ -84,9 +92,7 @@ impl Lowering<'_, '_> {
         let function = &self.program.functions[id];
         let name = &function.name.text;
         match function.execution {
-            _ if function.body.is_none() => {
-                Some(format!("a call to `{name}`, which has no body here,"))
-            }
+            _ if function.body.is_none() && !self.unit.links => Some(no_body(name)),
             Execution::Host => Some(format!("a call to the host function `{name}`")),
             _ if function.variadic => Some(format!("a call to `{name}`, which takes `...`,")),
             _ => None,

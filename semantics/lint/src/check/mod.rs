@@ -200,7 +200,7 @@ fn lint_unit(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
 fn preprocessed(db: &dyn Db, unit: File) -> &Preprocessed {
     match workspace::options(db, unit).language.is_fortran() {
         true => cuf_fortran::preprocessed(db, unit),
-        false => &cuf_c::parse(db, unit).preprocessed,
+        false => cuf_c::preprocessed(db, unit),
     }
 }
 

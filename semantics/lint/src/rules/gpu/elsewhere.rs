@@ -14,15 +14,15 @@ pub fn sets_kernel_attributes(db: &dyn Db, file: File) -> bool {
             .flat_map(|it| it.idents.values())
             .any(|it| is_routine(it.as_str()));
     }
-    c_tokens(db, file).any(|(kind, text)| kind == Kind::Ident && is_routine(&text))
+    cuf_c::tokens(db, file).any(|it| it.kind() == Kind::Ident && is_routine(it.text()))
 }
 
 /// Whether the file's code takes a remainder of a variable of this name.
 pub fn takes_remainder_of(db: &dyn Db, file: File, name: &str) -> bool {
     if !options(db, file).language.is_fortran() {
         let mut follows_name = false;
-        return c_tokens(db, file).any(|(kind, text)| {
-            std::mem::replace(&mut follows_name, text == name) && kind == Kind::Percent
+        return cuf_c::tokens(db, file).any(|it| {
+            std::mem::replace(&mut follows_name, it.text() == name) && it.kind() == Kind::Percent
         });
     }
     fortran_units(db, file).any(|unit| {
@@ -35,10 +35,4 @@ pub fn takes_remainder_of(db: &dyn Db, file: File, name: &str) -> bool {
 
 fn fortran_units(db: &dyn Db, file: File) -> impl Iterator<Item = &Unit> {
     cuf_fortran::file_hir(db, file).units.iter().map(|(_, unit)| &**unit)
-}
-
-fn c_tokens(db: &dyn Db, file: File) -> impl Iterator<Item = (Kind, smol_str::SmolStr)> {
-    let tree = cuf_c::parse(db, file);
-    let tokens = tree.root().descendants_with_tokens().filter_map(|it| it.into_token());
-    tokens.filter(|it| it.kind() != Kind::Whitespace).map(|it| (it.kind(), tree.text(&it).into()))
 }

@@ -126,12 +126,18 @@ pub fn check_constants(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         };
         return modules.filter_map(|(id, _)| check(constants(id))).collect();
     }
-    let program = cuf_c::program(db, file);
+
     let is_array = |it: &&cuf_c::hir::Variable| {
         it.ty.qualifiers.space == CSpace::Constant && it.storage == Storage::Static
     };
-    let variables = program.variables.values().filter(is_array);
-    check(variables.filter_map(|it| Some((it.name.span, program.layout(it.ty.ty)?.size))).collect())
-        .into_iter()
-        .collect()
+    let mut seen = rustc_hash::FxHashSet::default();
+    let sizes = cuf_c::layers(db, file).flat_map(|program| {
+        program
+            .variables
+            .values()
+            .filter(is_array)
+            .filter_map(|it| Some((it.name.span, program.layout(it.ty.ty)?.size)))
+    });
+    let sizes: Vec<_> = sizes.filter(|it| seen.insert(it.0)).collect();
+    check(sizes).into_iter().collect()
 }

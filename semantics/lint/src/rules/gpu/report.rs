@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
 use cuf_base::workspace::{Db, File, options};
-use cuf_c::hir::Genericity;
+
 use cuf_ir::analysis::coverage::{self, Mapping};
 use cuf_ir::analysis::{Kind, MAX_INSTRUCTIONS, Object, Subject, synchronises};
 use cuf_ir::launches::KernelRef;
@@ -11,7 +11,7 @@ use cuf_ir::{
     WarpSize,
 };
 use cuf_syntax::{Language, Span};
-use rustc_hash::FxHashSet;
+
 use smol_str::SmolStr;
 
 use super::context::{Context, line_of};
@@ -133,23 +133,12 @@ pub fn unused_templates(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     if options(db, file).language.is_fortran() {
         return Vec::new();
     }
-    let program = cuf_c::program(db, file);
-    let used: FxHashSet<_> = program
-        .kernels()
-        .filter_map(|(_, it)| match it.genericity {
-            Genericity::Instance { template, .. } => Some(template),
-            _ => None,
-        })
-        .collect();
-    let unused = program
-        .kernels()
-        .filter(|(id, it)| it.genericity == Genericity::Template && !used.contains(id));
-    let hint = |(_, it): (_, &cuf_c::hir::Function)| {
+    let hint = |it: &cuf_c::hir::Name| {
         let message =
-            format!("`{}` was not analyzed, since no instance of it is in sight", it.name.text);
-        Diagnostic::new(&KERNEL_NOT_ANALYZED, it.name.span, message)
+            format!("`{}` was not analyzed, since no instance of it is in sight", it.text);
+        Diagnostic::new(&KERNEL_NOT_ANALYZED, it.span, message)
     };
-    unused.map(hint).collect()
+    cuf_c::to_kernel::unused_templates(db, file).into_iter().map(hint).collect()
 }
 
 fn with_callees(module: &Module, root: FunctionId) -> Vec<&Function> {

@@ -1,0 +1,295 @@
+//! The checker's entry points: the declarations of one piece, one body, or a whole file.
+
+use std::sync::Arc;
+
+use cuf_syntax::FileId;
+use cuf_syntax::c::{Kind, Node, Parse};
+use cuf_syntax::tree::NodeId;
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use super::bindings::{Bindings, FILE_SCOPE, Moment};
+use super::pragmas::Pragmas;
+use super::spellings::Spellings;
+use super::statements::Body;
+use super::templates::Templates;
+use super::undeclared::Mentions;
+use super::{Checker, Voice, classes, functions, specifiers};
+use crate::dialect::Dialect;
+use crate::hir::*;
+use crate::layers::{Layered, Map, layered};
+
+/// How many instances get bodies when a whole file is typed.
+const MAX_INSTANCES: usize = 20_000;
+
+/// All that a unit's checks depend on beside its code.
+#[derive(Debug, Default, Hash)]
+pub(crate) struct Setting {
+    pub dialect: Dialect,
+    /// Something that we cannot see may declare any name.
+    pub is_open: bool,
+    /// The extensions and features whose macros the user has removed.
+    pub disabled: Vec<SmolStr>,
+    /// The macros that `#pragma pack` names.
+    pub pack_macros: Vec<SmolStr>,
+}
+
+impl Setting {
+    pub fn disables(&self, feature: &str) -> bool {
+        self.disabled.iter().any(|it| it == feature)
+    }
+}
+
+/// What the checker reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Sources<'t> {
+    pub setting: &'t Setting,
+    /// The pieces so far, and then any trees of bodies.
+    pub trees: &'t [&'t Parse],
+    /// The file that holds an excerpt.
+    pub home: &'t dyn Fn(FileId) -> FileId,
+}
+
+/// A node, to be read again in another layer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct NodeRef {
+    tree: u32,
+    index: NodeId,
+}
+
+/// Where a function's definition is.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct BodyRef {
+    pub piece: u32,
+    /// Among the piece's deferred bodies.
+    pub ordinal: u32,
+}
+
+/// What is in force at a place in the unit.
+#[derive(Clone, Default)]
+pub(super) struct Ambient {
+    pub(super) pragmas: Arc<Pragmas>,
+    /// Something that we cannot see may declare any name.
+    pub(super) is_open: bool,
+    /// `using namespace std` has brought in functions that we do not list.
+    pub(super) uses_std: bool,
+}
+
+/// What it takes to type a body later.
+#[derive(Clone)]
+pub(super) struct Deferred {
+    pub(super) body: BodyRef,
+    /// Of the parameters.
+    pub(super) scope: ScopeId,
+    pub(super) ambient: Ambient,
+    pub(super) voice: Voice,
+    pub(super) moment: Moment,
+}
+
+/// What the checker knows of declarations beside what the program holds.
+#[derive(Default)]
+pub(super) struct Facts {
+    pub(super) function_traits: Map<FunctionId, functions::Traits>,
+    pub(super) typedef_traits: Map<TypedefId, specifiers::Traits>,
+    /// Fields declared as `size_t` or its kin, whose size the host cannot know.
+    pub(super) size_like_fields: Map<(RecordId, u32), ()>,
+    pub(super) classes: Map<RecordId, classes::Class>,
+    pub(super) spellings: Spellings,
+    /// The scope that declares each record and enum.
+    pub(super) homes: Map<Symbol, ScopeId>,
+    /// `const` variables whose initializers are no constants.
+    pub(super) varying_constants: Map<VariableId, ()>,
+    pub(super) enum_scopes: Map<EnumId, ScopeId>,
+    pub(super) deferred: Map<FunctionId, Deferred>,
+    /// How many things of each name each holder has.
+    pub(super) namesakes: Map<u64, u32>,
+    /// The piece being declared, or the last one.
+    pub(super) piece: u32,
+    /// The last piece that may change what the templates of earlier ones mean.
+    pub(super) last_extension: u32,
+    /// The values of a `const` class type, whose `const` member functions are called.
+    pub(super) const_values: FxHashSet<ExprId>,
+}
+
+layered!(Facts {
+    function_traits, typedef_traits, size_like_fields, classes, spellings, homes,
+    varying_constants, enum_scopes, deferred, namesakes
+} copies { piece, last_extension } ..Facts::default());
+
+/// What has been checked, with all that it rests on.
+#[derive(Default)]
+pub(crate) struct Layer {
+    pub program: Program,
+    pub bindings: Bindings,
+    pub mentions: Mentions,
+    facts: Facts,
+    templates: Templates,
+    ambient: Ambient,
+}
+
+layered!(Layer { program, bindings, facts, templates } copies { ambient } ..Layer::default());
+
+impl Layer {
+    /// Holds the file's scope, and nothing else.
+    pub fn ground(setting: &Setting) -> Layer {
+        let mut layer = Layer::default();
+        (layer.program.dialect, layer.ambient.is_open) = (setting.dialect, setting.is_open);
+        let name = Name {
+            text: SmolStr::default(),
+            span: cuf_syntax::Span::new(FileId(0), Default::default()),
+        };
+        layer.program.scopes.alloc(Scope {
+            parent: None,
+            name,
+            spans: Vec::new(),
+            symbols: Vec::new(),
+        });
+        layer.bindings.add_scope();
+        layer.bindings.of_mut(FILE_SCOPE).is_namespace = true;
+        layer.freeze(true);
+        layer
+    }
+
+    /// Declares what the last of the trees holds. `deferred` lists the definitions whose bodies wait.
+    pub fn declare(&self, sources: Sources<'_>, deferred: &[NodeId]) -> Layer {
+        let mut checker = Checker::above(self, sources);
+        checker.declare_piece(deferred);
+        checker.finish(true)
+    }
+
+    /// Types the body of a function or an instance.
+    pub fn infer<'t>(&self, sources: Sources<'t>, id: FunctionId, definition: Node<'t>) -> Layer {
+        let mut checker = Checker::above(self, sources);
+        checker.infer(id, definition);
+        checker.finish(false)
+    }
+
+    /// The declarations of one tree, with every body and the instances that they need.
+    pub fn whole(sources: Sources<'_>, deferred: &[NodeId]) -> Program {
+        let mut checker = Checker::new(Layer::ground(sources.setting), sources);
+        checker.declare_piece(deferred);
+        let infer = |checker: &mut Checker<'_>, id| {
+            let body = checker.templates.body_of(id, &checker.program, &checker.facts);
+            if let Some(body) = body.filter(|_| checker.program.functions[id].body.is_none()) {
+                let definition = checker.sources.trees[0].node(deferred[body.ordinal as usize]);
+                checker.infer(id, definition);
+            }
+        };
+        let is_written = |it: &Function| !matches!(it.genericity, Genericity::Instance { .. });
+        let functions = checker.program.functions.iter().filter(|it| is_written(it.1));
+        functions
+            .map(|it| it.0)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|id| infer(&mut checker, id));
+        let (mut seen, mut next) = (FxHashSet::default(), 0);
+        while let Some(&id) =
+            checker.program.instances.get(next).filter(|_| seen.len() < MAX_INSTANCES)
+        {
+            next += 1;
+            if seen.insert(id) {
+                infer(&mut checker, id);
+            }
+        }
+        checker.program
+    }
+
+    /// Where the body is, if it is typed apart.
+    pub fn body_of(&self, id: FunctionId) -> Option<BodyRef> {
+        self.templates.body_of(id, &self.program, &self.facts)
+    }
+
+    /// The last piece on which an instance's body depends, or [`Identity::LOCAL`].
+    pub fn last_piece_of(&self, id: FunctionId) -> u32 {
+        self.program.functions[id].identity.piece.max(self.facts.last_extension)
+    }
+}
+
+impl<'t> Checker<'t> {
+    fn above(layer: &Layer, sources: Sources<'t>) -> Checker<'t> {
+        Checker::new(layer.above(), sources)
+    }
+
+    fn new(layer: Layer, sources: Sources<'t>) -> Checker<'t> {
+        let Layer { program, bindings, mentions, facts, templates, ambient } = layer;
+        Checker {
+            sources,
+            setting: sources.setting,
+            is_cpp: !sources.setting.dialect.is_opencl(),
+            program,
+            bindings,
+            mentions,
+            facts,
+            templates,
+            ambient,
+            scope: FILE_SCOPE,
+            body: Body::default(),
+            voice: Voice::Full,
+            c_linkage: false,
+            waiting: Vec::new(),
+        }
+    }
+
+    fn finish(self, compacts: bool) -> Layer {
+        let Checker { program, bindings, mentions, facts, templates, ambient, .. } = self;
+        let mut layer = Layer { program, bindings, mentions, facts, templates, ambient };
+        layer.freeze(compacts);
+        layer
+    }
+
+    fn declare_piece(&mut self, deferred: &[NodeId]) {
+        let piece = self.sources.trees.len() - 1;
+        (self.facts.piece, self.waiting) = (piece as u32, deferred.to_vec());
+        self.items(&self.sources.trees[piece].view());
+        self.waiting.clear();
+    }
+
+    pub(super) fn body_now_or_later(
+        &mut self,
+        id: FunctionId,
+        scope: ScopeId,
+        definition: &Node<'t>,
+    ) {
+        let Some(block) = definition.child(Kind::Block) else { return };
+        let is_of_piece = || self.keep(definition).tree == self.facts.piece;
+        let Some(ordinal) =
+            self.waiting.binary_search(&definition.id()).ok().filter(|_| is_of_piece())
+        else {
+            return self.function_body(id, scope, &block);
+        };
+        let body = BodyRef { piece: self.facts.piece, ordinal: ordinal as u32 };
+        let (ambient, voice, moment) = (self.ambient.clone(), self.voice, self.bindings.pause());
+        self.facts.deferred.insert(id, Deferred { body, scope, ambient, voice, moment });
+        let function = &mut self.program.functions[id];
+        // Where the body ends is not part of the declarations.
+        (function.is_deferred, function.span) = (true, function.name.span);
+    }
+
+    fn infer(&mut self, id: FunctionId, definition: Node<'t>) {
+        let Some(block) = definition.child(Kind::Block) else { return };
+        let outer = (self.ambient.clone(), self.voice, self.bindings.look_from(None));
+        match self.facts.deferred.get(&id).cloned() {
+            Some(Deferred { scope, ambient, voice, moment, .. }) => {
+                (self.ambient, self.voice) = (ambient, voice);
+                self.bindings.look_from(Some(moment));
+                self.function_body(id, scope, &block);
+            }
+            None => self.instance_body(id, &block),
+        }
+        self.program.functions[id].span = definition.span();
+        (self.ambient, self.voice) = (outer.0, outer.1);
+        self.bindings.look_from(outer.2);
+    }
+
+    pub(super) fn keep(&self, node: &Node<'t>) -> NodeRef {
+        let tree = self.sources.trees.iter().rposition(|&it| std::ptr::eq(it, node.tree()));
+        NodeRef {
+            tree: tree.expect("the node is in a tree of the sources") as u32,
+            index: node.id(),
+        }
+    }
+
+    pub(super) fn node(&self, kept: NodeRef) -> Node<'t> {
+        self.sources.trees[kept.tree as usize].node(kept.index)
+    }
+}

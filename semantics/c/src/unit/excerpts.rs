@@ -1,0 +1,60 @@
+//! Cuts a file into excerpts, each of which ends with a definition in braces.
+//!
+//! The cuts depend on the file's text alone, so all includers of a header agree on its spans.
+
+use std::hash::{Hash, Hasher};
+
+use cuf_base::workspace::{Db, Excerpt, File, text};
+use cuf_syntax::c::definition_ends;
+use cuf_syntax::{FileId, Span, TextRange, TextSize};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::{digest, new_hasher};
+
+/// By key, in order. Each leaves out its last line end.
+#[salsa::tracked]
+fn stretches(db: &dyn Db, file: File) -> IndexMap<u32, TextRange, FxBuildHasher> {
+    let (text, mut start) = (text(db, file), TextSize::new(0));
+    let (mut found, mut namesakes) = (IndexMap::default(), FxHashMap::<&str, u32>::default());
+    for (head, end) in definition_ends(text) {
+        let count = namesakes.entry(head).and_modify(|it| *it += 1).or_default();
+        found.entry(digest((head, *count)) as u32).or_insert(TextRange::new(start, end));
+        start = end + TextSize::new(1);
+    }
+    found
+}
+
+fn locate(db: &dyn Db, file: File, key: u32) -> Option<Span> {
+    Some(Span::new(file.id(db), *stretches(db, file).get(&key)?))
+}
+
+#[salsa::tracked(returns(copy))]
+fn cuts_digest(db: &dyn Db, file: File) -> u64 {
+    digest(stretches(db, file).as_slice())
+}
+
+/// Covers all that [`relative`] does to these files.
+pub(super) fn digest_of(db: &dyn Db, files: &[FileId]) -> u64 {
+    let mut hasher = new_hasher();
+    files.iter().for_each(|&it| cuts_digest(db, db.file(it)).hash(&mut hasher));
+    hasher.finish()
+}
+
+/// Makes spans relative. It is quickest on spans that come in order.
+pub(super) fn relative(db: &dyn Db) -> impl FnMut(Span) -> Span {
+    let mut last: Option<(Span, Excerpt)> = None;
+    let mut known = FxHashMap::default();
+    move |span| {
+        if last.is_none_or(|(lines, _)| !lines.contains(span)) {
+            let file = db.file(span.file);
+            let all = stretches(db, file);
+            let at = all.partition_point(|_, it| it.end() < span.range.start());
+            let Some((&key, &range)) = all.get_index(at) else { return span };
+            let excerpt =
+                known.entry((file, key)).or_insert_with(|| Excerpt::of(db, file, key, locate));
+            last = excerpt.map(|it| (Span::new(span.file, range), it));
+        }
+        last.map_or(span, |(_, excerpt)| excerpt.relative(span))
+    }
+}
