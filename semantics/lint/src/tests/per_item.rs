@@ -71,3 +71,42 @@ fn a_new_fortran_procedure_above_reruns_no_kernel() {
         runs_after(FORTRAN, "module kernels", "subroutine new\nend\nmodule kernels", PER_ITEM);
     assert_eq!([ran[0], ran[3], ran[4]], [1, 0, 0]);
 }
+
+const HIP: &str = "
+template <typename T> __device__ T twice(T x) { return x + x; }
+__device__ int here() { return threadIdx.x; }
+__global__ void first(float *a) {
+  a[here()] = twice(1.0f);
+}
+__global__ void second(float *a) {
+  __shared__ float s[64];
+  s[here()] = twice(a[here()]);
+  a[here()] = s[63 - here()];
+}
+template <int N> __global__ void third(float *a) { a[here()] = N; }
+void host(float *a) {
+  first<<<1, 64>>>(a);
+  second<<<1, 64>>>(a);
+  third<2><<<1, 64>>>(a);
+}
+";
+
+fn c_runs_after(old: &str, new: &str) -> [usize; 3] {
+    runs_after(&format!("//- /k.hip{HIP}"), old, new, ["infer_body", "kernel_ir", "kernel_report"])
+}
+
+#[test]
+fn an_edit_in_a_c_kernel_reruns_no_other() {
+    assert_eq!(c_runs_after("twice(1.0f);", "twice(2.0f) +\n 1;"), [1; 3]);
+    assert_eq!(c_runs_after("= N;", "=\n N + 1;"), [1; 3]);
+}
+
+#[test]
+fn an_edit_in_a_c_template_reruns_only_the_kernels_that_reach_it() {
+    assert_eq!(c_runs_after("x + x", "x * x"), [1, 2, 2]);
+}
+
+#[test]
+fn a_new_c_function_above_reruns_no_kernel() {
+    assert_eq!(c_runs_after("__global__ void first", "void added() {}\n__global__ void first")[1..], [0, 0]);
+}
