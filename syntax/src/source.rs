@@ -67,6 +67,11 @@ pub enum IncludeStyle {
 /// Finds the files that a source includes.
 pub trait Includes {
     fn open(&self, name: &str, style: IncludeStyle, from: FileId) -> Option<(FileId, Arc<str>)>;
+
+    /// Where to keep what a C header gives, for its other includers.
+    fn recordings(&self, _file: FileId) -> Option<&crate::preprocess::Recordings> {
+        None
+    }
 }
 
 /// No file can be found.

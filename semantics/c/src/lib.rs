@@ -18,13 +18,14 @@ mod undeclared;
 mod unit;
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_base::rules::common::syntax_diagnostics;
 use cuf_base::workspace::{Db, File, options, with_source};
 use cuf_syntax::c::{Grammar, NameKind, Parse, Token};
-use cuf_syntax::preprocess::Preprocessed;
-use cuf_syntax::{ErrorKind, Language, Source};
+use cuf_syntax::preprocess::{Preprocessed, Recordings};
+use cuf_syntax::{ErrorKind, FileId, IncludeStyle, Includes, Language, Source};
 use foldhash::quality::FixedState;
 use smol_str::SmolStr;
 
@@ -99,8 +100,29 @@ fn with_dialect_source<T>(db: &dyn Db, file: File, read: impl FnOnce(&Source<'_>
         defines.retain(|(name, _)| !undefined.contains(name));
         defines.append(&mut source.defines);
         source.defines = defines;
-        read(&source)
+        read(&Source { includes: &Recorded { db, inner: source.includes }, ..source })
     })
+}
+
+struct Recorded<'a> {
+    db: &'a dyn Db,
+    inner: &'a dyn Includes,
+}
+
+impl Includes for Recorded<'_> {
+    fn open(&self, name: &str, style: IncludeStyle, from: FileId) -> Option<(FileId, Arc<str>)> {
+        self.inner.open(name, style, from)
+    }
+
+    fn recordings(&self, file: FileId) -> Option<&Recordings> {
+        Some(recordings(self.db, self.db.file(file)))
+    }
+}
+
+/// Each recording checks that it still holds.
+#[salsa::tracked(no_eq, lru = 128)]
+fn recordings(_db: &dyn Db, _file: File) -> Recordings {
+    Recordings::default()
 }
 
 fn setting<'s>(

@@ -7,6 +7,7 @@ use super::{
     Preprocessor,
     expand::Macro,
     lexer::{Kind, Token, line_end, skip_blanks, spell, trim},
+    recordings::Opened,
 };
 use crate::{ErrorKind, IncludeStyle, Span, TextSize};
 
@@ -71,7 +72,7 @@ impl Preprocessor<'_> {
                     self.skip_branches();
                 }
             }
-            "error" if self.may_lack_tested_macro() => {}
+            "error" if self.may_lack_tested_macro() => self.looks_around += 1,
             "error" => {
                 let span = operands.last().map_or(head, |last| head.cover(last.site));
                 let message = format!("#error {}", spell(operands));
@@ -315,6 +316,12 @@ impl Preprocessor<'_> {
             return;
         }
         let found = self.includes.open(name, style, self.frame.file);
+        self.opened.push(Opened {
+            name: name.into(),
+            style,
+            from: self.frame.file,
+            found: found.clone(),
+        });
         self.info.includes.push(Include {
             name: name.into(),
             style,
@@ -337,6 +344,7 @@ impl Preprocessor<'_> {
         // Only a conditional can end a cycle, as an include guard does.
         let endless = reentered
             && frames().skip_while(|it| it.file != file).all(|it| it.conditionals.is_empty());
+        self.looks_around += usize::from(reentered);
         let too_deep = self.outer.len() >= MAX_INCLUDE_DEPTH;
         // Opening a file has a cost, however short it is.
         let cost = text.len().max(256);

@@ -1,8 +1,13 @@
 //! Macro expansion, as C99 has it. A macro is disabled while its own replacement is rescanned.
 
-use std::{cell::Cell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    hash::{BuildHasher, DefaultHasher, Hash, Hasher},
+    rc::Rc,
+    sync::Arc,
+};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smol_str::{SmolStr, ToSmolStr};
 
 use super::{
@@ -15,11 +20,18 @@ use crate::{ErrorKind, Language, Span};
 pub(super) struct Macro {
     /// An index into the definitions; none for a built-in macro such as `__LINE__`.
     pub(super) definition: Option<usize>,
+    pub(super) replacement: Arc<Replacement>,
+    disabled: Cell<bool>,
+}
+
+#[derive(Default)]
+pub(super) struct Replacement {
     /// The number of parameters of a function-like macro.
     arity: Option<usize>,
     variadic: bool,
     body: Vec<Part>,
-    disabled: Cell<bool>,
+    /// Of the definition and its place.
+    digest: u64,
 }
 
 enum Part {
@@ -67,13 +79,15 @@ impl Macro {
                 body.push(Part::Token(Token { typed: false, spelling, ..token.clone() }));
             }
         }
-        Macro {
-            definition: Some(index),
-            arity: definition.parameters.as_ref().map(Vec::len),
-            variadic: definition.variadic,
-            body,
-            disabled: Cell::new(false),
-        }
+        let (arity, variadic) = (definition.parameters.as_ref().map(Vec::len), definition.variadic);
+        let mut hasher = DefaultHasher::new();
+        (&definition.name, definition.directive, parameters, arity, variadic, &definition.body)
+            .hash(&mut hasher);
+        Macro::of(index, Arc::new(Replacement { arity, variadic, body, digest: hasher.finish() }))
+    }
+
+    pub(super) fn of(definition: usize, replacement: Arc<Replacement>) -> Macro {
+        Macro { definition: Some(definition), replacement, disabled: Cell::new(false) }
     }
 }
 
@@ -81,23 +95,51 @@ pub(super) struct Macros {
     by_name: FxHashMap<SmolStr, Rc<Macro>>,
     /// For each first byte, a bit for each length that a macro's name has had.
     lengths: [u32; 256],
+    /// By the hash of each name.
+    pub(super) digests: FxHashMap<u64, u64>,
+    /// The hashes of the names that the header being recorded has asked for.
+    pub(super) lookups: RefCell<Option<FxHashSet<u64>>>,
 }
 
 impl Macros {
     pub(super) fn new(language: Language) -> Macros {
-        let mut macros = Macros { by_name: FxHashMap::default(), lengths: [0; 256] };
+        let mut macros = Macros {
+            by_name: FxHashMap::default(),
+            lengths: [0; 256],
+            digests: FxHashMap::default(),
+            lookups: RefCell::default(),
+        };
         for name in ["__LINE__", "__FILE__", "__DATE__", "__TIME__", "__TIMESTAMP__", "__COUNTER__"]
         {
             macros.insert(SmolStr::new_static(name), Macro::default());
         }
         if !language.is_fortran() {
-            macros.insert("_Pragma".into(), Macro { arity: Some(1), ..Macro::default() });
+            macros.insert(
+                "_Pragma".into(),
+                Macro {
+                    replacement: Arc::new(Replacement { arity: Some(1), ..Replacement::default() }),
+                    ..Macro::default()
+                },
+            );
         }
         macros
     }
 
     #[inline]
     pub(super) fn get(&self, name: &str) -> Option<&Rc<Macro>> {
+        if let Some(lookups) = &mut *self.lookups.borrow_mut() {
+            lookups.insert(FxBuildHasher.hash_one(name));
+        }
+        self.peek(name)
+    }
+
+    pub(super) fn note_lookups(&self, names: &FxHashSet<u64>) {
+        self.lookups.borrow_mut().iter_mut().for_each(|it| it.extend(names));
+    }
+
+    /// As `get`, but no recording depends on it.
+    #[inline]
+    pub(super) fn peek(&self, name: &str) -> Option<&Rc<Macro>> {
         let lengths = self.lengths[usize::from(*name.as_bytes().first()?)];
         if lengths & (1 << (name.len() % 32)) == 0 { None } else { self.by_name.get(name) }
     }
@@ -111,12 +153,15 @@ impl Macros {
     pub(super) fn insert(&mut self, name: SmolStr, definition: Macro) {
         if let Some(&first) = name.as_bytes().first() {
             self.lengths[usize::from(first)] |= 1 << (name.len() % 32);
+            self.digests
+                .insert(FxBuildHasher.hash_one(name.as_str()), definition.replacement.digest);
             self.by_name.insert(name, Rc::new(definition));
         }
     }
 
     pub(super) fn remove(&mut self, name: &str) {
         self.by_name.remove(name);
+        self.digests.remove(&FxBuildHasher.hash_one(name));
     }
 }
 
@@ -214,8 +259,9 @@ impl Preprocessor<'_> {
     /// Puts the macro's replacement back in the input, unless the name is not a call.
     fn replace(&mut self, name: &Token, definition: Rc<Macro>, input: &mut Input) -> bool {
         let (mut site, mut arguments) = (name.site, Vec::new());
-        if let Some(arity) = definition.arity {
-            let Some(call) = self.arguments(name, arity, definition.variadic, input) else {
+        if let Some(arity) = definition.replacement.arity {
+            let Some(call) = self.arguments(name, arity, definition.replacement.variadic, input)
+            else {
                 return false;
             };
             (site, arguments) = call;
@@ -224,7 +270,7 @@ impl Preprocessor<'_> {
             self.record_use(&definition, name.site, site);
         }
         let tokens = match definition.definition {
-            Some(_) => self.substitute(&definition, &arguments, site),
+            Some(_) => self.substitute(&definition.replacement, &arguments, site),
             None => vec![self.built_in(&name.text, arguments, site)],
         };
         self.spend(1, site);
@@ -317,7 +363,7 @@ impl Preprocessor<'_> {
 
     fn substitute(
         &mut self,
-        definition: &Macro,
+        definition: &Replacement,
         arguments: &[Vec<Token>],
         site: Span,
     ) -> Vec<Token> {

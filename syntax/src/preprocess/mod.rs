@@ -9,6 +9,7 @@ mod directives;
 mod expand;
 mod lexer;
 mod output;
+mod recordings;
 mod runs;
 mod scan;
 #[cfg(test)]
@@ -17,6 +18,7 @@ mod tests;
 use std::{rc::Rc, sync::Arc};
 
 pub use output::Expanded;
+pub use recordings::Recordings;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
@@ -117,6 +119,8 @@ pub fn preprocess(source: &Source<'_>) -> Expanded {
         outer: Vec::new(),
         macros: Macros::new(source.language),
         once: FxHashSet::default(),
+        opened: Vec::new(),
+        looks_around: 0,
         output: Output::new(source.file, source.text.clone()),
         info: Preprocessed::default(),
         errors: Vec::new(),
@@ -149,6 +153,9 @@ struct Preprocessor<'a> {
     outer: Vec<Frame>,
     macros: Macros,
     once: FxHashSet<FileId>,
+    opened: Vec<recordings::Opened>,
+    /// How often the outcome depended on the includers in a way that a recording cannot hold.
+    looks_around: usize,
     output: Output,
     info: Preprocessed,
     errors: Vec<SyntaxError>,
@@ -204,7 +211,7 @@ impl Preprocessor<'_> {
         self.output.seam(site);
         let including = std::mem::replace(&mut self.frame, Frame::new(file, text));
         self.outer.push(including);
-        self.scan();
+        self.scan_or_replay();
         self.frame = self.outer.pop().expect("the frame pushed above");
         self.output.seam(site);
     }

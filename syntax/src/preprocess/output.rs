@@ -125,6 +125,14 @@ impl Expanded {
     }
 }
 
+/// What an included file wrote, from `start` on.
+pub(super) struct Excerpt {
+    start: TextSize,
+    text: Box<str>,
+    segments: Box<[Segment]>,
+    seams: Box<[TextSize]>,
+}
+
 pub(super) struct Output {
     file: FileId,
     original: Arc<str>,
@@ -164,6 +172,30 @@ impl Output {
     pub(super) fn seam(&mut self, site: Span) {
         self.seams.push(TextSize::of(&self.text));
         self.generate("\n", site, None);
+    }
+
+    pub(super) fn mark(&self) -> [usize; 3] {
+        [self.text.len(), self.segments.len(), self.seams.len()]
+    }
+
+    pub(super) fn since(&self, [text, segments, seams]: [usize; 3]) -> Excerpt {
+        Excerpt {
+            start: TextSize::new(text as u32),
+            text: self.text[text..].into(),
+            segments: self.segments[segments..].into(),
+            seams: self.seams[seams..].into(),
+        }
+    }
+
+    pub(super) fn append(&mut self, excerpt: &Excerpt) {
+        let (start, anchor) = (TextSize::of(&self.text), self.anchor);
+        self.text.push_str(&excerpt.text);
+        self.segments.extend(excerpt.segments.iter().map(|it| Segment {
+            range: it.range - excerpt.start + start,
+            anchor,
+            ..*it
+        }));
+        self.seams.extend(excerpt.seams.iter().map(|&it| it - excerpt.start + start));
     }
 
     pub(super) fn hide(&mut self, range: TextRange, why: Hidden) {

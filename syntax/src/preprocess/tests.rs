@@ -100,3 +100,60 @@ fn follows_fortran_habits() {
     check(FREE, "x = 1 + &\n#ifdef A\n 2\n#else\n 3\n#endif", "x = 1 + & 3");
     check(FREE, "include 'guarded.h' ! c\ninclude \"absent.h\"", "guarded #");
 }
+
+/// Headers by name, whose ids count from one.
+struct Headers(Vec<(&'static str, std::sync::Arc<str>, Option<super::Recordings>)>);
+
+impl crate::Includes for Headers {
+    fn open(
+        &self,
+        name: &str,
+        _: crate::IncludeStyle,
+        _: crate::FileId,
+    ) -> Option<(crate::FileId, std::sync::Arc<str>)> {
+        let index = self.0.iter().position(|it| it.0 == name)?;
+        Some((crate::FileId(index as u32 + 1), self.0[index].1.clone()))
+    }
+
+    fn recordings(&self, file: crate::FileId) -> Option<&super::Recordings> {
+        self.0[file.0 as usize - 1].2.as_ref()
+    }
+}
+
+#[test]
+fn a_replayed_header_gives_what_reading_it_does() {
+    let texts = [
+        ("a", "#pragma once\n#define TWICE(x) x x\nTWICE(N)\n#ifdef B\nb\n#endif\n#undef M\n"),
+        ("b", "#ifndef B\n#define B\n#include \"a\"\nCAT(N, 1) M __COUNTER__\n#endif\n"),
+        ("c", "#include \"a\"\n#include \"lost\"\n#define M TWICE(m)\nCAT(N, 1)\n"),
+    ];
+    let lines = [
+        "#include \"a\"",
+        "#include \"b\"",
+        "#include \"c\"",
+        "#define N 1",
+        "#define N1 2",
+        "#undef N",
+        "#define CAT(a, b) a##b",
+        "M TWICE(z)",
+    ];
+    let headers = |records: bool| {
+        Headers(
+            texts.map(|(name, text)| (name, text.into(), records.then(Default::default))).into(),
+        )
+    };
+    let (plain, recorded, mut random) =
+        (headers(false), headers(true), fastrand::Rng::with_seed(1));
+    for _ in 0..300 {
+        let text: String =
+            (0..6).map(|_| format!("{}\n", lines[random.usize(..lines.len())])).collect();
+        let read = |includes: &Headers| {
+            let source = crate::Source {
+                includes,
+                ..crate::Source::standalone(&text, crate::Language::Hip)
+            };
+            format!("{:?}", super::preprocess(&source))
+        };
+        assert_eq!(read(&recorded), read(&plain), "{text}");
+    }
+}

@@ -92,7 +92,8 @@ impl<'t> Checker<'t> {
     }
 
     fn mention(&mut self, name: &str, kind: MentionKind) {
-        self.mentions.all.push(Mention { name: name.into(), moment: self.bindings.moment(), kind }); self.bindings.pause();
+        self.mentions.all.push(Mention { name: name.into(), moment: self.bindings.moment(), kind });
+        self.bindings.pause();
     }
 
     pub(super) fn undeclared(&mut self, token: &Token<'t>, usage: Usage) {

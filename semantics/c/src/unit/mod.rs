@@ -70,8 +70,8 @@ pub(crate) fn read_unit(db: &dyn Db, file: File) -> Unit {
             it.is_defined() && !matches!(it.genericity, Genericity::Instance { .. })
         });
         let mut defined: Vec<_> = defined.collect();
-defined.sort_by_key(|it| typed.layer.body_of(it.0).map(|it| it.ordinal));
-for (id, function) in defined {
+        defined.sort_by_key(|it| typed.layer.body_of(it.0).map(|it| it.ordinal));
+        for (id, function) in defined {
             if let indexmap::map::Entry::Vacant(entry) = written.entry(function.identity.key)
                 && let Some(definition) = unit.defined_in(typed, id)
             {

@@ -184,14 +184,17 @@ fn can_wait(node: Node<'_>) -> bool {
         && node.has(Kind::Block)
         && !node.child(Kind::Specifiers).is_some_and(is_needed)
         && !is_formula(node)
-&& !head.any(|name| name.has(Kind::ColonColon))
+        && !head.any(|name| name.has(Kind::ColonColon))
         && pragmas(node).all(|words| matches!(words.get(1), Some(&("unroll" | "nounroll"))))
 }
 
 /// Whether it gives an integer that one short expression computes, as launches round up their grids.
 fn is_formula(node: Node<'_>) -> bool {
     const MAX_TOKENS: usize = 40;
-    let (Some(specifiers), Some(block)) = (node.child(Kind::Specifiers), node.child(Kind::Block)) else { return false };
+    let (Some(specifiers), Some(block)) = (node.child(Kind::Specifiers), node.child(Kind::Block))
+    else {
+        return false;
+    };
     let is_for_device = specifiers.has(Kind::DeviceKw) && !specifiers.has(Kind::HostKw);
     block.nodes().map(Node::kind).eq([Kind::Return])
         && !is_for_device

@@ -108,5 +108,8 @@ fn an_edit_in_a_c_template_reruns_only_the_kernels_that_reach_it() {
 
 #[test]
 fn a_new_c_function_above_reruns_no_kernel() {
-    assert_eq!(c_runs_after("__global__ void first", "void added() {}\n__global__ void first")[1..], [0, 0]);
+    assert_eq!(
+        c_runs_after("__global__ void first", "void added() {}\n__global__ void first")[1..],
+        [0, 0]
+    );
 }
