@@ -17,7 +17,7 @@ struct Specific {
 
 /// The statements of a module, in lower case and with no comments.
 fn statements(module: &str) -> Vec<String> {
-    let lines = bundled::module(module).unwrap().text.lines();
+    let lines = bundled::module(module).unwrap().text().lines();
     let code: Vec<&str> = lines.filter_map(|line| line.split('!').next()).map(str::trim).collect();
     code.join("\n").to_lowercase().replace("&\n", "").lines().map(str::to_owned).collect()
 }

@@ -322,7 +322,9 @@ pub struct Expr {
     pub ty: TypeId,
     /// The qualifiers of the memory that it names, if it is a place (an lvalue) and not a value.
     pub place: Option<Qualifiers>,
+    /// Without the parentheses around it.
     pub span: Span,
+    pub is_parenthesized: bool,
 }
 
 /// Operands are values unless it says otherwise.

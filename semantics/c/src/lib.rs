@@ -46,7 +46,7 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         found.extend(typed.iter().flat_map(|it| &it.program().diagnostics).cloned());
         found
             .extend(undeclared::check(unit, &typed.iter().map(|it| &it.layer).collect::<Vec<_>>()));
-        found.extend(rules::check(typed.iter().map(|it| &it.findings), &unit.preprocessed));
+        found.extend(rules::check(db, typed.iter().map(|it| &it.findings), &unit.preprocessed));
         found = found.into_iter().map(|it| it.absolute(db)).collect();
     }
     let mut includes = unit.preprocessed.includes.clone();

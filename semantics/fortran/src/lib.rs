@@ -7,6 +7,7 @@ mod check;
 mod cycles;
 mod declared;
 mod environment;
+pub mod externals;
 pub mod finding;
 pub mod fixes;
 mod frame;

@@ -5,6 +5,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use cuf_base::spelling::is_slip;
 use cuf_base::workspace::{
     Db, File, Project, bundled_file, distance, language_of, options, project, scan, units_of,
 };
@@ -23,8 +24,13 @@ pub(super) type Definitions = SmallVec<[UnitRef; 1]>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
     Module(Name),
-    Submodule { ancestor: Name, name: Name },
+    Submodule {
+        ancestor: Name,
+        name: Name,
+    },
     Procedure(Name),
+    /// As `Procedure`, found without a parse of its statements.
+    Header(Name),
 }
 
 type Index = FxHashMap<(UnitKeyword, Name), SmallVec<[File; 2]>>;
@@ -56,7 +62,7 @@ pub(super) fn find_module(
 
 pub(super) fn bundled_module(db: &dyn Db, name: Name) -> Option<UnitRef> {
     let module = bundled::module(name.as_str())?;
-    let file = bundled_file(db, module.file_name, module.text);
+    let file = bundled_file(db, module.file_name, module.text());
     defined_in(db, file, Key::Module(name))
 }
 
@@ -82,9 +88,59 @@ pub(super) fn is_local_or_kernel(db: &dyn Db, from: File, name: Name) -> bool {
         || kernel_index(db, project(db, from)).contains_key(&(UnitKeyword::Procedure, name))
 }
 
+pub(super) fn find_header(db: &dyn Db, from: File, name: Name) -> &Definitions {
+    nearest(db, from, Key::Header(name))
+}
+
+pub(super) fn holds_one_procedure(db: &dyn Db, file: File) -> bool {
+    matches!(scanned_units(db, file), [(UnitKeyword::Procedure, _)])
+}
+
+pub(super) fn procedures_near(db: &dyn Db, from: File, name: Name) -> &[Name] {
+    slips_in(db, project(db, from), name)
+}
+
+#[salsa::tracked(returns(deref))]
+fn slips_in(db: &dyn Db, project: Project, name: Name) -> Vec<Name> {
+    let text = name.as_str();
+    let all = procedure_names(db, project).iter().filter(|it| is_slip(text, it.0));
+    all.map(|it| it.1).collect()
+}
+
+#[salsa::tracked(returns(deref))]
+fn procedure_names(db: &dyn Db, project: Project) -> Vec<(&'static str, Name)> {
+    let keys = unit_index(db, project).keys().filter(|it| it.0 == UnitKeyword::Procedure);
+    let mut names: Vec<_> = keys.map(|&(_, name)| (name.as_str(), name)).collect();
+    names.sort_unstable_by_key(|it| it.0);
+    names
+}
+
+#[salsa::tracked(returns(copy))]
+pub(super) fn is_named_elsewhere(db: &dyn Db, from: File, name: Name) -> bool {
+    let mut others = project(db, from).files(db).iter().filter(|&&it| it != from);
+    others.any(|&file| scan(db, file, |text| has_word(&text.to_ascii_lowercase(), name.as_str())))
+}
+
+/// C spells a name with an underscore after it for Fortran's sake.
+fn has_word(text: &str, word: &str) -> bool {
+    let is_part = |it: char| it.is_ascii_alphanumeric() || it == '_';
+    memchr::memmem::find_iter(text.as_bytes(), word).any(|at| {
+        !text[..at].ends_with(is_part)
+            && !text[at + word.len()..].trim_start_matches('_').starts_with(is_part)
+    })
+}
+
 /// Whether a scan finds the name in the header of any procedure of the project.
 pub(super) fn may_define_procedure(db: &dyn Db, from: File, name: Name) -> bool {
-    !candidates(db, project(db, from), (UnitKeyword::Procedure, name)).is_empty()
+    files_with_procedure(db, from, name).next().is_some()
+}
+
+pub(super) fn files_with_procedure(
+    db: &dyn Db,
+    from: File,
+    name: Name,
+) -> impl Iterator<Item = File> {
+    candidates(db, project(db, from), (UnitKeyword::Procedure, name)).iter().map(|it| it.1)
 }
 
 /// Whether the project defines a module of this name more than once.
@@ -140,13 +196,14 @@ pub(super) fn modules_in(db: &dyn Db, file: File) -> impl Iterator<Item = UnitRe
 
 #[salsa::tracked]
 fn nearest(db: &dyn Db, from: File, key: Key) -> Definitions {
-    if let Some(unit) = defined_in(db, from, key) {
+    let own = if let Key::Header(name) = key { Key::Procedure(name) } else { key };
+    if let Some(unit) = defined_in(db, from, own) {
         return smallvec::smallvec![unit];
     }
     let scanned = match key {
         Key::Module(name) => (UnitKeyword::Module, name),
         Key::Submodule { name, .. } => (UnitKeyword::Submodule, name),
-        Key::Procedure(name) => (UnitKeyword::Procedure, name),
+        Key::Procedure(name) | Key::Header(name) => (UnitKeyword::Procedure, name),
     };
     let home = project(db, from);
     let candidates = candidates(db, home, scanned);
@@ -201,6 +258,9 @@ fn candidates(db: &dyn Db, home: Project, scanned: (UnitKeyword, Name)) -> Vec<(
 const MAX_RIVALS: usize = 8;
 
 fn defined_in(db: &dyn Db, file: File, key: Key) -> Option<UnitRef> {
+    if let Key::Header(name) = key {
+        return super::externals::header(db, file, name).map(|it| it.unit);
+    }
     definitions(db, file).get(&key).map(|&id| UnitRef { file: file.id(db), id })
 }
 

@@ -40,6 +40,8 @@ fn bundled_with(body: &Body, name: Name) -> Option<UnitRef> {
         .iter()
         .map(|it| it.name)
         .filter(|it| text.starts_with(it.trim_end_matches("dn")));
+    let by_library = [("mpi_", "mpi"), ("omp_", "omp_lib"), ("acc_", "openacc")].into_iter();
+    let by_prefix = by_library.filter(|it| text.starts_with(it.0)).map(|it| it.1).chain(by_prefix);
     let usual =
         ["iso_fortran_env", "iso_c_binding", "ieee_arithmetic", "cudafor", "cooperative_groups"];
     let mut modules = by_prefix

@@ -12,8 +12,8 @@ use super::inference::Inference;
 use super::scope::Scope;
 use super::view::View;
 use super::{
-    Body, DefaultKinds, Kind, Name, Procedure, Symbol, SymbolId, Type, UnitRef, infer, modules,
-    queries, relative, scope,
+    Body, DefaultKinds, Kind, Name, Procedure, Symbol, SymbolId, Type, UnitRef, bundled, infer,
+    modules, queries, relative, scope,
 };
 
 /// Cheap to make. It remembers the queries that it has asked, so keep one for a whole request.
@@ -109,6 +109,19 @@ impl<'db> Sema<'db> {
         modules::find_external(self.db, from, name).first().copied().map(SymbolId::of_unit)
     }
 
+    /// The bundled interface of a library's procedure that is called as an external.
+    pub fn library_external(&self, name: Name) -> Option<SymbolId> {
+        let module =
+            bundled::module_for_external(cuf_ir::library::contract(name.as_str())?.library)?;
+        let exports = self.scope(self.library_module(module)?).exports.as_ref()?;
+        exports.get(name)?.symbols().first().copied()
+    }
+
+    /// A bundled module, even if the workspace has one of that name.
+    pub fn library_module(&self, name: &str) -> Option<UnitRef> {
+        modules::bundled_module(self.db, Name::new(name))
+    }
+
     /// The names that `use` of a module gives.
     pub fn exports(&self, module: UnitRef) -> impl Iterator<Item = (Name, SymbolId)> + use<'db> {
         self.scope(module).exports.iter().flat_map(|exports| exports.symbols())
@@ -135,6 +148,20 @@ impl<'db> Sema<'db> {
         let kind = |is_wide: bool| Kind(if is_wide { 8 } else { 4 });
         let integer = kind(options.default_integer_8);
         DefaultKinds { integer, real: kind(options.default_real_8), logical: integer }
+    }
+
+    /// Whether a build file has a flag that would give this default type another kind.
+    pub fn may_be_widened(&self, file: File, ty: Type) -> bool {
+        let (kinds, flags) = (self.default_kinds(file), || build_flags(self.db, file));
+        match ty {
+            Type::Real(Kind(4)) | Type::Complex(Kind(4)) => {
+                kinds.real == Kind(4) && flags().has_wide_reals
+            }
+            Type::Integer(Kind(4)) | Type::Logical(Kind(4)) => {
+                kinds.integer == Kind(4) && flags().has_wide_integers
+            }
+            _ => false,
+        }
     }
 
     /// The memory model of the settings, or a more lenient one that a nearby build file mentions.

@@ -74,6 +74,33 @@ pub fn scan_external_subroutines(text: &str, form: SourceForm) -> Vec<ExternalSu
     found
 }
 
+/// The start of the first line that is plainly executable and in no conditional. In a file of one
+/// procedure, all its declarations come before that.
+pub fn end_of_declarations(text: &str, form: SourceForm) -> Option<usize> {
+    let (mut depth, mut is_continued, mut start) = (0_usize, false, 0);
+    for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
+        let at = std::mem::replace(&mut start, end + 1);
+        let whole = &text[at..end];
+        let is_fixed = form == SourceForm::Fixed;
+        if is_fixed && whole.starts_with(['c', 'C', '*']) {
+            continue;
+        }
+        let line = whole.trim_ascii();
+        if let Some(directive) = line.strip_prefix('#').map(str::trim_ascii_start) {
+            depth += usize::from(directive.starts_with("if"));
+            depth = depth.saturating_sub(directive.starts_with("endif").into());
+        } else if !line.is_empty() && !line.starts_with('!') {
+            let continues = std::mem::replace(&mut is_continued, !is_fixed && line.contains('&'))
+                || is_fixed && is_fixed_continuation(whole.as_bytes());
+            let is_action = |word: &str| word.eq_ignore_ascii_case(leading_name(line));
+            if depth == 0 && !continues && ["if", "call", "do"].into_iter().any(is_action) {
+                return Some(at);
+            }
+        }
+    }
+    None
+}
+
 /// The subroutine whose header `rest` starts with.
 fn header(mut rest: &str, form: SourceForm) -> Option<ExternalSubroutine> {
     let (mut is_kernel, mut is_device) = (false, false);

@@ -24,7 +24,7 @@ use self::{
     reader::{Layout, Reader},
 };
 pub use self::{
-    externals::{ExternalSubroutine, scan_external_subroutines},
+    externals::{ExternalSubroutine, end_of_declarations, scan_external_subroutines},
     form::is_free_form,
     kind::{Fortran, SyntaxKind},
     scan::{UnitKeyword, may_hide_units, scan_units},

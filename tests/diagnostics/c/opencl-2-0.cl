@@ -15,7 +15,7 @@ kernel void spaces(global float *g, local float *l, constant float *c)
     g = any;  // expect: address-space
     g = (global float *)any;
     g = to_global(any);
-    int same = g == any;
+    int same = g == any;  // expect: unused-variable
     same = g == l;  // expect: address-space
     tickets = 1;  // expect: opaque-type
 }

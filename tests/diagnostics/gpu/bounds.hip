@@ -20,7 +20,7 @@ __global__ void left_neighbour(float *a)
 
 __global__ void one_trip_too_many(float *a)
 {
-    float w[8];
+    float w[8];  // expect: unused-variable
     for (int k = 0; k <= 8; k++)
         w[k] = a[k];  // expect: out-of-bounds
 }

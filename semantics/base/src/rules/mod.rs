@@ -1,5 +1,6 @@
 //! The rules that more than one front end reports.
 
+pub mod arithmetic;
 pub mod common;
 pub mod shared;
 

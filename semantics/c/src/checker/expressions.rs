@@ -33,7 +33,11 @@ impl<'t> Checker<'t> {
             Kind::Path => self.path(node),
             Kind::Literal => self.literal(node),
             Kind::Strings => self.strings(node),
-            Kind::Paren => self.operand(node),
+            Kind::Paren => {
+                let inner = self.operand(node);
+                self.program.exprs[inner].is_parenthesized = true;
+                inner
+            }
             Kind::Binary => self.binary_chain(node),
             Kind::Assign => self.assignment(node),
             Kind::Conditional => self.conditional(node),
@@ -89,6 +93,7 @@ impl<'t> Checker<'t> {
             let second = if self.is_cpp { second } else { self.value(second) };
             let Expr { ty, place, .. } = self.program.exprs[second];
             self.program.exprs.alloc(Expr {
+                is_parenthesized: false,
                 kind: ExprKind::Comma { first, second },
                 ty,
                 place,

@@ -197,7 +197,7 @@ impl Checker<'_> {
     }
 
     fn new_value(&mut self, kind: ExprKind, ty: TypeId, span: Span) -> ExprId {
-        self.program.exprs.alloc(Expr { kind, ty, place: None, span })
+        self.program.exprs.alloc(Expr { kind, ty, place: None, span, is_parenthesized: false })
     }
 
     fn new_place(&mut self, kind: ExprKind, ty: Qualified, span: Span) -> ExprId {
@@ -207,7 +207,7 @@ impl Checker<'_> {
             space => space,
         };
         let place = Some(Qualifiers { space, ..ty.qualifiers });
-        self.program.exprs.alloc(Expr { kind, ty: ty.ty, place, span })
+        self.program.exprs.alloc(Expr { kind, ty: ty.ty, place, span, is_parenthesized: false })
     }
 
     fn unknown(&mut self, parts: impl Into<Vec<ExprId>>, span: Span) -> ExprId {

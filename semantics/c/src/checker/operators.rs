@@ -380,7 +380,13 @@ impl<'t> Checker<'t> {
     /// In C++ an assignment is the place that it assigns to.
     fn assigned(&mut self, kind: ExprKind, place: ExprId, span: Span) -> ExprId {
         let Expr { ty, place, .. } = self.program.exprs[place];
-        self.program.exprs.alloc(Expr { kind, ty, place: place.filter(|_| self.is_cpp), span })
+        self.program.exprs.alloc(Expr {
+            kind,
+            ty,
+            place: place.filter(|_| self.is_cpp),
+            span,
+            is_parenthesized: false,
+        })
     }
 
     /// Whether it is a place, and no part of a temporary.

@@ -132,7 +132,7 @@ impl Checker<'_> {
 
     /// Reports why a place cannot be written, if it cannot. Returns whether it is known to be fit.
     pub(super) fn require_modifiable(&mut self, place: ExprId, first_occurrence: usize) -> bool {
-        let Expr { ty, span, place: qualifiers, ref kind } = self.program.exprs[place];
+        let Expr { ty, span, place: qualifiers, ref kind, .. } = self.program.exprs[place];
         let root = self.root_variable(place);
         let variable = root.map(|(id, _)| &self.program.variables[id]);
         let subject = variable.map_or("this".to_owned(), |it| format!("`{}`", it.name.text));

@@ -67,8 +67,9 @@ const LIBRARIES: &[Library] = &[
     },
     Library { sources: "cusparse", names: &[RUNTIME, "cusparse* *info"] },
     Library { sources: "cutensor cutensor_v2", names: &[RUNTIME, "cutensor*"] },
+    Library { sources: "cudecomp", names: &[RUNTIME, "cudecomp*"] },
     Library { sources: "nccl", names: &[RUNTIME, "nccl*"] },
-    Library { sources: "nvshmem", names: &[RUNTIME, "nvshmem* shmem*"] },
+    Library { sources: "nvshmem nvshmemx", names: &[RUNTIME, "nvshmem* shmem*"] },
     Library {
         sources: "libm",
         names: &["c_* frexp* modf* remquo* nan nanf nexttoward* j0* j1* jn* y0* y1* yn* isinf* \
@@ -83,7 +84,10 @@ const LIBRARIES: &[Library] = &[
         sources: "omp_lib omp_lib_kinds omp_lib.h",
         names: &["omp_* ompx_* kmp_* openmp_version c_*"],
     },
-    Library { sources: "mpi mpi_f08 mpi_f08_types mpi_ext mpi_f08_ext mpif.h", names: &[MPI] },
+    Library {
+        sources: "mpi mpi_f08 mpi_f08_types mpi_ext mpi_f08_ext mpif.h mpif_h mpif-ext.h",
+        names: &[MPI],
+    },
     Library { sources: "hdf5 h5lt h5ds h5im h5tb", names: &["h5* hdset_* *_t *_f c_* fortran_*"] },
     Library { sources: "netcdf", names: &["nf90* *byteint *bytereal"] },
     Library { sources: "netcdf.inc pnetcdf pnetcdf.inc", names: &["nf* nc* fil* max*"] },

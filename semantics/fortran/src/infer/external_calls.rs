@@ -1,5 +1,7 @@
 //! Calls and launches with no explicit interface.
 
+use cuf_ir::library::contract;
+
 use super::Checker;
 use super::arguments::Strictness;
 use super::calls::{Request, Usage};
@@ -11,7 +13,7 @@ use crate::intrinsics::Origin;
 use crate::rules::{ARGUMENT_KEYWORD, UNDECLARED_NAME};
 use crate::{
     Attrs, Call, Callee, Name, Pass, Resolution, Shape, Spelling, SymbolId, SymbolKind, Type,
-    Typed, modules,
+    Typed, modules, name,
 };
 
 impl Checker<'_> {
@@ -21,7 +23,8 @@ impl Checker<'_> {
             self.resolve(ident, Resolution::Intrinsic(ident.name));
             return self.call_intrinsic(request, intrinsic);
         }
-        let is_unseen = self.scope.is_none() || self.may_be_unseen(ident);
+        let is_unseen = self.scope.is_none()
+            || self.may_be_unseen(ident) && !self.is_mpi_external(request, ident);
         let ty = self.implicit.type_of(ident.name);
         // A module that cannot be seen hardly holds a kernel that the workspace has as an external.
         if is_unseen && (request.usage != Usage::Launch || self.external(request, ident).is_empty())
@@ -37,6 +40,16 @@ impl Checker<'_> {
         self.resolve(ident, Resolution::External(ident.name));
         let ty = if is_function { ty.unwrap_or_default() } else { Type::Unknown };
         self.call_external(request, ident, ty)
+    }
+
+    /// With the integer handles of `mpif.h` in sight, no unseen module can be `mpi_f08`.
+    fn is_mpi_external(&mut self, request: &Request, ident: Ident) -> bool {
+        request.usage == Usage::Subroutine
+            && !self.implicit.requires_external
+            && ident.name.as_str().starts_with("mpi_")
+            && contract(ident.name.as_str()).is_some()
+            && (self.lookup(name!("mpi_comm_world")).and_then(|it| self.principal(&it)))
+                .is_some_and(|it| matches!(self.symbol(it).ty, Type::Integer(_)))
     }
 
     /// A declared procedure with no explicit interface.
@@ -147,8 +160,8 @@ impl Checker<'_> {
         true
     }
 
-    /// The compiler cannot check such a call. A launch is checked for what the device would refuse;
-    /// other faults are warnings, since old code passes one type for another on purpose.
+    /// The compiler cannot check such a call. A launch is checked here for what the device would
+    /// refuse; a rule of its own looks at the arguments of other calls.
     fn check_against_definition(&self, request: &Request, id: SymbolId) -> bool {
         let Some(procedure) = self.view().interface(id).filter(|it| !it.is_uncertain) else {
             return false;
@@ -159,7 +172,9 @@ impl Checker<'_> {
         {
             return true;
         }
-        let is_launch = request.usage == Usage::Launch;
+        if request.usage != Usage::Launch {
+            return false;
+        }
         let Err(misfit) = self.match_arguments(request, id, procedure, Strictness::NoInterface)
         else {
             return false;
@@ -168,15 +183,8 @@ impl Checker<'_> {
         match misfit {
             Misfit::Argument { problem: Problem::Placement, .. }
             | Misfit::TooMany(_)
-            | Misfit::Missing(_)
-                if is_launch =>
-            {
-                self.report(finding)
-            }
-            Misfit::Argument { .. } if is_launch && !self.is_excused(id, &misfit) => {
-                self.report(finding.warning())
-            }
-            Misfit::TooMany(_) | Misfit::Missing(_) if id.unit.file == self.id.file => {
+            | Misfit::Missing(_) => self.report(finding),
+            Misfit::Argument { .. } if !self.is_excused(id, &misfit) => {
                 self.report(finding.warning())
             }
             _ => return false,

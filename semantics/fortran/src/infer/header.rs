@@ -17,7 +17,15 @@ use crate::{
 };
 
 pub(crate) fn build_scope<'a>(sema: &'a Sema<'a>, file: File, id: UnitId) -> Scope {
-    let summary = queries::unit_summary(sema.db, file, id);
+    build_scope_from(sema, file, id, queries::unit_summary(sema.db, file, id))
+}
+
+pub(crate) fn build_scope_from<'a>(
+    sema: &'a Sema<'a>,
+    file: File,
+    id: UnitId,
+    summary: &'a UnitSummary,
+) -> Scope {
     // Boxed, since a chain of modules nests one of these for each.
     let mut checker = Box::new(Checker::new(sema, file, id, &summary.unit, None));
     let host = checker.enter_host(summary);

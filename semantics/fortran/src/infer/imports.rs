@@ -10,7 +10,7 @@ use crate::frame::{Import, Meaning};
 use crate::hir::{Decl, Expr, ExprId, Ident, ImportKind, StmtId, Use, UseItem};
 use crate::modules::{self, Definitions};
 use crate::rules::{MODULE_CYCLE, NONSTANDARD, NOT_IN_MODULE, PRIVATE_NAME, UNKNOWN_MODULE};
-use crate::{Resolution, SymbolId, SymbolKind, UnitRef, bundled, cycles};
+use crate::{Name, Resolution, SymbolId, SymbolKind, UnitRef, bundled, cycles};
 
 impl Checker<'_> {
     pub(super) fn collect_imports(&mut self, stmts: &[StmtId]) {
@@ -26,6 +26,7 @@ impl Checker<'_> {
                 Decl::MissingInclude(file) => {
                     self.frame_mut().gaps.add_missing(file);
                     self.has_lost_declarations |= bundled::library(file).is_none();
+                    self.import_for_include(file);
                 }
                 _ => {}
             }
@@ -33,6 +34,15 @@ impl Checker<'_> {
         for import in &mut self.frame_mut().imports {
             let own = renamed.iter().filter(|(module, _)| *module == import.module);
             import.renamed.extend(own.map(|&(_, name)| name));
+        }
+    }
+
+    fn import_for_include(&mut self, file: &str) {
+        let name = bundled::module_for_include(file).map(Name::new);
+        let module = name.and_then(|it| modules::bundled_module(self.sema.db, it));
+        let exports = module.and_then(|it| self.sema.scope(it).exports.clone());
+        if let Some((module, exports)) = module.zip(exports) {
+            self.frame_mut().imports.push(Import { module, exports, renamed: Vec::new() });
         }
     }
 

@@ -3,7 +3,6 @@
 use super::calls::{Request, Usage};
 use super::operators::describe_conflict;
 use super::{Checker, count};
-use crate::build_flags::build_flags;
 use crate::finding::{Finding, Place, Remedy};
 use crate::hir::{CudaAttr, ExprId, Ident, Intent};
 use crate::rules::{
@@ -73,18 +72,8 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a build file has a flag that would give this default type another kind.
     pub(super) fn may_be_widened(&self, ty: Type) -> bool {
-        let flags = || build_flags(self.sema.db, self.file);
-        match ty {
-            Type::Real(Kind(4)) | Type::Complex(Kind(4)) => {
-                self.kinds.real == Kind(4) && flags().has_wide_reals
-            }
-            Type::Integer(Kind(4)) | Type::Logical(Kind(4)) => {
-                self.kinds.integer == Kind(4) && flags().has_wide_integers
-            }
-            _ => false,
-        }
+        self.sema.may_be_widened(self.file, ty)
     }
 
     /// Returns whether the fault is certain, and so was reported.

@@ -37,7 +37,7 @@ use cuf_base::workspace::{Db, File, GpuMemory};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::complete::Pending;
-pub(super) use self::header::build_scope;
+pub(super) use self::header::{build_scope, build_scope_from};
 use super::environment::Environment;
 use super::finding::Finding;
 use super::frame::{Frame, Meaning};

@@ -12,6 +12,7 @@ pub mod divergence;
 mod evaluate;
 mod flow;
 mod opening;
+pub mod overflow;
 mod polynomial;
 mod probe;
 pub mod races;

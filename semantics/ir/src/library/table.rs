@@ -3,6 +3,7 @@
 //! ```text
 //! let size = count                    the form of parameters that name none; by default `int`
 //! returns int                         the result of the rows below, or `nothing`
+//! ends >ierror                        a last parameter for the rows below
 //! cudaMemcpy{,Async}(>dst:any[count] src:any[count] count kdir?) queued -> int ! What it does.
 //! ```
 //!
@@ -19,15 +20,20 @@ use crate::expand_names;
 pub(super) fn read(library: Library, text: &str) -> Vec<Contract> {
     let text = text.replace("\n    ", " ");
     let (mut rows, mut forms, mut result) = (Vec::new(), FxHashMap::default(), None);
+    let mut last = None;
     for line in text.lines().filter(|it| !it.is_empty() && !it.starts_with('#')) {
         if let Some((form, names)) = line.strip_prefix("let ").and_then(|it| it.split_once(" = ")) {
             forms.extend(names.split(' ').map(|name| (name, form)));
         } else if let Some(word) = line.strip_prefix("returns ") {
             result = result_form(word);
+        } else if let Some(word) = line.strip_prefix("ends ") {
+            last = Some(parameter(word, &forms));
         } else {
             let (names, rest) = line.split_once('(').expect("a row has parameters");
             expand_names(names, rest, &mut |name, rest| {
-                rows.push(row(library, name, &rest, &forms, result.clone()));
+                let mut row = row(library, name, &rest, &forms, result.clone());
+                row.parameters.extend(last.clone());
+                rows.push(row);
             });
         }
     }

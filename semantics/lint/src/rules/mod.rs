@@ -1,6 +1,8 @@
 //! Every rule: its code, its explanation and its check.
 
+mod arithmetic;
 mod binding;
+mod calls;
 pub mod fortran;
 pub mod fortran_cuda;
 pub mod fortran_language;

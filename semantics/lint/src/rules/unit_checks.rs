@@ -5,7 +5,7 @@ use cuf_base::rules::shared::DUPLICATE_DECLARATION;
 use cuf_base::workspace::options;
 use cuf_fortran::Body;
 
-use super::{binding, fortran, fortran_cuda, fortran_language, is_selected};
+use super::{arithmetic, binding, calls, fortran, fortran_cuda, fortran_language, is_selected};
 
 pub struct Check {
     pub rules: &'static [&'static Rule],
@@ -13,7 +13,7 @@ pub struct Check {
 }
 
 /// Those that stand alone.
-pub static CHECKS: &[&Check] = &[&binding::CHECK];
+pub static CHECKS: &[&Check] = &[&binding::CHECK, &calls::CHECK, &arithmetic::CHECK];
 
 /// Those whose rules share a walk. A statement with an error gets no second one, so an earlier
 /// family may explain what a later one finds.

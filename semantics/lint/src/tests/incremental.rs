@@ -72,7 +72,7 @@ fn checking_a_file_parses_only_what_it_needs() {
         "{PROJECT}\n!- /other.f90\nmodule other\nend\n!- /user.f90\nuse other\ncall s\nend\n!- /s.f90\nsubroutine s\nend"
     ));
     assert_eq!(check_file(&fixture.db, fixture.file("/user.f90")), []);
-    assert_eq!(fixture.take_executed().iter().filter(|(name, _)| name == "lowered").count(), 2);
+    assert_eq!(fixture.take_executed().iter().filter(|(name, _)| name == "lowered").count(), 3);
 }
 
 fn ring(size: usize, is_closed: bool) -> Fixture {

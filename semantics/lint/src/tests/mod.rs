@@ -1,4 +1,5 @@
 mod equal_kernels;
+mod externals;
 mod fixes;
 mod incremental;
 mod per_item;

@@ -64,7 +64,9 @@ impl Unchecked {
                     this.modules.insert(written.to_ascii_lowercase_smolstr())
                 }
                 rule if *rule == MISSING_INCLUDE => {
-                    this.includes.insert(written.trim_matches(['"', '\'', '<', '>']).into())
+                    let name = written.trim_matches(['"', '\'', '<', '>']);
+                    cuf_fortran::bundled::module_for_include(name).is_none()
+                        && this.includes.insert(name.into())
                 }
                 rule if *rule == UNDECLARED_NAME => this.names.insert(written.into()),
                 rule if *rule == KERNEL_NOT_ANALYZED => this.kernels.insert(it.span),

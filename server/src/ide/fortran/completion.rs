@@ -208,6 +208,7 @@ fn names(scope: &FortranScope<'_>, wanted: Wanted) -> Vec<Completion> {
     let mut found: Vec<_> = offered.map(|(name, id)| symbol(scope, name, id)).collect();
     if wanted == Wanted::Subroutine {
         found.extend(external_subroutines(scope));
+        found.extend(subroutines_of_mpif(scope));
     }
     let is_device_code = scope.is_device_code();
     let intrinsics = intrinsics::all().filter(|it| {
@@ -241,6 +242,17 @@ fn external_subroutines(scope: &FortranScope<'_>) -> Vec<Completion> {
             Completion::name(it.name.as_str(), Kind::Procedure, Rank::Library, detail)
         })
         .collect()
+}
+
+/// `mpif.h` declares the constants of MPI, and leaves its subroutines as externals.
+fn subroutines_of_mpif(scope: &FortranScope<'_>) -> Vec<Completion> {
+    let sema = scope.fortran.sema;
+    let sees = |name| scope.body.and_then(|it| it.lookup(Name::new(name), &scope.constructs));
+    let is_included = sees("mpi_comm_world").is_some() && sees("mpi_init").is_none();
+    let module = (is_included && !scope.is_device_code()).then(|| sema.library_module("mpi"));
+    let names = module.flatten().into_iter().flat_map(|it| sema.exports(it));
+    let subroutines = names.filter(|&(_, id)| fits(scope, id, Wanted::Subroutine));
+    subroutines.map(|(name, id)| symbol(scope, name, id)).collect()
 }
 
 #[salsa::tracked(returns(deref))]

@@ -239,7 +239,9 @@ impl Names<'_, '_> {
 
 fn external(body: &Body<'_>, name: Name) -> Handle {
     let found = body.sema.external(body.sema.db.file(body.id.file), name);
-    found.map_or(Handle::Undeclared(name), Handle::Fortran)
+    found
+        .or_else(|| body.sema.library_external(name))
+        .map_or(Handle::Undeclared(name), Handle::Fortran)
 }
 
 fn operator_between(body: &Body<'_>, left: Span, right: Span) -> Option<Span> {

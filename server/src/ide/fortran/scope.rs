@@ -69,7 +69,10 @@ impl<'db> FortranScope<'db> {
                 intrinsics::lookup(name)
             };
             intrinsic.map(|_| Handle::Intrinsic(name)).or_else(|| {
-                self.fortran.sema.external(self.fortran.unit, name).map(Handle::Fortran)
+                let (sema, unit) = (self.fortran.sema, self.fortran.unit);
+                sema.external(unit, name)
+                    .or_else(|| sema.library_external(name))
+                    .map(Handle::Fortran)
             })
         })
     }

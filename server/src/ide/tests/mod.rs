@@ -3,6 +3,7 @@
 mod assistance;
 mod completion;
 mod hover;
+mod libraries;
 mod navigation;
 mod rename;
 mod rename_builds;

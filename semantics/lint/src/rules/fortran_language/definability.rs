@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::declare_rule;
 use cuf_fortran::hir::{Expr, ExprId, Intent, StmtId, UnitKind};
-use cuf_fortran::{Attrs, Call, Callee, Category, SymbolId, SymbolKind, Type};
+use cuf_fortran::{Attrs, Call, Callee, Category, SymbolId, SymbolKind, Type, name};
 
 use super::context::{Check, Cx, ensure, fail};
 use super::purity::{SIDE_EFFECT, outside_pure};
@@ -148,7 +148,7 @@ fn check_change(cx: &Cx<'_>, site: ExprId, expr: ExprId, change: Change, nest: &
             format!("`{name}` is a named constant, so it cannot be changed"),
             "remove `parameter`, or use another variable",
         ),
-        SymbolKind::Variable if cx.sema.scope(id.unit).is_bundled => (
+        SymbolKind::Variable if cx.sema.bundled_module(id) == Some(name!("cudadevice")) => (
             format!("`{name}` is set by the launch, so it cannot be changed"),
             "change a local copy",
         ),

@@ -5,8 +5,8 @@ use cuf_base::workspace::options;
 
 use super::context::Context;
 use super::{
-    bank_conflict, data_race, divergence, double_literal, missing_guard, out_of_bounds,
-    uncoalesced, zero_based_index,
+    bank_conflict, data_race, divergence, double_literal, index_overflow, missing_guard,
+    out_of_bounds, uncoalesced, zero_based_index,
 };
 
 pub struct Check {
@@ -23,6 +23,7 @@ pub static CHECKS: &[&Check] = &[
     &zero_based_index::CHECK,
     &missing_guard::CHECK,
     &out_of_bounds::CHECK,
+    &index_overflow::CHECK,
     &uncoalesced::CHECK,
     &bank_conflict::CHECK,
     &double_literal::CHECK,

@@ -10,6 +10,7 @@ mod element_transfer;
 mod elsewhere;
 mod equal_kernels;
 mod grid_size;
+mod index_overflow;
 mod isolation;
 mod kernel_checks;
 mod launch_limits;

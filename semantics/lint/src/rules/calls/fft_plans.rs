@@ -1,0 +1,82 @@
+//! A cuFFT plan is a plain integer, so the compiler takes any plan for any transform.
+
+use cuf_base::diagnostic::declare_rule;
+use cuf_fortran::hir::{ExprId, StmtKind};
+use cuf_fortran::{Attrs, Callee, LibraryCall, SymbolId};
+use cuf_ir::library::Library;
+
+use crate::rules::fortran_language::context::{Check, Cx};
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a cuFFT transform whose plan was made for another type. Plans are looked for in the
+    /// program unit of the call, and in the module that declares the plan.
+    ///
+    /// ## Why is this bad?
+    /// The call only returns a status, and leaves its output as it was.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// istat = cufftPlan1d(plan, n, CUFFT_C2C, 1)
+    /// istat = cufftExecZ2Z(plan, a_d, a_d, CUFFT_FORWARD)
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// istat = cufftPlan1d(plan, n, CUFFT_Z2Z, 1)
+    /// ```
+    pub FFT_PLAN_TYPE: "fft-plan-type", Warning
+}
+
+/// The values of `CUFFT_R2C` and its like.
+const TYPES: [(i64, &str); 6] =
+    [(0x2a, "R2C"), (0x2c, "C2R"), (0x29, "C2C"), (0x6a, "D2Z"), (0x6c, "Z2D"), (0x69, "Z2Z")];
+
+pub(super) fn check(cx: &Cx<'_>, expr: ExprId, call: &LibraryCall) -> Check {
+    let Some(wanted) = call.contract.name.strip_prefix("cufftExec") else { return Ok(()) };
+    let Some((plan, variable)) = call.arg("plan").and_then(|it| Some((it, cx.last_symbol(it)?)))
+    else {
+        return Ok(());
+    };
+    let mut other = None;
+    for unit in cx.units_around(variable) {
+        if is_set_unseen(&unit, variable) {
+            return Ok(());
+        }
+        for (_, made) in unit.library_calls().filter(|it| it.1.contract.library == Library::Cufft) {
+            let Some((theirs, ty)) = made.arg("plan").zip(made.arg("ffttype")) else { continue };
+            if unit.last_symbol(theirs) != Some(variable)
+                || !cx.may_be_same_element(plan, &unit, theirs)
+            {
+                continue;
+            }
+            let value = unit.typed(unit.definition(ty)).as_integer();
+            match TYPES.iter().find(|it| Some(it.0) == value) {
+                Some(&(_, name)) if name != wanted => other = other.or(Some((name, unit.span(ty)))),
+                _ => return Ok(()),
+            }
+        }
+    }
+    let Some((made, place)) = other.filter(|_| !cx.symbol(variable).has(Attrs::DUMMY)) else {
+        return Ok(());
+    };
+    let message =
+        format!("{} is a plan for `CUFFT_{made}`, but this transform is {wanted}", cx.quote(plan));
+    let diagnostic = cx.diagnostic(&FFT_PLAN_TYPE, cx.callee_site(expr), message);
+    Err(Box::new(diagnostic.label(place, "the plan is made here")))
+}
+
+/// Whether the unit copies another plan into it, or lets a procedure of the program make it.
+fn is_set_unseen(cx: &Cx<'_>, plan: SymbolId) -> bool {
+    let is_plan = |expr: ExprId| cx.last_symbol(expr) == Some(plan);
+    let is_copied = cx.unit.stmts.values().any(|stmt| {
+        matches!(stmt.kind, StmtKind::Assign { target, value } if is_plan(target) && cx.typed(value).value.is_none())
+    });
+    is_copied
+        || cx.calls().any(|(_, call)| {
+            let is_known = match call.callee {
+                Callee::Procedure(id) => cx.sema.view().is_bundled(id),
+                callee => matches!(callee, Callee::Intrinsic(_)),
+            };
+            !is_known && call.args.iter().flatten().any(|&it| is_plan(it))
+        })
+}

@@ -1,0 +1,141 @@
+//! Names that nothing defines, but that are one slip away from a name that something does.
+
+use cuf_base::diagnostic::{Edit, Fix, declare_rule};
+use cuf_base::spelling::is_slip;
+use cuf_fortran::externals::Header;
+use cuf_fortran::hir::{Decl, Expr, Ident};
+use cuf_fortran::{Attrs, Call, Name, Resolution, Spelling, SymbolId, SymbolKind};
+use rustc_hash::FxHashSet;
+
+use crate::rules::fortran_language::context::{Check, Cx, Sink};
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a procedure that is defined nowhere in the workspace, and a name with the prefix of MPI,
+    /// OpenMP, OpenACC or a CUDA library that the library lacks, where one keystroke gives a name that
+    /// exists. A name that another file has too is taken to be meant.
+    ///
+    /// ## Why is this bad?
+    /// The link fails; or, without `implicit none`, a constant becomes a variable that is never set.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// call MPI_Barrier(MPI_COMM_WROLD, ierror)
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// call MPI_Barrier(MPI_COMM_WORLD, ierror)
+    /// ```
+    pub MISSPELT_NAME: "misspelt-name", Warning
+}
+
+/// The bundled module that has the names with each prefix.
+const LIBRARIES: [(&str, &str); 6] = [
+    ("mpi_", "mpi"),
+    ("omp_", "omp_lib"),
+    ("acc_", "openacc"),
+    ("cuda", "cudafor"),
+    ("cublas", "cublas"),
+    ("cufft", "cufft"),
+];
+
+/// `ident` is called as an external, and the workspace has none of that name.
+pub(super) fn check_procedure(
+    cx: &Cx<'_>,
+    ident: Ident,
+    call: &Call,
+    fits: impl Fn(&Header) -> bool,
+) -> Check {
+    let (sema, file) = (cx.sema, cx.file());
+    let is_declared = cx.resolve(ident).is_some_and(|(_, it)| !it.has(Attrs::IMPLICIT_TYPE));
+    if is_declared || cx.resolve(ident).is_some_and(|(id, _)| id.unit != cx.id) {
+        return Ok(());
+    }
+    let takes_these = |id: SymbolId| match sema.interface(id) {
+        Some(it) => {
+            let required =
+                it.dummies.iter().flatten().filter(|&&it| !cx.symbol(it).has(Attrs::OPTIONAL));
+            (required.count()..=it.dummies.len()).contains(&call.args.len())
+        }
+        None => matches!(cx.symbol(id).kind, SymbolKind::Generic { .. }),
+    };
+    let defined = sema.procedures_near(file, ident.name).iter().find_map(|&name| {
+        let external = || sema.headers(file, name).into_iter().find(|it| fits(it));
+        let in_sight = cx.lookup(name, &[]).filter(|&it| takes_these(it));
+        in_sight.or_else(|| Some(SymbolId::of_unit(external()?.unit)))
+    });
+    let generic = || {
+        let mut visible = cx.visible_names(&[]).into_iter();
+        visible.find(|&(name, id)| is_slip(ident.name.as_str(), name.as_str()) && takes_these(id))
+    };
+    match defined.or_else(|| Some(generic()?.1)).filter(|&it| it.unit != cx.id) {
+        Some(meant) if !is_variant(ident.name, cx.symbol(meant).name) => {
+            report(cx, ident, meant, "is defined nowhere")
+        }
+        _ => in_library(cx, ident).map_or(Ok(()), |it| report(cx, ident, it, "is defined nowhere")),
+    }
+}
+
+/// Families of routines differ in a letter for an axis or a precision.
+fn is_variant(name: Name, other: Name) -> bool {
+    let (a, b) = (name.as_str().as_bytes(), other.as_str().as_bytes());
+    let mut differences = a.iter().zip(b).filter(|(a, b)| a != b);
+    a.len() == b.len()
+        && differences
+            .all(|(a, b)| [&b"xyz"[..], b"sdczh"].iter().any(|it| it.contains(a) && it.contains(b)))
+}
+
+/// Looks at the names that were taken on trust, for their prefix.
+pub(super) fn check_library_names(cx: &Cx<'_>, sink: &mut Sink<'_>) {
+    let used = cx.unit.declarations(&cx.unit.specification).flat_map(|(_, decl)| match decl {
+        Decl::Use(it) => &it.items[..],
+        _ => &[],
+    });
+    let named = cx
+        .unit
+        .exprs
+        .values()
+        .filter_map(|it| if let Expr::Name(it) = it { Some(*it) } else { None });
+    let mut seen = FxHashSet::default();
+    for ident in used.map(|it| it.remote).chain(named) {
+        if cx.resolution(ident.id) == Resolution::Unknown
+            && seen.insert(ident.name)
+            && let Some(meant) = in_library(cx, ident)
+        {
+            sink.take(cx, ident, report(cx, ident, meant, "is not a name of its library"));
+        }
+    }
+}
+
+fn in_library(cx: &Cx<'_>, ident: Ident) -> Option<SymbolId> {
+    let text = ident.name.as_str();
+    let (_, module) = LIBRARIES.iter().find(|it| text.starts_with(it.0))?;
+    let module = cx.sema.library_module(module)?;
+    if cx.sema.scope(module).is_public(ident.name) || is_unlisted(text) {
+        return None;
+    }
+    let near = cx
+        .sema
+        .exports(module)
+        .filter(|&(name, _)| is_slip(text, name.as_str()) && !is_variant(ident.name, name));
+    near.min_by_key(|it| it.0.as_str()).map(|it| it.1)
+}
+
+/// Real names that the bundled modules lack, each one slip away from a name that they have.
+fn is_unlisted(name: &str) -> bool {
+    const NAMES: &str = "mpi_comm mpi_op mpi_win mpi_info mpi_file mpi_group mpi_status";
+    NAMES.split(' ').any(|it| it == name)
+}
+
+fn report(cx: &Cx<'_>, ident: Ident, meant: SymbolId, fault: &str) -> Check {
+    if cx.sema.is_named_elsewhere(cx.file(), ident.name) {
+        return Ok(());
+    }
+    let spelling: Spelling = cx.symbol(meant).spelling;
+    let message = format!("`{}` {fault}; did you mean `{spelling}`?", cx.spell(ident));
+    let fix = Fix::suggested(
+        format!("Change to `{spelling}`"),
+        [Edit::new(cx.span(ident), spelling.as_str())],
+    );
+    Err(cx.with_declaration(cx.diagnostic(&MISSPELT_NAME, ident, message).fix(fix), meant))
+}

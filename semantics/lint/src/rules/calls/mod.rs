@@ -1,0 +1,68 @@
+//! Calls that no compiler checks: of externals in other files, and of libraries.
+
+mod counts;
+mod externals;
+mod fft_plans;
+mod library_arguments;
+mod misspelt;
+mod mpi_datatypes;
+mod operands;
+mod streams;
+
+use cuf_base::diagnostic::Diagnostic;
+use cuf_fortran::hir::{Site, StmtKind};
+use cuf_fortran::{Body, Callee};
+use rustc_hash::FxHashSet;
+
+use super::fortran_language::context::{Cx, Sink};
+use super::unit_checks::Check;
+
+pub static CHECK: Check = Check {
+    rules: &[
+        &externals::EXTERNAL_MISMATCH,
+        &externals::WORK_ARRAY_TYPE,
+        &misspelt::MISSPELT_NAME,
+        &library_arguments::LIBRARY_ARGUMENT,
+        &mpi_datatypes::MPI_DATATYPE,
+        &counts::WRONG_COUNT,
+        &streams::MISUSED_STREAM,
+        &fft_plans::FFT_PLAN_TYPE,
+    ],
+    run: check,
+};
+
+fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
+    let (cx, sink) = (&Cx(*body), &mut Sink::new(diagnostics));
+    let mut launches = FxHashSet::default();
+    for stmt in cx.unit.stmts.values() {
+        let chevrons = match &stmt.kind {
+            StmtKind::Call { call, launch: Some(chevrons) } => {
+                launches.insert(*call);
+                &**chevrons
+            }
+            StmtKind::KernelDo(it) if let Some(chevrons) = &it.chevrons => chevrons,
+            _ => continue,
+        };
+        sink.take(cx, chevrons.at, streams::check_launch(cx, chevrons));
+    }
+    let mut calls: Vec<_> = (cx.calls())
+        .filter(|(_, it)| matches!(it.callee, Callee::External(_) | Callee::Procedure(_)))
+        .filter_map(|(site, call)| if let Site::Expr(it) = site { Some((it, call)) } else { None })
+        .filter(|(expr, call)| !call.is_faulty && !launches.contains(expr))
+        .collect();
+    calls.sort_unstable_by_key(|it| it.0);
+    let mut externals = externals::Externals::new(*cx);
+    for (expr, call) in calls {
+        if let Some(call) = cx.library_call(expr) {
+            let check = library_arguments::check(cx, expr, &call)
+                .and_then(|()| streams::check_call(cx, &call))
+                .and_then(|()| mpi_datatypes::check(cx, &call))
+                .and_then(|()| counts::check(cx, &call))
+                .and_then(|()| fft_plans::check(cx, expr, &call));
+            sink.take(cx, expr, check);
+        } else if let Callee::External(_) = call.callee {
+            sink.take(cx, expr, externals.check(expr, call));
+        }
+    }
+    misspelt::check_library_names(cx, sink);
+}

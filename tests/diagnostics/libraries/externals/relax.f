@@ -1,0 +1,5 @@
+      SUBROUTINE RELAX(N, OMEGA)
+      INTEGER N
+      DOUBLE PRECISION OMEGA
+      IF (N .GT. 0) PRINT *, OMEGA
+      END

@@ -1,0 +1,4 @@
+subroutine mpi_barrier(comm)
+  integer :: comm
+  print *, comm
+end subroutine
