@@ -1,6 +1,6 @@
 """Times cuf-run's devices against their peers, by the kernel's own time.
 
-`cpu` compares the CPU device with Oclgrind and PoCL on a tiled matrix product. `gpu` compares our
+`cpu` compares the CPU device with Oclgrind and PoCL on six unlike kernels. `gpu` compares our
 PTX with nvcc's on the kernels beside this file, and needs an NVIDIA GPU.
 """
 
@@ -29,26 +29,49 @@ def seconds(cuf_run: Path, *arguments: str | Path, **variables: str) -> float:
     return float(json.loads(report.stdout)["seconds"])
 
 
+def launches(side: int) -> dict[str, str]:
+    """The options for each kernel of cpu.cl. Those with the most work per thread get fewer."""
+
+    def square(n: int, *arrays: str) -> str:
+        sizes = " ".join(f"--arg={array}:{n * n}" for array in arrays)
+        return f"--block=16,16 --grid={n // 16},{n // 16} --arg=n={n} {sizes}"
+
+    def line(n: int, blocks: int, output: str) -> str:
+        return f"--block=256 --grid={blocks} --arg=n={n} --arg=x=random:{n} --arg={output}"
+
+    area = side * side
+    return {
+        "matmul": square(side // 4, "a=random", "b=random", "c=zeros"),
+        "stencil": square(side, "a=random", "b=zeros"),
+        "reduction": line(area, area // 256, f"partial=zeros:{area // 256}"),
+        "histogram": line(area, area // 4096, "bins=zeros:256"),
+        "mandelbrot": square(side // 2, "counts=zeros"),
+        "rates": line(area, area // 256, f"rate=zeros:{area}"),
+    }
+
+
 def cpu(cuf_run: Path, oclgrind: Path, size: int) -> None:
-    kernel = [
-        str(HERE.parent / "tests/kernels/cooperation.cl"),
-        "--kernel=matmul",
-        f"--arg=n={size}",
-    ]
-    checked = seconds(cuf_run, *kernel, "--device=cpu", "--repeat=11")
-    unchecked = seconds(cuf_run, *kernel, "--device=cpu", "--no-check", "--repeat=11")
-    pocl = seconds(cuf_run, *kernel, "--device=opencl", "--repeat=11")
-    with tempfile.TemporaryDirectory() as vendors:
-        Path(vendors, "oclgrind.icd").write_text(f"{oclgrind}\n")
-        races = seconds(
-            cuf_run, *kernel, "--device=opencl", OCL_ICD_VENDORS=vendors, OCLGRIND_DATA_RACES="1"
+    gains: list[float] = []
+    losses: list[float] = []
+    print("| Kernel | Checked | Oclgrind | Ratio | Unchecked | PoCL | Ratio |")
+    for name, options in launches(size).items():
+        kernel = [str(HERE / "kernels/cpu.cl"), f"--kernel={name}", *options.split()]
+        checked = seconds(cuf_run, *kernel, "--device=cpu", "--repeat=11")
+        unchecked = seconds(cuf_run, *kernel, "--device=cpu", "--no-check", "--repeat=11")
+        pocl = seconds(cuf_run, *kernel, "--device=opencl", "--repeat=11")
+        with tempfile.TemporaryDirectory() as vendors:
+            Path(vendors, "oclgrind.icd").write_text(f"{oclgrind}\n")
+            variables = {"OCL_ICD_VENDORS": vendors, "OCLGRIND_DATA_RACES": "1"}
+            races = seconds(cuf_run, *kernel, "--device=opencl", **variables)
+        gains.append(races / checked)
+        losses.append(unchecked / pocl)
+        print(
+            f"| {name} | {1e3 * checked:.2f} ms | {races:.2f} s | {gains[-1]:.0f}"
+            f" | {1e3 * unchecked:.2f} ms | {1e3 * pocl:.2f} ms | {losses[-1]:.1f} |",
+            flush=True,
         )
-    print(
-        f"With checks: {checked:.3f} s, {races / checked:.0f} times as fast as Oclgrind ({races:.1f} s)"
-    )
-    print(
-        f"Without: {unchecked:.3f} s, {unchecked / pocl:.1f} times as slow as PoCL ({pocl:.4f} s)"
-    )
+    gain, loss = map(statistics.geometric_mean, (gains, losses))
+    print(f"Checked: {gain:.0f} times as fast as Oclgrind. Unchecked: {loss:.1f} times PoCL's time")
 
 
 def gpu(cuf_run: Path, device: str, threads: int) -> None:
@@ -79,7 +102,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     on_cpu, on_gpu = commands.add_parser("cpu"), commands.add_parser("gpu")
     on_cpu.add_argument("--oclgrind", type=Path, required=True, help="liboclgrind-rt-icd.so")
-    on_cpu.add_argument("--size", type=int, default=256)
+    on_cpu.add_argument("--size", type=int, default=512, help="a multiple of 64")
     on_gpu.add_argument("--device", default="cuda")
     on_gpu.add_argument("--threads", type=int, default=1 << 20)
     args = parser.parse_args()

@@ -13,7 +13,7 @@ mod sources;
 use cuf_base::diagnostic::Diagnostic;
 use cuf_base::workspace::Target;
 use cuf_ir::{Function, Module};
-pub use output::{Compiled, Entry, Location, PrivateVariable, Variable};
+pub use output::{Compiled, Entry, Location, PrivateVariable, ProbeSite, Variable};
 pub use passes::PASSES;
 pub use sources::{LibraryFile, SourceLine, Sources};
 

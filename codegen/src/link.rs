@@ -9,7 +9,7 @@ use cuf_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::passes::{Footprint, Pipeline};
+use crate::passes::{Footprint, Pipeline, add_probes};
 use crate::refusals::refuse;
 use crate::{Sources, maths};
 
@@ -123,6 +123,8 @@ impl Linker<'_> {
         }
         if self.is_library(&function) {
             forbid_fusion(&mut function);
+        } else {
+            add_probes(&mut function, self.module.probes, &|it| self.sources.is_bundled(it.file));
         }
         let footprint = self.pipeline(kernel).lower(&mut function);
 
@@ -186,12 +188,14 @@ impl Linker<'_> {
     ) -> Option<FunctionId> {
         let inst = &caller[call];
         let ty = inst.args.iter().map(|&arg| caller.ty(arg)).max().unwrap_or(Type::F64);
-        let first_table = self.module.globals.len();
+        let (first_table, probes) =
+            (self.module.globals.len(), std::mem::take(&mut self.module.probes));
         let source = self.sources.lower_library_function(
             &mut self.module,
             maths::source(math, ty),
             &format!("{}_{ty}", math.name()),
         );
+        self.module.probes = probes;
         self.place_tables(first_table);
         let source = source.filter(|&id| caller.matches_call(inst, &self.module.functions[id]));
         if source.is_none() {

@@ -1,10 +1,12 @@
 //! PTX, with what a launch and a sanitizer need to know about it.
 
-use cuf_ir::{Global, GlobalId, Kernel, Local};
+use std::sync::Arc;
+
+use cuf_ir::{Global, GlobalId, Kernel, Local, Probe, Type, WarpSize};
 use cuf_syntax::Span;
 use rustc_hash::FxHashMap;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Compiled {
     pub ptx: String,
     /// In the order of the kernels that were asked for.
@@ -14,6 +16,17 @@ pub struct Compiled {
     pub private_variables: Vec<PrivateVariable>,
     /// What each `.loc` stands for. The maths library's code has the place of the user's call.
     pub locations: FxHashMap<Location, Span>,
+    /// By the numbers that they have in the PTX.
+    pub probes: Vec<ProbeSite>,
+    pub warp_size: WarpSize,
+}
+
+#[derive(Debug, Clone)]
+pub struct ProbeSite {
+    pub probe: Arc<Probe>,
+    pub span: Span,
+    /// Of the values that it shows.
+    pub types: Vec<Type>,
 }
 
 #[derive(Debug, Clone)]

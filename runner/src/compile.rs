@@ -9,7 +9,7 @@ use cuf_base::rules::common::ERROR_DIRECTIVE;
 use cuf_base::workspace::{self, Db, File, Target};
 use cuf_c::to_kernel::Unit;
 use cuf_codegen::{Compiled, LibraryFile, Options, SourceLine, Sources};
-use cuf_ir::{Function, FunctionId, KernelInfo, Module};
+use cuf_ir::{Function, FunctionId, KernelInfo, Module, Probes, WarpSize};
 use cuf_lint::check::{check_file, language_rules, sort_and_deduplicate};
 use cuf_lint::kernels;
 use cuf_syntax::{FileId, Span};
@@ -23,11 +23,20 @@ pub struct CompileOptions {
     pub lineinfo: bool,
     /// When false, only the passes that PTX cannot do without are run.
     pub optimize: bool,
+    /// With other than the defaults of these two, only the CPU device can run the code.
+    pub probes: Probes,
+    pub warp_size: WarpSize,
 }
 
 impl Default for CompileOptions {
     fn default() -> CompileOptions {
-        CompileOptions { target: None, lineinfo: false, optimize: true }
+        CompileOptions {
+            target: None,
+            lineinfo: false,
+            optimize: true,
+            probes: Probes::default(),
+            warp_size: WarpSize::default(),
+        }
     }
 }
 
@@ -70,7 +79,7 @@ fn compile_observed(
     observer: &dyn Fn(&str, &Module, &Function),
 ) -> Result<Compiled, Vec<Diagnostic>> {
     let target = options.target.as_ref().unwrap_or(&workspace::options(db, file).target);
-    let module = kernels::lower(db, file, kernels);
+    let module = kernels::lower_for(db, file, kernels, options.warp_size, options.probes);
     let errors = source_errors(db, file, &module);
     let compiled = if errors.is_empty() {
         let CompileOptions { lineinfo, optimize, .. } = *options;

@@ -104,6 +104,8 @@ pub struct Buffer {
     /// The module variable that holds it, if it needs no allocation.
     pub symbol: Option<String>,
     pub may_change: bool,
+    /// It is only an output: the kernel must write an element before it reads it.
+    pub is_unset: bool,
     /// The CUDA stream of its copies; 0 is the default stream.
     pub stream: u32,
 }

@@ -27,6 +27,26 @@ pub struct LaunchOptions {
     /// Seeds the random inputs
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
+    /// The size of the device's heap, which is 8 MiB unless a program raises it
+    #[arg(long, value_name = "MIB")]
+    pub heap: Option<u32>,
+    /// What an array must hold afterwards: FILE.npy, or any other value that --arg takes
+    #[arg(long = "expect", value_name = "NAME=FILE.npy", value_parser = binding)]
+    pub expectations: Vec<Binding>,
+    /// The error that --expect allows in a real: relative, or absolute below 1 [default: 0]
+    #[arg(long, value_name = "T", value_parser = tolerance)]
+    pub tolerance: Option<f64>,
+    /// List the lines that a thread runs and the values that it assigns. THREAD is its place in
+    /// the whole launch, X[,Y[,Z]], or THREAD@BLOCK; Fortran counts from 1
+    #[arg(long, value_name = "THREAD", value_parser = traced_thread)]
+    pub trace: Option<TracedThread>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct TracedThread {
+    /// In the block if there is one, and else in the launch.
+    pub(crate) thread: Vec<u32>,
+    pub(crate) block: Option<Vec<u32>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -46,11 +66,16 @@ impl LaunchOptions {
             lower_bounds: [defaults.lower_bounds, self.lower_bounds.clone()].concat(),
             streams: [defaults.streams, self.streams.clone()].concat(),
             seed: self.seed.or(defaults.seed),
+            heap: self.heap.or(defaults.heap),
+            expectations: [defaults.expectations, self.expectations.clone()].concat(),
+            tolerance: self.tolerance.or(defaults.tolerance),
+            trace: self.trace.clone().or(defaults.trace),
         }
     }
 
     pub(crate) fn resolve_files_in(&mut self, folder: &Path) {
-        for binding in self.arguments.iter_mut().filter(|binding| names_file(&binding.value)) {
+        let bindings = self.arguments.iter_mut().chain(&mut self.expectations);
+        for binding in bindings.filter(|binding| names_file(&binding.value)) {
             binding.value = folder.join(&binding.value).display().to_string();
         }
     }
@@ -74,6 +99,23 @@ fn extents(text: &str) -> Result<[u32; 3], String> {
 pub(crate) fn extents_text(extents: [u32; 3]) -> String {
     let rank = extents.iter().rposition(|&extent| extent != 1).map_or(1, |last| last + 1);
     crate::joined(&extents[..rank], ",")
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|it: &f64| it.is_finite() && *it >= 0.0)
+        .ok_or("expected a number from 0")
+}
+
+fn traced_thread(text: &str) -> Result<TracedThread, &'static str> {
+    let indices = |text: &str| {
+        let parts = text.trim_matches(['(', ')', ' ']).split(',').map(|it| it.trim().parse().ok());
+        let indices = parts.collect::<Option<Vec<u32>>>().filter(|it| it.len() <= 3);
+        indices.ok_or("expected X[,Y[,Z]], or a thread and a block such as 5@2")
+    };
+    let (thread, block) = text.split_once('@').map_or((text, None), |(a, b)| (a, Some(b)));
+    Ok(TracedThread { thread: indices(thread)?, block: block.map(indices).transpose()? })
 }
 
 fn binding(text: &str) -> Result<Binding, String> {

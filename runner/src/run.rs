@@ -1,13 +1,14 @@
 //! From a kernel in a file to its report.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use cuf_base::diagnostic::Diagnostic;
 use cuf_base::workspace::{self, Db, File};
 use cuf_codegen::{Compiled, Entry};
-use cuf_ir::KernelInfo;
+use cuf_ir::{KernelInfo, Probes, WarpSize};
 use line_index::TextSize;
 
 use crate::compile::CompileOptions;
@@ -18,7 +19,9 @@ use crate::driver::{self, Code, Job, Reply};
 use crate::launch::{Buffer, Schedule};
 use crate::options::LaunchOptions;
 use crate::plan::{Example, Plan, Subject};
+use crate::report::expected::Expectation;
 use crate::report::findings::{self, Translator};
+use crate::report::non_finite::has_non_finite;
 use crate::report::{Argument, Report, caveats, summary};
 use crate::{comment, outputs, rules};
 
@@ -34,6 +37,8 @@ pub struct Request {
     pub device: Device,
     pub check: bool,
     pub optimize: bool,
+    /// Of the CPU device.
+    pub warp_size: WarpSize,
     /// Another compiler's module, whose entry has the kernel's own name.
     pub foreign_ptx: Option<PathBuf>,
     pub schedule: Schedule,
@@ -60,7 +65,15 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
         report.notes.extend(caveats::missing_sources(db, file, &module));
     }
 
-    let compile = CompileOptions { target, lineinfo: true, optimize: request.optimize };
+    let is_ours = report.device.kind == Kind::Cpu && foreign_ptx.is_none();
+    ensure!(
+        is_ours || request.warp_size == WarpSize::Narrow,
+        "--warp-size 64 is for the CPU device and our own code"
+    );
+    let trace = is_ours && options.trace.is_some();
+    let probes = Probes { checks: is_ours && request.check, non_finite: false, trace };
+    let Request { optimize, warp_size, .. } = *request;
+    let compile = CompileOptions { target, lineinfo: true, optimize, probes, warp_size };
     let compiled = match crate::compile::compile(db, file, std::slice::from_ref(kernel), &compile) {
         Ok(compiled) => compiled,
         Err(_) if report.device.kind == Kind::OpenCl => signature_only(module),
@@ -70,13 +83,26 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     let subject = Subject { limits, ..subject(&compiled, example.as_ref(), db, file)? };
     let mut plan = Plan::new(subject, &options, request.memory_limit)?;
     plan.fit_guesses(request.schedule.timeout.min(TRIAL_TIME))?;
+    let expectations = Expectation::all(&plan, &options.expectations)?;
+    let traced = options.trace.as_ref().filter(|_| trace);
+    let traced = traced.map(|it| it.in_launch(plan.shape, settings.language.is_fortran().into()));
+    let on_cpu = cpu::Options {
+        check: request.check,
+        timeout: request.schedule.timeout,
+        heap_bytes: options.heap.map_or(cpu::DEFAULT_HEAP_BYTES, |it| u64::from(it) << 20),
+        trace: traced.transpose()?,
+        poison: false,
+    };
     outputs::prepare(db, &plan, request)?;
     (report.grid, report.block) = (plan.shape.grid, plan.shape.block);
     report.shared_bytes = plan.shape.shared_bytes;
     report.arguments = plan.inputs.iter().map(Argument::of).collect();
     report.notes.extend_from_slice(&plan.notes);
-    report.notes.extend(caveats::assumptions(&plan, report.device.kind));
-    report.record_checks(request.check);
+    report.notes.extend(caveats::assumptions(&plan, report.device.kind, compiled.warp_size));
+    report.record_checks(request.check, probes.checks);
+    if options.trace.is_some() && !trace {
+        report.notes.push("nothing was traced: that takes --device cpu, and our own PTX".into());
+    }
 
     let foreign =
         foreign_ptx.map(|ptx| Compiled { ptx, locations: Default::default(), ..compiled.clone() });
@@ -84,7 +110,7 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     let compiled = foreign.as_ref().unwrap_or(&compiled);
     let translator = Translator { db, file, compiled, plan: &plan, definition: kernel.span };
     let buffers = match report.device.kind {
-        Kind::Cpu => run_on_cpu(&translator, request, &mut report)?,
+        Kind::Cpu => run_on_cpu(&translator, on_cpu, request.schedule.repeat, &mut report)?,
         _ => run_on_driver(&translator, request, &mut report)?,
     };
     let is_chosen = options.block.is_none() || report.arguments.iter().any(|it| it.chosen);
@@ -92,6 +118,30 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
         report.notes.push(CHOSEN_LAUNCH_NOTE.into());
     }
     deliver(&plan, &buffers, request.out.as_deref(), &mut report)?;
+    for expectation in &expectations {
+        let Some(buffer) = buffer_of(&plan, &buffers, expectation.input) else { continue };
+        let bytes = match buffer.may_change {
+            true => Cow::from(&buffer.contents.bytes),
+            false => plan.bytes(expectation.input)?.into(),
+        };
+        let (comparison, finding) =
+            translator.compare(expectation, &bytes, options.tolerance.unwrap_or(0.0))?;
+        report.comparisons.push(comparison);
+        report.findings.extend(finding);
+    }
+    if probes.checks && holds_non_finite(&plan, &buffers, |it| it.may_change) {
+        let probes = Probes { non_finite: true, ..Probes::default() };
+        let kernels = std::slice::from_ref(kernel);
+        if let Ok(compiled) =
+            crate::compile::compile(db, file, kernels, &CompileOptions { probes, ..compile })
+        {
+            find_non_finite(
+                &Translator { compiled: &compiled, ..translator },
+                on_cpu,
+                &mut report,
+            )?;
+        }
+    }
     Ok(report)
 }
 
@@ -145,13 +195,7 @@ fn signature_only(module: cuf_ir::Module) -> Compiled {
         static_shared_bytes: 0,
         kernel,
     };
-    Compiled {
-        entries: module.kernels.into_iter().map(entry).collect(),
-        ptx: String::new(),
-        variables: Vec::new(),
-        private_variables: Vec::new(),
-        locations: Default::default(),
-    }
+    Compiled { entries: module.kernels.into_iter().map(entry).collect(), ..Compiled::default() }
 }
 
 /// The text before the line on which the kernel starts.
@@ -179,15 +223,15 @@ fn commented_options(
 /// Returns the buffers as the kernel left them, or none if it did not finish.
 fn run_on_cpu(
     translator: &Translator,
-    request: &Request,
+    options: cpu::Options,
+    repeat: u32,
     report: &mut Report,
 ) -> Result<Vec<Buffer>> {
     let (mut seconds, mut spent) = (Vec::new(), Duration::ZERO);
     loop {
         let mut launch = translator.plan.launch()?;
         let started = Instant::now();
-        let timeout = request.schedule.timeout.saturating_sub(spent);
-        let options = cpu::Options { check: request.check, timeout };
+        let options = cpu::Options { timeout: options.timeout.saturating_sub(spent), ..options };
         let outcome = cpu::run(&translator.compiled.ptx, &mut launch, options)?;
         spent += started.elapsed();
         let ends_early =
@@ -195,7 +239,7 @@ fn run_on_cpu(
         let is_complete = !outcome.findings.iter().any(|finding| ends_early(&finding.fault));
         if is_complete {
             seconds.push(outcome.elapsed.as_secs_f64());
-            if seconds.len() < request.schedule.repeat as usize {
+            if seconds.len() < repeat as usize {
                 continue;
             }
         }
@@ -204,6 +248,8 @@ fn run_on_cpu(
         report.findings = translator.diagnostics(&outcome.findings);
         report.counters = translator.counters(&outcome.counters);
         report.printed = outcome.printed;
+        report.trace =
+            options.trace.map(|it| translator.trace(it, &outcome.trace, outcome.trace_is_cut));
         if outcome.printed_too_much {
             report.notes.push(PRINTED_TOO_MUCH_NOTE.into());
         }
@@ -213,6 +259,39 @@ fn run_on_cpu(
                 .push("the arrays are too large for all of them to be checked for races".into());
         }
         return Ok(if is_complete { launch.buffers } else { Vec::new() });
+    }
+}
+
+/// Runs the launch again, with code that follows each NaN and infinity from where it is made.
+fn find_non_finite(
+    translator: &Translator,
+    options: cpu::Options,
+    report: &mut Report,
+) -> Result<()> {
+    let mut launch = translator.plan.launch()?;
+    let inputs_are_finite = !holds_non_finite(translator.plan, &launch.buffers, |_| true);
+    let options = cpu::Options { check: false, trace: None, ..options };
+    let outcome = cpu::run(&translator.compiled.ptx, &mut launch, options)?;
+    report.first_non_finite = translator.first_non_finite(&outcome.findings, inputs_are_finite);
+    if report.first_non_finite.is_none() {
+        let note = "no arithmetic was seen to make the results' NaN or infinity, so it comes from an input or a constant";
+        report.notes.push(note.into());
+    }
+    Ok(())
+}
+
+fn holds_non_finite(plan: &Plan, buffers: &[Buffer], counts: impl Fn(&Buffer) -> bool) -> bool {
+    plan.arrays().into_iter().any(|(index, array)| {
+        let Array::Buffer(buffer) = array else { return false };
+        let buffer = buffers.get(buffer).filter(|it| counts(it));
+        buffer.is_some_and(|it| has_non_finite(plan.inputs[index].data, &it.contents.bytes))
+    })
+}
+
+fn buffer_of<'a>(plan: &Plan, buffers: &'a [Buffer], input: usize) -> Option<&'a Buffer> {
+    match plan.arrays().into_iter().find(|it| it.0 == input)?.1 {
+        Array::Buffer(buffer) => buffers.get(buffer),
+        _ => None,
     }
 }
 

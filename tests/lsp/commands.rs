@@ -55,6 +55,24 @@ fn ptx_follows_the_unsaved_text_and_opens_in_any_client() {
 }
 
 #[test]
+fn a_traced_run_has_a_text_for_each_line() {
+    let source = "kernel void k(global int *a) {\n  int t = get_global_id(0);\n  \
+        for (int i = 0; i < 6; i++)\n    if (i > t) continue;\n}\n";
+    let mut client = start(&[("k.cl", source)], json!({}), json!({}));
+    client.open("k.cl");
+    let mut run = lens(&mut client, "k.cl", "Run kernel");
+    run["arguments"][0]["trace"] = json!("2");
+    let annotation =
+        |line: u32, text: &str| json!({"uri": client.uri("k.cl"), "line": line, "text": text});
+    let expected = json!([
+        annotation(1, "t = 2"),
+        annotation(2, "i = 0 | i = 1 | i = 2 | … 3 more | i = 6"),
+        annotation(3, "ran 6 times"),
+    ]);
+    assert_eq!(client.request("workspace/executeCommand", run)["annotations"], expected);
+}
+
+#[test]
 fn code_actions_offer_both_commands_inside_a_kernel_only() {
     let literals = json!({"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}});
     let mut client = start(PROJECT, json!({"textDocument": {"codeAction": literals}}), json!({}));

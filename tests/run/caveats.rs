@@ -17,7 +17,8 @@ fn the_checks_are_named() {
     let folder = Folder::with("k.cuf", SAXPY);
     let report = folder.clean_report("k.cuf --kernel saxpy --grid 1");
     assert!(items(&report["checked"]).contains(&json!("races")));
-    assert!(text(&report["text"]).contains("not checked: unset variables, division by zero"));
+    assert!(text(&report["text"]).contains("unset variables, division by zero"));
+    assert_eq!(report["unchecked"], json!([]));
     assert_eq!(report["notes"], json!([]));
     let report = folder.clean_report("k.cuf --kernel saxpy --no-check");
     assert_eq!(report["checked"], json!(["addresses"]));

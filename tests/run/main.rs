@@ -2,12 +2,15 @@
 
 mod arguments;
 mod caveats;
+mod debugging;
+mod device;
 mod findings;
 mod planning;
 mod reports;
 mod static_races;
 mod support;
 mod warps;
+mod wide_warps;
 
 const SAXPY: &str = "module kernels
   use cudafor

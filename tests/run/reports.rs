@@ -31,6 +31,9 @@ fn the_text_shows_inputs_outputs_printing_and_costs() {
           thread 0
           thread 1
 
+        First NaN or infinity
+          k.cl:5  thread 0 of block 0 computes sqrt(-2.0), which is NaN
+
         Costly accesses
           k.cl:4  31 bank conflicts in 1 shared requests
           k.cl:5  1 of 1 global requests are uncoalesced

@@ -299,7 +299,11 @@ impl<'a, 'm> FunctionEmitter<'a, 'm> {
         if !self.needed[value] || inst.op == Op::Phi || place != value || self.is_free(value) {
             return;
         }
-        self.mark(inst.span, inst.call_site, !inst.op.is_pure());
+        self.mark(
+            inst.span,
+            inst.call_site,
+            !inst.op.is_pure() && !matches!(inst.op, Op::Probe(_)),
+        );
         match inst.op {
             Op::Unary(op) => self.unary(value, op),
             Op::Binary(op) => self.binary(value, op),
@@ -318,6 +322,7 @@ impl<'a, 'm> FunctionEmitter<'a, 'm> {
             Op::Warp(op) => self.warp(value, op),
             Op::Call(callee) => self.call_function(value, callee),
             Op::Print(ref format) => self.print(value, format),
+            Op::Probe(ref probe) | Op::Taint(ref probe) => self.probe(value, probe),
             Op::Allocate | Op::Free => self.call_heap(value),
             ref op => unreachable!("the passes leave no {op:?}"),
         }

@@ -96,7 +96,8 @@ impl FunctionEmitter<'_, '_> {
         let (vector, data) = self.data(parts.iter().map(|&part| function[part].args[1]));
         let (space, ty) =
             (space_name(access.space), memory_type(function.ty(function[parts[0]].args[1])));
-        ptx!(self, "st{}{space}{vector}.{ty} {address}, {data}", volatility(access));
+        let copy = if access.is_copy { ".copy" } else { "" };
+        ptx!(self, "st{}{copy}{space}{vector}.{ty} {address}, {data}", volatility(access));
     }
 
     pub fn atomic(&mut self, value: Value, op: AtomicOp, scope: Scope, space: Space) {

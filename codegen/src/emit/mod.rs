@@ -1,4 +1,4 @@
-//! Footprint a linked module as PTX.
+//! Writes a linked module as PTX.
 
 mod arithmetic;
 mod calls;
@@ -7,6 +7,7 @@ mod function;
 mod lines;
 mod memory;
 mod print;
+mod probes;
 mod selection;
 mod symbols;
 mod warp;
@@ -18,7 +19,7 @@ use cuf_base::rules::common::{CANNOT_COMPILE, TARGET_TOO_OLD};
 use cuf_base::workspace::{PtxVersion, Target};
 use cuf_ir::{
     Argument, Dimension, Formula, FunctionId, Global, GlobalId, Input, Kernel, Module, Op, Passing,
-    Space, Storage,
+    Space, Storage, WarpSize,
 };
 use cuf_syntax::Span;
 use indexmap::IndexSet;
@@ -29,7 +30,7 @@ use self::lines::Lines;
 use self::symbols::Symbols;
 use crate::Sources;
 use crate::link::Linked;
-use crate::output::{Compiled, Entry, PrivateVariable, Variable};
+use crate::output::{Compiled, Entry, PrivateVariable, ProbeSite, Variable};
 use crate::passes::{Footprint, Object};
 
 type Set<T> = IndexSet<T, FxBuildHasher>;
@@ -48,6 +49,7 @@ struct ModuleEmitter<'a> {
     /// Of what the runtime provides, and of format strings.
     declarations: Set<String>,
     private_variables: Vec<PrivateVariable>,
+    probes: Vec<ProbeSite>,
     errors: Vec<Diagnostic>,
 }
 
@@ -69,6 +71,7 @@ pub(crate) fn emit(
         global_symbols: FxHashMap::default(),
         declarations: Set::default(),
         private_variables: Vec::new(),
+        probes: Vec::new(),
         errors: Vec::new(),
     };
     let uses: Vec<Uses> = module.kernels.iter().map(|kernel| Uses::of(module, kernel)).collect();
@@ -111,6 +114,8 @@ pub(crate) fn emit(
         emitter.version,
         target.name,
     );
+    ptx.extend((module.warp_size == WarpSize::Wide).then_some(".wide_warps\n"));
+    ptx.extend(module.probes.checks.then_some(".probed\n"));
     let variables: Vec<Variable> =
         globals.iter().map(|&id| emitter.variable(id, &linked.footprints)).collect();
     let sections = [
@@ -123,8 +128,9 @@ pub(crate) fn emit(
         _ = write!(ptx, "\n{section}");
     }
     ptx.push_str(&bodies);
-    let ModuleEmitter { private_variables, lines, .. } = emitter;
-    Ok(Compiled { ptx, entries, variables, private_variables, locations: lines.locations })
+    let ModuleEmitter { private_variables, lines, probes, .. } = emitter;
+    let (locations, warp_size) = (lines.locations, module.warp_size);
+    Ok(Compiled { ptx, entries, variables, private_variables, locations, probes, warp_size })
 }
 
 /// What a kernel reaches. The kernel's own function comes first.

@@ -25,7 +25,16 @@ impl FunctionEmitter<'_, '_> {
 
     pub fn barrier(&mut self, value: Value, barrier: Barrier) {
         let form = match barrier.vote {
-            None => return ptx!(self, "bar.sync 0"),
+            None => {
+                let skipped = [
+                    (barrier.fences_shared, ".skips_shared"),
+                    (barrier.fences_global, ".skips_global"),
+                ];
+                let skipped =
+                    skipped.into_iter().filter(|it| self.shared.module.probes.checks && !it.0);
+                let skipped: String = skipped.map(|it| it.1).collect();
+                return ptx!(self, "bar.sync{skipped} 0");
+            }
             Some(BarrierVote::All) => "and.pred",
             Some(BarrierVote::Any) => "or.pred",
             Some(BarrierVote::Count) => "popc.u32",
@@ -53,7 +62,7 @@ impl FunctionEmitter<'_, '_> {
         };
         let Some(&operand) = inst.args.get(1) else {
             self.require(inst, "the mask of active lanes", 30, 62);
-            return ptx!(self, "activemask.b32 {d}");
+            return ptx!(self, "activemask.{} {d}", register_type(inst.ty));
         };
         let a = self.register(operand);
         match op {
@@ -70,7 +79,9 @@ impl FunctionEmitter<'_, '_> {
             }
             WarpOp::All => ptx!(self, "vote{sync}.all.pred {d}, {a}{mask}"),
             WarpOp::Any => ptx!(self, "vote{sync}.any.pred {d}, {a}{mask}"),
-            WarpOp::Ballot => ptx!(self, "vote{sync}.ballot.b32 {d}, {a}{mask}"),
+            WarpOp::Ballot => {
+                ptx!(self, "vote{sync}.ballot.{} {d}, {a}{mask}", register_type(inst.ty))
+            }
             _ => {
                 self.require(inst, "matching values across a warp", 70, MASKS);
                 let name = if op == WarpOp::MatchAny { "any" } else { "all" };
@@ -83,12 +94,13 @@ impl FunctionEmitter<'_, '_> {
     /// The mask of the lane bits that pick a segment, above the lane at which a shuffle stops.
     /// As nvcc does, it keeps the bits of too great a width, by which the CPU device knows one.
     fn shuffle_limits(&mut self, shuffle: Shuffle, width: Value) -> Operand {
-        let clamp = if shuffle == Shuffle::Up { 0 } else { 31 };
+        let size = self.shared.module.warp_size as i64;
+        let clamp = if shuffle == Shuffle::Up { 0 } else { size - 1 };
         if let Some(width) = self.function.as_integer(width) {
-            return Operand::Constant(Type::I32, ((32 - width) << 8 | clamp) as u32 as u64);
+            return Operand::Constant(Type::I32, ((size - width) << 8 | clamp) as u32 as u64);
         }
         let (width, limits) = (self.operand(width), self.temporary(Type::I32));
-        ptx!(self, "mad.lo.s32 {limits}, {width}, -256, {}", 32 << 8 | clamp);
+        ptx!(self, "mad.lo.s32 {limits}, {width}, -256, {}", size << 8 | clamp);
         limits
     }
 }

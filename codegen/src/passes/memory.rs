@@ -51,6 +51,7 @@ pub(crate) fn may_alias(a: Access, b: Access) -> bool {
 pub(crate) fn clobbered(inst: &Inst) -> Option<Access> {
     match inst.op {
         Op::Store(access) if !access.volatile => Some(access),
+        Op::Probe(_) => None,
         _ => inst.op.has_effect().then_some(Access::aligned(1)),
     }
 }

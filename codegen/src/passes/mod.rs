@@ -15,15 +15,17 @@ mod masks;
 mod memory;
 mod origins;
 mod peel;
+mod probes;
 mod requirements;
 mod rewrite;
 mod stride;
 mod subscripts;
 
 pub(crate) use algebra::base_and_offset;
-use cuf_ir::{Function, Kernel, Module, normalize, remove_dead_code, simplify, verify};
+use cuf_ir::{Function, Kernel, Module, WarpSize, normalize, remove_dead_code, simplify, verify};
 pub(crate) use memory::Footprint;
 pub(crate) use origins::Object;
+pub(crate) use probes::add_probes;
 
 /// The names of the passes, in order.
 pub const PASSES: [&str; 11] = [
@@ -60,7 +62,10 @@ impl Pipeline<'_> {
     pub fn lower(&self, function: &mut Function) -> Footprint {
         let Pipeline { module, kernel, optimize, .. } = *self;
         self.run("inline", function, |function| {
-            masks::name_lanes(function, kernel.is_some(), self.sm);
+            // The lanes of a wide warp always meet again after a branch.
+            if module.warp_size == WarpSize::Narrow {
+                masks::name_lanes(function, kernel.is_some(), self.sm);
+            }
             requirements::expand_requirements(function);
         });
         self.run_if_optimizing("unroll", function, |function| {

@@ -54,6 +54,10 @@ vim.api.nvim_create_user_command('CufRun', function()
   require('cuf.server').act_at_cursor('cuf.runKernel')
 end, { desc = 'Run the kernel under the cursor' })
 
+vim.api.nvim_create_user_command('CufTrace', function(command)
+  require('cuf.server').act_at_cursor('cuf.runKernel', command.args)
+end, { nargs = 1, desc = "Run the kernel under the cursor, and show one thread's values" })
+
 vim.api.nvim_create_user_command('CufStop', function()
   require('cuf.run').cancel()
 end, { desc = 'Stop the running kernel' })

@@ -28,6 +28,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     registerCommand("cuf.selectTarget", () => status.select()),
     registerCommand("cuf.showPtxAtCursor", () => started.actAtCursor(SHOW_PTX)),
     registerCommand("cuf.runKernelAtCursor", () => started.actAtCursor(RUN_KERNEL)),
+    registerCommand("cuf.traceThreadAtCursor", () => run.traceAtCursor()),
     vscode.workspace.onDidGrantWorkspaceTrust(() => started.restart()),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("cuf.server")) await started.restart();

@@ -9,6 +9,8 @@ export interface KernelRef {
   uri: string;
   line: number;
   kernel: string;
+  /** The thread whose values a run shows. */
+  trace?: string;
 }
 
 export const STATUS = new RequestType<{ uri: string }, Status, void>("cuf/status");
@@ -31,6 +33,14 @@ export interface Report {
   text: string;
   /** The URIs of the files that the run read. */
   sources: string[];
+  annotations: Annotation[];
+}
+
+/** What a traced thread did at a line, which counts from 0. */
+export interface Annotation {
+  uri: string;
+  line: number;
+  text: string;
 }
 
 export interface Output {

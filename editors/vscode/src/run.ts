@@ -1,5 +1,6 @@
 // Runs a kernel when the user asks, and opens the report beside the source.
 import * as vscode from "vscode";
+import { Annotations } from "./annotations";
 import { isSettings, onDidChangeFile } from "./changes";
 import { type KernelRef, type Report, RUN_KERNEL } from "./protocol";
 import { reportPage } from "./report";
@@ -21,10 +22,12 @@ export class RunView implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;
   private latest: Run | undefined;
   private shown: { run: Run; report: Report; sources: string[] } | undefined;
+  private readonly annotations = new Annotations();
   private readonly subscriptions: vscode.Disposable;
 
   constructor(private readonly server: Server) {
     this.subscriptions = vscode.Disposable.from(
+      this.annotations,
       server.onDidChange(() => this.age()),
       onDidChangeFile((uri) => this.follow(uri)),
     );
@@ -61,6 +64,16 @@ export class RunView implements vscode.Disposable {
     });
   }
 
+  /** Asks for a thread, and runs the kernel under the cursor with its values shown. */
+  async traceAtCursor(): Promise<void> {
+    const trace = await vscode.window.showInputBox({
+      title: "Trace a thread",
+      prompt: "Its place in the launch, as 5 or 5,2; or THREAD@BLOCK. Fortran counts from 1.",
+      value: this.latest?.kernel.trace ?? "1",
+    });
+    if (trace) await this.server.actAtCursor(RUN_KERNEL, { trace });
+  }
+
   dispose(): void {
     this.subscriptions.dispose();
     this.panel?.dispose();
@@ -72,7 +85,10 @@ export class RunView implements vscode.Disposable {
       this.panel = vscode.window.createWebviewPanel("cuf.run", "", beside, {
         localResourceRoots: [],
       });
-      this.panel.onDidDispose(() => (this.panel = undefined));
+      this.panel.onDidDispose(() => {
+        this.panel = undefined;
+        this.annotations.show([]);
+      });
     }
     const sources = report.sources.map((uri) => vscode.Uri.parse(uri).toString());
     run.isOld ||= sources.some((uri) => run.changed.has(uri));
@@ -96,13 +112,15 @@ export class RunView implements vscode.Disposable {
   private draw(): void {
     if (!this.panel || !this.shown) return;
     const { run, report } = this.shown;
+    this.annotations.show(run.isOld ? [] : report.annotations);
     this.panel.title = `Run: ${report.kernel}${run.isOld ? " (old)" : ""}`;
     this.panel.webview.html = reportPage(report, run.isOld);
   }
 }
 
 /** Running `kernel` now would only do again what `run` is doing, or did a moment ago. */
-function isRepeated(run: Run, { uri, line, kernel }: KernelRef): boolean {
+function isRepeated(run: Run, { uri, line, kernel, trace }: KernelRef): boolean {
+  if (run.kernel.trace !== trace) return false;
   const isSame = run.kernel.uri === uri && run.kernel.line === line && run.kernel.kernel === kernel;
   const isRunning = !run.isDone && !run.canceller.token.isCancellationRequested;
   const isCurrent = !run.isOld && run.changed.size === 0;

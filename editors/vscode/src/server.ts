@@ -75,7 +75,7 @@ export class Server {
   }
 
   /** Carries out the server's command on the kernel under the cursor. */
-  async actAtCursor(command: string): Promise<void> {
+  async actAtCursor(command: string, more: Partial<KernelRef> = {}): Promise<void> {
     const editor = vscode.window.activeTextEditor;
     if (!editor || !this.client) return;
     const actions = await this.client.sendRequest(lsp.CodeActionRequest.type, {
@@ -86,7 +86,8 @@ export class Server {
     const offered = actions
       ?.map((action) => (lsp.Command.is(action) ? action : action.command))
       .find((it) => it?.command === command);
-    if (offered) await this.onCommand(command, offered.arguments?.[0] as KernelRef);
+    const kernel = offered?.arguments?.[0] as KernelRef | undefined;
+    if (kernel) await this.onCommand(command, { ...kernel, ...more });
     else void vscode.window.showInformationMessage("Put the cursor in a kernel first.");
   }
 

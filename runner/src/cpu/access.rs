@@ -1,98 +1,115 @@
-//! Loads, stores and atomic operations of a warp, with their checks.
+//! Loads, stores and atomic operations of a wave.
 
 use super::block::Block;
-use super::finding::{Access, Array, Element, Fault, Hazard, Rival};
-use super::lanes::{LANES, Mask, Registers, Value, Words, first_lane, lanes, mask_of};
-use super::memory::{self, Storage, Window};
-use super::order::Stamp;
-use super::program::{AddressSpace, Op, Pc, Scope, Strength, Transfer, Use};
-use super::races::{Event, Page};
-use super::warp::Warp;
+use super::finding::{Access, Array, Element, Fault};
+use super::lanes::{Halves, LANES, Mask, Registers, Words, first_lane, lanes, lanes_with};
+use super::memory::{self, Window};
+use super::program::{AddressSpace, Pc, Transfer};
+use super::storage::Memory;
+use super::wave::Wave;
+
+/// The offset of a lane that misses the array.
+const STRAY: u32 = u32::MAX;
+
+/// The array that an address leads to.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub window: Window,
+    array: &'a Array,
+    bytes: u32,
+}
 
 /// The lanes of one instruction that address the same array.
-struct Request<'a> {
-    pc: Pc,
-    transfer: &'a Transfer,
-    window: Window,
-    array: &'a Array,
-    array_bytes: u32,
-    offsets: &'a Words,
-    mask: Mask,
+pub struct Request<'a> {
+    pub pc: Pc,
+    pub transfer: &'a Transfer,
+    pub target: Target<'a>,
+    /// In bounds and aligned, for the lanes of the mask.
+    pub offsets: &'a Words,
+    pub mask: Mask,
 }
 
 impl Request<'_> {
-    fn element(&self, offset: i64) -> Element {
+    pub fn element(&self, offset: i64) -> Element {
         Element {
-            array: self.array.clone(),
-            array_bytes: self.array_bytes,
-            is_shared: matches!(self.window, Window::Shared(_)),
+            array: self.target.array.clone(),
+            array_bytes: self.target.bytes,
+            is_shared: matches!(self.target.window, Window::Shared(_)),
             offset,
             bytes: self.transfer.bytes(),
         }
     }
 }
 
-impl Warp {
+impl Wave {
     #[inline(always)]
     pub fn transfer(&mut self, block: &mut Block, pc: Pc, transfer: &Transfer, mut rest: Mask) {
-        let (keys, offsets) = split_addresses(&self.registers, transfer);
+        // The block keeps them, so that no access has to clear its own.
+        let Some(mut offsets) = block.offsets.take() else { return };
         while rest != 0 {
-            let key = keys[first_lane(rest)];
-            let group = rest & mask_of(|lane| keys[lane] == key);
-            rest &= !group;
-            let Some((window, array, array_bytes)) = block.locate(key) else {
-                self.report_address(block, pc, transfer, first_lane(group));
+            let lane = first_lane(rest);
+            let address = self.address(transfer, lane);
+            let Some(target) = block.locate(memory::key_of(address)) else {
+                let fault = Fault::InvalidAddress(transfer.manner.access, address);
+                block.report(pc, block.thread(self.first + lane), fault);
+                rest &= !self.lanes_near(transfer, rest, address);
                 continue;
             };
-            let bytes = transfer.bytes();
-            let end = array_bytes.saturating_sub(bytes - 1);
-            let valid = mask_of(|lane| (offsets[lane] < end) & (offsets[lane] & (bytes - 1) == 0));
-            let request = Request {
-                pc,
-                transfer,
-                window,
-                array,
-                array_bytes,
-                offsets: &offsets,
-                mask: group & valid,
+            let end = target.bytes.saturating_sub(transfer.bytes() - 1);
+            // Each lane has its own allocations, so there are no others to look for.
+            let (asked, mask) = if let Window::Heap(_) = target.window {
+                let offset = memory::offset_of(address).try_into().unwrap_or(STRAY);
+                offsets[lane] = offset;
+                let is_valid = offset < end && offset.is_multiple_of(transfer.bytes());
+                (1 << lane, Mask::from(is_valid) << lane)
+            } else {
+                let start = target.window.address();
+                (rest, rest & resolve(&self.registers, transfer, start, end, &mut offsets))
             };
-            if group != request.mask {
-                self.reject(block, &request, group & !valid);
+            let request = Request { pc, transfer, target, offsets: &offsets, mask };
+            if mask != asked {
+                let strays = self.lanes_near(transfer, asked & !mask, address);
+                self.reject(block, &request, strays);
+                rest &= !strays;
             }
-            if request.mask != 0 {
-                if block.grid.check {
+            rest &= !mask;
+            if mask != 0 {
+                if block.grid.options.check {
                     self.check(block, &request);
                 }
                 self.perform(block, &request);
             }
         }
+        block.offsets = Some(offsets);
     }
 
+    /// Those whose addresses lie in the same window as this one.
     #[cold]
-    fn report_address(&self, block: &mut Block, pc: Pc, transfer: &Transfer, lane: usize) {
-        let fault = Fault::InvalidAddress(transfer.manner.access, self.address(transfer, lane));
-        block.report(pc, block.thread(self.number, lane), fault);
+    fn lanes_near(&self, transfer: &Transfer, mask: Mask, address: u64) -> Mask {
+        let is_near =
+            |&lane: &usize| memory::key_of(self.address(transfer, lane)) == memory::key_of(address);
+        lanes(mask).filter(is_near).fold(0, |all, lane| all | 1 << lane)
     }
 
     /// Reports lanes that miss their array. They store nothing and load zero.
     #[cold]
     fn reject(&mut self, block: &mut Block, request: &Request, mask: Mask) {
         let (transfer, lane) = (request.transfer, first_lane(mask));
-        let offset = memory::offset_of(self.address(transfer, lane));
-        let last = i64::from(request.array_bytes) - i64::from(transfer.bytes());
-        let fault =
-            if (0..=last).contains(&offset) { Fault::Misaligned } else { Fault::OutOfBounds };
-        let thread = block.thread(self.number, lane);
+        let offset_of = |lane| memory::offset_of(self.address(transfer, lane));
+        let Some(furthest) = lanes(mask).map(offset_of).max() else { return };
+        let (offset, bytes) = (offset_of(lane), i64::from(transfer.bytes()));
+        let is_inside = (0..=i64::from(request.target.bytes) - bytes).contains(&offset);
+        let fault = if is_inside { Fault::Misaligned } else { Fault::OutOfBounds };
+        let thread = block.thread(self.first + lane);
         block.report(request.pc, thread, fault(transfer.manner.access, request.element(offset)));
-        let furthest =
-            lanes(mask).map(|lane| memory::offset_of(self.address(transfer, lane))).max();
-        let reach = block.log.reach.entry(request.array.clone()).or_default();
-        *reach = (*reach).max(furthest.unwrap_or(0) + i64::from(transfer.bytes()));
+        let reach = block.log.reach.entry(request.target.array.clone()).or_default();
+        *reach = (*reach).max(furthest + bytes);
         if transfer.manner.access != Access::Write {
             transfer.parts.iter().for_each(|&row| self.registers.write(row, mask, &[0; LANES]));
         }
     }
 
+    #[inline(always)]
     pub fn address(&self, transfer: &Transfer, lane: usize) -> u64 {
         let address = self.registers.get(transfer.base, lane).wrapping_add_signed(transfer.offset);
         match transfer.space {
@@ -102,286 +119,197 @@ impl Warp {
     }
 
     #[inline(always)]
-    fn perform(&mut self, block: &Block, request: &Request) {
+    fn perform(&mut self, block: &mut Block, request: &Request) {
+        let Request { transfer, offsets, mask, target, .. } = *request;
+        let (memory, start, stride) = self.memory(block, target.window);
+        let is_shared_by_blocks = matches!(target.window, Window::Global(_));
+        let is_one_step = is_shared_by_blocks && transfer.is_strong() && transfer.bytes() <= 8;
+        if transfer.update.is_some() || is_one_step || stride != 0 || transfer.part_bytes != 4 {
+            self.perform_by_lanes(request, memory, (start, stride), is_one_step);
+        } else {
+            for (part, &row) in transfer.parts.iter().enumerate() {
+                // SAFETY: a request's offsets leave room for all the parts.
+                unsafe {
+                    if transfer.manner.access == Access::Write {
+                        memory.scatter(offsets, 4 * part, mask, self.registers.row(row));
+                    } else {
+                        memory.gather(offsets, 4 * part, mask, self.registers.row_mut(row));
+                    }
+                }
+            }
+        }
+        if is_shared_by_blocks && block.grid.finds_poison {
+            self.find_poison(block, request);
+        }
+    }
+
+    #[inline(never)]
+    fn perform_by_lanes(
+        &mut self,
+        request: &Request,
+        memory: Memory,
+        (start, stride): (usize, usize),
+        is_one_step: bool,
+    ) {
         let Request { transfer, offsets, mask, .. } = *request;
-        let (storage, start, stride) = block.storage(&mut self.locals, request.window);
-        let registers = &mut self.registers;
+        let (registers, bytes) = (&mut self.registers, transfer.part_bytes);
         let place = |lane: usize| start + lane * stride + offsets[lane] as usize;
-        if transfer.update.is_some() || transfer.is_strong() && transfer.bytes() == 8 {
-            return lanes(mask)
-                .for_each(|lane| update(registers, transfer, storage, place(lane), lane));
+        if transfer.update.is_some() || is_one_step {
+            return lanes(mask).for_each(|lane| {
+                update(registers, transfer, memory, place(lane), lane, is_one_step)
+            });
         }
         for (part, &row) in transfer.parts.iter().enumerate() {
-            let skip = part * transfer.part_bytes as usize;
+            let (skip, words) = (part * bytes as usize, registers.row_mut(row));
             if transfer.manner.access == Access::Write {
-                let words = registers.row(row);
-                for lane in lanes(mask) {
-                    storage.store(place(lane) + skip, transfer.part_bytes, words[lane]);
-                }
-            } else if mask == Mask::MAX && transfer.part_bytes == 4 && stride == 0 {
-                for (word, &offset) in registers.row_mut(row).iter_mut().zip(offsets) {
-                    *word = storage.word(offset as usize / 4 + part);
-                }
+                lanes(mask).for_each(|lane| memory.store(place(lane) + skip, bytes, words[lane]));
             } else {
-                let words = registers.row_mut(row);
-                lanes(mask).for_each(|lane| words[lane] = storage.load(place(lane) + skip));
+                lanes(mask).for_each(|lane| words[lane] = memory.load(place(lane) + skip, bytes));
             }
         }
     }
 
+    /// An array's memory, where the first lane's copy starts, and the step to the next lane's.
     #[inline(always)]
-    fn check(&self, block: &mut Block, request: &Request) {
-        let Request { pc, transfer, offsets, mask, .. } = *request;
-        let grid = block.grid;
-        let (array, shift) = match request.window {
-            Window::Shared(index) => (2 * index, grid.shared_granule),
-            Window::Global(index) if transfer.space != AddressSpace::Unshared => {
-                (2 * index + 1, grid.global_granule)
+    fn memory(&mut self, block: &Block, window: Window) -> (Memory, usize, usize) {
+        let memory = match window {
+            Window::Global(index) => block.grid.global(index).expect("it was located").memory,
+            Window::Shared(index) => block.shared[index].storage.memory(),
+            Window::Heap(index) => block.heap.get(index).expect("it was located").storage.memory(),
+            Window::Local { variable, depth } => {
+                let bytes = block.grid.program.locals[variable].bytes.next_multiple_of(8) as usize;
+                // The lanes past the end of a small block have no copies.
+                let all = bytes * (LANES - self.threads.leading_zeros() as usize);
+                let storage = &mut self.locals[variable].storage;
+                storage.grow((depth + 1) * all);
+                return (storage.memory(), depth * all, bytes);
             }
-            // A lock may lie on the heap, though races there are not looked for.
-            Window::Heap(_) => {
-                block.order.begin(pc, self.number, transfer.manner, 0);
-                return;
-            }
-            _ => return,
         };
-        let (manner, count) = (transfer.manner, transfer.bytes() as usize >> shift);
-        let now = block.order.begin(pc, self.number, manner, array);
-        let event = Event { now, order: &block.order, array };
-        let mut watch = Watch { transfer, registers: &self.registers, event, count, race: None };
-        let starts = lanes(mask).map(|lane| (lane, offsets[lane] as usize >> shift));
-        let mut uninitialised = 0;
-        match request.window {
-            Window::Shared(index) => {
-                block.log.counters[pc].count_shared(offsets, mask, transfer.bytes());
-                let page = &mut block.shared_histories[index];
-                if count == 1 && manner.access == Access::Read {
-                    // The commonest case of all, so it has a loop of its own.
-                    for (lane, cell) in starts {
-                        uninitialised |= Mask::from(!page.is_written(cell)) << lane;
-                        watch.note(lane, page.read(cell, watch.event(lane)));
-                    }
-                } else {
-                    let only_stores = manner.access == Access::Write
-                        || manner.replaces && !manner.compares && manner.result == Use::None;
-                    for (lane, start) in starts {
-                        // A copy of a structure may read its padding.
-                        if !only_stores && !(start..start + count).any(|it| page.is_written(it)) {
-                            uninitialised |= 1 << lane;
-                        }
-                        watch.access(lane, page, start);
-                    }
-                }
-            }
-            Window::Global(index) => {
-                block.log.counters[pc].count_global(offsets, mask, transfer.bytes());
-                if let Some(history) = &grid.histories[index] {
-                    history.visit(starts, &grid.history_bytes, |lane, page, start| {
-                        watch.access(lane, page, start);
-                    });
-                }
-            }
-            _ => {}
-        }
-        if let Some((lane, earlier)) = watch.race {
-            self.report_race(block, request, lane, earlier);
-        }
-        if uninitialised != 0 {
-            let lane = first_lane(uninitialised);
-            let fault = Fault::UninitialisedShared(request.element(offsets[lane].into()));
-            block.report(pc, block.thread(self.number, lane), fault);
-        }
-    }
-
-    #[cold]
-    fn report_race(&self, block: &mut Block, request: &Request, lane: usize, earlier: Stamp) {
-        if !block.log.racing.insert(request.pc) {
-            return;
-        }
-        let (code, thread) = (&block.grid.program.code, block.thread(self.number, lane));
-        let manners = [block.order.manner(earlier), request.transfer.manner];
-        let rival = Rival {
-            access: manners[0].access,
-            location: code[earlier.pc()].location,
-            thread: earlier.thread(),
-        };
-        let (is_near, strengths) =
-            (rival.thread.block == thread.block, manners.map(|it| it.strength));
-        let hazard = if !is_near && strengths.contains(&Strength::Atomic(Scope::Block)) {
-            Hazard::NarrowAtomic
-        } else if !is_near && code.iter().any(|it| matches!(it.op, Op::Fence(Scope::Block))) {
-            Hazard::NarrowFence
-        } else if manners.iter().any(|it| it.access == Access::Atomic) {
-            Hazard::OneAtomic
-        } else if strengths.contains(&Strength::Volatile) {
-            Hazard::Volatile
-        } else if is_near
-            && rival.thread.thread as usize / LANES == self.number
-            && code.iter().any(|it| matches!(it.op, Op::Collective(_)))
-        {
-            Hazard::SameWarp
-        } else {
-            Hazard::Nothing
-        };
-        let element = request.element(request.offsets[lane].into());
-        block.report(request.pc, thread, Fault::Race(manners[1].access, element, rival, hazard));
+        (memory, 0, 0)
     }
 
     /// The bytes that one lane sees from an address to the end of its array.
     pub fn bytes_at<'a>(&'a mut self, block: &'a Block, lane: usize, address: u64) -> Bytes<'a> {
-        let Some((window, _, len)) = block.locate(memory::key_of(address)) else {
-            return Bytes { storage: None, range: 0..0 };
+        let Some(target) = block.locate(memory::key_of(address)) else {
+            return Bytes { memory: None, range: 0..0, owner: self };
         };
-        let offset = memory::offset_of(address).try_into().unwrap_or(len as usize);
-        let (storage, start, stride) = block.storage(&mut self.locals, window);
+        let offset = memory::offset_of(address).try_into().unwrap_or(target.bytes as usize);
+        let (memory, start, stride) = self.memory(block, target.window);
         let start = start + lane * stride;
-        Bytes { storage: Some(storage), range: start + offset..start + len as usize }
+        let range = start + offset..start + target.bytes as usize;
+        Bytes { memory: Some(memory), range, owner: self }
     }
 }
 
 pub struct Bytes<'a> {
-    storage: Option<&'a Storage>,
+    memory: Option<Memory>,
     range: std::ops::Range<usize>,
+    #[expect(dead_code, reason = "its local memory must not move meanwhile")]
+    owner: &'a Wave,
 }
 
 impl Iterator for Bytes<'_> {
     type Item = u8;
 
     fn next(&mut self) -> Option<u8> {
-        Some(self.storage?.load(self.range.next()?) as u8)
+        Some(self.memory?.load(self.range.next()?, 1) as u8)
     }
 }
 
 impl Bytes<'_> {
     pub fn overwrite(self, bytes: &[u8]) {
-        if let Some(storage) = self.storage {
-            self.range.zip(bytes).for_each(|(at, &byte)| storage.store(at, 1, byte.into()));
+        if let Some(memory) = self.memory {
+            self.range.zip(bytes).for_each(|(at, &byte)| memory.store(at, 1, byte.into()));
         }
     }
 }
 
 impl<'a> Block<'a> {
     #[inline(always)]
-    fn locate(&self, key: u32) -> Option<(Window, &'a Array, u32)> {
-        let window = Window::of_key(key)?;
+    fn locate(&self, key: u32) -> Option<Target<'a>> {
+        let (window, grid) = (Window::of_key(key)?, self.grid);
         let region = match window {
-            Window::Heap(index) => return Some((window, &Array::Heap, self.heap.get(index)?.0)),
-            Window::Global(index) => &self.grid.globals.get(index)?.region,
-            Window::Shared(index) => self.grid.program.shared.get(index)?,
-            Window::Local { variable, .. } => self.grid.program.locals.get(variable)?,
-        };
-        Some((window, &region.array, region.bytes))
-    }
-
-    /// An array's storage, where the first lane's copy starts, and the step to the next lane's.
-    #[inline(always)]
-    fn storage<'s>(
-        &'s self,
-        locals: &'s mut [Storage],
-        window: Window,
-    ) -> (&'s Storage, usize, usize) {
-        match window {
-            Window::Global(index) => (&self.grid.globals[index].storage, 0, 0),
-            Window::Shared(index) => (&self.shared[index], 0, 0),
-            Window::Heap(index) => (&self.heap.get(index).expect("it was located").1, 0, 0),
-            Window::Local { variable, depth } => {
-                let stride = self.grid.program.locals[variable].bytes.next_multiple_of(8) as usize;
-                let (storage, end) = (&mut locals[variable], (depth + 1) * LANES * stride);
-                if storage.len() < end {
-                    storage.grow(end);
-                }
-                (storage, depth * LANES * stride, stride)
+            Window::Heap(index) => {
+                return Some(Target {
+                    window,
+                    array: &Array::Heap,
+                    bytes: self.heap.get(index)?.bytes,
+                });
             }
-        }
+            Window::Global(index) => &grid.global(index)?.region,
+            Window::Shared(index) => grid.shared.get(index)?,
+            Window::Local { variable, .. } => grid.program.locals.get(variable)?,
+        };
+        Some(Target { window, array: &region.array, bytes: region.bytes })
     }
 }
 
-/// Each lane's window and offset. An offset that 32 bits cannot hold becomes one that is too big.
+/// Gives each lane its offset from `start`. Returns those whose offset is aligned and below `end`.
 #[inline(always)]
-fn split_addresses(registers: &Registers, transfer: &Transfer) -> (Words, Words) {
-    let (mut keys, mut offsets) = ([0; LANES], [0; LANES]);
-    let low = registers.row(transfer.base.row);
+fn resolve(
+    registers: &Registers,
+    transfer: &Transfer,
+    start: u64,
+    end: u32,
+    offsets: &mut Words,
+) -> Mask {
+    let (low, misaligned) = (registers.row(transfer.base.row), transfer.bytes() - 1);
+    let (mut furthest, mut lane) = (0, 0);
+    let mut set = |lane: usize, Halves(offset, high): Halves| {
+        let is_stray = (high | offset & misaligned != 0) | (offset >= end);
+        let offset = offset | u32::from(is_stray).wrapping_neg();
+        offsets[lane] = offset;
+        furthest = furthest.max(offset);
+    };
     if transfer.space == AddressSpace::Shared {
-        for lane in 0..LANES {
-            let address = low[lane].wrapping_add(transfer.offset as u32);
-            keys[lane] = memory::shared_key_of(address);
-            offsets[lane] = memory::shared_offset_of(address) as u32;
+        let shift = (transfer.offset as u32).wrapping_sub(memory::generic_to_shared(start));
+        while lane < LANES {
+            set(lane, Halves(low[lane].wrapping_add(shift), 0));
+            lane += 1;
         }
     } else {
-        let high = registers.row(transfer.base.row + 1);
-        for lane in 0..LANES {
-            let address =
-                u64::from_words(low[lane], high[lane]).wrapping_add_signed(transfer.offset);
-            keys[lane] = memory::key_of(address);
-            offsets[lane] = memory::offset_of(address).try_into().unwrap_or(u32::MAX);
+        let (high, shift) = (registers.row(transfer.base.row + 1), transfer.offset as u64);
+        let shift = shift.wrapping_sub(start);
+        let shift = Halves(shift as u32, (shift >> 32) as u32);
+        while lane < LANES {
+            set(lane, Halves(low[lane], high[lane]).plus(shift));
+            lane += 1;
         }
     }
-    (keys, offsets)
+    if furthest == STRAY { !lanes_with(offsets, STRAY) } else { Mask::MAX }
 }
 
-/// One lane's atomic operation, or its volatile access of eight bytes.
+/// One lane's atomic operation, or an access that other host threads must see whole.
+#[inline(always)]
 fn update(
     registers: &mut Registers,
     transfer: &Transfer,
-    storage: &Storage,
+    memory: Memory,
     at: usize,
     lane: usize,
+    is_one_step: bool,
 ) {
-    let shifts = || transfer.parts.iter().zip((0..).step_by(8 * transfer.part_bytes as usize));
-    let old = storage.update(at, transfer.bytes(), |old| match &transfer.update {
-        Some(update) => {
-            let [b, c] = update.operands.map(|operand| registers.get(operand, lane));
-            (update.apply)([old, b, c, 0])
-        }
+    let (parts, bits) = (&transfer.parts[..], 8 * transfer.part_bytes as usize);
+    let operands = transfer.update.as_ref().map(|update| {
+        (update, registers.get(update.operands[0], lane), registers.get(update.operands[1], lane))
+    });
+    let new = |old: u64| match operands {
+        Some((update, b, _)) if update.adds => old.wrapping_add(b),
+        Some((update, b, c)) => (update.apply)([old, b, c, 0]),
         None if transfer.manner.access == Access::Read => old,
         None => {
-            let part = |row| registers.row(row)[lane] & u32::MAX >> (32 - 8 * transfer.part_bytes);
-            shifts().map(|(&row, shift): (_, u32)| u64::from(part(row)) << shift).sum()
+            let part = |row| u64::from(registers.row(row)[lane] & u32::MAX >> (32 - bits));
+            parts.iter().rev().fold(0, |all, &row| all << bits | part(row))
         }
-    });
+    };
+    let mut old = match is_one_step {
+        true => memory.update(at, transfer.bytes(), new),
+        false => memory.replace(at, transfer.bytes(), new),
+    };
     if transfer.manner.access != Access::Write {
-        shifts().for_each(|(&row, shift)| registers.row_mut(row)[lane] = (old >> shift) as u32);
-    }
-}
-
-/// Enters one request into the histories, and keeps the first race.
-struct Watch<'a> {
-    transfer: &'a Transfer,
-    registers: &'a Registers,
-    /// Of the first lane.
-    event: Event<'a>,
-    /// The cells that one lane's access covers.
-    count: usize,
-    race: Option<(usize, Stamp)>,
-}
-
-impl<'a> Watch<'a> {
-    #[inline(always)]
-    fn event(&self, lane: usize) -> Event<'a> {
-        Event { now: self.event.now.in_lane(lane), ..self.event }
-    }
-
-    #[inline(always)]
-    fn access(&mut self, lane: usize, page: &mut Page, start: usize) {
-        let (event, cells) = (self.event(lane), start..start + self.count);
-        match self.transfer.manner.access {
-            Access::Read => cells.for_each(|cell| self.note(lane, page.read(cell, event))),
-            Access::Atomic => cells.for_each(|cell| self.note(lane, page.update(cell, event))),
-            Access::Write => {
-                let unused = 32 - 8 * self.transfer.part_bytes;
-                let value = self.transfer.parts.iter().fold(0_u32, |hash, &row| {
-                    hash.wrapping_mul(0x9E37_79B1).rotate_left(13)
-                        ^ self.registers.row(row)[lane] << unused
-                });
-                cells.for_each(|cell| self.note(lane, page.write(cell, event, value)));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn note(&mut self, lane: usize, rival: Option<Stamp>) {
-        if let Some(earlier) = rival {
-            self.race.get_or_insert((lane, earlier));
+        for &row in parts {
+            registers.row_mut(row)[lane] = old as u32;
+            old >>= bits;
         }
     }
 }

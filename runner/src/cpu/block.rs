@@ -1,21 +1,26 @@
-//! One block: its shared memory, its barriers, and the turns that its warps take.
+//! One block: its shared memory, its barriers, and the turns that its waves take.
 
 use std::mem::Discriminant;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Grid;
 use super::counters::Counters;
-use super::finding::{Array, Fault, Finding, Thread};
+use super::finding::{Array, Fault, Finding, Observation, Thread};
+use super::grid::Grid;
 use super::heap::Heap;
-use super::lanes::{LANES, first_lane};
-use super::memory::Storage;
+use super::lanes::{LANES, Words, first_lane};
+use super::memory::Region;
 use super::order::Order;
-use super::program::{Op, Pc, Vote};
-use super::races::Page;
+use super::program::{Barrier, Op, Pc, Vote};
+use super::races::SharedHistory;
+use super::storage::Storage;
 use super::undefined::UndefinedMemory;
-use super::warp::{Path, Warp};
+use super::wave::{Path, Wave};
+
+/// A launch that ends sooner is not worth waking other threads for.
+const TIME_ALONE: Duration = Duration::from_micros(100);
 
 /// The launch ends early, and a finding says why.
 pub struct Stop;
@@ -28,120 +33,139 @@ pub struct Log {
     /// The instructions that have a finding of a race, which is slow to describe.
     pub racing: FxHashSet<Pc>,
     pub reach: FxHashMap<Array, i64>,
-    /// One for each instruction.
+    /// One for each transfer.
     pub counters: Vec<Counters>,
     /// With the block that printed it.
     pub printed: Vec<(u32, String)>,
+    pub trace: Vec<Observation>,
+    pub trace_is_cut: bool,
+}
+
+pub struct Shared {
+    pub storage: Storage,
+    pub history: SharedHistory,
 }
 
 /// Each host thread has one, and reuses it for every block that it runs.
 pub struct Block<'a> {
     pub grid: &'a Grid<'a>,
     pub index: u32,
-    pub shared: Vec<Storage>,
-    pub shared_histories: Vec<Page>,
+    pub shared: Vec<Shared>,
     pub undefined: UndefinedMemory,
     pub heap: Heap,
     pub order: Order<'a>,
+    /// Room for those of one access.
+    pub offsets: Option<Box<Words>>,
     pub log: Log,
+    /// Sets other host threads to work.
+    recruit: Option<&'a dyn Fn()>,
 }
 
 impl<'a> Block<'a> {
-    pub fn new(grid: &'a Grid<'a>) -> Block<'a> {
-        let sizes = || grid.program.shared.iter().map(|region| region.bytes as usize);
-        let cells = |bytes| if grid.check { bytes >> grid.shared_granule } else { 0 };
-        let counters = vec![Counters::default(); grid.program.code.len()];
+    pub fn new(grid: &'a Grid<'a>, recruit: Option<&'a dyn Fn()>) -> Block<'a> {
+        let if_checked = |count| if grid.options.check { count } else { 0 };
+        let shared = |region: &Region| {
+            let cells = if_checked(region.bytes as usize >> grid.program.shared_granule);
+            Shared {
+                storage: Storage::new(&[], region.bytes as usize),
+                history: SharedHistory::new(cells),
+            }
+        };
+        let counters = vec![Counters::default(); if_checked(grid.program.transfers.len())];
         Block {
             grid,
             index: 0,
-            shared: sizes().map(|bytes| Storage::new(&[], bytes)).collect(),
-            shared_histories: sizes().map(|bytes| Page::new(cells(bytes))).collect(),
+            shared: grid.shared.iter().map(shared).collect(),
             undefined: UndefinedMemory::default(),
             heap: Heap::default(),
-            order: Order::new(0, &grid.releases),
+            order: Order::new(0, grid.program, &grid.releases),
+            offsets: Some(Box::new([0; LANES])),
             log: Log { counters, ..Log::default() },
+            recruit,
         }
     }
 
-    pub fn run(&mut self, index: u32, warps: &mut Vec<Warp>) -> Result<(), Stop> {
+    pub fn run(&mut self, index: u32, waves: &mut [Wave]) -> Result<(), Stop> {
         let grid = self.grid;
         self.index = index;
-        self.heap = Heap::default();
-        self.order = Order::new(index, &grid.releases);
-        self.shared.iter_mut().for_each(Storage::clear);
-        self.shared_histories.iter_mut().for_each(Page::clear);
-        self.undefined = UndefinedMemory::default();
-        let count = (grid.shape.threads_per_block() as usize).div_ceil(LANES);
-        warps.extend((warps.len()..count).map(|number| Warp::new(grid, number)));
-        warps.iter_mut().for_each(|warp| warp.start(grid, index));
-        self.check_time(grid.program.functions[0].entry, self.thread(0, 0))?;
-        loop {
-            for warp in &mut *warps {
-                warp.run(self)?;
+        self.order = Order::new(index, grid.program, &grid.releases);
+        for shared in &mut self.shared {
+            shared.storage.clear();
+            shared.history.clear();
+        }
+        self.undefined.clear();
+        waves.iter_mut().for_each(|wave| wave.start(grid, index));
+        self.check_time(grid.program.functions[0].entry, self.thread(0))?;
+        while waves.iter().any(|wave| wave.live != 0) {
+            for wave in &mut *waves {
+                wave.run(self)?;
             }
-            if warps.iter().all(|warp| warp.live == 0) {
-                return Ok(());
-            }
-            if !warps.iter().any(Warp::is_polling) {
-                self.pass_barrier(warps);
+            if !waves.iter().any(Wave::is_polling) {
+                self.pass_barrier(waves);
             }
         }
+        let heap = std::mem::take(&mut self.heap);
+        if grid.options.check {
+            grid.heap_demand.add(&heap, grid.shape.threads_per_block());
+        }
+        Ok(())
     }
 
     /// Every thread that has not ended waits at a barrier.
-    fn pass_barrier(&mut self, warps: &mut [Warp]) {
-        if self.grid.check {
-            self.check_barrier(warps);
+    fn pass_barrier(&mut self, waves: &mut [Wave]) {
+        if self.grid.options.check {
+            self.check_barrier(waves);
         }
-        let reduction = |path: &Path| match self.grid.program.code[path.pc].op {
-            Op::Barrier(reduction) => reduction,
-            _ => None,
+        let barrier = |path: &Path| match self.grid.program.code[path.pc].op {
+            Op::Barrier(barrier) => barrier,
+            _ => Barrier { reduction: None, orders: [true; 2] },
         };
-        let (mut voters, mut votes) = (0, 0);
-        for warp in &*warps {
-            for path in &warp.at_barrier {
-                if let Some(reduction) = reduction(path) {
+        let (mut voters, mut votes, mut last) = (0, 0, None);
+        for wave in &*waves {
+            for path in &wave.at_barrier {
+                last = Some(*path);
+                if let Some(reduction) = barrier(path).reduction {
                     voters += path.mask.count_ones();
-                    votes += (warp.registers.holds(reduction.predicate) & path.mask).count_ones();
+                    votes += (wave.registers.holds(reduction.predicate) & path.mask).count_ones();
                 }
             }
         }
-        for warp in warps {
-            while let Some(path) = warp.at_barrier.pop() {
-                if let Some(reduction) = reduction(&path) {
+        for wave in waves {
+            while let Some(path) = wave.at_barrier.pop() {
+                if let Some(reduction) = barrier(&path).reduction {
                     let result = match reduction.vote {
                         Vote::All => u32::from(votes == voters),
                         Vote::Any => u32::from(votes > 0),
                         _ => votes,
                     };
-                    warp.registers.write(reduction.result, path.mask, &[result; LANES]);
+                    wave.registers.write(reduction.result.row, path.mask, &[result; LANES]);
                 }
-                warp.schedule(path.pc + 1, path.mask);
+                wave.schedule(path.pc + 1, path.mask);
             }
         }
-        self.order.pass_barrier();
+        if let Some(path) = last {
+            self.order.pass_barrier(path.pc, barrier(&path).orders);
+        }
     }
 
-    fn check_barrier(&mut self, warps: &[Warp]) {
+    fn check_barrier(&mut self, waves: &[Wave]) {
         let block = self.index;
-        let first_of = |warp: &Warp, mask| Thread {
-            block,
-            thread: (warp.number * LANES + first_lane(mask)) as u32,
-        };
-        let waiting = warps.iter().flat_map(|warp| {
-            warp.at_barrier.iter().map(move |path| (path.pc, first_of(warp, path.mask)))
+        let first_of =
+            |wave: &Wave, mask| Thread { block, thread: (wave.first + first_lane(mask)) as u32 };
+        let waiting = waves.iter().flat_map(|wave| {
+            wave.at_barrier.iter().map(move |path| (path.pc, first_of(wave, path.mask)))
         });
         let Some((pc, thread)) = waiting.clone().min() else { return };
         if let Some((other_pc, other)) = waiting.clone().find(|&(other_pc, _)| other_pc != pc) {
             let location = self.grid.program.code[other_pc].location;
             self.report(pc, thread, Fault::SplitBarrier(other, location));
-        } else if let Some(warp) = warps.iter().find(|warp| warp.live != warp.threads) {
-            self.report(pc, thread, Fault::MissedBarrier(first_of(warp, warp.threads ^ warp.live)));
+        } else if let Some(wave) = waves.iter().find(|wave| wave.live != wave.threads) {
+            self.report(pc, thread, Fault::MissedBarrier(first_of(wave, wave.threads ^ wave.live)));
         }
     }
 
-    pub fn thread(&self, warp: usize, lane: usize) -> Thread {
-        Thread { block: self.index, thread: (warp * LANES + lane) as u32 }
+    pub fn thread(&self, thread: usize) -> Thread {
+        Thread { block: self.index, thread: thread as u32 }
     }
 
     #[cold]
@@ -161,7 +185,11 @@ impl<'a> Block<'a> {
     }
 
     pub fn check_time(&mut self, pc: Pc, thread: Thread) -> Result<(), Stop> {
-        if self.grid.stopped.load(Relaxed) || self.grid.started.elapsed() > self.grid.timeout {
+        let elapsed = self.grid.started.elapsed();
+        if let Some(recruit) = self.recruit.take_if(|_| elapsed > TIME_ALONE) {
+            recruit();
+        }
+        if self.grid.stopped.load(Relaxed) || elapsed > self.grid.options.timeout {
             return Err(self.stop(pc, thread, Fault::Timeout));
         }
         Ok(())

@@ -9,11 +9,11 @@ use smallvec::SmallVec;
 
 use super::block::{Block, Stop};
 use super::finding::Fault;
-use super::lanes::{Mask, lanes};
+use super::lanes::{LANES, Mask, lanes};
 use super::memory::{MAX_CALL_DEPTH, Window};
 use super::printf;
 use super::program::{Call, Callee, Op, Pc, Slot};
-use super::warp::{Path, Warp};
+use super::wave::{Path, Wave};
 use crate::MAX_PRINTED_BYTES;
 
 /// `printf` takes 32 arguments, and a conversion up to three. A call this long is likely part of a
@@ -28,10 +28,10 @@ pub struct Frame {
 
 type Argument = SmallVec<[u8; 16]>;
 
-impl Warp {
+impl Wave {
     pub fn call(&mut self, block: &mut Block, call: &Call, path: Path) -> Result<(), Stop> {
         for lane in lanes(path.mask) {
-            let thread = block.thread(self.number, lane);
+            let thread = block.thread(self.first + lane);
             let arguments = self.gather(block, &call.arguments, lane);
             let value = |index: usize| arguments.get(index).map_or(0, |bytes| word(bytes));
             match call.callee {
@@ -46,7 +46,9 @@ impl Warp {
                     self.scatter(block, &call.results, lane, &[Argument::from_elem(0, 4)]);
                 }
                 Callee::Malloc => {
-                    let result = block.heap.allocate(value(0)).to_le_bytes();
+                    let limit = block.grid.options.heap_bytes;
+                    let result =
+                        block.heap.allocate(value(0), limit, path.pc, thread).to_le_bytes();
                     self.scatter(block, &call.results, lane, &[result[..].into()]);
                 }
                 Callee::Free if block.heap.free(value(0)) => {}
@@ -73,6 +75,9 @@ impl Warp {
         self.stacks[lane].push(Frame { call, function: index, saved });
         for &(variable, address) in &function.locals {
             self.registers.set(address, lane, Window::Local { variable, depth }.address());
+            if depth == 0 {
+                self.locals[variable].written.iter_mut().for_each(|word| *word &= !(1 << lane));
+            }
         }
         self.scatter(block, &function.parameters, lane, values);
     }
@@ -128,6 +133,7 @@ impl Warp {
         let text = printf::format(&format, &arguments, |at| self.string_at(block, lane, at));
         block.grid.printed_bytes.fetch_add(text.len().max(1), Relaxed);
         let printed = &mut block.log.printed;
+        self.open_lines.resize(LANES, None);
         let line = self.open_lines[lane].take().unwrap_or_else(|| {
             printed.push((block.index, String::new()));
             printed.len() - 1

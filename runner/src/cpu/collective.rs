@@ -6,11 +6,13 @@
 use smallvec::SmallVec;
 
 use super::block::Block;
-use super::finding::{Fault, ShuffleFault};
-use super::lanes::{LANES, Mask, Words, first_lane, lanes, mask_of};
+use super::finding::{Doubt, Fault, ShuffleFault};
+use super::lanes::{LANES, Mask, first_lane, lanes, mask_of};
 use super::program::{Collective, Exchange, Op, Pc, Program, Shuffle, Vote};
-use super::undefined::Origin;
-use super::warp::{Path, Warp};
+use super::wave::{Path, Wave};
+
+/// For each lane, the lanes of the wave that it names.
+type Members = [Mask; LANES];
 
 fn collective_at(program: &Program, pc: Pc) -> &Collective {
     match &program.code[pc].op {
@@ -19,15 +21,26 @@ fn collective_at(program: &Program, pc: Pc) -> &Collective {
     }
 }
 
-impl Warp {
-    pub fn arrive(&mut self, block: &mut Block, mut path: Path) {
-        if let Some(place) = self.at_collective.iter().position(|other| other.pc == path.pc) {
-            path.mask |= self.at_collective.swap_remove(place).mask;
+impl Wave {
+    /// Each warp of the wave waits by itself.
+    pub fn arrive(&mut self, block: &mut Block, Path { pc, mask }: Path) {
+        let program = block.grid.program;
+        let mut complete = 0;
+        for (first, mut mask) in program.warps_in(mask) {
+            let is_of_warp = |other: &Path| {
+                other.pc == pc && program.warp_of(first_lane(other.mask)) == program.warp_of(first)
+            };
+            if let Some(place) = self.at_collective.iter().position(is_of_warp) {
+                mask |= self.at_collective.swap_remove(place).mask;
+            }
+            if self.absent(program, Path { pc, mask }) == 0 {
+                complete |= mask;
+            } else {
+                self.at_collective.push(Path { pc, mask });
+            }
         }
-        if self.absent(block.grid.program, path) == 0 {
-            self.exchange(block, &[path]);
-        } else {
-            self.at_collective.push(path);
+        if complete != 0 {
+            self.exchange(block, &[Path { pc, mask: complete }]);
         }
     }
 
@@ -36,7 +49,7 @@ impl Warp {
         self.at_collective.sort_by_key(|path| path.pc);
         let Some(&first) = self.at_collective.first() else { return false };
         let complete = self.complete_group(block.grid.program);
-        if complete.is_none() && block.grid.check {
+        if complete.is_none() && block.grid.options.check {
             self.report_deadlock(block, first);
         }
         let group = complete.unwrap_or_else(|| [first].into_iter().collect());
@@ -47,9 +60,14 @@ impl Warp {
         true
     }
 
-    fn members(&self, program: &Program, path: Path) -> Words {
-        let row = collective_at(program, path.pc).members;
-        row.map_or([path.mask; LANES], |row| *self.registers.row(row))
+    fn members(&self, program: &Program, path: Path) -> Members {
+        let (register, mut members) = (collective_at(program, path.pc).members, [0; LANES]);
+        for (first, mask) in program.warps_in(path.mask) {
+            for lane in lanes(mask) {
+                members[lane] = register.map_or(mask, |it| self.registers.get(it, lane) << first);
+            }
+        }
+        members
     }
 
     /// The lanes that a path waits for.
@@ -88,9 +106,9 @@ impl Warp {
         let absent = self.absent(program, path);
         let mut waiting = self.at_barrier.iter().chain(&self.at_collective);
         if let Some(other) = waiting.find(|other| other.mask & absent != 0) {
-            let rival = block.thread(self.number, first_lane(other.mask & absent));
+            let rival = block.thread(self.first + first_lane(other.mask & absent));
             let fault = Fault::Deadlock(rival, program.code[other.pc].location);
-            block.report(path.pc, block.thread(self.number, first_lane(path.mask)), fault);
+            block.report(path.pc, block.thread(self.first + first_lane(path.mask)), fault);
         }
     }
 
@@ -114,87 +132,120 @@ impl Warp {
         }
         let named = members.iter().fold(present, |named, members| named | members);
         // A deadlock has its own finding.
-        let checks = block.grid.check && named & self.live & !present == 0;
+        let checks = block.grid.options.check && named & self.live & !present == 0;
         for &Path { pc, mask } in group {
             let exchange = &collective_at(program, pc).exchange;
             if let Exchange::Shuffle { mode, result, valid, lane: operand, clamp, .. } = *exchange {
                 let [operands, clamps] = [operand, clamp].map(|row| *self.registers.row(row));
+                let size = program.warp_size();
                 for lane in lanes(mask) {
-                    let source = shuffle_source(mode, lane as u32, operands[lane], clamps[lane]);
-                    let from = source.unwrap_or(lane);
+                    let (own, limits) = (lane & (size - 1), [operands[lane], clamps[lane]]);
+                    let source = shuffle_source(mode, size as u32, own as u32, limits);
+                    let from = source.map_or(lane, |source| lane - own + source);
                     self.registers.row_mut(result)[lane] = values[from] as u32;
                     self.registers.row_mut(valid)[lane] = source.is_some().into();
-                    let fault = width_fault(mode, operands[lane], clamps[lane])
-                        .or_else(|| lane_fault([lane, from], present, members[lane]));
-                    let origin = fault
-                        .filter(|_| checks)
-                        .map(|fault| Origin::new(pc, self.number * LANES + lane, fault));
-                    block.undefined.is_tracked |= origin.is_some();
                     if block.undefined.is_tracked {
-                        self.undefined.set(result, lane, origin.or(origins[from]));
+                        self.undefined.set(result, lane, origins[from]);
+                    }
+                    if checks
+                        && let Some(fault) = width_fault(mode, size as i32, limits)
+                            .or_else(|| lane_fault([lane, from], size, present, members[lane]))
+                    {
+                        self.doubt(block, pc, result, 1 << lane, |_, _| Doubt::Shuffle(fault));
                     }
                 }
             } else {
-                self.combine(exchange, mask, &values, members.map(|members| members & present));
+                let members = members.map(|members| members & present);
+                self.combine(program, exchange, mask, &values, &members);
             }
             self.schedule(pc + 1, mask);
         }
-        match collective_at(program, group[0].pc).exchange {
-            _ if !block.grid.check => {}
-            Exchange::Synchronise if self.threads & !members[first_lane(present)] == 0 => {
-                block.order.pass_warp_barrier(self.number);
-            }
-            Exchange::Synchronise => {
-                let mut rest = present;
-                while rest != 0 {
-                    let part = members[first_lane(rest)] | 1 << first_lane(rest);
-                    block.order.pass_lane_barrier(self.number, part);
-                    rest &= !part;
-                }
-            }
-            _ => block.order.pass_exchange(self.number),
+        if block.grid.options.check {
+            self.order_after(
+                block,
+                &collective_at(program, group[0].pc).exchange,
+                present,
+                &members,
+            );
         }
     }
 
-    fn combine(&mut self, exchange: &Exchange, mask: Mask, values: &[u64; LANES], members: Words) {
-        let registers = &mut self.registers;
-        match *exchange {
-            Exchange::Synchronise | Exchange::Shuffle { .. } => {}
-            Exchange::Vote(reduction) => {
-                let holds = mask_of(|lane| values[lane] != 0);
-                let results = members.map(|members| match (reduction.vote, holds & members) {
-                    (Vote::All, votes) => u32::from(votes == members),
-                    (Vote::Any, votes) => u32::from(votes != 0),
-                    (Vote::Uniform, votes) => u32::from(votes == 0 || votes == members),
-                    (Vote::Count, votes) => votes.count_ones(),
-                    (Vote::Ballot, votes) => votes,
-                });
-                registers.write(reduction.result, mask, &results);
+    fn order_after(
+        &self,
+        block: &mut Block,
+        exchange: &Exchange,
+        present: Mask,
+        members: &Members,
+    ) {
+        let program = block.grid.program;
+        let threads_of = |first| program.warps_in(self.threads).find(|it| it.0 == first);
+        for (first, mut rest) in program.warps_in(present) {
+            let warp = program.warp_of(self.first + first);
+            let is_whole =
+                threads_of(first).is_some_and(|it| it.1 & !members[first_lane(rest)] == 0);
+            match exchange {
+                Exchange::Synchronise if is_whole => block.order.pass_warp_barrier(warp),
+                Exchange::Synchronise => {
+                    while rest != 0 {
+                        let part = members[first_lane(rest)] | 1 << first_lane(rest);
+                        block.order.pass_lane_barrier(self.first, part);
+                        rest &= !part;
+                    }
+                }
+                _ => block.order.pass_exchange(warp),
             }
-            Exchange::Match { all, result, agree, .. } => {
-                for lane in lanes(mask) {
-                    let same = members[lane] & mask_of(|other| values[other] == values[lane]);
-                    let everyone = same == members[lane];
-                    registers.row_mut(result)[lane] = if all && !everyone { 0 } else { same };
+        }
+    }
+
+    fn combine(
+        &mut self,
+        program: &Program,
+        exchange: &Exchange,
+        mask: Mask,
+        values: &[u64; LANES],
+        members: &Members,
+    ) {
+        let (registers, holds) = (&mut self.registers, mask_of(|lane| values[lane] != 0));
+        for lane in lanes(mask) {
+            let (members, first) = (members[lane], lane & !(program.warp_size() - 1));
+            match *exchange {
+                Exchange::Synchronise | Exchange::Shuffle { .. } => {}
+                Exchange::Vote(reduction) => {
+                    let result = match (reduction.vote, holds & members) {
+                        (Vote::All, votes) => u64::from(votes == members),
+                        (Vote::Any, votes) => u64::from(votes != 0),
+                        (Vote::Uniform, votes) => u64::from(votes == 0 || votes == members),
+                        (Vote::Count, votes) => votes.count_ones().into(),
+                        (Vote::Ballot, votes) => votes >> first,
+                    };
+                    registers.set(reduction.result, lane, result);
+                }
+                Exchange::Match { all, result, agree, .. } => {
+                    let same = members & mask_of(|other| values[other] == values[lane]);
+                    let everyone = same == members;
+                    registers.set(result, lane, if all && !everyone { 0 } else { same >> first });
                     registers.row_mut(agree)[lane] = everyone.into();
                 }
-            }
-            Exchange::Reduce { result, ref combine, .. } => {
-                let results = members.map(|members| {
+                Exchange::Reduce { result, ref combine, .. } => {
                     let values = lanes(members).map(|lane| values[lane]);
-                    values.reduce(|a, b| combine([a, b, 0, 0])).unwrap_or(0) as u32
-                });
-                registers.write(result, mask, &results);
+                    let total = values.reduce(|a, b| combine([a, b, 0, 0])).unwrap_or(0);
+                    registers.row_mut(result)[lane] = total as u32;
+                }
             }
         }
     }
 }
 
-/// The lane that `shfl` reads, unless it is outside the reader's segment.
-fn shuffle_source(mode: Shuffle, lane: u32, operand: u32, clamp: u32) -> Option<usize> {
-    let (operand, segment) = (operand % 32, (clamp >> 8) % 32);
+/// The lane that `shfl` reads in a warp of `size`, unless it is outside the reader's segment.
+fn shuffle_source(
+    mode: Shuffle,
+    size: u32,
+    lane: u32,
+    [operand, clamp]: [u32; 2],
+) -> Option<usize> {
+    let [operand, segment, last] = [operand, clamp >> 8, clamp].map(|it| it & (size - 1));
     let first = lane & segment;
-    let bound = first | (clamp % 32) & !segment;
+    let bound = first | last & !segment;
     let source = match mode {
         Shuffle::Up => lane.checked_sub(operand).filter(|&source| source >= bound)?,
         Shuffle::Down => lane + operand,
@@ -204,20 +255,25 @@ fn shuffle_source(mode: Shuffle, lane: u32, operand: u32, clamp: u32) -> Option<
     (matches!(mode, Shuffle::Up) || source <= bound).then_some(source as usize)
 }
 
-/// Compilers put `32 - width` above the clamp, and the GPU drops the bits that do not fit.
-fn width_fault(mode: Shuffle, operand: u32, clamp: u32) -> Option<ShuffleFault> {
-    let width = LANES as i32 - (clamp as i32 >> 8);
-    if !matches!(width, 1 | 2 | 4 | 8 | 16 | 32) {
+/// Compilers put `size - width` above the clamp, and the GPU drops the bits that do not fit.
+fn width_fault(mode: Shuffle, size: i32, [operand, clamp]: [u32; 2]) -> Option<ShuffleFault> {
+    let width = size - (clamp as i32 >> 8);
+    if !(1..=size).contains(&width) || width.count_ones() != 1 {
         return Some(ShuffleFault::Width(width));
     }
-    let is_far = mode != Shuffle::Index && operand as i32 >= LANES as i32;
+    let is_far = mode != Shuffle::Index && operand as i32 >= size;
     is_far.then_some(ShuffleFault::Distance(operand))
 }
 
-fn lane_fault([reader, source]: [usize; 2], present: Mask, members: Mask) -> Option<ShuffleFault> {
+fn lane_fault(
+    [reader, source]: [usize; 2],
+    size: usize,
+    present: Mask,
+    members: Mask,
+) -> Option<ShuffleFault> {
     if present >> source & 1 == 0 {
-        return Some(ShuffleFault::Inactive(source as u8));
+        return Some(ShuffleFault::Inactive((source % size) as u8));
     }
     let unnamed = [reader, source].into_iter().find(|lane| members >> lane & 1 == 0)?;
-    Some(ShuffleFault::Unnamed(unnamed as u8))
+    Some(ShuffleFault::Unnamed((unnamed % size) as u8))
 }

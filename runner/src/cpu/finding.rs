@@ -16,9 +16,18 @@ pub enum Fault {
     /// The address is near no array.
     InvalidAddress(Access, u64),
     UninitialisedShared(Element),
+    /// It holds poison, or is of an output that nothing has written.
+    UninitialisedGlobal(Element),
     Race(Access, Element, Rival, Hazard),
-    /// With the place where the result is used.
-    UndefinedShuffle(ShuffleFault, Location),
+    /// With the place where the value is used.
+    Undefined(Doubt, Location),
+    /// A condition of the compiler's does not hold.
+    Probe(Observation),
+    /// In bytes, for the threads that a GPU runs at once.
+    HeapTooSmall {
+        needed: u64,
+        limit: u64,
+    },
     /// The warp waits for another of its threads, which waits elsewhere.
     Deadlock(Thread, Location),
     /// Another thread of the block waits at another barrier.
@@ -33,6 +42,23 @@ pub enum Fault {
     Timeout,
 }
 
+/// Why a value is undefined.
+#[derive(Debug, Clone)]
+pub enum Doubt {
+    Shuffle(ShuffleFault),
+    /// It was read from local memory or the heap, where nothing was written.
+    Unset(Element),
+    Probe(Observation),
+    NonFinite(Observation),
+}
+
+/// The number that a `probe`, a `taint` or a `watch` bears, and the bits of its operands.
+#[derive(Debug, Clone)]
+pub struct Observation {
+    pub probe: usize,
+    pub values: smallvec::SmallVec<[u64; 3]>,
+}
+
 /// What may have seemed to order the two accesses of a race.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Hazard {
@@ -43,6 +69,8 @@ pub enum Hazard {
     NarrowAtomic,
     NarrowFence,
     SameWarp,
+    /// A barrier that orders only the other kind of memory.
+    WrongFence(Location),
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -4,13 +4,14 @@
 //! bounds still tells which array was meant. A generic address is a 24-bit key and a 40-bit
 //! offset. An address in the shared space is an 8-bit key and a 24-bit offset.
 
-use std::sync::Mutex;
-use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use anyhow::{Result, ensure};
 
 use super::finding::Array;
 
-pub const MAX_SHARED_VARIABLES: usize = 254;
+const MAX_SHARED_VARIABLES: usize = 254;
+const MAX_SHARED_BYTES: u64 = 1 << 20;
+/// The global windows below this are a launch's buffers.
+pub const FIRST_STATIC: usize = 1 << 21;
 pub const MAX_LOCAL_VARIABLES: usize = 1 << 14;
 pub const MAX_CALL_DEPTH: usize = 255;
 
@@ -18,12 +19,21 @@ const SHARED_TAG: u32 = 1 << 22;
 const LOCAL_TAG: u32 = 2 << 22;
 const HEAP_TAG: u32 = 3 << 22;
 const BIAS: u64 = 1 << 39;
-pub const SHARED_BIAS: u32 = 1 << 23;
+const SHARED_BIAS: u32 = 1 << 23;
 
 #[derive(Clone)]
 pub struct Region {
     pub array: Array,
     pub bytes: u32,
+}
+
+impl Region {
+    /// The shared array that has this index.
+    pub fn shared(index: usize, array: Array, bytes: u64) -> Result<Region> {
+        ensure!(index < MAX_SHARED_VARIABLES, "there are too many shared arrays");
+        ensure!(bytes <= MAX_SHARED_BYTES, "a shared array takes over {MAX_SHARED_BYTES} bytes");
+        Ok(Region { array, bytes: bytes as u32 })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -41,6 +51,7 @@ pub enum Window {
 
 impl Window {
     /// The generic address of the array's first byte.
+    #[inline(always)]
     pub fn address(self) -> u64 {
         let key = match self {
             Window::Global(index) => index + 1,
@@ -76,107 +87,22 @@ pub fn offset_of(address: u64) -> i64 {
 }
 
 #[inline(always)]
-pub fn shared_key_of(address: u32) -> u32 {
+fn shared_key_of(address: u32) -> u32 {
     SHARED_TAG | address >> 24
 }
 
 #[inline(always)]
-pub fn shared_offset_of(address: u32) -> i32 {
+fn shared_offset_of(address: u32) -> i32 {
     (address % (2 * SHARED_BIAS)) as i32 - SHARED_BIAS as i32
 }
 
+#[inline(always)]
 pub fn shared_to_generic(address: u32) -> u64 {
     let start = u64::from(shared_key_of(address)) << 40 | BIAS;
     start.wrapping_add_signed(shared_offset_of(address).into())
 }
 
+#[inline(always)]
 pub fn generic_to_shared(address: u64) -> u32 {
     (key_of(address) << 24 | SHARED_BIAS).wrapping_add(offset_of(address) as u32)
-}
-
-/// An array in global memory.
-pub struct Global {
-    pub region: Region,
-    pub storage: Storage,
-    pub may_change: bool,
-}
-
-/// Bytes that blocks on several threads may race on. Offsets are aligned and in bounds.
-#[derive(Default)]
-pub struct Storage {
-    words: Vec<AtomicU32>,
-    /// Makes two words one unit for atomic and volatile accesses.
-    wide: Mutex<()>,
-}
-
-impl Storage {
-    pub fn new(bytes: &[u8], len: usize) -> Storage {
-        let mut storage = Storage::default();
-        storage.words.reserve_exact(len.div_ceil(4));
-        let (whole, rest) = bytes.as_chunks();
-        storage.words.extend(whole.iter().map(|&word| AtomicU32::new(u32::from_le_bytes(word))));
-        storage.grow(len);
-        for (index, &byte) in rest.iter().enumerate() {
-            storage.store(whole.len() * 4 + index, 1, byte.into());
-        }
-        storage
-    }
-
-    pub fn grow(&mut self, len: usize) {
-        self.words.resize_with(len.div_ceil(4).max(self.words.len()), AtomicU32::default);
-    }
-
-    pub fn len(&self) -> usize {
-        self.words.len() * 4
-    }
-
-    pub fn clear(&mut self) {
-        self.words.fill_with(AtomicU32::default);
-    }
-
-    pub fn copy_to(&self, bytes: &mut [u8]) {
-        for (chunk, word) in bytes.chunks_mut(4).zip(&self.words) {
-            chunk.copy_from_slice(&word.load(Relaxed).to_le_bytes()[..chunk.len()]);
-        }
-    }
-
-    /// The bits above the value that was asked for are those of its neighbours.
-    #[inline(always)]
-    pub fn load(&self, offset: usize) -> u32 {
-        self.word(offset / 4) >> (offset % 4 * 8)
-    }
-
-    #[inline(always)]
-    pub fn word(&self, index: usize) -> u32 {
-        self.words[index].load(Relaxed)
-    }
-
-    #[inline(always)]
-    pub fn store(&self, offset: usize, bytes: u32, value: u32) {
-        if bytes == 4 {
-            self.words[offset / 4].store(value, Relaxed);
-        } else {
-            self.update(offset, bytes, |_| value.into());
-        }
-    }
-
-    /// Replaces up to eight bytes in one step, and returns what they held.
-    pub fn update(&self, offset: usize, bytes: u32, f: impl Fn(u64) -> u64) -> u64 {
-        if bytes == 8 {
-            let _unit = self.wide.lock();
-            let old = u64::from(self.load(offset)) | u64::from(self.load(offset + 4)) << 32;
-            let new = f(old);
-            if new != old {
-                self.words[offset / 4].store(new as u32, SeqCst);
-                self.words[offset / 4 + 1].store((new >> 32) as u32, SeqCst);
-            }
-            return old;
-        }
-        let (shift, mask) = (offset % 4 * 8, u32::MAX >> (32 - 8 * bytes));
-        let old = self.words[offset / 4].update(SeqCst, SeqCst, |word| {
-            let new = f((word >> shift & mask).into()) as u32 & mask;
-            word & !(mask << shift) | new << shift
-        });
-        (old >> shift & mask).into()
-    }
 }

@@ -1,53 +1,77 @@
-//! The CPU device: executes PTX a warp at a time, and checks every access.
+//! The CPU device: executes PTX 64 threads at a time, and checks every access.
 //!
-//! It follows the PTX ISA, and knows nothing of our compiler or of the source languages.
+//! It follows the PTX ISA, and knows nothing of the source languages. What only a compiler can
+//! know comes as a few [additions to PTX](crate::ptx).
 
 mod access;
 mod block;
 mod calls;
+mod checks;
 mod collective;
 mod counters;
 mod decode;
 mod finding;
+mod grid;
 mod heap;
 mod lanes;
 mod memory;
 mod order;
 mod printf;
+mod probes;
 mod program;
 mod races;
 mod rounding;
+mod storage;
 mod undefined;
-mod warp;
+mod wave;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
+use std::time::Duration;
 
-use anyhow::ensure;
+use anyhow::{Result, ensure};
 pub use counters::Counters;
 pub use finding::{
-    Access, Array, Element, Fault, Finding, Hazard, Rival, ShuffleFault, Thread, coordinates,
+    Access, Array, Doubt, Element, Fault, Finding, Hazard, Observation, Rival, ShuffleFault,
+    Thread, coordinates,
 };
+pub use heap::DEFAULT_HEAP_BYTES;
 use rustc_hash::FxHashMap;
 
-use self::block::{Block, Log};
-use self::memory::Global;
-use self::order::Releases;
-use self::program::{AddressSpace, Op, Program};
-use self::races::History;
-use crate::MAX_PRINTED_BYTES;
-use crate::launch::{Launch, Shape};
+use self::grid::Grid;
+use self::memory::Window;
+use self::program::Program;
+use self::wave::Wave;
+use crate::launch::{Launch, Parameter, Shape};
 use crate::ptx::{self, Location};
 
 pub const MAX_BLOCK_THREADS: u64 = 1024;
+/// What a program's fresh device memory is filled with. It is a NaN, and so is a pair of them.
+pub const POISON: u32 = 0x7FF4_DEAD;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
     /// Look for races, uninitialised reads and divergent barriers, and count accesses. Addresses
-    /// are checked in any case.
+    /// and the module's probes are checked in any case.
     pub check: bool,
+    /// With `check`, a read of [`POISON`] from global memory is uninitialised.
+    pub poison: bool,
     pub timeout: Duration,
+    pub heap_bytes: u64,
+    /// The thread whose `watch` instructions are recorded.
+    pub trace: Option<Thread>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            check: false,
+            poison: false,
+            timeout: Duration::MAX,
+            heap_bytes: DEFAULT_HEAP_BYTES,
+            trace: None,
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -62,121 +86,76 @@ pub struct Outcome {
     pub printed_too_much: bool,
     /// Part of global memory was not checked for races.
     pub history_full: bool,
+    pub trace: Vec<Observation>,
+    pub trace_is_cut: bool,
+}
+
+/// An array in global memory, which the caller owns.
+#[derive(Debug, Clone, Copy)]
+pub struct Borrowed {
+    pub start: *mut u8,
+    /// Only those that the kernel touches cost time.
+    pub bytes: usize,
+    pub may_change: bool,
+    /// The kernel must write an element before it reads it.
+    pub is_unset: bool,
+}
+
+/// The device's address of the first byte of one of a launch's buffers.
+pub fn address_of(buffer: usize) -> u64 {
+    Window::Global(buffer).address()
+}
+
+/// A kernel that is ready for any number of launches.
+pub struct Kernel {
+    program: Program,
+    /// The waves of one block for each host thread that is not at work.
+    idle: Mutex<Vec<Vec<Wave>>>,
+}
+
+impl Kernel {
+    /// `symbols` names the module's variables that a launch's buffers hold, with their indices.
+    /// The others are the kernel's own, and keep their values from one launch to the next.
+    pub fn new(ptx: &str, entry: &str, symbols: &[(&str, usize)]) -> Result<Kernel> {
+        let program = decode::decode(&ptx::parse(ptx)?, entry, symbols)?;
+        Ok(Kernel { program, idle: Mutex::default() })
+    }
+
+    /// A small launch runs on the calling thread.
+    ///
+    /// # Safety
+    ///
+    /// Whatever the kernel reaches of a buffer's bytes must be valid for reads and writes, and
+    /// nothing else may use them meanwhile.
+    pub unsafe fn launch(
+        &self,
+        shape: Shape,
+        parameters: &[Parameter],
+        buffers: &[Borrowed],
+        options: Options,
+    ) -> Result<Outcome> {
+        ensure!(
+            (1..=MAX_BLOCK_THREADS).contains(&shape.threads_per_block())
+                && (1..=u32::MAX.into()).contains(&shape.blocks()),
+            "the CPU device runs up to 1,024 threads in each of up to 2^32 - 1 blocks"
+        );
+        // SAFETY: the caller's promise.
+        let grid = unsafe { Grid::new(&self.program, shape, parameters, buffers, options)? };
+        Ok(grid.run(&self.idle))
+    }
 }
 
 /// Runs the launch, and leaves the results in its buffers.
-pub fn run(ptx: &str, launch: &mut Launch, options: Options) -> anyhow::Result<Outcome> {
-    let shape = launch.shape;
-    ensure!(
-        (1..=MAX_BLOCK_THREADS).contains(&shape.threads_per_block())
-            && (1..=u32::MAX.into()).contains(&shape.blocks()),
-        "the CPU device runs up to 1,024 threads in each of up to 2^32 - 1 blocks"
-    );
-    let module = ptx::parse(ptx)?;
-    let (program, globals) = decode::decode(&module, launch)?;
-    let grid = Grid::new(&program, &globals, shape, options);
-
-    let start = Instant::now();
-    let logs = rayon::broadcast(|_| grid.work());
-    let elapsed = start.elapsed();
-
-    for (buffer, global) in launch.buffers.iter_mut().zip(&globals) {
-        if buffer.may_change {
-            global.storage.copy_to(&mut buffer.contents.bytes);
-        }
-    }
-    Ok(Outcome { elapsed, ..grid.merge(logs) })
-}
-
-/// What the blocks of a launch share.
-struct Grid<'a> {
-    program: &'a Program,
-    globals: &'a [Global],
-    shape: Shape,
-    check: bool,
-    /// The base-2 logarithm of the bytes that share a history, in global and in shared memory.
-    global_granule: u32,
-    shared_granule: u32,
-    /// One for each global array that threads can race on.
-    histories: Vec<Option<History>>,
-    history_bytes: AtomicUsize,
-    releases: Releases,
-    printed_bytes: AtomicUsize,
-    next_block: AtomicU64,
-    started: Instant,
-    timeout: Duration,
-    stopped: AtomicBool,
-}
-
-impl<'a> Grid<'a> {
-    fn new(program: &'a Program, globals: &'a [Global], shape: Shape, options: Options) -> Self {
-        let global_granule = granule(program, AddressSpace::Global);
-        let history = |global: &Global| {
-            let cells = global.region.bytes as usize >> global_granule;
-            (options.check && global.may_change).then(|| History::new(cells))
-        };
-        Grid {
-            program,
-            globals,
-            shape,
-            check: options.check,
-            global_granule,
-            shared_granule: granule(program, AddressSpace::Shared),
-            histories: globals.iter().map(history).collect(),
-            history_bytes: AtomicUsize::new(0),
-            releases: Releases::new(program),
-            printed_bytes: AtomicUsize::new(0),
-            next_block: AtomicU64::new(0),
-            started: Instant::now(),
-            timeout: options.timeout,
-            stopped: AtomicBool::new(false),
-        }
-    }
-
-    /// Runs blocks, in rising order, until none is left.
-    fn work(&self) -> Log {
-        let mut block = Block::new(self);
-        let mut warps = Vec::new();
-        loop {
-            let index = self.next_block.fetch_add(1, Relaxed);
-            if index >= self.shape.blocks() || block.run(index as u32, &mut warps).is_err() {
-                return block.log;
-            }
-        }
-    }
-
-    fn merge(&self, logs: Vec<Log>) -> Outcome {
-        let mut outcome = Outcome::default();
-        let mut printed = Vec::new();
-        for log in logs {
-            outcome.findings.extend(log.findings);
-            printed.extend(log.printed);
-            for (array, end) in log.reach {
-                let reach = outcome.reach.entry(array).or_default();
-                *reach = end.max(*reach);
-            }
-            for (instruction, counters) in self.program.code.iter().zip(log.counters) {
-                if counters != Counters::default() {
-                    *outcome.counters.entry(instruction.location).or_default() += counters;
-                }
-            }
-        }
-        outcome.findings.sort_by_key(|finding| finding.thread);
-        printed.sort_by_key(|(block, _)| *block);
-        outcome.printed = printed.into_iter().map(|(_, text)| text).collect();
-        outcome.printed_too_much = self.printed_bytes.load(Relaxed) > MAX_PRINTED_BYTES;
-        outcome.history_full = self.history_bytes.load(Relaxed) >= races::MAX_HISTORY_BYTES;
-        outcome
-    }
-}
-
-/// Accesses are aligned, so none splits a unit of the size of the smallest.
-fn granule(program: &Program, space: AddressSpace) -> u32 {
-    let sizes = program.code.iter().filter_map(|instruction| match &instruction.op {
-        Op::Memory(transfer) if [space, AddressSpace::Generic].contains(&transfer.space) => {
-            Some(transfer.bytes())
-        }
-        _ => None,
+pub fn run(ptx: &str, launch: &mut Launch, options: Options) -> Result<Outcome> {
+    let symbols = launch.buffers.iter().enumerate();
+    let symbols = symbols.filter_map(|(index, it)| Some((it.symbol.as_deref()?, index)));
+    let kernel = Kernel::new(ptx, &launch.entry, &symbols.collect::<Vec<_>>())?;
+    let buffers = launch.buffers.iter_mut().map(|buffer| {
+        buffer.contents.link(address_of);
+        let (start, bytes) = (buffer.contents.bytes.as_mut_ptr(), buffer.contents.bytes.len());
+        Borrowed { start, bytes, may_change: buffer.may_change, is_unset: buffer.is_unset }
     });
-    sizes.min().unwrap_or(16).trailing_zeros()
+    let buffers: Vec<Borrowed> = buffers.collect();
+    // SAFETY: the launch is borrowed until this returns.
+    unsafe { kernel.launch(launch.shape, &launch.parameters, &buffers, options) }
 }

@@ -12,8 +12,11 @@ use super::finding::{Access, Thread};
 use super::lanes::{LANES, Mask, lanes};
 use super::program::{Manner, Op, Pc, Program, Scope, Strength, Use};
 
-/// One for each warp of a block, or for each lane of a warp.
-type Clocks = [u32; LANES];
+const MAX_WARPS: usize = 32;
+
+/// One for each warp of a block.
+type Clocks = [u32; MAX_WARPS];
+type LaneClocks = [u32; LANES];
 
 /// One access. A clock of 0 means that there was none.
 #[derive(Clone, Copy, Default)]
@@ -47,7 +50,7 @@ impl Stamp {
         Thread { block: self.block, thread: self.origin % (1 << THREAD_BITS) }
     }
 
-    fn warp(self) -> usize {
+    fn wave(self) -> usize {
         self.thread().thread as usize / LANES
     }
 
@@ -57,35 +60,23 @@ impl Stamp {
 }
 
 /// What the blocks of a launch know of each other.
+#[derive(Default)]
 pub struct Releases {
-    /// For each instruction that accesses memory.
-    manners: Vec<Option<Manner>>,
-    /// Some volatile variable is a flag that threads test.
-    has_flags: bool,
     /// For each block, the clock up to which each warp's accesses are released to the device.
     clocks: Mutex<FxHashMap<u32, Clocks>>,
-}
-
-impl Releases {
-    pub fn new(program: &Program) -> Releases {
-        let manners = program.code.iter().map(|instruction| match &instruction.op {
-            Op::Memory(transfer) => Some(transfer.manner),
-            _ => None,
-        });
-        let manners: Vec<_> = manners.collect();
-        let has_flags = manners.iter().flatten().any(|manner| manner.observes());
-        Releases { manners, has_flags, clocks: Mutex::default() }
-    }
 }
 
 /// What has happened before the present, in one block.
 pub struct Order<'a> {
     block: u32,
     clock: u32,
-    barrier: u32,
+    /// The last that ordered shared memory, and the last that ordered global memory.
+    barriers: [u32; 2],
+    /// The last of any kind, and its instruction.
+    last_barrier: (u32, Pc),
     warp_barriers: Clocks,
-    /// For a warp that has synchronised in parts: when each lane last met each other lane.
-    lane_barriers: FxHashMap<usize, Box<[Clocks; LANES]>>,
+    /// For a wave whose warps have synchronised in parts: when each lane last met each other lane.
+    lane_barriers: FxHashMap<usize, Vec<LaneClocks>>,
     /// The last shuffle or vote of each warp.
     exchanges: Clocks,
     /// By [`Scope`]: how far each warp's accesses lie before a fence.
@@ -98,17 +89,19 @@ pub struct Order<'a> {
     /// The warps that may know of another's release.
     acquired: Mask,
     /// For each warp, a bit for each array in which it has seen a flag or a counter.
-    observed: [u64; LANES],
+    observed: [u64; MAX_WARPS],
+    program: &'a Program,
     releases: &'a Releases,
 }
 
 impl<'a> Order<'a> {
-    pub fn new(block: u32, releases: &'a Releases) -> Order<'a> {
-        let never = [0; LANES];
+    pub fn new(block: u32, program: &'a Program, releases: &'a Releases) -> Order<'a> {
+        let never = [0; MAX_WARPS];
         Order {
             block,
             clock: 1,
-            barrier: 1,
+            barriers: [1; 2],
+            last_barrier: (1, 0),
             warp_barriers: never,
             lane_barriers: FxHashMap::default(),
             exchanges: never,
@@ -117,17 +110,32 @@ impl<'a> Order<'a> {
             unreleased: None,
             may_release: 0,
             acquired: 0,
-            observed: [0; LANES],
+            observed: [0; MAX_WARPS],
+            program,
             releases,
         }
     }
 
-    pub fn pass_barrier(&mut self) {
-        self.barrier = self.tick();
+    /// The warps that have lanes in the mask of the wave that starts at a thread.
+    pub fn warps(&self, first: usize, mask: Mask) -> impl Iterator<Item = usize> + use<'a> {
+        let program = self.program;
+        program.warps_in(mask).map(move |(lane, _)| program.warp_of(first + lane))
+    }
+
+    fn warp(&self, access: Stamp) -> usize {
+        self.program.warp_of(access.thread().thread as usize)
+    }
+
+    /// `orders` is as in a [`Barrier`](super::program::Barrier).
+    pub fn pass_barrier(&mut self, pc: Pc, orders: [bool; 2]) {
+        self.last_barrier = (self.tick(), pc);
+        for (clock, _) in self.barriers.iter_mut().zip(orders).filter(|it| it.1) {
+            *clock = self.clock;
+        }
         self.may_release = if self.unreleased.is_some() { Mask::MAX } else { 0 };
         if self.acquired != 0 {
             self.acquired = Mask::MAX;
-            self.observed = [self.observed.iter().fold(0, |all, arrays| all | arrays); LANES];
+            self.observed = [self.observed.iter().fold(0, |all, arrays| all | arrays); MAX_WARPS];
         }
     }
 
@@ -135,10 +143,11 @@ impl<'a> Order<'a> {
         self.warp_barriers[warp] = self.tick();
     }
 
-    pub fn pass_lane_barrier(&mut self, warp: usize, members: Mask) {
+    pub fn pass_lane_barrier(&mut self, first: usize, members: Mask) {
         let now = self.tick();
-        let clocks = self.lane_barriers.entry(warp).or_default();
-        let mut known: Clocks = std::array::from_fn(|other| {
+        let clocks =
+            self.lane_barriers.entry(first / LANES).or_insert_with(|| vec![[0; LANES]; LANES]);
+        let mut known: LaneClocks = std::array::from_fn(|other| {
             lanes(members).map(|lane| clocks[lane][other]).max().unwrap_or(0)
         });
         lanes(members).for_each(|lane| known[lane] = now);
@@ -154,7 +163,7 @@ impl<'a> Order<'a> {
         let (now, knows) = (self.tick(), self.acquired >> warp & 1 != 0);
         for fenced in &mut self.fenced[..=scope as usize] {
             for (clock, released) in fenced.iter_mut().zip(self.released) {
-                *clock = (*clock).max(self.barrier).max(if knows { released } else { 0 });
+                *clock = (*clock).max(self.last_barrier.0).max(if knows { released } else { 0 });
             }
             fenced[warp] = now;
         }
@@ -164,11 +173,18 @@ impl<'a> Order<'a> {
 
     /// Notes what an access acquires and releases. It must not have been performed yet.
     #[inline(always)]
-    pub fn begin(&mut self, pc: Pc, warp: usize, manner: Manner, array: usize) -> Stamp {
+    pub fn begin(
+        &mut self,
+        pc: Pc,
+        first: usize,
+        mask: Mask,
+        manner: Manner,
+        array: usize,
+    ) -> Stamp {
         if manner.strength != Strength::Weak {
-            self.synchronise(warp, manner, array);
+            self.warps(first, mask).for_each(|warp| self.synchronise(warp, manner, array));
         }
-        let origin = (pc as u32) << THREAD_BITS | (warp * LANES) as u32;
+        let origin = (pc as u32) << THREAD_BITS | first as u32;
         Stamp { block: self.block, clock: self.clock, origin }
     }
 
@@ -196,28 +212,38 @@ impl<'a> Order<'a> {
         self.clock
     }
 
-    /// Whether every thread of this block comes after the access.
+    /// Whether every thread of this block comes after the access. The number of an array is odd
+    /// if it lies in global memory.
     #[inline(always)]
-    pub fn is_past(&self, access: Stamp) -> bool {
-        access.clock < self.barrier && (access.block == self.block || access.clock == 0)
+    pub fn is_past(&self, access: Stamp, array: usize) -> bool {
+        access.clock < self.barriers[array % 2] && (access.block == self.block || access.clock == 0)
+    }
+
+    /// The last barrier, if the access came before it.
+    pub fn barrier_since(&self, access: Stamp) -> Option<Pc> {
+        let (clock, pc) = self.last_barrier;
+        (access.block == self.block && access.clock < clock).then_some(pc)
     }
 
     pub fn manner(&self, access: Stamp) -> Manner {
-        self.releases.manners[access.pc()].expect("only accesses are stamped")
+        match &self.program.code[access.pc()].op {
+            Op::Memory(transfer) => transfer.manner,
+            _ => unreachable!("only accesses are stamped"),
+        }
     }
 
     /// Of two accesses to one place in `array`, at least one of which writes.
     #[inline(always)]
     pub fn races(&self, earlier: Stamp, now: Stamp, array: usize) -> bool {
-        !self.is_past(earlier)
+        !self.is_past(earlier, array)
             && earlier.thread() != now.thread()
             && self.clash(earlier, now, array)
     }
 
     fn clash(&self, earlier: Stamp, now: Stamp, array: usize) -> bool {
         let (first, second) = (self.manner(earlier), self.manner(now));
-        let (warp, is_near) = (earlier.warp(), earlier.block == self.block);
-        let is_same_warp = is_near && warp == now.warp();
+        let (warp, is_near) = (self.warp(earlier), earlier.block == self.block);
+        let is_same_warp = is_near && warp == self.warp(now);
         let is_narrow = |it: Manner| !is_near && it.strength == Strength::Atomic(Scope::Block);
         let are_allowed = if first.strength == Strength::Weak || second.strength == Strength::Weak {
             first.starts_swap(second) || second.starts_swap(first)
@@ -232,18 +258,18 @@ impl<'a> Order<'a> {
 
         let was_seen = first.strength != Strength::Weak
             && first.access != Access::Read
-            && self.observed[now.warp()] >> (array % 64) & 1 != 0;
+            && self.observed[self.warp(now)] >> (array % 64) & 1 != 0;
         if was_seen && !is_narrow(first) && !is_narrow(second) {
             return false;
         }
         let is_before = |clock: u32| earlier.clock < clock;
-        let has_acquired = self.acquired >> now.warp() & 1 != 0;
+        let has_acquired = self.acquired >> self.warp(now) & 1 != 0;
         if !is_near {
             let released = || Some(self.releases.clocks.lock().unwrap().get(&earlier.block)?[warp]);
             return !(has_acquired && released().is_some_and(is_before));
         }
         let have_met = || {
-            let parts = self.lane_barriers.get(&warp);
+            let parts = self.lane_barriers.get(&now.wave());
             is_before(self.warp_barriers[warp])
                 || parts.is_some_and(|clocks| is_before(clocks[now.lane()][earlier.lane()]))
                 // A shuffle orders no memory, but a value that goes into one has been read.
@@ -258,7 +284,7 @@ impl<'a> Order<'a> {
         (write.access, write.strength) == (Access::Write, Strength::Volatile)
             && match other.access {
                 Access::Read => !other.observes(),
-                Access::Write => other.strength == Strength::Volatile && !self.releases.has_flags,
+                Access::Write => other.strength == Strength::Volatile && !self.program.has_flags,
                 Access::Atomic => !other.observes() && !other.replaces,
             }
     }

@@ -8,8 +8,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::finding::Access;
-use super::lanes::{Compute, Register, Row, Scalar};
+use super::lanes::{Compute, LANES, Mask, Register, Row, Scalar};
 use super::memory::Region;
+use super::storage::Storage;
 use crate::ptx::Location;
 
 pub type Pc = usize;
@@ -24,9 +25,48 @@ pub struct Program {
     pub functions: Vec<Function>,
     pub rows: usize,
     pub presets: Vec<(Row, Preset)>,
+    pub parameters: Vec<Region>,
+    pub variables: Vec<Variable>,
+    /// The first stands for dynamic shared memory.
     pub shared: Vec<Region>,
     /// Local variables, and the parameters of calls.
     pub locals: Vec<Region>,
+    /// Where each [`Transfer`] stands, by its number.
+    pub transfers: Vec<Location>,
+    /// The base-2 logarithm of the lanes of a warp.
+    pub warp_bits: u32,
+    /// The base-2 logarithm of the bytes that share a history, in global and in shared memory.
+    pub global_granule: u32,
+    pub shared_granule: u32,
+    /// Some volatile variable is a flag that threads test.
+    pub has_flags: bool,
+}
+
+impl Program {
+    #[inline(always)]
+    pub fn warp_size(&self) -> usize {
+        1 << self.warp_bits
+    }
+
+    #[inline(always)]
+    pub fn warp_of(&self, thread: usize) -> usize {
+        thread >> self.warp_bits
+    }
+
+    /// The first lane of each warp that has lanes in a wave's mask, and those lanes.
+    #[inline(always)]
+    pub fn warps_in(&self, mask: Mask) -> impl Iterator<Item = (usize, Mask)> + use<> {
+        let (size, all) = (self.warp_size(), Mask::MAX >> (LANES - self.warp_size()));
+        let warps = (0..LANES).step_by(size).map(move |first| (first, mask & all << first));
+        warps.filter(|&(_, lanes)| lanes != 0)
+    }
+}
+
+/// A variable in global or constant memory that no buffer holds.
+pub struct Variable {
+    pub region: Region,
+    pub storage: Storage,
+    pub may_change: bool,
 }
 
 #[derive(Default)]
@@ -52,6 +92,15 @@ pub enum Preset {
     Constant(u32),
     ThreadIndex(usize),
     BlockIndex(usize),
+    BlockSize(usize),
+    GridSize(usize),
+    DynamicSharedBytes,
+    /// Up to four bytes of a parameter.
+    Parameter {
+        index: usize,
+        offset: usize,
+        bytes: u32,
+    },
     Lane,
     Warp,
     /// The lanes whose number is below, equal to or above this lane's.
@@ -62,7 +111,7 @@ pub struct Instruction {
     pub op: Op,
     pub guard: Option<Guard>,
     pub location: Location,
-    /// On the first step of a PTX instruction, in a module that shuffles.
+    /// On the first step of a PTX instruction, in a module that may make undefined values.
     pub flow: Option<Box<Flow>>,
 }
 
@@ -90,6 +139,7 @@ pub struct Guard {
     pub negated: bool,
 }
 
+#[repr(u8)]
 pub enum Op {
     Compute(Compute),
     Memory(Box<Transfer>),
@@ -99,11 +149,35 @@ pub enum Op {
     Return,
     Exit,
     Trap,
-    Barrier(Option<Reduction>),
+    Barrier(Barrier),
     Collective(Box<Collective>),
-    ActiveMask(Row),
+    Probe(Box<Probe>),
+    ActiveMask(Register),
     Clock(Register),
     Fence(Scope),
+}
+
+#[derive(Clone, Copy)]
+pub struct Barrier {
+    pub reduction: Option<Reduction>,
+    /// Whether it orders shared memory, and global memory.
+    pub orders: [bool; 2],
+}
+
+pub struct Probe {
+    pub number: usize,
+    pub purpose: Purpose,
+    pub condition: Row,
+    pub shown: Vec<Register>,
+}
+
+/// What follows for a lane in which a probe's condition fails.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    Check,
+    Undefined(Row),
+    NonFinite(Row),
+    Watch,
 }
 
 /// The threads that a fence or an atomic operation is for.
@@ -125,6 +199,7 @@ impl Op {
 
 /// A load, a store or an atomic operation.
 pub struct Transfer {
+    pub number: usize,
     pub manner: Manner,
     pub space: AddressSpace,
     pub base: Register,
@@ -132,7 +207,13 @@ pub struct Transfer {
     /// The data, a row for each `part_bytes` of memory. An atomic operation's result.
     pub parts: SmallVec<[Row; 4]>,
     pub part_bytes: u32,
+    /// Each element is two parts.
+    pub is_wide: bool,
     pub update: Option<Update>,
+    /// What it reads of a thread's own memory is undefined unless that was written.
+    pub finds_unset: bool,
+    /// It stores part of an object that is copied whole, set or not.
+    pub is_copy: bool,
 }
 
 impl Transfer {
@@ -204,6 +285,8 @@ pub struct Update {
     pub operands: [Register; 2],
     /// From the old value and the operands to the new value.
     pub apply: Scalar,
+    /// The commonest of all needs no call.
+    pub adds: bool,
 }
 
 pub struct Call {
@@ -225,7 +308,7 @@ pub enum Callee {
 #[derive(Clone, Copy)]
 pub struct Reduction {
     pub vote: Vote,
-    pub result: Row,
+    pub result: Register,
     pub predicate: Row,
 }
 
@@ -241,7 +324,7 @@ pub enum Vote {
 /// An instruction on which the lanes of a warp work together.
 pub struct Collective {
     /// The lanes to wait for; without it, those that are active.
-    pub members: Option<Row>,
+    pub members: Option<Register>,
     pub exchange: Exchange,
 }
 
@@ -249,7 +332,7 @@ pub enum Exchange {
     Synchronise,
     Shuffle { mode: Shuffle, result: Row, valid: Row, value: Row, lane: Row, clamp: Row },
     Vote(Reduction),
-    Match { all: bool, result: Row, agree: Row, value: Register },
+    Match { all: bool, result: Register, agree: Row, value: Register },
     Reduce { result: Row, value: Row, combine: Scalar },
 }
 

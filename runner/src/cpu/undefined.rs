@@ -1,54 +1,63 @@
-//! Follows the undefined results of shuffles, to see whether they matter.
+//! Follows undefined values, to see whether they matter.
 //!
-//! Right code often reads lanes that take no part, and then drops what it got. So such a value is
-//! a finding only once it reaches global memory, an address or `printf`. Nothing is followed in a
-//! block until it has made one.
+//! Right code often reads lanes that take no part in a shuffle, copies what is not set, or divides
+//! by zero, and then drops what it got. So such a value is a finding only once it reaches global
+//! memory, an address, a branch or `printf`. Nothing is followed in a block until it has made one.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::Block;
-use super::finding::{Access, Fault, ShuffleFault, Thread};
-use super::lanes::{LANES, Mask, Register, Row, lanes};
+use super::finding::{Access, Doubt, Fault};
+use super::lanes::{LANES, Mask, Register, Registers, Row, lanes};
 use super::memory::{self, Window};
 use super::program::{Flow, Op, Pc, Spread, Transfer};
-use super::warp::Warp;
+use super::wave::Wave;
 
-/// The shuffle that an undefined value comes from.
-#[derive(Clone, Copy)]
+/// The instruction and the thread that an undefined value comes from.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
     pc: u32,
-    thread: u32,
-    fault: ShuffleFault,
+    thread: u16,
 }
 
-impl Origin {
-    pub fn new(pc: Pc, thread: usize, fault: ShuffleFault) -> Origin {
-        Origin { pc: pc as u32, thread: thread as u32, fault }
-    }
-}
-
-/// A block's undefined values in shared and local memory.
+/// A block's undefined values.
 #[derive(Default)]
 pub struct UndefinedMemory {
     pub is_tracked: bool,
-    /// By address and, for local memory, thread.
+    doubts: FxHashMap<Origin, Doubt>,
+    /// In shared and local memory: by address and, for local memory, thread.
     places: FxHashMap<(u64, usize), Origin>,
+    /// The instructions that have their finding. This outlives the block.
+    settled: FxHashSet<u32>,
 }
 
-/// A warp's.
+impl UndefinedMemory {
+    pub fn clear(&mut self) {
+        if std::mem::take(&mut self.is_tracked) {
+            self.doubts.clear();
+            self.places.clear();
+        }
+    }
+}
+
+/// A wave's.
 #[derive(Default)]
 pub struct UndefinedRegisters {
     masks: Vec<Mask>,
-    origins: FxHashMap<(Row, usize), Origin>,
+    origins: Vec<[Origin; LANES]>,
 }
 
 impl UndefinedRegisters {
-    fn lanes(&self, row: Row) -> Mask {
+    pub fn lanes(&self, row: Row) -> Mask {
         self.masks.get(row).copied().unwrap_or(0)
     }
 
+    fn lanes_of(&self, registers: impl IntoIterator<Item = Register>) -> Mask {
+        registers.into_iter().flat_map(Register::rows).fold(0, |all, row| all | self.lanes(row))
+    }
+
     pub fn get(&self, row: Row, lane: usize) -> Option<Origin> {
-        (self.lanes(row) >> lane & 1 != 0).then(|| self.origins[&(row, lane)])
+        (self.lanes(row) >> lane & 1 != 0).then(|| self.origins[row][lane])
     }
 
     fn of_register(&self, register: Register, lane: usize) -> Option<Origin> {
@@ -56,13 +65,13 @@ impl UndefinedRegisters {
     }
 
     pub fn set(&mut self, row: Row, lane: usize, origin: Option<Origin>) {
-        if let Some(origin) = origin {
-            self.masks.resize(self.masks.len().max(row + 1), 0);
-            self.masks[row] |= 1 << lane;
-            self.origins.insert((row, lane), origin);
-        } else {
-            self.define(row, 1 << lane);
+        let Some(origin) = origin else { return self.define(row, 1 << lane) };
+        if self.masks.len() <= row {
+            self.masks.resize(row + 1, 0);
+            self.origins.resize(self.origins.len().max(row + 1), [Origin::default(); LANES]);
         }
+        self.masks[row] |= 1 << lane;
+        self.origins[row][lane] = origin;
     }
 
     fn define(&mut self, row: Row, lanes: Mask) {
@@ -76,24 +85,50 @@ impl UndefinedRegisters {
     }
 }
 
-impl Warp {
-    /// Before the instruction runs.
+impl Wave {
+    /// Marks some lanes of a row as undefined from here on.
+    pub fn doubt(
+        &mut self,
+        block: &mut Block,
+        pc: Pc,
+        row: Row,
+        mask: Mask,
+        doubt: impl Fn(&Registers, usize) -> Doubt,
+    ) {
+        if mask == 0 || block.undefined.settled.contains(&(pc as u32)) {
+            return;
+        }
+        block.undefined.is_tracked = true;
+        for lane in lanes(mask) {
+            let origin = Origin { pc: pc as u32, thread: (self.first + lane) as u16 };
+            block.undefined.doubts.entry(origin).or_insert_with(|| doubt(&self.registers, lane));
+            self.undefined.set(row, lane, Some(origin));
+        }
+    }
+
+    /// Before the instruction runs. `active` are the lanes of `path` that its guard lets through.
     #[cold]
-    pub fn track(&mut self, block: &mut Block, pc: Pc, active: Mask) {
+    pub fn track(&mut self, block: &mut Block, pc: Pc, path: Mask, active: Mask) {
         let instruction = &block.grid.program.code[pc];
         if let Some(flow) = &instruction.flow {
             self.track_registers(flow, active);
         }
-        if let Op::Memory(transfer) = &instruction.op
-            && !(self.undefined.masks.is_empty() && block.undefined.places.is_empty())
-        {
-            lanes(active).for_each(|lane| self.track_memory(block, pc, transfer, lane));
+        match (&instruction.op, instruction.guard) {
+            (Op::Memory(transfer), _) => self.track_memory(block, pc, transfer, active),
+            (Op::Branch(_), Some(guard)) => {
+                for lane in lanes(path & self.undefined.lanes(guard.predicate)) {
+                    let origin = self.undefined.origins[guard.predicate][lane];
+                    // A lane that got nothing from a shuffle may still compare it, to no effect.
+                    let matters = |it: &Doubt| matches!(it, Doubt::Unset(_) | Doubt::Probe(_));
+                    block.report_undefined(origin, pc, matters);
+                }
+            }
+            _ => {}
         }
     }
 
     fn track_registers(&mut self, flow: &Flow, active: Mask) {
-        let sources = || flow.sources.iter().flatten().flat_map(|source| source.rows());
-        let touched = active & sources().fold(0, |all, row| all | self.undefined.lanes(row));
+        let touched = active & self.undefined.lanes_of(flow.sources.iter().flatten().copied());
         let results = || flow.results.iter().flat_map(|result| result.rows());
         for lane in lanes(touched) {
             let origin = self.origin_of_result(flow, lane);
@@ -119,49 +154,63 @@ impl Warp {
         }
     }
 
-    fn track_memory(&mut self, block: &mut Block, pc: Pc, transfer: &Transfer, lane: usize) {
+    fn track_memory(&mut self, block: &mut Block, pc: Pc, transfer: &Transfer, active: Mask) {
         let operands = transfer.update.iter().flat_map(|update| update.operands);
-        let mut used = operands.chain([transfer.base]);
-        if let Some(origin) = used.find_map(|register| self.undefined.of_register(register, lane)) {
-            block.report_undefined(origin, pc);
-        }
-        let address = self.address(transfer, lane);
-        let window = Window::of_key(memory::key_of(address));
-        let owner =
-            if let Some(Window::Local { .. }) = window { self.number * LANES + lane } else { 0 };
-        for (part, &row) in (0..).zip(&transfer.parts) {
-            let place = (address.wrapping_add(part * u64::from(transfer.part_bytes)), owner);
-            if transfer.manner.access != Access::Write {
-                self.undefined.set(row, lane, block.undefined.places.get(&place).copied());
-                continue;
+        let used = operands.chain([transfer.base]);
+        for lane in lanes(active & self.undefined.lanes_of(used.clone())) {
+            if let Some(origin) = used.clone().find_map(|it| self.undefined.of_register(it, lane)) {
+                block.report_undefined(origin, pc, |_| true);
             }
-            match (self.undefined.get(row, lane), window) {
-                (Some(origin), Some(Window::Global(_))) => block.report_undefined(origin, pc),
-                (Some(origin), _) => _ = block.undefined.places.insert(place, origin),
-                (None, _) => _ = block.undefined.places.remove(&place),
+        }
+        let stores = transfer.manner.access == Access::Write;
+        let stored = self.undefined.lanes_of(transfer.parts.iter().copied().map(Register::narrow));
+        let involved = if block.undefined.places.is_empty() { stored } else { Mask::MAX };
+        for lane in lanes(active & involved) {
+            let address = self.address(transfer, lane);
+            let window = Window::of_key(memory::key_of(address));
+            let owner = if let Some(Window::Local { .. }) = window { self.first + lane } else { 0 };
+            for (part, &row) in transfer.parts.iter().enumerate() {
+                let place =
+                    (address.wrapping_add(part as u64 * u64::from(transfer.part_bytes)), owner);
+                match (self.undefined.get(row, lane), window) {
+                    (_, Some(Window::Global(_))) if !stores => {}
+                    _ if !stores => {
+                        self.undefined.set(row, lane, block.undefined.places.get(&place).copied());
+                    }
+                    (Some(origin), Some(Window::Global(_))) => {
+                        let top = transfer.parts[part | usize::from(transfer.is_wide)];
+                        let exponent = if transfer.is_wide { 0x7FF0_0000 } else { 0x7F80_0000 };
+                        let is_finite = self.registers.row(top)[lane] & exponent != exponent;
+                        block.report_undefined(origin, pc, |doubt| match doubt {
+                            Doubt::Shuffle(_) => true,
+                            Doubt::NonFinite(_) => !is_finite,
+                            Doubt::Unset(_) | Doubt::Probe(_) => !transfer.is_copy,
+                        });
+                    }
+                    (None, Some(Window::Global(_))) => {}
+                    (Some(origin), _) => _ = block.undefined.places.insert(place, origin),
+                    (None, _) => _ = block.undefined.places.remove(&place),
+                }
             }
         }
     }
 
-    pub fn track_printing(
-        &self,
-        block: &mut Block,
-        pc: Pc,
-        lane: usize,
-        arguments: u64,
-        len: usize,
-    ) {
-        let place = |offset| (arguments + offset as u64, self.number * LANES + lane);
+    pub fn track_printing(&self, block: &mut Block, pc: Pc, lane: usize, pack: u64, len: usize) {
+        let place = |offset| (pack + offset as u64, self.first + lane);
         let mut places = (0..len).step_by(4).map(place);
         if let Some(origin) = places.find_map(|place| block.undefined.places.get(&place).copied()) {
-            block.report_undefined(origin, pc);
+            block.report_undefined(origin, pc, |_| true);
         }
     }
 }
 
 impl Block<'_> {
-    fn report_undefined(&mut self, origin: Origin, user: Pc) {
-        let fault = Fault::UndefinedShuffle(origin.fault, self.grid.program.code[user].location);
-        self.report(origin.pc as Pc, Thread { block: self.index, thread: origin.thread }, fault);
+    fn report_undefined(&mut self, origin: Origin, user: Pc, matters: impl Fn(&Doubt) -> bool) {
+        if let Some(doubt) = self.undefined.doubts.get(&origin).filter(|it| matters(it))
+            && self.undefined.settled.insert(origin.pc)
+        {
+            let fault = Fault::Undefined(doubt.clone(), self.grid.program.code[user].location);
+            self.report(origin.pc as Pc, self.thread(origin.thread.into()), fault);
+        }
     }
 }

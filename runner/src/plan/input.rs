@@ -117,7 +117,7 @@ pub fn bind<'a>(subject: Subject<'a>, options: &LaunchOptions) -> Result<Vec<Inp
     Ok(inputs)
 }
 
-fn find(inputs: &[Input], name: &str, kernel: &str) -> Result<usize> {
+pub fn find(inputs: &[Input], name: &str, kernel: &str) -> Result<usize> {
     let is_named =
         |it: &Input| it.name == name || it.is_fortran && it.name.eq_ignore_ascii_case(name);
     inputs.iter().position(is_named).with_context(|| {

@@ -143,6 +143,10 @@ impl<'a> Plan<'a> {
         formula?.evaluate(&mut |input| self.value_of(input))
     }
 
+    pub fn input_named(&self, name: &str) -> Result<usize> {
+        input::find(&self.inputs, name, &self.kernel().name)
+    }
+
     /// Two modules may each have a variable of one name.
     pub fn unique_name(&self, index: usize) -> String {
         let name = self.inputs[index].name;
@@ -245,7 +249,7 @@ impl<'a> Plan<'a> {
         for _ in 0..MAX_TRIALS {
             let timeout = timeout.saturating_sub(started.elapsed());
             let outcome =
-                cpu::run(ptx, &mut self.launch()?, cpu::Options { check: false, timeout })?;
+                cpu::run(ptx, &mut self.launch()?, cpu::Options { timeout, ..Default::default() })?;
             let ran_out = outcome.findings.iter().any(|it| matches!(it.fault, Fault::Timeout));
             let shared_bytes = self.shape.shared_bytes;
             grown = self.grow(&outcome, ran_out)?;
@@ -336,6 +340,7 @@ impl<'a> Plan<'a> {
                     contents: Image::plain(bytes()?),
                     symbol: symbol.clone().filter(|_| input.role != Role::Descriptor),
                     may_change: input.may_write,
+                    is_unset: self.kernel().arguments.get(index).is_some_and(|it| it.write_only),
                     stream: input.stream,
                 }),
             }

@@ -1,4 +1,17 @@
 //! PTX text as a tree. Names are not resolved, and opcodes are not interpreted.
+//!
+//! Code that is only for the CPU device may have these additions, which `ptxas` refuses:
+//!
+//! | Addition | Meaning |
+//! |---|---|
+//! | `.wide_warps` | A warp has 64 lanes, and masks have 64 bits |
+//! | `.probed` | What is read of local memory or the heap before it is written is undefined |
+//! | `probe n, p, values…` | A finding, unless `p` holds |
+//! | `taint.type d, a, n, p, values…` | A move, whose result is undefined unless `p` holds |
+//! | `taint.nonfinite.type …` | The same, but it matters only while it is a NaN or an infinity |
+//! | `watch n, 0, values…` | Recorded for the thread that is traced |
+//! | `st.copy` | What it stores need not be defined |
+//! | `bar.sync.skips_shared`, `.skips_global` | It does not order that memory |
 
 mod lexer;
 mod needs;
@@ -29,6 +42,8 @@ pub struct Module<'a> {
     pub variables: Vec<Variable<'a>>,
     /// Those with a body.
     pub functions: Vec<Function<'a>>,
+    pub has_wide_warps: bool,
+    pub is_probed: bool,
 }
 
 #[derive(Debug)]

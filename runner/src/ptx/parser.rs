@@ -31,6 +31,8 @@ impl<'a> Parser<'a> {
                     self.bump();
                     self.expect("64")?;
                 }
+                ".wide_warps" => module.has_wide_warps = self.eat(".wide_warps"),
+                ".probed" => module.is_probed = self.eat(".probed"),
                 ".version" | ".target" | ".file" => self.skip_line(),
                 ".visible" | ".extern" | ".weak" | ".common" => _ = self.bump(),
                 ".pragma" => self.skip_past(";")?,

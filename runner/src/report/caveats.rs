@@ -2,7 +2,7 @@
 
 use cuf_base::rules::common::MISSING_INCLUDE;
 use cuf_base::workspace::{self, Db, File};
-use cuf_ir::Module;
+use cuf_ir::{Module, WarpSize};
 use cuf_syntax::Language;
 
 use super::Report;
@@ -14,16 +14,19 @@ use crate::ptx::Needs;
 
 const ADDRESSES: &str = "addresses";
 const COOPERATION: [&str; 4] = ["races", "barriers", "shuffles", "unset shared memory"];
-const NEVER_CHECKED: [&str; 3] =
-    ["unset variables", "division by zero", "each dimension's or component's own bounds"];
+/// These need probes in the code.
+const OF_THE_SOURCE: [&str; 5] =
+    ["subscripts", "shapes", "unset variables", "division by zero", "integer overflow"];
 
 impl Report {
-    pub(crate) fn record_checks(&mut self, check: bool) {
+    pub(crate) fn record_checks(&mut self, check: bool, has_probes: bool) {
         let count = match self.device.kind {
+            Kind::Cpu if has_probes => 1 + COOPERATION.len() + OF_THE_SOURCE.len(),
             Kind::Cpu if check => 1 + COOPERATION.len(),
             Kind::Cpu => {
                 self.notes.push(
-                    "races, barriers and shuffles were not checked, because of --no-check".into(),
+                    "races, barriers, shuffles and values were not checked, because of --no-check"
+                        .into(),
                 );
                 1
             }
@@ -35,7 +38,7 @@ impl Report {
                 0
             }
         };
-        self.checked = [&[ADDRESSES][..], &COOPERATION, &NEVER_CHECKED].concat();
+        self.checked = [&[ADDRESSES][..], &COOPERATION, &OF_THE_SOURCE].concat();
         self.unchecked = self.checked.split_off(count);
     }
 }
@@ -69,7 +72,7 @@ pub fn missing_sources(db: &dyn Db, file: File, module: &Module) -> Vec<String> 
 }
 
 /// Where the program's own launch, on its own GPU, may differ in ways that the inputs do not show.
-pub fn assumptions(plan: &Plan, device: Kind) -> Vec<String> {
+pub fn assumptions(plan: &Plan, device: Kind, warp_size: WarpSize) -> Vec<String> {
     let mut notes = Vec::new();
     for input in &plan.inputs {
         let name = input.name;
@@ -87,12 +90,14 @@ pub fn assumptions(plan: &Plan, device: Kind) -> Vec<String> {
     }
     let Some(ptx) = plan.subject.ptx.filter(|_| device != Kind::OpenCl) else { return notes };
     match plan.subject.entry.kernel.language {
+        Language::Hip if warp_size == WarpSize::Wide => notes.push("ran with wavefronts of 64 lanes".into()),
         Language::Hip => notes.push(
             "assumed a warp of 32 lanes, not a wavefront of 64, and no AMD GPU's macros such as __gfx90a__"
                 .into(),
         ),
         Language::OpenCl if plan.uses_warps() => {
-            notes.push("assumed sub-groups of 32 work-items; other devices have 8 to 64".into());
+            let size = warp_size as u32;
+            notes.push(format!("assumed sub-groups of {size} work-items; other devices have 8 to 64"));
         }
         _ => {}
     }

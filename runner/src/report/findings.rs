@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use cuf_base::diagnostic::{Diagnostic, Rule};
 use cuf_base::workspace::{self, Db, File};
 use cuf_codegen::Compiled;
-use cuf_ir::{Global, Storage};
+use cuf_ir::{Global, Probe, Storage};
 use cuf_syntax::{Language, Span};
 
 use crate::cpu::{
-    self, Access, Array, Counters, Element, Fault, Finding, Hazard, Rival, ShuffleFault, Thread,
+    self, Access, Array, Counters, Doubt, Element, Fault, Finding, Hazard, Rival, ShuffleFault,
+    Thread,
 };
-use crate::plan::Plan;
+use crate::plan::{Input, Plan};
 use crate::ptx::Location;
 use crate::{joined, rules};
 
@@ -38,27 +39,64 @@ struct Declared<'a> {
 impl Translator<'_> {
     /// One diagnostic of each kind for a line.
     pub fn diagnostics(&self, findings: &[Finding]) -> Vec<Diagnostic> {
-        let mut by_line: BTreeMap<_, (Diagnostic, Vec<&Array>)> = BTreeMap::new();
-        for finding in findings {
-            let Some(diagnostic) = self.diagnostic(finding) else { continue };
+        let mut by_line: BTreeMap<_, (Diagnostic, Vec<&str>)> = BTreeMap::new();
+        // A probe knows more of a subscript than the access that follows it does.
+        let is_probe = |it: &&Finding| matches!(it.fault, Fault::Probe(_));
+        for finding in
+            findings.iter().filter(is_probe).chain(findings.iter().filter(|it| !is_probe(it)))
+        {
+            let is_shown =
+                |it: &_| !cuf_lint::check::is_allowed_in_run(self.db, self.language(), it);
+            let Some(diagnostic) = self.diagnostic(finding).filter(is_shown) else { continue };
             let key = (diagnostic.span.file, self.line(diagnostic.span), diagnostic.rule.code);
             let (kept, arrays) = by_line.entry(key).or_insert((diagnostic, Vec::new()));
-            if let Fault::OutOfBounds(_, element) = &finding.fault
-                && !arrays.contains(&&element.array)
+            if let Some((array, element)) = self.overrun(&finding.fault)
+                && !arrays.iter().any(|it| it.eq_ignore_ascii_case(array))
             {
                 if !arrays.is_empty() {
-                    kept.message += &format!("; so is {}", self.element(element));
+                    kept.message += &format!("; so is {element}");
                 }
-                arrays.push(&element.array);
+                arrays.push(array);
             }
         }
         // A read that comes too early is one mistake, though it also finds nothing written.
-        let is_race =
-            |&(file, line, _): &_| by_line.contains_key(&(file, line, rules::DATA_RACE.code));
-        let kept = by_line
+        // So is a subscript that strays to where another thread works, or where none has.
+        let has =
+            |&(file, line, _): &_, rule: &Rule| by_line.contains_key(&(file, line, rule.code));
+        let is_unset = |code| {
+            [
+                &rules::UNINITIALISED_SHARED,
+                &rules::UNINITIALISED_GLOBAL,
+                &rules::UNINITIALISED_VARIABLE,
+            ]
             .iter()
-            .filter(|(key, _)| key.2 != rules::UNINITIALISED_SHARED.code || !is_race(key));
+            .any(|it| it.code == code)
+        };
+        let kept = by_line.iter().filter(|&(key, _)| match key.2 {
+            code if is_unset(code) => {
+                !has(key, &rules::DATA_RACE) && !has(key, &rules::OUT_OF_BOUNDS)
+            }
+            code if code == rules::DATA_RACE.code => !has(key, &rules::OUT_OF_BOUNDS),
+            code if code == rules::OUT_OF_BOUNDS.code => !has(key, &rules::SHAPE_MISMATCH),
+            _ => true,
+        });
         kept.map(|(_, (diagnostic, _))| diagnostic.clone()).collect()
+    }
+
+    /// The name of the array that a fault overruns, and the element.
+    fn overrun(&self, fault: &Fault) -> Option<(&str, String)> {
+        match fault {
+            Fault::OutOfBounds(_, element) => {
+                Some((self.declared(element).name, self.element(element)))
+            }
+            Fault::Probe(seen) => {
+                let site = self.site(seen)?;
+                let Probe::Subscripts { array, .. } = &*site.probe else { return None };
+                let indices: Vec<i64> = super::probes::integers(site, seen).step_by(3).collect();
+                Some((array, format!("`{}`", self.subscripted(array, &indices))))
+            }
+            _ => None,
+        }
     }
 
     pub fn counters(&self, counters: &BTreeMap<Location, Counters>) -> Vec<(Span, Counters)> {
@@ -115,20 +153,59 @@ impl Translator<'_> {
                     self.element(element)
                 ),
             ),
+            Fault::UninitialisedGlobal(element) => {
+                let name = self.declared(element).name;
+                let mut arguments = self.plan.subject.entry.kernel.arguments.iter();
+                let reason = match arguments.any(|it| it.name == name && it.write_only) {
+                    true => "it is `intent(out)`, and the kernel has not written it",
+                    false => "nothing has been copied or written to it",
+                };
+                let element = self.element(element);
+                new(
+                    &rules::UNINITIALISED_GLOBAL,
+                    format!("{thread} reads {element}, which is uninitialised: {reason}"),
+                )
+            }
+            Fault::Probe(seen) => self.failed_probe(&thread, seen)?,
+            &Fault::HeapTooSmall { needed, limit } => {
+                let [needed, limit] = [needed, limit].map(|bytes| bytes.div_ceil(1 << 20));
+                let message = format!(
+                    "the threads that a GPU runs at once take up to {needed} MiB of the device's heap, which has {limit} MiB"
+                );
+                new(&rules::HEAP_EXHAUSTED, message).help(
+                    "give arrays a constant size, or raise cudaLimitMallocHeapSize on the host and say so with --heap",
+                )
+            }
             Fault::Race(access, element, rival, hazard) => {
                 let this =
                     Rival { access: *access, location: finding.location, thread: finding.thread };
                 let is_near = this.thread.block == rival.thread.block;
-                self.race(element, this, *rival).help(race_help(*hazard, is_near, barrier))
+                let race = self.race(element, this, *rival);
+                let Hazard::WrongFence(barrier) = *hazard else {
+                    return Some(race.help(race_help(*hazard, is_near, barrier)));
+                };
+                let (memory, flag) =
+                    if element.is_shared { ("local", "LOCAL") } else { ("global", "GLOBAL") };
+                let message = format!(
+                    "this barrier does not order {memory} memory, so there is a {}",
+                    race.message
+                );
+                Diagnostic::new(&rules::WRONG_FENCE, self.span(barrier), message)
+                    .label(race.span, "this access is not ordered")
+                    .help(format!("add CLK_{flag}_MEM_FENCE to its flags"))
             }
-            &Fault::UndefinedShuffle(fault, used) => {
-                let (problem, help) = shuffle_problem(fault, self.language());
+            &Fault::Undefined(Doubt::Shuffle(fault), used) => {
+                let (problem, help) =
+                    shuffle_problem(fault, self.language(), self.compiled.warp_size as u32);
                 let used = self.span(used);
                 let message = format!(
                     "undefined shuffle: {thread} {problem}, and the result is used at line {}",
                     self.line(used)
                 );
                 new(&rules::UNDEFINED_SHUFFLE, message).label(used, "used here").help(help)
+            }
+            Fault::Undefined(doubt, used) => {
+                self.undefined_value(&thread, doubt, span, self.span(*used))?
             }
             &Fault::Deadlock(other, location) => {
                 let (other, there) = (self.thread(other), self.span(location));
@@ -213,7 +290,7 @@ impl Translator<'_> {
             && !cuf_lint::check::check_file(self.db, self.file).iter().any(is_flagged)
     }
 
-    fn language(&self) -> Language {
+    pub(super) fn language(&self) -> Language {
         self.plan.subject.entry.kernel.language
     }
 
@@ -222,12 +299,12 @@ impl Translator<'_> {
         span.copied().unwrap_or(self.plan.subject.entry.kernel.span)
     }
 
-    fn line(&self, span: Span) -> u32 {
+    pub(super) fn line(&self, span: Span) -> u32 {
         workspace::line_index(self.db, self.db.file(span.file)).line_col(span.range.start()).line
             + 1
     }
 
-    fn thread(&self, thread: Thread) -> String {
+    pub(super) fn thread(&self, thread: Thread) -> String {
         let (shape, first) = (self.plan.shape, u32::from(self.language().is_fortran()));
         let place = |index, extents: [u32; 3]| {
             let coordinates = cpu::coordinates(index, extents).map(|it| it + first);
@@ -245,7 +322,7 @@ impl Translator<'_> {
 
     /// As `a(3,4)` or `a[3][2]`. What lies outside the array shows in the slowest subscript, unless
     /// it is one short of a lower bound.
-    fn element(&self, element: &Element) -> String {
+    pub(super) fn element(&self, element: &Element) -> String {
         let array = self.declared(element);
         let mut rest = (element.offset - array.start).div_euclid(array.element_bytes as i64);
         let (mut subscripts, is_before) = (Vec::new(), rest < 0);
@@ -259,30 +336,14 @@ impl Translator<'_> {
             subscripts.push(lower + index);
             rest = (rest - index) / extent;
         }
-        match self.language().is_fortran() {
-            _ if subscripts.is_empty() => format!("`{}`", array.name),
-            true => format!("`{}({})`", array.name, joined(subscripts, ",")),
-            false => format!("`{}[{}]`", array.name, joined(subscripts.iter().rev(), "][")),
-        }
+        format!("`{}`", self.subscripted(array.name, &subscripts))
     }
 
     fn declared(&self, element: &Element) -> Declared<'_> {
         let plan = self.plan;
         if let Some(&(index, _)) = plan.arrays().iter().find(|(_, array)| *array == element.array) {
             let input = &plan.inputs[index];
-            let advice = input.is_guessed.then(|| {
-                format!(
-                    "nothing says how large `{0}` is; give its size with --arg {0}=...",
-                    input.name
-                )
-            });
-            let advice = match element.offset < 0 && input.guesses_lower_bounds() {
-                true => Some(format!(
-                    "`{0}` is assumed to start at 1; give its lower bounds with --lbound {0}=...",
-                    input.name
-                )),
-                false => advice,
-            };
+            let advice = sizing_advice(input, element.offset < 0);
             let bounds = input.lower.iter().copied().zip(input.extents.iter().copied()).collect();
             return Declared {
                 name: input.name,
@@ -346,13 +407,26 @@ impl Translator<'_> {
     }
 }
 
+/// For an overrun of an array whose bounds we chose.
+pub(super) fn sizing_advice(input: &Input, is_before: bool) -> Option<String> {
+    let name = input.name;
+    if is_before && input.guesses_lower_bounds() {
+        return Some(format!(
+            "`{name}` is assumed to start at 1; give its lower bounds with --lbound {name}=..."
+        ));
+    }
+    input
+        .is_guessed
+        .then(|| format!("nothing says how large `{name}` is; give its size with --arg {name}=..."))
+}
+
 fn race_help(hazard: Hazard, is_one_block: bool, barrier: &str) -> String {
     let remedy = match is_one_block {
         true => format!("put {barrier} between them"),
         false => "no barrier orders two blocks: use two kernels".into(),
     };
     match hazard {
-        Hazard::Nothing => format!("{remedy}, or use an atomic operation"),
+        Hazard::Nothing | Hazard::WrongFence(_) => format!("{remedy}, or use an atomic operation"),
         Hazard::OneAtomic => format!("an atomic operation is safe only against others; {remedy}"),
         Hazard::Volatile => format!("`volatile` orders nothing; {remedy}, or a fence and then a flag"),
         Hazard::NarrowAtomic => "this operation is atomic only within a block; drop its `_block`".into(),
@@ -364,12 +438,12 @@ fn race_help(hazard: Hazard, is_one_block: bool, barrier: &str) -> String {
 }
 
 /// What the thread does, and what would help.
-fn shuffle_problem(fault: ShuffleFault, language: Language) -> (String, &'static str) {
+fn shuffle_problem(fault: ShuffleFault, language: Language, size: u32) -> (String, &'static str) {
     let width_help = match language {
-        Language::Hip | Language::OpenCl => {
-            "this device has 32 lanes, so the results are not those of a GPU with 64"
+        Language::Hip | Language::OpenCl if size == 32 => {
+            "this run has 32 lanes, so the results are not those of a GPU with 64; try --warp-size 64"
         }
-        _ => "a warp has 32 lanes, and a width must be a power of two up to that",
+        _ => "a width must be a power of two, and no more than the lanes of a warp",
     };
     let lane_help = "let every lane take part with a neutral value, or drop what such lanes give";
     // Fortran counts lanes from 1.
@@ -383,10 +457,10 @@ fn shuffle_problem(fault: ShuffleFault, language: Language) -> (String, &'static
             "the mask must name both the lane that reads and the lane that is read",
         ),
         ShuffleFault::Width(width) => {
-            (format!("gives a width of {width} in a warp of 32"), width_help)
+            (format!("gives a width of {width} in a warp of {size}"), width_help)
         }
         ShuffleFault::Distance(by) => {
-            (format!("gives a distance of {by} in a warp of 32"), width_help)
+            (format!("gives a distance of {by} in a warp of {size}"), width_help)
         }
     }
 }

@@ -1,16 +1,23 @@
 //! What a run tells the user.
 
 pub(crate) mod caveats;
+pub(crate) mod expected;
 pub(crate) mod findings;
+pub(crate) mod non_finite;
 mod preview;
+mod probes;
 pub(crate) mod summary;
 mod text;
+mod trace;
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
 use serde::Serialize;
 
+use self::expected::Comparison;
+use self::non_finite::NonFinite;
 pub use self::summary::Output;
+use self::trace::Trace;
 use crate::cpu::Counters;
 use crate::device::Device;
 use crate::plan::{Input, Role};
@@ -36,6 +43,12 @@ pub struct Report {
     /// The kinds of mistake that the run looked for, and those that it did not.
     pub checked: Vec<&'static str>,
     pub unchecked: Vec<&'static str>,
+    /// One for each `--expect`.
+    pub comparisons: Vec<Comparison>,
+    #[serde(skip)]
+    pub first_non_finite: Option<NonFinite>,
+    #[serde(skip)]
+    pub trace: Option<Trace>,
     #[serde(skip)]
     pub findings: Vec<Diagnostic>,
     /// For each line that accesses global or shared memory.
@@ -72,6 +85,9 @@ impl Report {
             notes: Vec::new(),
             checked: Vec::new(),
             unchecked: Vec::new(),
+            comparisons: Vec::new(),
+            first_non_finite: None,
+            trace: None,
             findings: Vec::new(),
             counters: Vec::new(),
         }

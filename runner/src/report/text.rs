@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use cuf_syntax::Span;
 
+use super::expected::Comparison;
 use super::{Output, Report};
 use crate::joined;
 use crate::options::extents_text;
@@ -30,6 +31,9 @@ impl Report {
         };
         _ = match self.checked.is_empty() {
             true => writeln!(text, "checked nothing"),
+            false if self.unchecked.is_empty() => {
+                writeln!(text, "checked: {}", self.checked.join(", "))
+            }
             false => writeln!(
                 text,
                 "checked: {}\nnot checked: {}",
@@ -52,6 +56,29 @@ impl Report {
         section(&mut text, "Inputs", table(arguments.collect()));
         section(&mut text, "Outputs", self.outputs.iter().flat_map(output).collect());
         section(&mut text, "Printed", self.printed.lines().map(String::from).collect());
+        section(&mut text, "Expected", self.comparisons.iter().flat_map(comparison).collect());
+        let made = self.first_non_finite.iter().map(|it| {
+            format!(
+                "{}  {} computes {}, which is {}",
+                line_of(it.span),
+                it.thread,
+                it.operation,
+                it.value
+            )
+        });
+        section(&mut text, "First NaN or infinity", made.collect());
+        if let Some(trace) = &self.trace {
+            let places: Vec<String> = trace.steps.iter().map(|it| line_of(it.span)).collect();
+            let width = places.iter().map(|it| it.chars().count()).max().unwrap_or(0);
+            let lines = places.iter().zip(&trace.steps).map(|(place, step)| {
+                let values = step.values.iter().map(|it| format!("{} = {}", it.name, it.value));
+                format!("{place:width$}  {}", joined(values, ", "))
+            });
+            let mut lines: Vec<String> = lines.collect();
+            lines.extend(trace.is_cut.then(|| "... and more, which was not recorded".into()));
+            lines.extend(lines.is_empty().then(|| "it ran no statement".into()));
+            section(&mut text, &format!("Trace of {}", trace.thread), lines);
+        }
 
         let mut costly = Vec::new();
         for &(span, counters) in &self.counters {
@@ -112,6 +139,19 @@ fn output(output: &Output) -> Vec<String> {
     let more =
         if crate::data::product(&output.shape) > output.first.len() as u64 { ", ..." } else { "" };
     vec![format!("{head}  {what}{range}{} NaN", output.nans), format!("  {first}{more}")]
+}
+
+fn comparison(it: &Comparison) -> Vec<String> {
+    let largest = it.largest.as_ref();
+    let largest =
+        largest.map(|it| format!("; the largest difference is {}, at {}", it.by, it.element));
+    let head = match it.differing {
+        0 => format!("{}  all {} numbers agree", it.name, it.compared),
+        differing => format!("{}  {differing} of {} numbers differ", it.name, it.compared),
+    };
+    let first =
+        it.first.iter().map(|it| format!("  {} is {}, not {}", it.element, it.value, it.expected));
+    [head + &largest.unwrap_or_default()].into_iter().chain(first).collect()
 }
 
 fn typed(data: &str, shape: &[u64]) -> String {

@@ -68,6 +68,10 @@ impl Builder {
         self.function
     }
 
+    pub(super) fn current_block(&self) -> Block {
+        self.block
+    }
+
     /// Goes on in a block that has no terminator yet.
     pub fn switch_to(&mut self, block: Block) {
         self.block = block;
@@ -102,7 +106,7 @@ impl Builder {
             return value;
         }
         let stores_directly = matches!(inst.op, Op::Store(_)) && self.is_local(args[0]);
-        if inst.op.has_effect() && !stores_directly {
+        if inst.op.has_effect() && !stores_directly && !matches!(inst.op, Op::Probe(_)) {
             self.held.clear();
         }
         self.function.append(self.block, inst)
@@ -249,6 +253,8 @@ impl Builder {
 
     /// Assigns one object to another that is the same or does not overlap it.
     pub fn copy(&mut self, data: &DataType, to: (Value, Access), from: (Value, Access)) {
+        let is_whole = matches!(data, DataType::Record(_) | DataType::Array(..));
+        let to = (to.0, Access { is_copy: is_whole && self.probes.checks, ..to.1 });
         let Some(scalars) = data.scalars(MAX_UNROLLED_COPY) else {
             let align = to.1.align.min(from.1.align).min(data.align());
             return self.for_each_word(data.size(), align, |builder, word, index| {

@@ -129,7 +129,7 @@ impl DataType {
 }
 
 impl Record {
-    fn is_union(&self) -> bool {
+    pub fn is_union(&self) -> bool {
         self.fields.windows(2).any(|pair| pair[1].offset < pair[0].offset + pair[0].data.size())
     }
 }

@@ -14,6 +14,7 @@ pub fn fold(function: &mut Function, inst: &mut Inst) -> Option<Value> {
         Op::Convert { signed } => convert(function, inst, signed),
         Op::Bitcast => bitcast(function, inst),
         Op::Math(math) => library_call(function, inst, math),
+        Op::Taint(_) => (function.as_integer(inst.args[1]) == Some(1)).then(|| inst.args[0]),
         Op::Offset => (function.as_integer(inst.args[1]) == Some(0)).then(|| inst.args[0]),
         Op::Select => {
             let [condition, if_true, if_false] = inst.args[..] else { return None };

@@ -30,7 +30,7 @@ pub fn inline_calls(
         return source.clone();
     }
     let mut out = Function::new(&source.name, source.span);
-    (out.result, out.no_inline) = (source.result, source.no_inline);
+    (out.result, out.no_inline, out.probes) = (source.result, source.no_inline, source.probes);
     let params = source.params.iter();
     let args: Vec<Value> = params.map(|p| out.add_param(&p.name, p.ty, p.span)).collect();
     let mut inliner = Inliner { module, wanted, out, active: Vec::new() };

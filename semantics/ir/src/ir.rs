@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{Global, Inst, Kernel, Mode, Op, Type};
+use super::{Global, Inst, Kernel, Mode, Op, Probes, Type};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident),*) => {$(
@@ -59,10 +59,11 @@ pub struct Module {
     pub kernels: Vec<Kernel>,
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
-    /// What the code was told when it asked. Only the analyses take any but the default.
+    /// What the code was told when it asked. No NVIDIA GPU takes any but the default.
     pub warp_size: WarpSize,
     /// The source's `return` statements, which tell the blocks that they end from a function's last.
     pub returns: Vec<Span>,
+    pub probes: Probes,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -98,6 +99,8 @@ pub struct Function {
     pub result: Type,
     /// The source asks that calls to it stay calls.
     pub no_inline: bool,
+    /// As its module's. A front end sets this before it builds the body.
+    pub probes: Probes,
     pub locals: Vec<Local>,
     pub blocks: Vec<BlockData>,
     /// Also holds instructions that were removed; the blocks say which are in use.
@@ -209,13 +212,15 @@ impl Hash for Function {
             params,
             result,
             no_inline,
+            probes,
             locals,
             blocks,
             values,
             call_sites,
             leaves: _,
         } = self;
-        (name, span, params, result, no_inline, locals, blocks, values, call_sites).hash(hasher);
+        (name, span, params, result, no_inline, probes, locals, blocks, values, call_sites)
+            .hash(hasher);
     }
 }
 
@@ -258,6 +263,7 @@ impl Function {
             params: Vec::new(),
             result: Type::Void,
             no_inline: false,
+            probes: Probes::default(),
             locals: Vec::new(),
             blocks: Vec::new(),
             values: Vec::new(),

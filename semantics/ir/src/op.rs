@@ -6,7 +6,7 @@ use cuf_syntax::Span;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{CallSiteId, FunctionId, GlobalId, LocalId, Math, Value};
+use super::{CallSiteId, FunctionId, GlobalId, LocalId, Math, Probe, Value};
 
 /// Every value is a scalar. Integers have no sign; operations do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -181,6 +181,11 @@ pub enum Op {
     /// `[condition]`: unless it holds, prints this line and aborts the kernel. It is no branch
     /// until the code generator expands it, so the analyses see only runs that go on.
     Require(Arc<str>),
+    /// `[holds, shown…]`: the CPU device records the values unless the condition holds.
+    Probe(Arc<Probe>),
+    /// `[value, holds, shown…]`: gives the value. Unless the condition holds, the CPU device
+    /// follows that to see whether it matters.
+    Taint(Arc<Probe>),
     /// What cannot be compiled, with the message that says so. The result may depend on the
     /// arguments, and memory may be read or written through them.
     Opaque(Arc<str>),
@@ -197,7 +202,7 @@ impl Op {
         match self {
             Op::Special(special) => !matches!(special, Special::Clock),
             Op::Unary(_) | Op::Binary(_) | Op::Fma | Op::Compare(_) | Op::Select => true,
-            Op::Convert { .. } | Op::Bitcast | Op::Math(_) => true,
+            Op::Convert { .. } | Op::Bitcast | Op::Math(_) | Op::Taint(_) => true,
             Op::Offset | Op::Element(_) | Op::SpaceCast { .. } => true,
             _ => self.is_leaf(),
         }
@@ -374,13 +379,22 @@ pub struct Access {
     pub volatile: bool,
     /// Nothing writes this memory during the launch.
     pub invariant: bool,
+    /// It stores part of an object that is copied whole, which may not all be set.
+    pub is_copy: bool,
     /// The code generator's alias class. Two classes share no memory, unless one is 0.
     pub class: u32,
 }
 
 impl Access {
     pub fn aligned(align: u32) -> Access {
-        Access { space: Space::Generic, align, volatile: false, invariant: false, class: 0 }
+        Access {
+            space: Space::Generic,
+            align,
+            volatile: false,
+            invariant: false,
+            is_copy: false,
+            class: 0,
+        }
     }
 
     pub fn natural(ty: Type) -> Access {

@@ -223,6 +223,8 @@ pub(crate) fn opcode(module: &Module, op: &Op, mode: Mode) -> String {
         Op::Call(callee) => format!("call {}", module.functions[*callee].name),
         Op::Print(format) => format!("print {format:?}"),
         Op::Require(message) => format!("require {message:?}"),
+        Op::Probe(_) => "probe".into(),
+        Op::Taint(_) => "taint".into(),
         Op::Opaque(message) => format!("opaque {message:?}"),
         other => lower(other),
     };

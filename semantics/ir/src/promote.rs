@@ -1,15 +1,21 @@
 //! Turns locals into SSA values, one for each scalar of an aggregate.
 
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Block, Dominators, Function, Inst, LocalId, Mode, Op, Replacements, Type, Value};
+use super::{
+    Block, Dominators, Function, Inst, LocalId, Mode, Op, Probe, Replacements, Type, Value,
+};
 
 /// A scalar part of a local.
+#[derive(Clone)]
 struct Slot {
     ty: Type,
     stored_in: SmallVec<[Block; 2]>,
     /// Some block reads it before storing to it, so it may need phis.
     crosses_blocks: bool,
+    /// Where reads of what is unset are probed: the local, and the slot that says if this is set.
+    flag: Option<(LocalId, usize)>,
 }
 
 /// Promotes each local that is only loaded and stored, at constant offsets within its bounds.
@@ -34,10 +40,37 @@ pub fn promote_locals(function: &mut Function) -> bool {
             }
         }
     }
+    let count = slots.len();
+    for index in 0..count {
+        if let Some((local, _)) = slots[index].flag {
+            slots[index].flag = Some((local, slots.len()));
+            slots.push(Slot { ty: Type::I1, flag: None, ..slots[index].clone() });
+        }
+    }
     let dominators = Dominators::new(function);
     let phis = place_phis(function, &dominators, &slots);
     rename(function, &dominators, &slots, &slot_of, &phis);
+    let flags = phis.iter().flatten().filter(|&&(slot, _)| slot >= count);
+    settle_flags(function, flags.map(|&(_, phi)| phi).collect());
     true
+}
+
+/// Of the phis that say whether a slot is set, those that no unset path reaches become true.
+fn settle_flags(function: &mut Function, mut phis: Vec<Value>) {
+    if phis.is_empty() {
+        return;
+    }
+    let (set, mut unset) =
+        (function.boolean(true), FxHashSet::from_iter([function.boolean(false)]));
+    loop {
+        let before = phis.len();
+        phis.retain(|&phi| {
+            !(function[phi].args.iter().any(|it| unset.contains(it)) && unset.insert(phi))
+        });
+        if phis.len() == before {
+            return phis.into_iter().for_each(|phi| function[phi].args.fill(set));
+        }
+    }
 }
 
 /// The slots, and the slot of each load and store.
@@ -94,8 +127,14 @@ fn find_slots(function: &Function) -> (Vec<Slot>, Vec<Option<u32>>) {
             for access in of_slot {
                 slot_of[access.3] = Some(slots.len() as u32);
             }
+            let (local, ty) = (of_slot[0].0, of_slot[0].2);
+            // An unset pointer is null, which has a finding of its own.
+            let is_probed = function.probes.checks
+                && !function.locals[local].name.is_empty()
+                && of_slot.iter().all(|access| access.2 != Type::Ptr);
             slots.push(Slot {
-                ty: of_slot[0].2,
+                ty,
+                flag: is_probed.then_some((local, 0)),
                 stored_in: SmallVec::new(),
                 crosses_blocks: false,
             });
@@ -158,6 +197,11 @@ fn rename(
     phis: &[Vec<(usize, Value)>],
 ) {
     let mut current: Vec<Value> = slots.iter().map(|slot| function.undefined(slot.ty)).collect();
+    for (index, slot) in slots.iter().enumerate() {
+        if let Some((_, flag)) = slot.flag {
+            (current[index], current[flag]) = (function.zero(slot.ty), function.boolean(false));
+        }
+    }
     let mut undo: Vec<(Block, usize, Value)> = Vec::new();
     let mut replacements = Replacements::default();
     for block in dominators.preorder(function) {
@@ -176,10 +220,34 @@ fn rename(
                 continue;
             };
             let is_store = matches!(function[value].op, Op::Store(_));
-            let (source, ty) = match is_store {
+            let (mut source, ty) = match is_store {
                 true => (replacements.resolve(function[value].args[1]), slots[slot].ty),
                 false => (current[slot], function.ty(value)),
             };
+            match slots[slot].flag {
+                Some((_, flag)) if is_store => {
+                    undo.push((
+                        block,
+                        flag,
+                        std::mem::replace(&mut current[flag], function.boolean(true)),
+                    ));
+                }
+                Some((local, flag)) if function.as_integer(current[flag]) != Some(1) => {
+                    let op = Op::Taint(
+                        Probe::Unset(function.locals[local].name.clone(), function[value].span)
+                            .into(),
+                    );
+                    let args = smallvec![source, current[flag]];
+                    source = function.add_value(Inst {
+                        op,
+                        ty: slots[slot].ty,
+                        args,
+                        ..function[value]
+                    });
+                    insts.push(source);
+                }
+                _ => {}
+            }
             let result = if function.ty(source) == ty {
                 source
             } else {

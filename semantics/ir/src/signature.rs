@@ -49,6 +49,8 @@ pub struct Argument {
     pub dimensions: Vec<Dimension>,
     /// Declared `intent(in)`, `const` or `__constant`.
     pub read_only: bool,
+    /// Declared `intent(out)`, so it has no value until the kernel gives it one.
+    pub write_only: bool,
     /// No other argument reaches its memory if either is written: `restrict`, or a Fortran dummy.
     pub no_alias: bool,
 }

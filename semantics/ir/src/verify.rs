@@ -123,7 +123,8 @@ fn is_well_typed(module: &Module, function: &Function, inst: &Inst) -> bool {
         }
         (Op::Barrier(barrier), _) => args == [I1][..usize::from(barrier.vote.is_some())],
         (Op::Fence(_), []) | (Op::Warp(WarpOp::Sync), [I32 | I64]) => ty == Void,
-        (Op::Require(_), [I1]) => ty == Void,
+        (Op::Require(_), [I1]) | (Op::Probe(_), [I1, ..]) => ty == Void,
+        (Op::Taint(_), &[value, I1, ..]) => value == ty,
         (Op::Free, &[address]) => is_address(address),
         (Op::Warp(WarpOp::Shuffle(_)), &[I32 | I64, value, I32, I32]) => value == ty,
         (Op::Warp(WarpOp::All | WarpOp::Any), [I32 | I64, I1]) => true,

@@ -16,10 +16,21 @@ pub fn in_file(db: &dyn Db, file: File) -> Vec<KernelInfo> {
 /// Lowers some of a file's [kernels](in_file) into one module, in the order given. This never fails: what
 /// cannot be compiled becomes [`Op::Opaque`](cuf_ir::Op::Opaque).
 pub fn lower(db: &dyn Db, file: File, kernels: &[KernelInfo]) -> Module {
+    lower_for(db, file, kernels, WarpSize::default(), cuf_ir::Probes::default())
+}
+
+/// As [`lower`], with what only the CPU device can run. Fortran's warps are always narrow.
+pub fn lower_for(
+    db: &dyn Db,
+    file: File,
+    kernels: &[KernelInfo],
+    warp_size: WarpSize,
+    probes: cuf_ir::Probes,
+) -> Module {
     if options(db, file).language.is_fortran() {
-        cuf_fortran::to_kernel::lower(db, file, kernels)
+        cuf_fortran::to_kernel::lower(db, file, kernels, probes)
     } else {
-        cuf_c::to_kernel::lower(db, file, kernels, WarpSize::default())
+        cuf_c::to_kernel::lower(db, file, kernels, warp_size, probes)
     }
 }
 

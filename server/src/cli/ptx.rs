@@ -80,8 +80,11 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
         print(kernels.iter().map(|kernel| listing(&db, kernel)).collect::<String>())?;
         return Ok(Outcome::Clean);
     }
-    let options =
-        CompileOptions { target: None, lineinfo: args.lineinfo, optimize: !args.no_optimize };
+    let options = CompileOptions {
+        lineinfo: args.lineinfo,
+        optimize: !args.no_optimize,
+        ..Default::default()
+    };
     let text = match args.emit {
         Emit::Ptx => cuf_runner::compile::compile(&db, file, &kernels, &options).map(|it| it.ptx),
         Emit::Ir => {

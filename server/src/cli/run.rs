@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::Parser;
 use cuf_base::workspace::{self, Db};
+use cuf_ir::WarpSize;
 use cuf_runner::device::{self, Choice};
 use cuf_runner::launch::Schedule;
 use cuf_runner::{LaunchOptions, Report, Request};
@@ -54,6 +55,9 @@ struct Args {
     /// Run only the passes that PTX cannot do without
     #[arg(long)]
     no_optimize: bool,
+    /// The lanes of a warp or a sub-group on the CPU device, in HIP and OpenCL
+    #[arg(long, value_name = "N", default_value = "32", value_parser = ["32", "64"])]
+    warp_size: String,
     /// Run another compiler's PTX for this kernel, in place of ours
     #[arg(long, value_name = "FILE")]
     ptx: Option<PathBuf>,
@@ -145,6 +149,7 @@ fn run(args: Args) -> anyhow::Result<Outcome> {
         device,
         check: !args.no_check,
         optimize: !args.no_optimize,
+        warp_size: if args.warp_size == "64" { WarpSize::Wide } else { WarpSize::Narrow },
         foreign_ptx: args.ptx,
         schedule: Schedule { repeat: args.repeat, timeout: args.timeout },
         memory_limit: u64::from(args.max_memory) << 20,
@@ -169,14 +174,22 @@ fn as_text(db: &dyn Db, report: &Report, colour: bool) -> String {
 }
 
 fn as_json(db: &dyn Db, report: &Report) -> Value {
-    let counters = report.counters.iter().map(|&(span, counters)| {
-        let (Place { file, line, .. }, mut value) = (Place::of(db, span), json!(counters));
+    let placed = |span, mut value: Value| {
+        let Place { file, line, .. } = Place::of(db, span);
         (value["file"], value["line"]) = (file.into(), line.into());
         value
-    });
+    };
+    let counters = report.counters.iter().map(|&(span, counters)| placed(span, json!(counters)));
     let mut value = json!(report);
     value["findings"] = report.findings.iter().map(|finding| report::json(db, finding)).collect();
     value["counters"] = counters.collect();
+    value["first_non_finite"] =
+        report.first_non_finite.as_ref().map(|it| placed(it.span, json!(it))).into();
+    if let Some(trace) = &report.trace {
+        let steps = trace.steps.iter().map(|it| placed(it.span, json!({"values": it.values})));
+        let steps: Vec<Value> = steps.collect();
+        value["trace"] = json!({"thread": trace.thread, "steps": steps, "cut": trace.is_cut});
+    }
     value["text"] = as_text(db, report, false).into();
     value
 }

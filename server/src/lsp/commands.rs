@@ -33,6 +33,9 @@ struct Target {
     kernel: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     ordinal: Option<Ordinal>,
+    /// A thread, as `--trace` names it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    trace: Option<String>,
 }
 
 /// The commands that lenses and code actions offer on a kernel.
@@ -43,7 +46,8 @@ pub(super) fn for_kernel(snapshot: &Snapshot, file: File, kernel: &Kernel) -> Ve
         uri,
         line: Some(line),
         kernel: Some(kernel.name.clone()),
-        ordinal: kernel.ordinal
+        ordinal: kernel.ordinal,
+        trace: None,
     });
     let command = |title: &str, name: &str| {
         Command::new(title.into(), name.into(), Some(vec![target.clone()]))
@@ -128,7 +132,8 @@ impl Commands {
                 ));
             }
             let (file, kernel) = find(snapshot, &target)?;
-            let launch = Launch::new(snapshot, file, &kernel).map_err(refusal)?;
+            let launch =
+                Launch::new(snapshot, file, &kernel, target.trace.as_deref()).map_err(refusal)?;
             Ok((file, kernel.name, Arc::new(launch)))
         });
         let (file, name, launch) = prepared.await??;
@@ -153,8 +158,12 @@ impl Commands {
 
         report["sources"] = json!(launch.source_uris);
         let reported = report["findings"].clone();
-        let findings =
-            self.session.read(move |snapshot| launch.findings(snapshot, &reported)).await?;
+        let traced: Vec<_> = super::annotations::of_trace(&report).collect();
+        let placed = self.session.read(move |snapshot| {
+            (launch.findings(snapshot, &reported), launch.annotations(snapshot, &traced))
+        });
+        let (findings, annotations) = placed.await?;
+        report["annotations"] = annotations;
         self.session
             .write(move |state| _ = Arc::make_mut(&mut state.findings).insert(file, findings));
         if !support.renders_results {

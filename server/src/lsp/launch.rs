@@ -65,7 +65,12 @@ struct Finding {
 }
 
 impl Launch {
-    pub(super) fn new(snapshot: &Snapshot, file: File, kernel: &Kernel) -> Result<Launch, String> {
+    pub(super) fn new(
+        snapshot: &Snapshot,
+        file: File,
+        kernel: &Kernel,
+        trace: Option<&str>,
+    ) -> Result<Launch, String> {
         let (db, settings) = (&snapshot.db, &snapshot.settings.run);
         let own_path =
             std::env::current_exe().map_err(|error| format!("cannot find cuf-run: {error}"))?;
@@ -84,6 +89,11 @@ impl Launch {
         let arch = snapshot.settings.arch().filter(|_| snapshot.flags.settings.arch.is_none());
         command.extend(
             options.into_iter().chain(arch.map(|arch| format!("--arch={arch}"))).map(Into::into),
+        );
+        command.extend(
+            trace
+                .into_iter()
+                .flat_map(|it| ["--device=cpu".into(), format!("--trace={it}").into()]),
         );
         command.extend(snapshot.flags.words.iter().cloned());
         let root = workspace::project(db, file).root(db);
@@ -163,8 +173,24 @@ impl Launch {
         RunFindings { sources, found }
     }
 
+    pub(super) fn annotations(
+        &self,
+        snapshot: &Snapshot,
+        lines: &[(PathBuf, u32, String)],
+    ) -> Value {
+        let annotation = |(path, line, text): &(PathBuf, u32, String)| {
+            let uri = snapshot.uri(self.file(snapshot, path))?;
+            Some(json!({"uri": uri, "line": line.checked_sub(1)?, "text": text}))
+        };
+        lines.iter().filter_map(annotation).collect()
+    }
+
+    fn file(&self, snapshot: &Snapshot, reported: &Path) -> File {
+        snapshot.db.file_at(&paths::normalize(&self.folder.join(reported)))
+    }
+
     fn diagnostic(&self, snapshot: &Snapshot, finding: Finding) -> Option<(File, Diagnostic)> {
-        let file = snapshot.db.file_at(&paths::normalize(&self.folder.join(&finding.file)));
+        let file = self.file(snapshot, &finding.file);
         let lines = snapshot.lines(file);
         // The report counts characters, from 1.
         let position = |line: u32, column: usize| {

@@ -3,6 +3,7 @@
 //! One thread owns the database and applies changes in arrival order. Requests pass through the
 //! same queue to get a snapshot, then run on other threads until they finish or an edit cancels them.
 
+mod annotations;
 mod capabilities;
 mod commands;
 mod diagnostics;

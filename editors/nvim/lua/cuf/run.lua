@@ -1,4 +1,5 @@
 -- Runs a kernel when the user asks, and opens the report beside the source.
+local annotations = require('cuf.annotations')
 local server = require('cuf.server')
 
 local M = {}
@@ -22,7 +23,7 @@ local function ticks()
 end
 
 --- Shows a report, and marks it once a file that the run read has changed.
----@param report { text: string, sources: string[] }
+---@param report { text: string, sources: string[], annotations: cuf.Annotation[] }
 ---@param at_start table<string, integer>
 local function show(report, at_start)
   local sources = vim.tbl_map(vim.uri_to_fname, report.sources)
@@ -38,11 +39,16 @@ local function show(report, at_start)
     end
   end
   pane:show(report.text)
+  annotations.show(report.annotations)
   vim.api.nvim_create_autocmd({ 'TextChanged', 'TextChangedI', 'FileChangedShellPost' }, {
     group = GROUP,
     callback = function(event)
       local is_edited = vim.bo[event.buf].modified or event.event == 'FileChangedShellPost'
-      if is_edited and is_read(vim.api.nvim_buf_get_name(event.buf)) and pane:is_open() then
+      if not (is_edited and is_read(vim.api.nvim_buf_get_name(event.buf))) then
+        return
+      end
+      annotations.show({})
+      if pane:is_open() then
         vim.api.nvim_clear_autocmds({ group = GROUP })
         pane:show(OLD .. report.text)
       end
@@ -63,6 +69,7 @@ end
 function M.start(command, source)
   M.cancel()
   vim.api.nvim_clear_autocmds({ group = GROUP })
+  annotations.show({})
   local at_start = ticks()
   pane:show('Running; :CufStop stops it.')
   local this_run ---@type fun()?

@@ -49,7 +49,8 @@ end
 
 --- Carries out the server's command `name` on the kernel under the cursor.
 ---@param name string
-function M.act_at_cursor(name)
+---@param trace string? the thread whose values a run shows
+function M.act_at_cursor(name, trace)
   local buffer = vim.api.nvim_get_current_buf()
   local client = M.attached()
   if not client then
@@ -64,6 +65,7 @@ function M.act_at_cursor(name)
     for _, action in ipairs(actions or {}) do
       local command = type(action.command) == 'table' and action.command or action
       if command.command == name then
+        command.arguments[1].trace = trace
         client:exec_cmd(command, { bufnr = buffer })
         return
       end

@@ -4,7 +4,9 @@ use anyhow::{Context, Result, bail};
 
 use super::transfer::combination;
 use super::{Decoder, operand, type_of, unsupported};
-use crate::cpu::program::{Call, Callee, Collective, Exchange, Op, Reduction, Shuffle, Slot, Vote};
+use crate::cpu::program::{
+    Barrier, Call, Callee, Collective, Exchange, Op, Reduction, Shuffle, Slot, Vote,
+};
 use crate::ptx::{Instruction, Operand, Type};
 
 impl<'a> Decoder<'a> {
@@ -79,7 +81,8 @@ impl<'a> Decoder<'a> {
             }
             _ => bail!("barriers for part of a block are not supported"),
         };
-        self.emit(Op::Barrier(reduction));
+        let orders = ["skips_shared", "skips_global"].map(|it| !instruction.has(it));
+        self.emit(Op::Barrier(Barrier { reduction, orders }));
         Ok(())
     }
 
@@ -97,11 +100,16 @@ impl<'a> Decoder<'a> {
             "ballot" => Some(Vote::Ballot),
             _ => None,
         });
+        let ty = if vote == Some(Vote::Ballot) { self.mask_type() } else { Type::U32 };
         Ok(Reduction {
             vote: vote.map_or_else(unsupported, Ok)?,
-            result: self.result(result, Type::U32)?.row,
+            result: self.result(result, ty)?,
             predicate: self.source(predicate, Type::PREDICATE)?.row,
         })
+    }
+
+    pub fn mask_type(&self) -> Type {
+        if self.module.has_wide_warps { Type::U64 } else { Type::U32 }
     }
 
     pub fn collective(&mut self, instruction: &'a Instruction<'a>) -> Result<()> {
@@ -125,9 +133,9 @@ impl<'a> Decoder<'a> {
             }
             "match" => {
                 let [result, value] =
-                    self.registers(instruction, [Type::U32, type_of(instruction)?])?;
+                    self.registers(instruction, [self.mask_type(), type_of(instruction)?])?;
                 let agree = self.second_result(first)?;
-                Exchange::Match { all: instruction.has("all"), result: result.row, agree, value }
+                Exchange::Match { all: instruction.has("all"), result, agree, value }
             }
             "redux" => {
                 let ty = type_of(instruction)?;
@@ -137,7 +145,7 @@ impl<'a> Decoder<'a> {
             _ => Exchange::Synchronise,
         };
         let members = match instruction.operands.last().filter(|_| instruction.has("sync")) {
-            Some(members) => Some(self.source(members, Type::U32)?.row),
+            Some(members) => Some(self.source(members, self.mask_type())?),
             None => None,
         };
         self.emit(Op::Collective(Box::new(Collective { members, exchange })));

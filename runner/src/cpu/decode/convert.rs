@@ -6,7 +6,9 @@ use anyhow::{Result, bail, ensure};
 
 use super::float::Arithmetic;
 use super::{Decoder, operand, type_of, unsupported};
-use crate::cpu::lanes::{Compute, Register, Row, Scalar, Value, each_lane, map1, map2, map3};
+use crate::cpu::lanes::{
+    Compute, Halves, Register, Row, Scalar, Value, each_lane, map1, map2, map3,
+};
 use crate::cpu::program::Op;
 use crate::cpu::rounding::{Exact, Rounding};
 use crate::ptx::{Class, Instruction, Operand, Type};
@@ -33,7 +35,7 @@ impl<'a> Decoder<'a> {
                 let parts = parts.collect::<Result<Vec<_>>>()?;
                 let bits = part_type.bits;
                 self.compute(if bits == 32 {
-                    map2([whole.row, parts[0].row, parts[1].row], u64::from_words)
+                    map2([whole.row, parts[0].row, parts[1].row], Halves)
                 } else {
                     let pack =
                         move |parts: [u64; 4]| parts.iter().rev().fold(0, |a, b| a << bits | b);
@@ -173,12 +175,18 @@ fn outcomes(name: &str, ty: Type) -> Result<[bool; 4]> {
 }
 
 fn comparison<T: Value>(rows: [Row; 3], outcomes: [bool; 4]) -> Compute {
-    let [less, equal, greater, unordered] = outcomes.map(u32::from);
-    map2(rows, move |a: T, b: T| {
-        let rest = if a > b { greater } else { unordered };
-        let rest = if a == b { equal } else { rest };
-        if a < b { less } else { rest }
-    })
+    let [result, a, b] = rows;
+    // Each test is one of three, perhaps turned round, or its opposite.
+    let (opposite, test) = (u32::from(outcomes[3]), outcomes.map(|it| it != outcomes[3]));
+    let rows = if test[2] && !test[0] { [result, b, a] } else { rows };
+    match (test[0] != test[2], test[0], test[1]) {
+        (true, _, false) => map2(rows, move |a: T, b: T| u32::from(a < b) ^ opposite),
+        (true, _, true) => map2(rows, move |a: T, b: T| u32::from(a <= b) ^ opposite),
+        (_, false, _) => map2(rows, move |a: T, b: T| u32::from(a == b) ^ opposite),
+        (_, true, equal) => {
+            map2(rows, move |a: T, b: T| u32::from((a < b) | (a > b) | equal & (a == b)) ^ opposite)
+        }
+    }
 }
 
 fn common_conversion(
@@ -193,11 +201,31 @@ fn common_conversion(
         (["rn"], Type::F32, Type::F64) => map1(rows, |a: f64| a as f32),
         (["rn"], Type::F32, S32) => map1(rows, |a: i32| a as f32),
         (["rn"], Type::F64, S32) => map1(rows, |a: i32| f64::from(a)),
-        (["rzi"], S32, Type::F32) => map1(rows, |a: f32| a as i32),
+        (["rn"], Type::F32, Type::U32) => map1(rows, |a: u32| a as f32),
+        (["rzi"], S32, Type::F32) => map1(rows, truncate),
+        (["rni"], S32, Type::F32) => map1(rows, |a: f32| truncate(a.round_ties_even())),
+        (["rzi"], S32, Type::F64) => {
+            map1(rows, |a: f64| if a.is_nan() { i32::MIN } else { a as i32 })
+        }
+        (["rzi"], Type::F32, Type::F32) => map1(rows, f32::trunc),
+        (["rmi"], Type::F32, Type::F32) => map1(rows, f32::floor),
+        (["rpi"], Type::F32, Type::F32) => map1(rows, f32::ceil),
+        (["rzi"], Type::F64, Type::F64) => map1(rows, f64::trunc),
+        (["rmi"], Type::F64, Type::F64) => map1(rows, f64::floor),
         (["rni"], Type::F32, Type::F32) => map1(rows, f32::round_ties_even),
         (["rni"], Type::F64, Type::F64) => map1(rows, f64::round_ties_even),
         _ => return None,
     })
+}
+
+/// What `as` gives, in a form that becomes vector code.
+#[inline(always)]
+fn truncate(value: f32) -> i32 {
+    let fits = value.abs() < -(i32::MIN as f32);
+    let limit = if value > 0.0 { i32::MAX } else { i32::from(value < 0.0) << 31 };
+    // SAFETY: what is converted is finite and in range.
+    let whole = unsafe { (if fits { value } else { 0.0 }).to_int_unchecked() };
+    if fits { whole } else { limit }
 }
 
 fn conversion(instruction: &Instruction, to: Type, from: Type) -> Scalar {

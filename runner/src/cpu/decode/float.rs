@@ -72,6 +72,20 @@ macro_rules! plain {
             "neg" => map1(decoder.rows(instruction, [ty; 2])?, |a: $float| -a),
             "abs" => map1(decoder.rows(instruction, [ty; 2])?, <$float>::abs),
             "sqrt" => map1(decoder.rows(instruction, [ty; 2])?, <$float>::sqrt),
+            "rcp" => map1(decoder.rows(instruction, [ty; 2])?, <$float>::recip),
+            "rsqrt" => map1(decoder.rows(instruction, [ty; 2])?, |a: $float| {
+                f64::from(a).sqrt().recip() as $float
+            }),
+            // Each prefers a number to NaN, and -0 is less than +0.
+            "min" | "max" if instruction.has("NaN") => return unsupported(),
+            "min" => map2(decoder.rows(instruction, [ty; 3])?, |a: $float, b: $float| {
+                let is_first = (a < b) | b.is_nan() | (a == b) & a.is_sign_negative();
+                if is_first { a } else { b }
+            }),
+            "max" => map2(decoder.rows(instruction, [ty; 3])?, |a: $float, b: $float| {
+                let is_first = (a > b) | b.is_nan() | (a == b) & a.is_sign_positive();
+                if is_first { a } else { b }
+            }),
             "copysign" => {
                 map2(decoder.rows(instruction, [ty; 3])?, |sign, size: $float| size.copysign(sign))
             }

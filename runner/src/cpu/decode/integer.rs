@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Decoder, type_of, unsupported};
-use crate::cpu::lanes::{Compute, Register, each_lane, map1, map2, map3};
+use crate::cpu::lanes::{Compute, Halves, Register, each_lane, map1, map2, map3};
 use crate::ptx::{Instruction, Type};
 
 /// The common instructions at one width, which run on all lanes at once.
@@ -80,6 +80,21 @@ impl<'a> Decoder<'a> {
             ["wide", "u32"] if instruction.opcode == "mul" => {
                 let rows = self.rows(instruction, [Type::U64, ty, ty])?;
                 Some(map2(rows, |a: u32, b: u32| u64::from(a) * u64::from(b)))
+            }
+            ["hi", "s32"] if instruction.opcode == "mul" => {
+                let high = |a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32;
+                Some(map2(self.rows(instruction, [ty; 3])?, high))
+            }
+            ["hi", "u32"] if instruction.opcode == "mul" => {
+                let high = |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32;
+                Some(map2(self.rows(instruction, [ty; 3])?, high))
+            }
+            ["hi", "s64"] if instruction.opcode == "mul" => {
+                let high = |a: i64, b: i64| ((i128::from(a) * i128::from(b)) >> 64) as i64;
+                Some(map2(self.rows(instruction, [ty; 3])?, high))
+            }
+            ["s64" | "u64"] if instruction.opcode == "add" => {
+                Some(map2(self.rows(instruction, [ty; 3])?, Halves::plus))
             }
             [_] | ["lo", _] if ty.is_wide() => common!(self, instruction, ty, u64, i64),
             [_] | ["lo", _] => common!(self, instruction, ty, u32, i32),

@@ -1,4 +1,4 @@
-//! From the PTX tree to a program for one launch.
+//! From the PTX tree to a program for one kernel.
 
 mod control;
 mod convert;
@@ -6,6 +6,8 @@ mod float;
 mod integer;
 mod layout;
 mod operands;
+mod pool;
+mod probes;
 mod transfer;
 mod uses;
 mod variables;
@@ -14,32 +16,34 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use self::operands::Scope;
+use self::pool::Pool;
 use self::uses::Uses;
-use super::lanes::{Compute, Register, Row};
-use super::memory::Global;
+use super::lanes::{Compute, POOL, Register, Row};
 use super::program::{
-    Flow, Function, Guard, Instruction, MAX_INSTRUCTIONS, Op, Pc, Preset, Program,
+    AddressSpace, Flow, Function, Guard, Instruction, MAX_INSTRUCTIONS, Op, Pc, Preset, Program,
 };
-use crate::launch::{Launch, Shape};
 use crate::ptx::{self, Location, Operand, Statement};
 
-/// Returns the program and its global memory, which starts with the launch's buffers.
-pub fn decode(module: &ptx::Module, launch: &mut Launch) -> Result<(Program, Vec<Global>)> {
-    let is_kernel = |function: &&ptx::Function| function.is_entry && function.name == launch.entry;
+/// `symbols` are the variables that buffers hold, with the buffers' indices.
+pub fn decode(module: &ptx::Module, entry: &str, symbols: &[(&str, usize)]) -> Result<Program> {
+    let is_kernel = |function: &&ptx::Function| function.is_entry && function.name == entry;
     let kernel = module.functions.iter().find(is_kernel);
-    let kernel = kernel.with_context(|| format!("the PTX has no kernel `{}`", launch.entry))?;
-    let mut shuffles = false;
+    let kernel = kernel.with_context(|| format!("the PTX has no kernel `{entry}`"))?;
+    let mut follows_values = module.is_probed;
     for function in &module.functions {
-        ptx::for_each_instruction(&function.body, &mut |it| shuffles |= it.opcode == "shfl");
+        ptx::for_each_instruction(&function.body, &mut |it| follows_values |= it.opcode == "shfl");
     }
     let mut decoder = Decoder {
-        shuffles,
+        follows_values,
+        pool: Pool::default(),
         uses: Uses::default(),
         flow: None,
         module,
-        shape: launch.shape,
-        program: Program::default(),
-        globals: Vec::new(),
+        program: Program {
+            rows: POOL.end,
+            warp_bits: if module.has_wide_warps { 6 } else { 5 },
+            ..Program::default()
+        },
         queue: vec![kernel],
         scopes: vec![Scope::default()],
         constants: FxHashMap::default(),
@@ -53,7 +57,7 @@ pub fn decode(module: &ptx::Module, launch: &mut Launch) -> Result<(Program, Vec
         guard: None,
         location: Location::default(),
     };
-    decoder.declare_launch(kernel, launch)?;
+    decoder.declare_module(kernel, symbols)?;
     let mut bodies = Vec::new();
     while let Some(&function) = decoder.queue.get(bodies.len()) {
         bodies.push(decoder.function(function)?);
@@ -63,15 +67,28 @@ pub fn decode(module: &ptx::Module, launch: &mut Launch) -> Result<(Program, Vec
         decoder.program.code.len() <= MAX_INSTRUCTIONS,
         "the kernel has more than {MAX_INSTRUCTIONS} instructions"
     );
-    Ok((decoder.program, decoder.globals))
+    let mut program = decoder.program;
+    let transfers = || {
+        program
+            .code
+            .iter()
+            .filter_map(|it| if let Op::Memory(it) = &it.op { Some(it) } else { None })
+    };
+    // Accesses are aligned, so none splits a unit of the size of the smallest.
+    let granules = [AddressSpace::Global, AddressSpace::Shared].map(|space| {
+        let own = transfers().filter(|it| [space, AddressSpace::Generic].contains(&it.space));
+        own.map(|it| it.bytes()).min().unwrap_or(16).trailing_zeros()
+    });
+    program.has_flags = transfers().any(|it| it.manner.observes());
+    [program.global_granule, program.shared_granule] = granules;
+    Ok(program)
 }
 
 struct Decoder<'a> {
     module: &'a ptx::Module<'a>,
-    shuffles: bool,
-    shape: Shape,
+    /// The module may make undefined values.
+    follows_values: bool,
     program: Program,
-    globals: Vec<Global>,
     /// The functions that the kernel needs, in the order of `Program::functions`.
     queue: Vec<&'a ptx::Function<'a>>,
     /// The module's comes first.
@@ -81,6 +98,7 @@ struct Decoder<'a> {
 
     function: Function,
     uses: Uses<'a>,
+    pool: Pool<'a>,
     /// Until the function is complete, a branch holds an index into `labels`.
     code: Vec<Instruction>,
     labels: Vec<Pc>,
@@ -97,7 +115,7 @@ struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     fn function(&mut self, function: &'a ptx::Function<'a>) -> Result<Vec<Instruction>> {
         let first_row = self.program.rows;
-        self.uses = Uses::of(&function.body);
+        (self.uses, self.pool) = (Uses::of(&function.body), Pool::of(&function.body));
         self.scopes.push(Scope::default());
         if !function.is_entry {
             self.function.parameters = self.declare_slots(&function.parameters)?;
@@ -145,6 +163,7 @@ impl<'a> Decoder<'a> {
                         let message = format!("`{}`: {error}", name.join("."));
                         anyhow!(ptx::Error { line: instruction.line, message })
                     })?;
+                    self.pool.end_instruction();
                 }
             }
         }
@@ -154,7 +173,7 @@ impl<'a> Decoder<'a> {
 
     fn instruction(&mut self, instruction: &'a ptx::Instruction<'a>) -> Result<()> {
         self.location = instruction.location;
-        self.flow = if self.shuffles { self.flow_of(instruction) } else { None };
+        self.flow = if self.follows_values { self.flow_of(instruction) } else { None };
         self.scratch_used = 0;
         self.guard = match instruction.guard {
             None => None,
@@ -175,9 +194,10 @@ impl<'a> Decoder<'a> {
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" => self.flow(instruction),
             "bar" | "barrier" => self.barrier(instruction),
             "shfl" | "vote" | "match" | "redux" => self.collective(instruction),
+            "probe" | "taint" | "watch" => self.probe(instruction),
             "activemask" => {
-                let result = self.result(operand(instruction, 0)?, ptx::Type::U32)?;
-                self.emit(Op::ActiveMask(result.row));
+                let result = self.result(operand(instruction, 0)?, self.mask_type())?;
+                self.emit(Op::ActiveMask(result));
                 Ok(())
             }
             "membar" | "fence" => {

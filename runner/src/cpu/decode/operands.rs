@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::{Decoder, operand};
-use crate::cpu::lanes::{Register, Row, each_lane, map1, map2};
+use crate::cpu::lanes::{Halves, Register, Row, each_lane, map1, map2};
 use crate::cpu::program::Preset;
 use crate::cpu::rounding::{Exact, Rounding};
 use crate::ptx::{Instruction, Operand, Type, Variable};
@@ -73,7 +73,10 @@ impl<'a> Decoder<'a> {
                 Some(&Symbol::UnusedShared(variable)) => Symbol::Shared(self.shared(variable)?),
                 Some(&symbol) => return Ok(symbol),
                 None => match scope.families.iter().find(|(prefix, _)| *prefix == family) {
-                    Some(&(_, wide)) => Symbol::Register(self.allocate(wide)),
+                    Some(&(_, wide)) => {
+                        let lent = self.pool.lend(name, wide);
+                        Symbol::Register(lent.unwrap_or_else(|| self.allocate(wide)))
+                    }
                     None => continue,
                 },
             };
@@ -89,14 +92,15 @@ impl<'a> Decoder<'a> {
         let preset = match name {
             "%tid" => Preset::ThreadIndex(axis),
             "%ctaid" => Preset::BlockIndex(axis),
-            "%ntid" => Preset::Constant(self.shape.block[axis]),
-            "%nctaid" => Preset::Constant(self.shape.grid[axis]),
+            "%ntid" => Preset::BlockSize(axis),
+            "%nctaid" => Preset::GridSize(axis),
             "%laneid" => Preset::Lane,
             "%warpid" => Preset::Warp,
-            "WARP_SZ" | "%nwarpid" => Preset::Constant(32),
+            "WARP_SZ" => Preset::Constant(self.program.warp_size() as u32),
+            "%nwarpid" => Preset::Constant(32),
             "%smid" | "%gridid" => Preset::Constant(0),
             "%nsmid" => Preset::Constant(1),
-            "%dynamic_smem_size" => Preset::Constant(self.shape.shared_bytes),
+            "%dynamic_smem_size" => Preset::DynamicSharedBytes,
             "%lanemask_lt" => Preset::LaneMask([true, false, false]),
             "%lanemask_le" => Preset::LaneMask([true, true, false]),
             "%lanemask_eq" => Preset::LaneMask([false, true, false]),
@@ -146,7 +150,7 @@ impl<'a> Decoder<'a> {
                 let (base, offset) = (self.named(name)?, self.constant(offset as u64));
                 ensure!(base.wide, "`{name}` is not an address");
                 let sum = self.scratch(true);
-                self.compute(map2([sum.row, base.row, offset.row], u64::wrapping_add));
+                self.compute(map2([sum.row, base.row, offset.row], Halves::plus));
                 sum
             }
             Operand::Not(name) => {
@@ -227,9 +231,12 @@ impl<'a> Decoder<'a> {
         let rows = [into.row, from.row];
         let unused = 32_u32.saturating_sub(ty.bits);
         self.compute(match (into.wide, ty.is_signed()) {
-            (true, _) if ty.is_wide() => map1(rows, |a: u64| a),
-            (true, true) => map1(rows, move |a: i32| i64::from(a << unused >> unused)),
-            (true, false) => map1(rows, move |a: u32| u64::from(a << unused >> unused)),
+            (true, _) if ty.is_wide() => map1(rows, |a: Halves| a),
+            (true, true) => map1(rows, move |a: i32| {
+                Halves((a << unused >> unused) as u32, (a << unused >> 31) as u32)
+            }),
+            (true, false) => map1(rows, move |a: u32| Halves(a << unused >> unused, 0)),
+            (false, _) if unused == 0 => map1(rows, |a: u32| a),
             (false, true) => map1(rows, move |a: i32| a << unused >> unused),
             (false, false) => map1(rows, move |a: u32| a << unused >> unused),
         });

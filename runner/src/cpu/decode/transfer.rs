@@ -8,8 +8,8 @@ use super::operands::Symbol;
 use super::{Decoder, operand, type_of, unsupported};
 use crate::cpu::finding::Access;
 use crate::cpu::lanes::{Register, Scalar};
-use crate::cpu::memory::{self, Window};
-use crate::cpu::program::{AddressSpace, Manner, Op, Scope, Strength, Transfer, Update};
+use crate::cpu::memory::{self, FIRST_STATIC, Window};
+use crate::cpu::program::{AddressSpace, Manner, Op, Preset, Scope, Strength, Transfer, Update};
 use crate::cpu::rounding::Exact;
 use crate::ptx::{Instruction, Operand, Type};
 
@@ -44,7 +44,7 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    /// The array and the offset of a load from the kernel's parameters, which are known by now.
+    /// The index and the offset of a load from the kernel's parameters, which is the same in all threads.
     fn parameter_offset(
         &mut self,
         instruction: &'a Instruction<'a>,
@@ -56,9 +56,11 @@ impl<'a> Decoder<'a> {
             && let Operand::Name(name) | Operand::Offset(name, _) = **address
             && let Symbol::Global(address) = self.lookup(name)?
             && let Some(Window::Global(index)) = Window::of_key(memory::key_of(address))
+            && let Some(index) = index.checked_sub(FIRST_STATIC)
+            && let Some(parameter) = self.program.parameters.get(index)
             && let Ok(offset) = u32::try_from(transfer.offset)
             && offset.is_multiple_of(transfer.bytes())
-            && offset.saturating_add(transfer.bytes()) <= self.globals[index].region.bytes
+            && offset.saturating_add(transfer.bytes()) <= parameter.bytes
         {
             return Ok(Some((index, offset as usize)));
         }
@@ -67,8 +69,11 @@ impl<'a> Decoder<'a> {
 
     fn load_parameter(&mut self, (index, start): (usize, usize), into: &[Register], ty: Type) {
         for (&register, offset) in into.iter().zip((start..).step_by(ty.bytes() as usize)) {
-            let bits = self.globals[index].storage.update(offset, ty.bytes(), |bits| bits);
-            let value = self.constant(bits);
+            let value = self.allocate(ty.is_wide());
+            for (row, offset) in value.rows().zip([offset, offset + 4]) {
+                let bytes = ty.bytes().min(4);
+                self.program.presets.push((row, Preset::Parameter { index, offset, bytes }));
+            }
             self.extend(register, value, ty);
         }
     }
@@ -84,9 +89,10 @@ impl<'a> Decoder<'a> {
             true => self.source(operand(instruction, address + 2)?, ty)?,
             false => first,
         };
-        let apply = combination(instruction, ty)?;
+        let (apply, adds) =
+            (combination(instruction, ty)?, instruction.has("add") && !ty.is_float());
         let mut transfer = self.transfer(instruction, Access::Atomic, address, &[result], ty)?;
-        transfer.update = Some(Update { operands: [first, second], apply });
+        transfer.update = Some(Update { operands: [first, second], apply, adds });
         self.emit_ordered(instruction, transfer);
         Ok(())
     }
@@ -132,8 +138,20 @@ impl<'a> Decoder<'a> {
         let (result, compares) = (self.uses.of_result(instruction), instruction.has("cas"));
         let replaces = compares || instruction.has("exch");
         let manner = Manner { access, strength, result, replaces, compares };
-        let part_bytes = ty.bytes().min(4);
-        Ok(Transfer { manner, space, base, offset, parts, part_bytes, update: None })
+        self.program.transfers.push(self.location);
+        Ok(Transfer {
+            number: self.program.transfers.len() - 1,
+            manner,
+            space,
+            base,
+            offset,
+            parts,
+            part_bytes: ty.bytes().min(4),
+            is_wide: ty.is_wide(),
+            update: None,
+            finds_unset: self.module.is_probed && !instruction.has("param"),
+            is_copy: instruction.has("copy"),
+        })
     }
 
     fn emit_ordered(&mut self, instruction: &Instruction, transfer: Transfer) {
@@ -186,6 +204,12 @@ pub fn combination(instruction: &Instruction, ty: Type) -> Result<Scalar> {
     };
     for modifier in &instruction.modifiers {
         return Ok(match *modifier {
+            "add" if ty == Type::F32 => Box::new(|[a, b, ..]| {
+                (f32::from_bits(a as u32) + f32::from_bits(b as u32)).to_bits().into()
+            }),
+            "add" if ty == Type::F64 => {
+                Box::new(|[a, b, ..]| (f64::from_bits(a) + f64::from_bits(b)).to_bits())
+            }
             "add" if ty.is_float() => {
                 Arithmetic::of(instruction, ty).lift(|[a, b, _]| Exact::sum(a, b))
             }

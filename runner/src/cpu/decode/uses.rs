@@ -20,8 +20,13 @@ impl<'a> Uses<'a> {
     pub fn of(body: &'a [Statement<'a>]) -> Uses<'a> {
         let (mut uses, mut pending) = (Uses::default(), Vec::new());
         let mut made_of: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+        let needed = needed_registers(body);
         crate::ptx::for_each_instruction(body, &mut |instruction| {
-            let (result, sources) = split(instruction);
+            let (result, sources) = (split(instruction).0, own_sources(instruction));
+            let mut results = result.into_iter().flat_map(names);
+            if !has_effect(instruction) && !results.any(|name| needed.contains(name)) {
+                return;
+            }
             uses.read.extend(sources.iter().flat_map(names));
             let values =
                 sources.iter().filter(|it| !matches!(it, Operand::Address(_))).flat_map(names);
@@ -59,7 +64,7 @@ impl<'a> Uses<'a> {
 impl<'a> Decoder<'a> {
     /// Shuffles and the accesses to memory look after their own operands.
     pub fn flow_of(&mut self, instruction: &'a Instruction<'a>) -> Option<Box<Flow>> {
-        let (Some(result), sources) = split(instruction) else { return None };
+        let (result, sources) = (split(instruction).0?, own_sources(instruction));
         let spread = match instruction.opcode {
             "shfl" => return None,
             "selp" => Spread::Select,
@@ -94,9 +99,47 @@ impl<'a> Decoder<'a> {
     }
 }
 
+/// Those that more than a probe depends on.
+fn needed_registers<'a>(body: &'a [Statement<'a>]) -> FxHashSet<&'a str> {
+    let (mut needed, mut pending) = (FxHashSet::default(), Vec::new());
+    let mut made_of: FxHashMap<&str, Vec<&str>> = FxHashMap::default();
+    crate::ptx::for_each_instruction(body, &mut |instruction| {
+        let sources = own_sources(instruction).iter().chain(&instruction.guard).flat_map(names);
+        if has_effect(instruction) {
+            return pending.extend(sources);
+        }
+        for name in split(instruction).0.into_iter().flat_map(names) {
+            made_of.entry(name).or_default().extend(sources.clone());
+        }
+    });
+    while let Some(name) = pending.pop() {
+        if needed.insert(name) {
+            pending.extend(made_of.remove(name).unwrap_or_default());
+        }
+    }
+    needed
+}
+
+fn has_effect(instruction: &Instruction) -> bool {
+    split(instruction).0.is_none() || ["atom", "call"].contains(&instruction.opcode)
+}
+
+/// What the kernel would read if it had no probes.
+fn own_sources<'a, 'b>(instruction: &'b Instruction<'a>) -> &'b [Operand<'a>] {
+    let sources = split(instruction).1;
+    match instruction.opcode {
+        "probe" | "watch" => &[],
+        "taint" => &sources[..sources.len().min(1)],
+        _ => sources,
+    }
+}
+
 /// The operand that an instruction writes, and those that it reads.
-fn split<'a, 'b>(instruction: &'b Instruction<'a>) -> (Option<&'b Operand<'a>>, &'b [Operand<'a>]) {
+pub fn split<'a, 'b>(
+    instruction: &'b Instruction<'a>,
+) -> (Option<&'b Operand<'a>>, &'b [Operand<'a>]) {
     let has_result = match instruction.opcode {
+        "probe" | "watch" => false,
         "st" | "red" | "bra" | "brx" | "nanosleep" | "prefetch" | "prefetchu" => false,
         "bar" | "barrier" => instruction.has("red"),
         "call" => matches!(instruction.operands.first(), Some(Operand::List(_))),
@@ -108,7 +151,7 @@ fn split<'a, 'b>(instruction: &'b Instruction<'a>) -> (Option<&'b Operand<'a>>, 
     }
 }
 
-fn names<'a>(operand: &Operand<'a>) -> SmallVec<[&'a str; 2]> {
+pub fn names<'a>(operand: &Operand<'a>) -> SmallVec<[&'a str; 2]> {
     match operand {
         Operand::Name(name) | Operand::Offset(name, _) | Operand::Not(name) => {
             SmallVec::from_elem(*name, 1)

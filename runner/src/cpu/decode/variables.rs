@@ -1,35 +1,37 @@
 //! Gives each variable its memory or its rows.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::Decoder;
 use super::operands::{Symbol, literal_bits};
 use crate::cpu::finding::Array;
-use crate::cpu::memory::{self, Global, Region, Storage, Window};
-use crate::cpu::program::Slot;
-use crate::launch::{Image, Launch, Parameter};
+use crate::cpu::memory::{self, FIRST_STATIC, Region, Window};
+use crate::cpu::program::{self, Slot};
+use crate::cpu::storage::Storage;
 use crate::ptx::{Function, Operand, Space, Variable};
 
 const MAX_STATIC_BYTES: u64 = 2 << 30;
-const MAX_SHARED_BYTES: u64 = 1 << 20;
 /// A GPU's limit for one thread.
 const MAX_LOCAL_BYTES: u64 = 512 << 10;
 
 impl<'a> Decoder<'a> {
-    /// Declares the buffers, the module's variables and the kernel's parameters.
-    pub fn declare_launch(&mut self, kernel: &'a Function<'a>, launch: &mut Launch) -> Result<()> {
-        let address_of = |buffer| Window::Global(buffer).address();
-        for (index, buffer) in launch.buffers.iter_mut().enumerate() {
-            buffer.contents.link(address_of);
-            let bytes = &buffer.contents.bytes;
-            self.add_global(Array::Buffer(index), bytes, bytes.len() as u64, buffer.may_change)?;
+    /// Declares the module's variables and the kernel's parameters.
+    pub fn declare_module(
+        &mut self,
+        kernel: &'a Function<'a>,
+        symbols: &[(&str, usize)],
+    ) -> Result<()> {
+        self.add_shared(Array::DynamicShared, 0)?;
+        for variable in &kernel.parameters {
+            let bytes = limited(variable, variable.bytes(), MAX_LOCAL_BYTES)?;
+            self.program
+                .parameters
+                .push(Region { array: Array::Symbol(variable.name.into()), bytes });
         }
-        let dynamic = self.add_shared(Array::DynamicShared, launch.shape.shared_bytes.into())?;
         let mut initialised = Vec::new();
         for variable in &self.module.variables {
-            let holds = |symbol: &Option<String>| symbol.as_deref() == Some(variable.name);
-            if let Some(buffer) = launch.buffers.iter().position(|buffer| holds(&buffer.symbol)) {
-                self.define(variable.name, Symbol::Global(address_of(buffer)));
+            if let Some(&(_, buffer)) = symbols.iter().find(|(name, _)| *name == variable.name) {
+                self.define(variable.name, Symbol::Global(Window::Global(buffer).address()));
             } else {
                 initialised.extend(self.reserve(variable)?.map(|index| (variable, index)));
             }
@@ -38,28 +40,11 @@ impl<'a> Decoder<'a> {
         for (variable, index) in initialised {
             self.initialise(variable, index)?;
         }
-
-        let (wanted, given) = (kernel.parameters.len(), launch.parameters.len());
-        ensure!(wanted == given, "the kernel has {wanted} parameters, but {given} are given");
         for (index, variable) in kernel.parameters.iter().enumerate() {
-            let mut image = match launch.parameters[index] {
-                Parameter::Value(ref image) => image.clone(),
-                // An offset that leads to a window of its own, so that overruns are seen.
-                Parameter::Shared(bytes) => {
-                    let address = self.add_shared(Array::Parameter(index), bytes.into())?;
-                    Image::plain((address - dynamic).to_le_bytes())
-                }
-            };
-            image.link(address_of);
-            let array = Array::Symbol(variable.name.into());
-            ensure!(
-                image.bytes.len() as u64 == variable.bytes(),
-                "the parameter `{}` takes {} bytes",
+            self.define(
                 variable.name,
-                variable.bytes()
+                Symbol::Global(Window::Global(FIRST_STATIC + index).address()),
             );
-            let index = self.add_global(array, &image.bytes, variable.bytes(), false)?;
-            self.define(variable.name, Symbol::Global(address_of(index)));
         }
         Ok(())
     }
@@ -113,8 +98,12 @@ impl<'a> Decoder<'a> {
             Space::Global | Space::Constant => {
                 let bytes = limited(variable, variable.bytes(), MAX_STATIC_BYTES)?;
                 let may_change = variable.space == Space::Global;
-                let index = self.add_global(array(), &[], bytes.into(), may_change)?;
-                self.define(variable.name, Symbol::Global(Window::Global(index).address()));
+                let (index, region) =
+                    (self.program.variables.len(), Region { array: array(), bytes });
+                let storage = Storage::new(&[], bytes as usize);
+                self.program.variables.push(program::Variable { region, storage, may_change });
+                let window = Window::Global(FIRST_STATIC + self.program.parameters.len() + index);
+                self.define(variable.name, Symbol::Global(window.address()));
                 return Ok(Some(index));
             }
         };
@@ -132,27 +121,12 @@ impl<'a> Decoder<'a> {
 
     fn add_shared(&mut self, array: Array, bytes: u64) -> Result<u32> {
         let index = self.program.shared.len();
-        ensure!(index < memory::MAX_SHARED_VARIABLES, "there are too many shared arrays");
-        ensure!(bytes <= MAX_SHARED_BYTES, "a shared array takes over {MAX_SHARED_BYTES} bytes");
-        self.program.shared.push(Region { array, bytes: bytes as u32 });
+        self.program.shared.push(Region::shared(index, array, bytes)?);
         Ok(shared_address(index))
     }
 
     fn define(&mut self, name: &'a str, symbol: Symbol<'a>) {
         self.scopes.last_mut().expect("the module's scope").names.insert(name, symbol);
-    }
-
-    fn add_global(
-        &mut self,
-        array: Array,
-        data: &[u8],
-        len: u64,
-        may_change: bool,
-    ) -> Result<usize> {
-        let bytes = len.try_into().ok().context("the CPU device takes arrays of under 4 GiB")?;
-        let storage = Storage::new(data, bytes as usize);
-        self.globals.push(Global { region: Region { array, bytes }, storage, may_change });
-        Ok(self.globals.len() - 1)
     }
 
     fn initialise(&mut self, variable: &'a Variable<'a>, index: usize) -> Result<()> {
@@ -166,7 +140,7 @@ impl<'a> Decoder<'a> {
         }
         ensure!(bytes.len() as u64 <= variable.bytes(), "`{}` has too many values", variable.name);
         if !bytes.is_empty() {
-            self.globals[index].storage = Storage::new(&bytes, variable.bytes() as usize);
+            self.program.variables[index].storage = Storage::new(&bytes, variable.bytes() as usize);
         }
         Ok(())
     }

@@ -18,8 +18,9 @@ impl Lowering<'_, '_> {
             return (place, Lanes::new());
         }
         let lanes = self.value(value);
-        let place = self.place(place);
+        let (span, place) = (self.program.exprs[place].span, self.place(place));
         self.store(&place, &lanes);
+        self.trace_assignment(span, &place);
         (place, lanes)
     }
 
@@ -38,7 +39,16 @@ impl Lowering<'_, '_> {
         let old = std::mem::replace(&mut self.current, outer.0);
         self.b.span = self.program.exprs[target].span;
         self.store(&place, &new);
+        self.trace_assignment(self.b.span, &place);
         (place, if postfix { old } else { new })
+    }
+
+    pub fn trace_assignment(&mut self, target: cuf_syntax::Span, place: &Place) {
+        if self.b.probes.trace
+            && let Some(data) = self.unit.data_type(place.ty)
+        {
+            self.b.trace_assignment(target, place.pointer, &data);
+        }
     }
 
     /// The `b` in what `a += b` computes.

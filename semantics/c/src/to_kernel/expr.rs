@@ -426,7 +426,10 @@ impl Lowering<'_, '_> {
             _ if may_fuse && self.program.forbids_fusion => {
                 self.b.binary_with(Mode::Rounded(Rounding::Nearest), op, left, right)
             }
-            Shape::Numbers(Scalar::Int | Scalar::Long, 1) => self.b.arithmetic(op, left, right),
+            Shape::Numbers(Scalar::Int | Scalar::Long, 1) => {
+                self.b.check_overflow(op, left, right);
+                self.b.arithmetic(op, left, right)
+            }
             _ => self.b.binary(op, left, right),
         }
     }

@@ -55,6 +55,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
         let shape = unit.shape(result);
         let returned = if shape.is_returned_in_memory() { Type::Void } else { shape.lanes().0 };
         let mut b = Builder::new(name, span, returned);
+        b.probes = module.probes;
         let result_pointer =
             shape.is_returned_in_memory().then(|| b.add_param("result", Type::Ptr, span));
         Lowering {
@@ -177,6 +178,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
             passing: Passing::Value,
             dimensions: Vec::new(),
             read_only: false,
+            write_only: false,
             no_alias: variable.is_restrict,
         };
         let passed = argument.data.scalar();

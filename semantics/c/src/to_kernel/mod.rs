@@ -74,8 +74,15 @@ pub fn unused_templates(db: &dyn Db, file: File) -> Vec<&hir::Name> {
     templates.map(|it| &it.1.name).filter(|it| !used.contains(&it.span)).collect()
 }
 
-pub fn lower(db: &dyn Db, file: File, kernels: &[KernelInfo], warp_size: WarpSize) -> Module {
-    let (mut unit, mut module) = (Unit::new(db, file), Module { warp_size, ..Module::default() });
+pub fn lower(
+    db: &dyn Db,
+    file: File,
+    kernels: &[KernelInfo],
+    warp_size: WarpSize,
+    probes: cuf_ir::Probes,
+) -> Module {
+    let (mut unit, mut module) =
+        (Unit::new(db, file), Module { warp_size, probes, ..Module::default() });
     let by_item: FxHashMap<_, _> =
         unit.program.kernels().map(|(id, it)| (it.identity.item(), id)).collect();
     for info in kernels {

@@ -19,6 +19,9 @@ impl Lowering<'_, '_> {
 
     fn unbounded_stmt(&mut self, id: StmtId) {
         let stmt = &self.program.stmts[id];
+        if !matches!(stmt.kind, StmtKind::Block(_) | StmtKind::Case(_) | StmtKind::Label(_)) {
+            self.b.trace_statement();
+        }
         match stmt.kind {
             StmtKind::Skipped { ref variables, .. } => {
                 let touched: Vec<Value> =
@@ -104,6 +107,7 @@ impl Lowering<'_, '_> {
         let place = self.storage(id);
         if let Some(initializer) = variable.initializer {
             self.extending(initializer, |this| this.initialize(&place, initializer));
+            self.trace_assignment(variable.name.span, &place);
         }
         if self.named_result != Some(id) {
             self.destroy_after_scope(&place);
@@ -111,6 +115,10 @@ impl Lowering<'_, '_> {
     }
 
     fn test(&mut self, condition: Option<ExprId>, then: Block, otherwise: Block) {
+        if let Some(condition) = condition.filter(|_| self.b.probes.trace) {
+            self.b.span = self.program.exprs[condition].span;
+            self.b.trace_statement();
+        }
         match condition {
             // Its temporaries end before either way is taken.
             Some(condition) if self.makes_temporaries(condition) => {

@@ -115,7 +115,7 @@ impl<'a> Lowerer<'a> {
 
     /// The shape of conforming arrays, with each extent a constant if it is one in any of them.
     pub(super) fn common_extents<'e>(
-        &self,
+        &mut self,
         shapes: impl IntoIterator<Item = &'e [Value]>,
     ) -> Vec<Value> {
         let mut common: Vec<Value> = Vec::new();
@@ -123,6 +123,7 @@ impl<'a> Lowerer<'a> {
             if common.is_empty() {
                 common = shape.to_vec();
             }
+            self.b.check_extents(&common, shape);
             for (known, &other) in common.iter_mut().zip(shape) {
                 if self.b.as_integer(*known).is_none() && self.b.as_integer(other).is_some() {
                     *known = other;

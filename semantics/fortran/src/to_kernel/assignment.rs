@@ -72,7 +72,9 @@ impl<'a> Lowerer<'a> {
             Binding::Direct(place) | Binding::Pointee(place, _) => place,
         };
         self.fill_with(&place, &operand, mask, |this, to, value| {
-            this.assign_components(to, value, ty)
+            this.assign_components(to, value, ty)?;
+            this.b.trace_assignment(this.body.span(target), to.base, &to.data);
+            Ok(())
         })
     }
 }

@@ -19,8 +19,8 @@ pub fn kernels(db: &dyn Db, file: File) -> Vec<KernelInfo> {
     all
 }
 
-pub fn lower(db: &dyn Db, file: File, kernels: &[KernelInfo]) -> Module {
-    super::lower_with(&Sema::new(db), file, kernels, Purpose::Code)
+pub fn lower(db: &dyn Db, file: File, kernels: &[KernelInfo], probes: cuf_ir::Probes) -> Module {
+    super::lower_with(&Sema::new(db), file, kernels, Purpose::Code, probes)
 }
 
 /// One kernel, with relative spans. A kernel loop has just the name of its procedure.
@@ -28,7 +28,13 @@ pub fn lower_item(db: &dyn Db, file: File, key: KernelKey) -> Option<(KernelInfo
     let sema = Sema::relative(db);
     let id = sema.unit_ref(file, UnitId(key.item));
     let info = of_unit(id.id, sema.unit(id), sema.spans(id)).find(|it| it.key == key)?;
-    let module = super::lower_with(&sema, file, std::slice::from_ref(&info), Purpose::Analysis);
+    let module = super::lower_with(
+        &sema,
+        file,
+        std::slice::from_ref(&info),
+        Purpose::Analysis,
+        Default::default(),
+    );
     Some((info, module))
 }
 

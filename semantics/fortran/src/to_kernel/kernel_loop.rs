@@ -317,6 +317,7 @@ impl<'a> Lowerer<'a> {
             passing,
             dimensions,
             read_only,
+            write_only: false,
             no_alias,
         });
 

@@ -87,6 +87,7 @@ impl Lowerer<'_> {
         self.b.fall_into(header);
         let index = self.b.get(counter);
         let stored = self.store(variable, &index.into());
+        self.b.trace_assignment(self.body.span(control.variable), variable.base, &variable.data);
         let goes_on = self.is_within(index, last, ascends);
         self.b.continue_if(goes_on, exit);
         let result = stored.and_then(|()| iteration(self));

@@ -71,6 +71,7 @@ fn lower_with<'a>(
     file: File,
     kernels: &[KernelInfo],
     purpose: Purpose,
+    probes: cuf_ir::Probes,
 ) -> Module {
     let body_of = |info: &KernelInfo| sema.body(sema.unit_ref(file, UnitId(info.key.item)));
     let Some(first) = kernels.first() else { return Module::default() };
@@ -82,7 +83,7 @@ fn lower_with<'a>(
         frame: Frame::default(),
         depth: 0,
         unrolled: 1,
-        module: Module::default(),
+        module: Module { probes, ..Module::default() },
         functions: FxHashMap::default(),
         pending: Vec::new(),
         globals: FxHashMap::default(),
@@ -195,6 +196,7 @@ impl<'a> Lowerer<'a> {
     fn begin(&mut self, body: Body<'a>, name: &str, span: Span) {
         (self.body, self.frame) = (body, Frame::default());
         self.b = Builder::new(name, span, Type::Void);
+        self.b.probes = self.module.probes;
     }
 
     fn finish(&mut self, function: FunctionId, result: Result<()>) {

@@ -522,6 +522,7 @@ impl<'a> Lowerer<'a> {
             return self.refuse("a vector subscript here");
         }
         let (zero, one) = (self.int(0), self.int(1));
+        self.check_section(place)?;
         let mut rebased = self.element(place, &vec![zero; place.rank()])?;
         rebased.name = place.name.clone();
         let mut gapless = place.part.is_none();
@@ -541,6 +542,19 @@ impl<'a> Lowerer<'a> {
             gapless &= count == axis.extent;
         }
         Ok(rebased)
+    }
+
+    /// A section's last element, since later subscripts are checked against the section alone.
+    fn check_section(&mut self, place: &Place) -> Result<()> {
+        let extents = if self.b.probes.checks { self.extents(place).ok() } else { None };
+        let Some(extents) = extents.filter(|it| !it.is_empty()) else { return Ok(()) };
+        let size = self.size_of(&extents, 1);
+        let last: Vec<Value> =
+            extents.iter().map(|&it| self.with(BinaryOp::Sub, it, 1.0)).collect();
+        let (is_empty, last) =
+            (self.test_with(Predicate::Eq, size, 0.0), self.element(place, &last)?);
+        self.b.check_element(is_empty, last.base);
+        Ok(())
     }
 
     /// Whether the elements of a whole array are adjacent.

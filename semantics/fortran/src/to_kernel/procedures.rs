@@ -95,6 +95,9 @@ impl<'a> Lowerer<'a> {
             passing,
             dimensions,
             read_only: symbol.intent == Some(Intent::In),
+            write_only: symbol.intent == Some(Intent::Out)
+                && !symbol.has(Attrs::POINTER)
+                && !matches!(self.data_of_symbol(id), Ok(DataType::Record(_))),
             no_alias: !symbol.has(Attrs::TARGET | Attrs::POINTER | Attrs::VOLATILE),
         }
     }

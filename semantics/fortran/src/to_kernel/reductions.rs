@@ -51,7 +51,7 @@ impl<'a> Lowerer<'a> {
             this.masked(mask, at, |this| {
                 let (term, so_far) = (term(this, at)?, this.load(&total)?);
                 let next = match op {
-                    BinaryOp::Add | BinaryOp::Mul => this.arithmetic(op, &so_far, &term)?,
+                    BinaryOp::Add | BinaryOp::Mul => this.checked_arithmetic(op, &so_far, &term)?,
                     _ => this.apply(op, this.number(&so_far)?, this.number(&term)?).into(),
                 };
                 if let Some((_, has_term)) = extreme {

@@ -41,6 +41,9 @@ impl<'a> Lowerer<'a> {
     fn statement(&mut self, id: StmtId) -> Result<()> {
         let body = self.body;
         self.account_for_statement(&body.unit[id].kind)?;
+        if !matches!(body.unit[id].kind, StmtKind::Decl(_) | StmtKind::Directive(_)) {
+            self.b.trace_statement();
+        }
         match &body.unit[id].kind {
             broken if body.is_broken(id) => self.broken_statement(broken)?,
             StmtKind::Decl(_) | StmtKind::Continue | StmtKind::Directive(_) => {}

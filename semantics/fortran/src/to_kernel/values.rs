@@ -181,10 +181,10 @@ impl Lowerer<'_> {
     ) -> Result<Scalar> {
         use hir::BinaryOp as Op;
         let predicate = match op {
-            Op::Add => return self.arithmetic(BinaryOp::Add, left, right),
-            Op::Subtract => return self.arithmetic(BinaryOp::Sub, left, right),
-            Op::Multiply => return self.arithmetic(BinaryOp::Mul, left, right),
-            Op::Divide => return self.arithmetic(BinaryOp::Div, left, right),
+            Op::Add => return self.checked_arithmetic(BinaryOp::Add, left, right),
+            Op::Subtract => return self.checked_arithmetic(BinaryOp::Sub, left, right),
+            Op::Multiply => return self.checked_arithmetic(BinaryOp::Mul, left, right),
+            Op::Divide => return self.checked_arithmetic(BinaryOp::Div, left, right),
             Op::Power => return self.power(left, right),
             Op::Concat => return self.refuse("a character expression"),
             Op::And => return self.bitwise(BinaryOp::And, left, right),
@@ -220,6 +220,19 @@ impl Lowerer<'_> {
             (a, b) = (self.truth(left)?, self.truth(right)?);
         }
         Ok(self.apply(op, a, b).into())
+    }
+
+    /// What the source itself computes, so that an overflow is its mistake.
+    pub(super) fn checked_arithmetic(
+        &mut self,
+        op: BinaryOp,
+        left: &Scalar,
+        right: &Scalar,
+    ) -> Result<Scalar> {
+        if let (&Scalar::Number(left), &Scalar::Number(right)) = (left, right) {
+            self.b.check_overflow(op, left, right);
+        }
+        self.arithmetic(op, left, right)
     }
 
     /// `+`, `-`, `*` or `/`.

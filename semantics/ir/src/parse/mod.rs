@@ -106,5 +106,14 @@ fn argument(param: &Param) -> Argument {
         ty => (DataType::Signed(ty), Passing::Value, Vec::new()),
     };
     let name = param.name.clone();
-    Argument { name, span: nowhere(), data, passing, dimensions, read_only: false, no_alias: false }
+    Argument {
+        name,
+        span: nowhere(),
+        data,
+        passing,
+        dimensions,
+        write_only: false,
+        read_only: false,
+        no_alias: false,
+    }
 }

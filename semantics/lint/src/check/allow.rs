@@ -38,7 +38,9 @@ pub(super) fn apply(db: &dyn Db, unit: File, diagnostics: &mut Vec<Diagnostic>) 
             .count()
             == 0
     });
-    for allow in by_file[&unit.id(db)].iter().filter(|allow| !allow.is_used) {
+    for allow in
+        by_file[&unit.id(db)].iter().filter(|allow| !allow.is_used && allow.code != OF_A_RUN)
+    {
         let message = match rules::CATALOG.find(allow.code) {
             // A rule that is not selected may not have run.
             Ok(rule) if !rules::is_selected(&workspace::options(db, unit).selection, rule) => {
@@ -53,6 +55,16 @@ pub(super) fn apply(db: &dyn Db, unit: File, diagnostics: &mut Vec<Diagnostic>) 
             message,
         ));
     }
+}
+
+/// The one finding of a run that a program may mean to have. No check can tell if it is needed.
+const OF_A_RUN: &str = "integer-overflow";
+
+/// Whether a comment silences a finding of a run.
+pub fn is_allowed_in_run(db: &dyn Db, language: Language, finding: &Diagnostic) -> bool {
+    let (Span { file, range }, code) = (finding.span, finding.rule.code);
+    let covers = |it: &Allow| it.code == code && it.statement.contains(&range.start().into());
+    code == OF_A_RUN && find_allows(workspace::text(db, db.file(file)), language).iter().any(covers)
 }
 
 fn find_allows(text: &str, language: Language) -> Vec<Allow<'_>> {

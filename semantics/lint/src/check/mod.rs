@@ -3,6 +3,7 @@
 mod allow;
 mod fixes;
 
+pub use self::allow::is_allowed_in_run;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 

@@ -1,14 +1,17 @@
-//! One warp: the interpreter's loop, and the paths on which its lanes diverge.
+//! 64 threads that run in step: the interpreter's loop, and the paths on which they diverge.
+//!
+//! Two narrow warps share a wave, which halves the cost of each instruction's dispatch. Only
+//! collective instructions, the memory model and the counters tell them apart.
 
 use std::sync::atomic::{Ordering::SeqCst, fence};
 
-use super::Grid;
 use super::block::{Block, Stop};
 use super::calls::Frame;
 use super::finding::{Fault, coordinates};
-use super::lanes::{LANES, Mask, Registers, Row, first_lane, lanes, vectorised};
-use super::memory::Storage;
+use super::grid::Grid;
+use super::lanes::{LANES, Mask, Register, Registers, Row, first_lane, lanes, vectorised};
 use super::program::{Op, Pc, Preset};
+use super::storage::Storage;
 use super::undefined::UndefinedRegisters;
 
 /// A loop that polls memory lets others run after this many turns, since it may wait for them.
@@ -22,17 +25,26 @@ pub struct Path {
     pub mask: Mask,
 }
 
-pub struct Warp {
-    pub number: usize,
+/// One local variable.
+#[derive(Default)]
+pub struct Local {
+    /// The copies of all lanes, one depth of recursion after another.
+    pub storage: Storage,
+    /// For each word, the lanes that have written it.
+    pub written: Vec<Mask>,
+}
+
+pub struct Wave {
+    /// The thread in its first lane.
+    pub first: usize,
     /// The lanes that the block fills, and those of them that have not ended.
     pub threads: Mask,
     pub live: Mask,
     pub registers: Registers,
     pub undefined: UndefinedRegisters,
     /// For a lane whose line of output goes on, the place of that line in the log.
-    pub open_lines: [Option<usize>; LANES],
-    /// For each local variable, the copies of all lanes, one depth of recursion after another.
-    pub locals: Vec<Storage>,
+    pub open_lines: Vec<Option<usize>>,
+    pub locals: Vec<Local>,
     pub stacks: [Vec<Frame>; LANES],
     /// By falling program counter.
     ready: Vec<Path>,
@@ -47,38 +59,53 @@ pub struct Warp {
     polled: bool,
 }
 
-impl Warp {
-    pub fn new(grid: &Grid, number: usize) -> Warp {
-        let mut registers = Registers::new(grid.program.rows);
-        let mut block_index_rows = Vec::new();
-        for &(row, preset) in &grid.program.presets {
-            if let Preset::BlockIndex(axis) = preset {
-                block_index_rows.push((row, axis));
-            }
-            *registers.row_mut(row) = std::array::from_fn(|lane| match preset {
-                Preset::Constant(value) => value,
-                Preset::ThreadIndex(axis) => {
-                    coordinates((number * LANES + lane) as u32, grid.shape.block)[axis]
-                }
-                Preset::BlockIndex(_) => 0,
-                Preset::Lane => lane as u32,
-                Preset::Warp => number as u32,
-                Preset::LaneMask(wanted) => {
-                    let masks = [(1 << lane) - 1, 1 << lane, !1 << lane];
-                    masks.into_iter().zip(wanted).map(|(mask, on)| mask * u32::from(on)).sum()
-                }
-            });
+impl Wave {
+    /// The waves that a block of this launch needs, made of those of an earlier launch if it can.
+    pub fn for_block<'w>(grid: &Grid, waves: &'w mut Vec<Wave>) -> &'w mut [Wave] {
+        let (program, threads) = (grid.program, grid.shape.threads_per_block() as usize);
+        // Where threads signal to each other, some races show only if one warp runs ahead.
+        let size =
+            if grid.options.check && program.has_flags { program.warp_size() } else { LANES };
+        let count = threads.div_ceil(size);
+        waves.extend((waves.len()..count).map(|_| Wave::new(grid)));
+        for (wave, start) in waves[..count].iter_mut().zip((0..).step_by(size)) {
+            wave.first = start - start % LANES;
+            wave.threads = Mask::MAX >> (LANES - size.min(threads - start)) << (start % LANES);
+            wave.prepare(grid);
         }
-        let filled = (grid.shape.threads_per_block() as usize - number * LANES).min(LANES);
-        Warp {
-            number,
-            threads: Mask::MAX >> (LANES - filled),
+        &mut waves[..count]
+    }
+
+    fn new(grid: &Grid) -> Wave {
+        let program = grid.program;
+        let mut registers = Registers::new(program.rows);
+        let mut block_index_rows = Vec::new();
+        for &(row, preset) in &program.presets {
+            let lane = |lane: usize| (lane % program.warp_size()) as u32;
+            *registers.row_mut(row) = match preset {
+                Preset::Constant(value) => [value; LANES],
+                Preset::Lane => std::array::from_fn(lane),
+                Preset::LaneMask(wanted) => std::array::from_fn(|it| {
+                    let own = 1_u32.unbounded_shl(lane(it));
+                    let masks = [own.wrapping_sub(1), own, !(own.wrapping_sub(1) | own)];
+                    masks.into_iter().zip(wanted).map(|(mask, on)| mask * u32::from(on)).sum()
+                }),
+                Preset::BlockIndex(axis) => {
+                    block_index_rows.push((row, axis));
+                    continue;
+                }
+                _ => continue,
+            };
+        }
+        Wave {
+            first: 0,
+            threads: 0,
             live: 0,
             registers,
             undefined: UndefinedRegisters::default(),
-            open_lines: [None; LANES],
-            locals: grid.program.locals.iter().map(|_| Storage::default()).collect(),
-            stacks: Default::default(),
+            open_lines: Vec::new(),
+            locals: program.locals.iter().map(|_| Local::default()).collect(),
+            stacks: std::array::from_fn(|_| Vec::new()),
             ready: Vec::new(),
             polling: Vec::new(),
             at_collective: Vec::new(),
@@ -87,6 +114,33 @@ impl Warp {
             jumps: 0,
             polls: 0,
             polled: false,
+        }
+    }
+
+    fn prepare(&mut self, grid: &Grid) {
+        let shape = grid.shape;
+        for &(row, preset) in &grid.program.presets {
+            *self.registers.row_mut(row) = match preset {
+                Preset::ThreadIndex(axis) => std::array::from_fn(|lane| {
+                    coordinates((self.first + lane) as u32, shape.block)[axis]
+                }),
+                Preset::Warp => {
+                    std::array::from_fn(|lane| grid.program.warp_of(self.first + lane) as u32)
+                }
+                Preset::BlockSize(axis) => [shape.block[axis]; LANES],
+                Preset::GridSize(axis) => [shape.grid[axis]; LANES],
+                Preset::DynamicSharedBytes => [shape.shared_bytes; LANES],
+                Preset::Parameter { index, offset, bytes } => {
+                    [grid.parameters[index].memory().load(offset, bytes); LANES]
+                }
+                _ => continue,
+            };
+        }
+        // An earlier launch may have been stopped.
+        for paths in
+            [&mut self.ready, &mut self.polling, &mut self.at_collective, &mut self.at_barrier]
+        {
+            paths.clear();
         }
     }
 
@@ -99,7 +153,8 @@ impl Warp {
             self.stacks.iter_mut().for_each(Vec::clear);
         }
         self.undefined.clear();
-        self.open_lines = [None; LANES];
+        self.open_lines.clear();
+        self.locals.iter_mut().for_each(|local| local.written.clear());
         self.live = self.threads;
         self.schedule(grid.program.functions[0].entry, self.threads);
     }
@@ -108,6 +163,7 @@ impl Warp {
         !self.polling.is_empty()
     }
 
+    #[inline(always)]
     pub fn schedule(&mut self, pc: Pc, mask: Mask) {
         if mask == 0 {
             return;
@@ -125,12 +181,16 @@ impl Warp {
             self.schedule(path.pc, path.mask);
         }
         loop {
-            if let Some(path) = self.ready.pop() {
-                vectorised(
-                    #[inline(always)]
-                    || self.follow(block, path),
-                )?;
-            } else if self.is_polling() || !self.release_collective(block) {
+            vectorised(
+                #[inline(always)]
+                || {
+                    while let Some(path) = self.ready.pop() {
+                        self.follow(block, path)?;
+                    }
+                    Ok(())
+                },
+            )?;
+            if self.is_polling() || !self.release_collective(block) {
                 return Ok(());
             }
         }
@@ -149,7 +209,7 @@ impl Warp {
                 Some(guard) => mask & self.registers.holds(guard.predicate),
             };
             if block.undefined.is_tracked {
-                self.track(block, pc, active);
+                self.track(block, pc, mask, active);
             }
             match &instruction.op {
                 _ if active == 0 => {}
@@ -159,14 +219,22 @@ impl Warp {
                     self.transfer(block, pc, transfer, active);
                 }
                 &Op::Branch(target) if active == mask && target > pc => pc = target - 1,
-                Op::ActiveMask(result) => self.registers.write(*result, active, &[active; LANES]),
+                Op::Probe(probe) => {
+                    let failing = active & !self.registers.holds(probe.condition);
+                    if failing != 0 {
+                        self.probe(block, pc, probe, failing);
+                    }
+                }
+                &Op::ActiveMask(result) => self.give_active_mask(block, result, active),
                 Op::Clock(result) => {
                     let now = block.grid.started.elapsed().as_nanos() as u64;
                     lanes(active).for_each(|lane| self.registers.set(*result, lane, now));
                 }
                 &Op::Fence(scope) => {
                     fence(SeqCst);
-                    block.order.pass_fence(self.number, scope);
+                    for warp in block.order.warps(self.first, active) {
+                        block.order.pass_fence(warp, scope);
+                    }
                 }
                 control => {
                     self.schedule(pc + 1, mask & !active);
@@ -179,8 +247,14 @@ impl Warp {
         Ok(())
     }
 
+    fn give_active_mask(&mut self, block: &Block, result: Register, active: Mask) {
+        for (first, mask) in block.grid.program.warps_in(active) {
+            lanes(mask).for_each(|lane| self.registers.set(result, lane, mask >> first));
+        }
+    }
+
     fn steer(&mut self, block: &mut Block, op: &Op, path: Path) -> Result<(), Stop> {
-        let thread = block.thread(self.number, first_lane(path.mask));
+        let thread = block.thread(self.first + first_lane(path.mask));
         self.jumps = self.jumps.wrapping_add(1);
         if self.jumps.is_multiple_of(JUMPS_PER_TIME_CHECK) {
             block.check_time(path.pc, thread)?;

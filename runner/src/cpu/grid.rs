@@ -1,0 +1,210 @@
+//! One launch: its memory, and the host threads that run its blocks.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use super::block::{Block, Log};
+use super::counters::Counters;
+use super::finding::{Array, Fault, Finding};
+use super::heap::Demand;
+use super::memory::{self, FIRST_STATIC, Region, Window};
+use super::order::Releases;
+use super::program::Program;
+use super::races::{History, MAX_HISTORY_BYTES};
+use super::storage::{Memory, Storage};
+use super::wave::Wave;
+use super::{Borrowed, Options, Outcome, address_of};
+use crate::MAX_PRINTED_BYTES;
+use crate::launch::{Image, Parameter, Shape};
+
+/// An array in global memory.
+pub struct Global {
+    pub region: Region,
+    pub memory: Memory,
+    /// If threads can race on it, and that is looked for.
+    pub history: Option<History>,
+    pub is_unset: bool,
+}
+
+/// What the blocks of a launch share.
+pub struct Grid<'a> {
+    pub program: &'a Program,
+    pub shape: Shape,
+    pub options: Options,
+    pub finds_poison: bool,
+    buffers: Vec<Global>,
+    /// The kernel's parameters, and then the module's own variables.
+    statics: Vec<Global>,
+    pub parameters: Vec<Storage>,
+    /// The program's arrays, and then those of `__local` parameters.
+    pub shared: Vec<Region>,
+    pub history_bytes: AtomicUsize,
+    pub releases: Releases,
+    pub heap_demand: Demand,
+    pub printed_bytes: AtomicUsize,
+    next_block: AtomicU64,
+    pub started: Instant,
+    pub stopped: AtomicBool,
+}
+
+impl<'a> Grid<'a> {
+    /// # Safety
+    ///
+    /// As for [`Kernel::launch`](super::Kernel::launch).
+    pub unsafe fn new(
+        program: &'a Program,
+        shape: Shape,
+        parameters: &[Parameter],
+        borrowed: &[Borrowed],
+        options: Options,
+    ) -> Result<Self> {
+        let global = |region: Region, memory, may_change| {
+            let cells = region.bytes as usize >> program.global_granule;
+            let history = (options.check && may_change).then(|| History::new(cells));
+            Global { region, memory, history, is_unset: false }
+        };
+        ensure!(borrowed.len() < FIRST_STATIC, "the launch has too many arrays");
+        let mut buffers = Vec::with_capacity(borrowed.len());
+        for (index, buffer) in borrowed.iter().enumerate() {
+            let bytes = buffer.bytes.try_into().ok();
+            let bytes = bytes.context("the CPU device takes arrays of under 4 GiB")?;
+            // SAFETY: the caller's promise.
+            let memory = unsafe { Memory::new(buffer.start, buffer.bytes) };
+            let region = Region { array: Array::Buffer(index), bytes };
+            let has_history = buffer.may_change || buffer.is_unset;
+            buffers
+                .push(Global { is_unset: buffer.is_unset, ..global(region, memory, has_history) });
+        }
+        let (parameters, shared) = bind(program, shape, parameters)?;
+        let passed = program.parameters.iter().zip(&parameters);
+        let passed =
+            passed.map(|(region, storage)| global(region.clone(), storage.memory(), false));
+        let own = program.variables.iter();
+        let own = own.map(|it| global(it.region.clone(), it.storage.memory(), it.may_change));
+        Ok(Grid {
+            program,
+            shape,
+            options,
+            finds_poison: options.check && options.poison,
+            buffers,
+            statics: passed.chain(own).collect(),
+            parameters,
+            shared,
+            history_bytes: AtomicUsize::new(0),
+            releases: Releases::default(),
+            heap_demand: Demand::default(),
+            printed_bytes: AtomicUsize::new(0),
+            next_block: AtomicU64::new(0),
+            started: Instant::now(),
+            stopped: AtomicBool::new(false),
+        })
+    }
+
+    #[inline(always)]
+    pub fn global(&self, index: usize) -> Option<&Global> {
+        match index.checked_sub(FIRST_STATIC) {
+            None => self.buffers.get(index),
+            Some(index) => self.statics.get(index),
+        }
+    }
+
+    /// The calling thread starts alone, and asks for help once the launch proves long enough.
+    pub fn run(&self, idle: &Mutex<Vec<Vec<Wave>>>) -> Outcome {
+        let logs = Mutex::new(Vec::new());
+        let work = |recruit: Option<&dyn Fn()>| {
+            let mut waves = idle.lock().unwrap().pop().unwrap_or_default();
+            let log = self.work(&mut waves, recruit);
+            idle.lock().unwrap().push(waves);
+            logs.lock().unwrap().push(log);
+        };
+        if self.shape.blocks() == 1 {
+            work(None);
+        } else {
+            rayon::in_place_scope(|scope| {
+                work(Some(&|| {
+                    let left = self.shape.blocks().saturating_sub(self.next_block.load(Relaxed));
+                    for _ in 0..left.min(rayon::current_num_threads() as u64 - 1) {
+                        scope.spawn(|_| work(None));
+                    }
+                }));
+            });
+        }
+        Outcome { elapsed: self.started.elapsed(), ..self.merge(logs.into_inner().unwrap()) }
+    }
+
+    /// Runs blocks, in rising order, until none is left.
+    fn work(&self, waves: &mut Vec<Wave>, recruit: Option<&dyn Fn()>) -> Log {
+        let mut block = Block::new(self, recruit);
+        let waves = Wave::for_block(self, waves);
+        loop {
+            let index = self.next_block.fetch_add(1, Relaxed);
+            if index >= self.shape.blocks() || block.run(index as u32, waves).is_err() {
+                return block.log;
+            }
+        }
+    }
+
+    fn merge(&self, logs: Vec<Log>) -> Outcome {
+        let (mut outcome, code) = (Outcome::default(), &self.program.code);
+        let mut printed = Vec::new();
+        for log in logs {
+            outcome.findings.extend(log.findings);
+            outcome.trace.extend(log.trace);
+            outcome.trace_is_cut |= log.trace_is_cut;
+            printed.extend(log.printed);
+            for (array, end) in log.reach {
+                let reach = outcome.reach.entry(array).or_default();
+                *reach = end.max(*reach);
+            }
+            for (&location, counters) in self.program.transfers.iter().zip(log.counters) {
+                if counters != Counters::default() {
+                    *outcome.counters.entry(location).or_default() += counters;
+                }
+            }
+        }
+        let limit = self.options.heap_bytes;
+        if let Some((needed, thread, pc)) = self.heap_demand.peak().filter(|it| it.0 > limit) {
+            let fault = Fault::HeapTooSmall { needed, limit };
+            outcome.findings.push(Finding { location: code[pc].location, thread, fault });
+        }
+        outcome.findings.sort_by_key(|finding| finding.thread);
+        printed.sort_by_key(|(block, _)| *block);
+        outcome.printed = printed.into_iter().map(|(_, text)| text).collect();
+        outcome.printed_too_much = self.printed_bytes.load(Relaxed) > MAX_PRINTED_BYTES;
+        outcome.history_full = self.history_bytes.load(Relaxed) >= MAX_HISTORY_BYTES;
+        outcome
+    }
+}
+
+/// The bytes of each parameter, and the launch's shared arrays.
+fn bind(
+    program: &Program,
+    shape: Shape,
+    parameters: &[Parameter],
+) -> Result<(Vec<Storage>, Vec<Region>)> {
+    let (wanted, given) = (program.parameters.len(), parameters.len());
+    ensure!(wanted == given, "the kernel has {wanted} parameters, but {given} are given");
+    let mut shared = program.shared.clone();
+    shared[0] = Region::shared(0, Array::DynamicShared, shape.shared_bytes.into())?;
+    let mut values = Vec::with_capacity(given);
+    for (index, (parameter, region)) in parameters.iter().zip(&program.parameters).enumerate() {
+        let mut image = match *parameter {
+            Parameter::Value(ref image) => image.clone(),
+            // An offset that leads to a window of its own, so that overruns are seen.
+            Parameter::Shared(bytes) => {
+                let [own, dynamic] = [shared.len(), 0]
+                    .map(|index| memory::generic_to_shared(Window::Shared(index).address()));
+                shared.push(Region::shared(shared.len(), Array::Parameter(index), bytes.into())?);
+                Image::plain((own - dynamic).to_le_bytes())
+            }
+        };
+        image.link(address_of);
+        let bytes = region.bytes as usize;
+        ensure!(image.bytes.len() == bytes, "parameter {} takes {bytes} bytes", index + 1);
+        values.push(Storage::new(&image.bytes, bytes));
+    }
+    Ok((values, shared))
+}
