@@ -5,10 +5,12 @@ use cuf_syntax::{Language, Source, SourceForm, fortran};
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for (name, form) in [("a.cuf", SourceForm::Free), ("a.f", SourceForm::Fixed)] {
         cuf_fuzz::on_deep_stack(|| {
-            assert!(
-                fortran::parse(&Source::standalone(text, Language::Fortran(form))).root().text()
-                    == text
-            );
+            let parse = fortran::parse(&Source::standalone(text, Language::Fortran(form)));
+            assert!(parse.root().text() == text);
+            for change in fortran::format::format(text, &parse, Default::default()) {
+                let without_blanks = |it: &str| it.replace([' ', '\t'], "");
+                assert_eq!(without_blanks(&text[change.range]), without_blanks(&change.text));
+            }
         });
         cuf_fuzz::check(name, text);
     }

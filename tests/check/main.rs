@@ -5,6 +5,7 @@ mod compile_commands;
 mod fix_safety;
 mod fixes;
 mod formats;
+mod formatter;
 mod hostile_input;
 #[cfg(unix)]
 mod links;
@@ -23,6 +24,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
+
+const CUF_CHECK: &str = env!("CARGO_BIN_EXE_cuf-check");
 
 const TYPO: &str = "\
 subroutine bump(first)
@@ -79,7 +82,11 @@ impl Project {
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cuf-check"));
+        self.command_for(CUF_CHECK, arguments)
+    }
+
+    fn command_for(&self, program: &str, arguments: &str) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments.split_whitespace()).current_dir(&self.folder);
         command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -91,7 +98,11 @@ impl Project {
     }
 
     fn run_with_input(&self, arguments: &str, input: &str) -> Run {
-        let mut child = self.command(arguments).spawn().unwrap();
+        self.run_program(CUF_CHECK, arguments, input)
+    }
+
+    fn run_program(&self, program: &str, arguments: &str, input: &str) -> Run {
+        let mut child = self.command_for(program, arguments).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
         Run::of(child.wait_with_output().unwrap())
     }

@@ -5,6 +5,7 @@ mod clients;
 mod commands;
 mod diagnostics;
 mod files;
+mod formatting;
 mod protocol;
 mod stress;
 

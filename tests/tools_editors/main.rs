@@ -1,8 +1,14 @@
-//! Drives headless Neovim and real VS Code against the built server.
+//! Drives headless Neovim, real VS Code and clang-format with the built server.
+
+#[allow(dead_code)]
+#[path = "../lsp/client.rs"]
+mod client;
 
 use std::env;
 use std::path::Path;
 use std::process::Command;
+
+use serde_json::json;
 
 fn built_commands() -> &'static Path {
     Path::new(env!("CARGO_BIN_EXE_cuf-ls")).parent().unwrap()
@@ -33,4 +39,19 @@ fn vs_code() {
     };
     succeeds(npm("package").arg(built_commands()));
     succeeds(&mut npm("test"));
+}
+
+#[test]
+fn the_c_family_goes_to_clang_format() {
+    let source = "__global__ void k() {}\nvoid f() { k<<<1,2>>>( ); }";
+    let files = [("k.hip", source), (".clang-format", "BasedOnStyle: LLVM")];
+    let mut editor = client::Client::start(&files);
+    editor.open("k.hip");
+    let mut params = editor.document("k.hip");
+    params["options"] = json!({"tabSize": 8, "insertSpaces": true});
+    let range = json!({"start": client::position((1, 0)), "end": client::position((1, 27))});
+    assert_eq!(
+        editor.request("textDocument/formatting", params),
+        json!([{"range": range, "newText": "void f() { k<<<1, 2>>>(); }"}])
+    );
 }

@@ -1,9 +1,11 @@
 //! The command lines. Results go to standard output; progress and logs go to standard error.
 
 pub mod check;
+pub mod format;
 pub mod ls;
 pub mod ptx;
 mod report;
+mod rewrite;
 pub mod run;
 mod shared;
 mod unsaved;
@@ -12,7 +14,7 @@ use std::io;
 use std::process::ExitCode;
 
 /// How a command ended, if it did its job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Outcome {
     Clean = 0,
     Findings = 1,

@@ -46,6 +46,28 @@ impl SharedArgs {
         Ok((db, files))
     }
 
+    /// The files of a command that takes paths, or standard input with the name to give it.
+    pub fn open_inputs(
+        &self,
+        paths: &[PathBuf],
+        stdin: Option<(&Path, &[u8])>,
+    ) -> anyhow::Result<(Database, Vec<File>)> {
+        let names_stdin = |path: &PathBuf| path.as_os_str() == "-";
+        match stdin {
+            Some((name, text)) if paths.iter().all(|path| names_stdin(path) || path == name) => {
+                let (db, file) = self.open(name, Some(text))?;
+                let is_excluded = !workspace::project(&db, file).contains(&db, file);
+                Ok((db, if is_excluded { Vec::new() } else { vec![file] }))
+            }
+            Some(_) => bail!("--stdin-filename reads standard input, so it takes no other paths"),
+            None if paths.iter().any(names_stdin) => {
+                bail!("give --stdin-filename, whose extension tells the language")
+            }
+            None if paths.is_empty() => self.open_all(&[".".into()]),
+            None => self.open_all(paths),
+        }
+    }
+
     /// Loads the project around one file. With `text`, the file need not be on disk.
     pub fn open(&self, path: &Path, text: Option<&[u8]>) -> anyhow::Result<(Database, File)> {
         if text.is_none()

@@ -9,6 +9,7 @@ pub mod calls;
 mod code;
 pub mod completion;
 mod doc_comment;
+pub mod formatting;
 mod fortran;
 mod frontend;
 pub mod highlighting;

@@ -9,6 +9,7 @@ mod commands;
 mod diagnostics;
 mod disk;
 mod documents;
+mod formatting;
 mod indexing;
 mod kinds;
 mod launch;

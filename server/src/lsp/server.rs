@@ -18,7 +18,7 @@ use super::session::Session;
 use super::settings::{self, UserSettings};
 use super::snapshot::Snapshot;
 use super::state::State;
-use super::{Flags, diagnostics, indexing, requests, to_proto};
+use super::{Flags, diagnostics, formatting, indexing, requests, to_proto};
 use crate::ide::{self, Cursor, navigation};
 
 pub(super) struct Server {
@@ -105,6 +105,21 @@ impl Server {
             answer(s, s.cursor(file, place.position))
         });
         answered.await.map(Option::flatten)
+    }
+
+    /// A refusal is a message and no error, so that formatting on save never stands in the way.
+    async fn format(&self, uri: Url, range: Option<Range>) -> Result<Option<Vec<TextEdit>>> {
+        let planned = self.in_file(uri, move |s, file| formatting::plan(s, file, range));
+        let Some(plan) = planned.await? else { return Ok(None) };
+        match plan.carry_out().await {
+            Ok(edits) => Ok(Some(edits)),
+            Err(reason) => {
+                self.client
+                    .show_message(MessageType::INFO, format!("Not formatted: {reason}"))
+                    .await;
+                Ok(None)
+            }
+        }
     }
 
     /// As [`Server::at`], for an answer that searches the workspace for the name there. It goes
@@ -417,6 +432,27 @@ impl LanguageServer for Server {
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         self.in_file(params.text_document.uri, move |s, file| {
             requests::inlay_hints(s, file, params.range)
+        })
+        .await
+    }
+
+    async fn formatting(&self, params: DocumentFormattingParams) -> Result<Option<Vec<TextEdit>>> {
+        self.format(params.text_document.uri, None).await
+    }
+
+    async fn range_formatting(
+        &self,
+        params: DocumentRangeFormattingParams,
+    ) -> Result<Option<Vec<TextEdit>>> {
+        self.format(params.text_document.uri, Some(params.range)).await
+    }
+
+    async fn on_type_formatting(
+        &self,
+        params: DocumentOnTypeFormattingParams,
+    ) -> Result<Option<Vec<TextEdit>>> {
+        self.at(params.text_document_position, |s, at| {
+            Some(formatting::text_edits(s, ide::formatting::line_above(&s.db, at)))
         })
         .await
     }

@@ -9,6 +9,7 @@ mod census;
 pub mod directives;
 mod externals;
 mod form;
+pub mod format;
 mod grammar;
 mod kind;
 mod nesting;

@@ -41,7 +41,7 @@ pub(super) fn end_keyword(group: SyntaxKind) -> &'static str {
     END_KEYWORDS.iter().find(|it| it.0 == group).map_or("end", |it| it.1)
 }
 
-fn group_opened_by(statement: SyntaxKind) -> Option<SyntaxKind> {
+pub(super) fn group_opened_by(statement: SyntaxKind) -> Option<SyntaxKind> {
     Some(match statement {
         PROGRAM_STMT => PROGRAM,
         MODULE_STMT => MODULE,
@@ -84,6 +84,17 @@ pub(super) struct Context {
 }
 
 impl Context {
+    /// With no error and no indentation to go by.
+    pub(super) fn inside(group: SyntaxKind, expects_procedure: bool) -> Context {
+        Context {
+            group,
+            expects_procedure,
+            is_excused: false,
+            inner_column: None,
+            reads_indentation: false,
+        }
+    }
+
     pub(super) fn may_list_procedures(self) -> bool {
         self.group == INTERFACE || self.is_excused && !self.expects_procedure
     }

@@ -75,6 +75,11 @@ impl Segment {
 }
 
 impl Expanded {
+    /// A text that no preprocessor has read.
+    pub(crate) fn verbatim(text: Arc<str>) -> Expanded {
+        Output::new(FileId(0), text).finish(Preprocessed::default(), Vec::new())
+    }
+
     /// Where a range of the expanded text was typed. An empty range goes with the text before it.
     pub fn span(&self, range: TextRange) -> Span {
         let last = self.segment_ending(range.end());

@@ -31,6 +31,8 @@ pub(crate) struct Sentinels {
 }
 
 impl Sentinels {
+    pub(crate) const ALL: Sentinels = Sentinels { cuda: true, openacc: true, openmp: true };
+
     pub(crate) fn new(source: &Source<'_>) -> Sentinels {
         let defined = |name: &str| source.defines.iter().any(|(it, _)| it == name);
         Sentinels {

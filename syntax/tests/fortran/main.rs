@@ -1,6 +1,7 @@
 //! The Fortran parser, from outside.
 
 mod directives;
+mod formatting;
 mod mangling;
 mod recovery;
 

@@ -2,7 +2,7 @@
 
 use crate::{VALID, parse};
 
-const PIECES: &[&str] = &[
+pub(crate) const PIECES: &[&str] = &[
     "\n",
     "&",
     "&\n",

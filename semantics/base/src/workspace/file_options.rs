@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use cuf_syntax::fortran::format::Style;
 use cuf_syntax::{Language, SourceForm};
 
 use super::settings::macro_name;
@@ -24,6 +25,7 @@ pub struct Options {
     pub gpu_memory: GpuMemory,
     pub target: Target,
     pub selection: Selection,
+    pub style: Style,
 }
 
 #[salsa::tracked]
@@ -72,6 +74,7 @@ pub fn options(db: &dyn Db, file: File) -> Options {
         cl_std: settings.cl_std.unwrap_or_default(),
         gpu_memory: settings.gpu_memory.unwrap_or_default(),
         target,
+        style: settings.format.style(),
         selection: Selection { select, ignore: settings.ignore },
     }
 }

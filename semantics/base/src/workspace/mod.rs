@@ -8,6 +8,7 @@ mod database;
 mod excerpts;
 mod file_options;
 mod files;
+mod format_settings;
 mod includes;
 mod members;
 mod outputs;
@@ -31,6 +32,7 @@ pub use file_options::{
 pub use files::{
     File, MAX_FILE_BYTES, ReadError, bundled_file, decode, line_index, read, read_error, text,
 };
+pub use format_settings::FormatSettings;
 pub use includes::{
     included_bytes, included_files, read_ahead, take_parsed, units_of, with_source,
 };

@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use cuf_syntax::SourceForm;
 use serde::{Deserialize, Deserializer};
 
-use super::paths;
+use super::{FormatSettings, paths};
 
 /// Each field is both a flag and the key of that name in `cuf.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Args, Deserialize)]
@@ -61,6 +61,8 @@ pub struct Settings {
     pub select: Vec<String>,
     #[arg(skip)]
     pub ignore: Vec<String>,
+    #[arg(skip)]
+    pub format: FormatSettings,
     /// The output leaves out the hints that are not selected, so they need not be looked for.
     #[arg(skip)]
     #[serde(skip)]
@@ -95,6 +97,7 @@ impl Settings {
         }
         self.ignore.extend_from_slice(&stronger.ignore);
         self.hides_hints |= stronger.hides_hints;
+        self.format.overlay(&stronger.format);
         macro_rules! replace_if_set {
             ($($field:ident),*) => {$(
                 if stronger.$field.is_some() {

@@ -13,7 +13,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow};
 use clap::{CommandFactory, Parser};
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::rules::common::INTERNAL_ERROR;
@@ -103,28 +103,13 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
     args.shared.settings.ignore = args.ignore.iter().map(|code| code.trim().to_owned()).collect();
     args.shared.settings.hides_hints = args.output_format.is_text() && !args.fix && !args.diff;
     let stdin = args.stdin_filename.is_some().then(read_stdin).transpose()?;
-    let (mut db, files) = open(&args, stdin.as_deref())?;
+    let (mut db, files) = args
+        .shared
+        .open_inputs(&args.paths, args.stdin_filename.as_deref().zip(stdin.as_deref()))?;
     let outcome = check(&args, &mut db, &files, stdin)?;
     // Freeing every memo would only delay the exit.
     std::mem::forget(db);
     Ok(if args.exit_zero && outcome == Outcome::Findings { Outcome::Clean } else { outcome })
-}
-
-fn open(args: &Args, stdin: Option<&[u8]>) -> anyhow::Result<(Database, Vec<File>)> {
-    let names_stdin = |path: &PathBuf| path.as_os_str() == "-";
-    match &args.stdin_filename {
-        Some(name) if args.paths.iter().all(|path| names_stdin(path) || path == name) => {
-            let (db, file) = args.shared.open(name, stdin)?;
-            let is_excluded = !workspace::project(&db, file).contains(&db, file);
-            Ok((db, if is_excluded { Vec::new() } else { vec![file] }))
-        }
-        Some(_) => bail!("--stdin-filename checks standard input, so it takes no other paths"),
-        None if args.paths.iter().any(names_stdin) => {
-            bail!("give --stdin-filename, whose extension tells the language")
-        }
-        None if args.paths.is_empty() => args.shared.open_all(&[".".into()]),
-        None => args.shared.open_all(&args.paths),
-    }
 }
 
 fn check(

@@ -6,7 +6,7 @@ use cuf_base::workspace::paths;
 
 use super::draft::Draft;
 
-pub(super) fn unified(path: &Path, draft: &Draft) -> Vec<u8> {
+pub(in crate::cli) fn unified(path: &Path, draft: &Draft) -> Vec<u8> {
     // To `patch`, a carriage return alone ends no line.
     let [old, new] = [&draft.original, &draft.fixed]
         .map(|bytes| bytes.split_inclusive(|&it| it == b'\n').collect::<Vec<_>>());

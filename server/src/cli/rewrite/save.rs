@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 use super::draft::Draft;
 
 /// Fails if the file may not be written, or is no longer what was checked.
-pub(super) fn check(path: &Path, draft: &Draft) -> io::Result<()> {
+pub(in crate::cli) fn check(path: &Path, draft: &Draft) -> io::Result<()> {
     open(path, draft).map(drop)
 }
 
@@ -25,7 +25,7 @@ fn open(path: &Path, draft: &Draft) -> io::Result<Option<File>> {
     }
 }
 
-pub(super) fn save(path: &Path, draft: &Draft) -> io::Result<()> {
+pub(in crate::cli) fn save(path: &Path, draft: &Draft) -> io::Result<()> {
     let path = fs::canonicalize(path)?;
     let folder = path.parent().unwrap_or(&path);
     // The slow writes come before the last look at the file.

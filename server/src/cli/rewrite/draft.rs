@@ -1,4 +1,4 @@
-//! Applies fixes to the bytes of files, so that all else in them stays as it was.
+//! Applies edits to the bytes of a file, so that all else in it stays as it was.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use cuf_base::diagnostic::Edit;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
-pub(super) struct Draft {
+pub(in crate::cli) struct Draft {
     pub original: Vec<u8>,
     pub fixed: Vec<u8>,
 }

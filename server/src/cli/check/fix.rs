@@ -1,22 +1,18 @@
 //! Chooses fixes, tries them in memory, and keeps those that do what they claim.
 
-mod diff;
-mod draft;
-mod save;
-
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use cuf_base::edits::Compatible;
-use cuf_base::workspace::{self, Database, Db, File, paths};
+use cuf_base::workspace::{self, Database, Db, File};
 use cuf_syntax::{FileId, TextSize};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::draft::Draft;
 use super::count;
 use crate::cli::report::{printable, relative_path};
+use crate::cli::rewrite::{Draft, Originals, diff, save};
 use crate::cli::{log, print_source};
 
 /// One fix can uncover another. This many rounds end any that would undo each other.
@@ -25,9 +21,7 @@ const MAX_ROUNDS: usize = 200;
 pub(super) struct Fixer {
     /// Only files that the user asked to check are changed.
     checked: FxHashSet<File>,
-    /// The paths that the user gave, with links followed.
-    named: FxHashSet<PathBuf>,
-    stdin: Option<Vec<u8>>,
+    originals: Originals,
     takes_guesses: bool,
     /// `None` for a file that cannot be edited.
     drafts: BTreeMap<FileId, Option<Draft>>,
@@ -88,8 +82,7 @@ impl Fixer {
     ) -> Fixer {
         Fixer {
             checked: files.iter().copied().collect(),
-            named: named.iter().map(|it| paths::resolve(it)).collect(),
-            stdin,
+            originals: Originals::new(named, stdin),
             takes_guesses,
             drafts: BTreeMap::new(),
             tied: Vec::new(),
@@ -185,20 +178,9 @@ impl Fixer {
 
     fn can_edit(&mut self, db: &Database, file: File) -> bool {
         let open = || {
-            let refuse = |why: &str| {
-                log(format_args!("not fixed: {} {why}", printable(&relative_path(db, file))));
-                None
-            };
-            let target = paths::resolve(file.path(db));
-            let is_inside = target
-                .starts_with(paths::resolve(workspace::project(db, file).root(db)))
-                || target.ancestors().any(|it| self.named.contains(it));
-            if !is_inside && self.stdin.is_none() {
-                return refuse("lies outside the project, behind a link; name it to fix it");
-            }
-            let bytes = self.stdin.clone().or_else(|| std::fs::read(&target).ok())?;
-            Draft::new(bytes, workspace::text(db, file))
-                .or_else(|| refuse("is UTF-16, or has just changed"))
+            let name = || relative_path(db, file);
+            let refuse = |why| log(format_args!("not fixed: {} {why}", printable(&name())));
+            self.originals.draft(db, file).map_err(refuse).ok()
         };
         self.checked.contains(&file)
             && self.drafts.entry(file.id(db)).or_insert_with(open).is_some()
@@ -218,7 +200,7 @@ impl Fixer {
     /// Saves the fixed files, or prints the fixed standard input. Returns whether all were saved.
     pub fn write(&self, db: &Database) -> io::Result<bool> {
         let mut failed = FxHashSet::default();
-        if let Some(stdin) = &self.stdin {
+        if let Some(stdin) = &self.originals.stdin {
             print_source(self.changed(db).next().map_or(stdin, |(_, draft)| &draft.fixed))?;
         } else {
             // Trying all first keeps a fix from reaching only some of its files.
