@@ -181,11 +181,10 @@ pub(super) fn may_hold_module(db: &dyn Db, file: File) -> bool {
 }
 
 /// Does the scans that a project's first lookup needs of each file, so that callers can spread
-/// them over threads. Code that uses no module may never need the one `for_units`.
-pub fn scan_ahead(db: &dyn Db, file: File, for_units: bool) {
-    if may_hold_kernel(db, file) || for_units {
-        scanned_units(db, file);
-    }
+/// them over threads.
+pub fn scan_ahead(db: &dyn Db, file: File) {
+    may_hold_kernel(db, file);
+    scanned_units(db, file);
 }
 
 /// The modules and submodules of a file.

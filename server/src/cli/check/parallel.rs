@@ -53,13 +53,16 @@ impl Checker {
         let progress =
             ProgressBar::with_draw_target(Some(files.len() as u64), ProgressDrawTarget::hidden());
         let listed: FxHashSet<&File> = files.iter().collect();
+        let is_fortran = |it: &File| workspace::language_when_named(it.path(db)).is_none_or(|it| it.is_fortran());
+        let has_fortran = files.iter().any(is_fortran);
         for project in db.projects() {
             let members = project.files(db);
-            let is_mostly_checked = 2 * files.len() >= members.len();
             self.map(db, members, |db, file| {
                 let scans = || {
                     workspace::read_ahead(db, file);
-                    cuf_fortran::scan_ahead(db, file, is_mostly_checked);
+                    if has_fortran {
+ cuf_fortran::scan_ahead(db, file);
+}
                 };
                 if listed.contains(&file) { scans() } else { workspace::skim(db, file, scans) }
             });
