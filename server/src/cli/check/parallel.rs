@@ -53,7 +53,9 @@ impl Checker {
         let progress =
             ProgressBar::with_draw_target(Some(files.len() as u64), ProgressDrawTarget::hidden());
         let listed: FxHashSet<&File> = files.iter().collect();
-        let is_fortran = |it: &File| workspace::language_when_named(it.path(db)).is_none_or(|it| it.is_fortran());
+        let is_fortran = |it: &File| {
+            workspace::language_when_named(it.path(db)).is_none_or(|it| it.is_fortran())
+        };
         let has_fortran = files.iter().any(is_fortran);
         for project in db.projects() {
             let members = project.files(db);
@@ -61,8 +63,8 @@ impl Checker {
                 let scans = || {
                     workspace::read_ahead(db, file);
                     if has_fortran {
- cuf_fortran::scan_ahead(db, file);
-}
+                        cuf_fortran::scan_ahead(db, file);
+                    }
                 };
                 if listed.contains(&file) { scans() } else { workspace::skim(db, file, scans) }
             });
