@@ -88,6 +88,8 @@ pub struct Source<'a> {
     pub language: Language,
     /// Every predefined macro, as `NAME` or `NAME(a,b)` and its body. The last one of a name wins.
     pub defines: Vec<(String, String)>,
+    /// The macros that the user turns off. Without `_OPENACC` or `_OPENMP`, those directives are comments.
+    pub undefines: Vec<String>,
     /// Files that are read first, as if included above the first line.
     pub prelude: Vec<(FileId, Arc<str>)>,
     pub includes: &'a dyn Includes,
@@ -101,6 +103,7 @@ impl Source<'static> {
             text: text.into(),
             language,
             defines: Vec::new(),
+            undefines: Vec::new(),
             prelude: Vec::new(),
             includes: &(),
         }

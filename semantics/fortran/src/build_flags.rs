@@ -32,12 +32,15 @@ pub(super) struct BuildFlags {
     pub memory: GpuMemory,
     pub has_wide_reals: bool,
     pub has_wide_integers: bool,
+    /// Device code may then call procedures that have no `routine` directive.
+    pub inlines: bool,
 }
 
 impl BuildFlags {
     fn or(self, other: BuildFlags) -> BuildFlags {
         BuildFlags {
             memory: most_shared(self.memory, other.memory),
+            inlines: self.inlines || other.inlines,
             has_wide_reals: self.has_wide_reals || other.has_wide_reals,
             has_wide_integers: self.has_wide_integers || other.has_wide_integers,
         }
@@ -133,6 +136,7 @@ fn flag(word: &str) -> BuildFlags {
             _ => GpuMemory::Separate,
         },
         has_wide_reals: ends_with(&["-r8", "-Mr8", "-fdefault-real-8"]),
+        inlines: word.contains("-Minline") || word.contains("routineseq"),
         has_wide_integers: ends_with(&["-i8", "-fdefault-integer-8"]),
     }
 }

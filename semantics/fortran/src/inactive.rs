@@ -2,6 +2,7 @@
 
 use cuf_base::diagnostic::{Diagnostic, Rule, Severity};
 use cuf_base::workspace::{Db, File, options, source, text};
+use cuf_syntax::lexical::Sentinel;
 use cuf_syntax::{Span, TextRange, TextSize, lexical};
 use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, StrExt};
@@ -48,13 +49,18 @@ fn is_missing_name(body: &Body<'_>, fault: &Diagnostic) -> bool {
 fn explain_missing_name(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool> {
     let db = body.sema.db;
     let (file, name) = (db.file(body.id.file), source(db, fault.span));
-    let is_unconfigured = options(db, file).defines.iter().all(|(name, _)| name == "_CUDA");
+    let is_unconfigured = options(db, file).defines.iter().all(|(name, _)| matches!(&**name, "_CUDA" | "_OPENACC" | "_OPENMP"));
+    let is_in_directive = || body.unit.directive_stmts().any(|it| body.span(it.0).contains(fault.span));
+    // Only some builds read a directive or a `!$` line, and they have their own macros.
+    let is_conditional = is_in_directive() || matches!(sentinel_at(db, fault.span), Some("!$" | "!@acc"));
     if let Some(found) = inactive_declaration(body, name, fault.rule) {
         fault.help =
             Some(format!("a preprocessor branch that is off may declare it; {SET_MACROS}"));
         *fault = fault.clone().label(found.line, "this line is off");
         return Some(
-            is_live_by_default(db, file, fault.span)
+            is_conditional
+                || Sentinel::of(source(db, found.line)).is_some_and(|it| it != Sentinel::CudaCode) && is_unconfigured
+                || is_live_by_default(db, file, fault.span)
                 || lacks_header(db, found.holder)
                 || is_unconfigured
                     && (found.has_alternative
@@ -82,7 +88,7 @@ fn explain_other_declaration(body: &Body<'_>, fault: &mut Diagnostic) -> Option<
     let branch = *branches_around(db, holder, declared).last()?;
     let mut others = queries::preprocessed(db, holder).inactive.iter().copied();
     let other =
-        others.find(|&it| are_neighbours(db, it, branch) || are_neighbours(db, branch, it))?;
+        others.find(|&it| follows_directly(db, it, branch) || follows_directly(db, branch, it))?;
     let line = find_line(db, other, |code| declares(code, source(db, declared)))?;
     // If `_CUDA` picks the declaration too, the two belong together.
     (!is_live_by_default(db, holder, declared)).then(|| {
@@ -111,8 +117,66 @@ fn lacks_header(db: &dyn Db, file: File) -> bool {
     missing.any(|it| it.is_directive && bundled::library(&it.name).is_none())
 }
 
-/// Whether `second` follows `first` with nothing but directives and comments between them.
-fn are_neighbours(db: &dyn Db, first: Span, second: Span) -> bool {
+/// Whether a word that means nothing may be a macro in the build.
+pub fn may_be_macro(db: &dyn Db, file: File, word: &str) -> bool {
+    let is_capitals = !word.contains(char::is_lowercase) && word.contains('_');
+    queries::preprocessed(db, file).skipped_definitions.contains(word)
+        || is_capitals && lacks_header(db, file)
+        || may_define(db, file, word)
+}
+
+/// Whether a build file lets device code call procedures that have no `routine` directive.
+pub fn build_may_inline(db: &dyn Db, file: File) -> bool {
+    crate::build_flags::build_flags(db, file).inlines
+}
+
+/// The macros whose tests chose the branch around `place` over one above it, if any did.
+pub fn tests_that_chose(db: &dyn Db, file: File, place: Span) -> Vec<&str> {
+    let preprocessed = queries::preprocessed(db, file);
+    let Some(mut branch) = branches_around(db, file, place).pop() else { return Vec::new() };
+    let is_first = |it: Span| source(db, it).trim_start_matches(['#', ' ', '\t']).starts_with("if");
+    let mut chain = TextRange::empty(branch.range.start());
+    while !is_first(branch) {
+        let above = preprocessed.branches.iter().filter(|it| it.file == branch.file && it.range.start() < branch.range.start());
+        let Some(&above) = above.filter(|it| !it.contains(branch)).max_by_key(|it| it.range.end()) else { break };
+        (branch, chain) = (above, chain.cover(above.range));
+    }
+    let tested = preprocessed.tested.iter().filter(|it| Span::new(place.file, chain).contains(it.1));
+    tested.map(|it| it.0.as_str()).collect()
+}
+
+/// The branches that conditionals skip, and then the `!$` and `!@acc` lines that are comments.
+#[salsa::tracked(returns(deref), lru = 128)]
+pub fn lines_off(db: &dyn Db, file: File) -> Vec<Span> {
+    let (preprocessed, options) = (queries::preprocessed(db, file), options(db, file));
+    let is_off = |sentinel| {
+        let name = match sentinel {
+            Sentinel::OpenAccCode => "_OPENACC",
+            Sentinel::OpenMpCode => "_OPENMP",
+            _ => return false,
+        };
+        options.defines.iter().all(|it| it.0 != name)
+    };
+    let mut all = preprocessed.inactive.clone();
+    let included = preprocessed.includes.iter().filter_map(|it| it.file);
+    let mut seen = FxHashSet::default();
+    for id in [file.id(db)].into_iter().chain(included).filter(|&it| seen.insert(it)) {
+        for line in lexical::lines(text(db, db.file(id)), options.language) {
+            if line.sentinel.is_some_and(is_off) {
+                let range = line.range();
+                let span = Span::new(id, TextRange::new((range.start as u32).into(), (range.end as u32).into()));
+                match all.last_mut().filter(|_| line.continues) {
+                    Some(last) if last.file == id && last.range.end() <= span.range.start() => *last = last.cover(span),
+                    _ => all.push(span),
+                }
+            }
+        }
+    }
+    all
+}
+
+/// Whether `second` follows `first` with nothing but preprocessor lines and comments between them.
+pub fn follows_directly(db: &dyn Db, first: Span, second: Span) -> bool {
     let file = db.file(first.file);
     let between = usize::from(first.range.end())..second.range.start().into();
     let between = text(db, file).get(between).filter(|_| first.file == second.file);
@@ -157,12 +221,12 @@ fn inactive_declaration(body: &Body<'_>, name: &str, rule: &Rule) -> Option<Inac
         if searched.insert(unit.file) {
             let file = db.file(unit.file);
             let is_wanted = |code: &str| declares(code, name) || imports(body, code, name);
-            let branches = &queries::preprocessed(db, file).inactive;
+            let branches = lines_off(db, file);
             let find = |branch: Span| find_line(db, branch, is_wanted);
             let mut lines = branches.iter().enumerate();
             if let Some((index, line)) = lines.find_map(|(index, &it)| Some((index, find(it)?))) {
                 let has_alternative = branches.get(index + 1).is_some_and(|&next| {
-                    are_neighbours(db, branches[index], next) && find(next).is_some()
+                    follows_directly(db, branches[index], next) && find(next).is_some()
                 });
                 return Some(InactiveDeclaration { holder: file, line, has_alternative });
             }

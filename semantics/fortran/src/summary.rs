@@ -140,8 +140,16 @@ fn called(unit: &Unit, mut scalars: FxHashSet<Name>) -> Vec<Name> {
             scalars.remove(&root.name);
         }
     }
+    let mut evaluated = Vec::new();
+    for value in unit.directives().flat_map(Directive::all_arguments).flat_map(|it| &it.values) {
+        unit.walk_expr(value.expr, |it| {
+            evaluated.push(&unit[it]);
+            true
+        });
+    }
     let mut called: Vec<Name> = unit
         .code_exprs()
+        .chain(evaluated)
         .filter_map(|expr| match expr {
             Expr::Apply { base, args } => match unit[*base] {
                 Expr::Name(ident) if !args.iter().any(|arg| is_range(unit, arg)) => {

@@ -83,6 +83,21 @@ pub(super) trait Frontend {
         None
     }
 
+    /// What the word of a directive at `place` does, in Markdown, with the whole word.
+    fn explain_keyword(&self, _place: Span) -> Option<(Span, String)> {
+        None
+    }
+
+    /// What holds for a symbol only where `place` is, in Markdown.
+    fn facts_at(&self, _handle: Handle, _place: Span) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The words that a client's grammar cannot tell from names: those of directives.
+    fn keywords(&self) -> Vec<Span> {
+        Vec::new()
+    }
+
     fn type_of(&self, handle: Handle) -> Option<Handle>;
 
     /// The specifics of a generic, the procedure of a binding, or this file's extensions of a type.

@@ -3,6 +3,7 @@
 use cuf_base::workspace::{self, Db, File};
 use cuf_syntax::{TextRange, TextSize};
 
+use super::frontend::with_frontend;
 use super::index::{Origin, index_of};
 use super::{Kind, Traits};
 
@@ -17,6 +18,8 @@ pub struct Token {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Class {
     Name(Kind),
+    /// A word of a directive.
+    Keyword,
     /// A line that the preprocessor skips.
     Inactive,
 }
@@ -54,6 +57,9 @@ pub fn tokens(db: &dyn Db, file: File, visible: TextRange) -> Vec<Token> {
             traits,
         });
     }
+    let keywords = with_frontend(db, index.unit, |it| it.keywords()).into_iter();
+    let keywords = keywords.filter(|it| it.file == file.id(db) && !text[it.range].contains('\n'));
+    tokens.extend(keywords.map(|it| Token { range: it.range, class: Class::Keyword, traits: Traits::empty() }));
     tokens.retain(|it| !it.range.is_empty() && it.range.intersect(visible).is_some());
     tokens.sort_by_key(|it| it.range.start());
     tokens.dedup_by(|later, earlier| later.range.start() < earlier.range.end());

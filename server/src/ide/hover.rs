@@ -12,7 +12,10 @@ const MAX_LAUNCHES_LISTED: usize = 8;
 
 pub fn hover(db: &Database, cursor: Cursor) -> Option<(TextRange, String)> {
     let index = index_of(db, cursor.file);
-    let occurrence = index.at(db, cursor)?;
+    let Some(occurrence) = index.at(db, cursor) else {
+        let found = with_frontend(db, index.unit, |it| it.explain_keyword(cursor.span(db)));
+        return found.map(|(span, text)| (span.range, text));
+    };
     let (named, chosen) = (index.target(occurrence), index.chosen(occurrence));
     let (description, choice) = with_frontend(db, index.unit, |frontend| match chosen.handle {
         Handle::Macro(number) => {
@@ -23,6 +26,7 @@ pub fn hover(db: &Database, cursor: Cursor) -> Option<(TextRange, String)> {
             if named.handle != handle {
                 description.statements.extend(frontend.describe(named.handle).statements);
             }
+            description.facts.splice(..0, frontend.facts_at(handle, occurrence.span));
             (description, frontend.explain_choice(occurrence.span))
         }
     });

@@ -8,7 +8,7 @@ use super::positions::Lines;
 use crate::ide::highlighting::{Class, Token};
 use crate::ide::{Kind, Traits};
 
-const TYPES: [&str; 15] = [
+const TYPES: [&str; 16] = [
     "namespace",
     "function",
     "method",
@@ -24,6 +24,7 @@ const TYPES: [&str; 15] = [
     "label",
     "macro",
     "comment",
+    "keyword",
 ];
 
 const MODIFIERS: [(Traits, &str); 9] = [
@@ -67,7 +68,11 @@ pub(super) fn encode(lines: &Lines<'_>, tokens: &[Token]) -> SemanticTokens {
 }
 
 fn type_name(class: Class) -> &'static str {
-    let Class::Name(kind) = class else { return "comment" };
+    let kind = match class {
+        Class::Name(kind) => kind,
+        Class::Keyword => return "keyword",
+        Class::Inactive => return "comment",
+    };
     match kind {
         Kind::Module | Kind::Program => "namespace",
         Kind::Procedure | Kind::Generic => "function",

@@ -8,7 +8,7 @@ use super::{
         skip_blanks, splice_end,
     },
 };
-use crate::{IncludeStyle, Language, Source, SourceForm};
+use crate::{fortran::directives::DirectiveFamily, IncludeStyle, Language, Source, SourceForm};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -28,6 +28,8 @@ pub(crate) struct Sentinels {
     pub(crate) cuda: bool,
     openacc: bool,
     openmp: bool,
+    /// Whether the user has turned off OpenACC, and OpenMP.
+    ignored: [bool; 2],
 }
 
 impl Sentinels {
@@ -39,7 +41,13 @@ impl Sentinels {
             cuda: defined("_CUDA"),
             openacc: defined("_OPENACC"),
             openmp: defined("_OPENMP"),
+            ignored: DirectiveFamily::PARALLEL.map(|it| source.undefines.iter().any(|name| name == it.macro_name())),
         }
+    }
+
+    /// Whether this comment is a directive of a family that is turned off.
+    pub(crate) fn ignores(self, comment: &[u8]) -> bool {
+        self.ignored.get(DirectiveFamily::of(comment) as usize) == Some(&true)
     }
 
     /// The length of the sentinel that makes this comment a line of code: `!@cuf`, `!@acc`, `!$`.

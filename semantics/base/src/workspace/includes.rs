@@ -19,6 +19,7 @@ pub fn with_source<T>(db: &dyn Db, file: File, parse: impl FnOnce(Source<'_>) ->
         text: text(db, file).clone(),
         language: options.language,
         defines: options.defines.clone(),
+        undefines: options.undefines.clone(),
         prelude: prelude(db, file, &options.prelude).map(with_text).collect(),
         includes: &Search { db, unit: file, include_dirs: &options.include_dirs },
     })

@@ -8,6 +8,10 @@ use serde::{Deserialize, Deserializer};
 
 use super::{FormatSettings, paths};
 
+/// As nvfortran defines them.
+pub(super) const OPENACC: &str = "_OPENACC=201711";
+pub(super) const OPENMP: &str = "_OPENMP=202011";
+
 /// Each field is both a flag and the key of that name in `cuf.toml`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Args, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -34,6 +38,12 @@ pub struct Settings {
     /// Make default integers 8 bytes, as nvfortran's -i8
     #[arg(long, num_args = 0, default_missing_value = "true")]
     pub default_integer_8: Option<bool>,
+    /// Read OpenACC as nvfortran's -acc does: define _OPENACC, and take !@acc lines for code
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    pub acc: Option<bool>,
+    /// Read OpenMP as nvfortran's -mp does: define _OPENMP, and take !$ lines for code
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    pub mp: Option<bool>,
     /// OpenCL C version [default: CL1.2]
     #[arg(long, value_name = "VERSION", ignore_case = true)]
     pub cl_std: Option<ClStd>,
@@ -85,6 +95,16 @@ impl Settings {
 
     /// Lays `stronger` over these settings.
     pub(super) fn overlay(&mut self, stronger: &Settings) {
+        for (is_on, define) in [(stronger.acc, OPENACC), (stronger.mp, OPENMP)] {
+            match is_on {
+                Some(true) => {
+                    self.undefines.retain(|name| name != macro_name(define));
+                    self.defines.insert(0, define.to_owned());
+                }
+                Some(false) => self.undefines.push(macro_name(define).to_owned()),
+                None => {}
+            }
+        }
         self.undefines
             .retain(|name| !stronger.defines.iter().any(|define| macro_name(define) == name));
         self.undefines.extend_from_slice(&stronger.undefines);

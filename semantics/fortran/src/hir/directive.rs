@@ -125,6 +125,11 @@ impl Clause {
         self.traits().intersects(traits)
     }
 
+    /// Whether it says that its variables are on the device as they stand.
+    pub fn gives_addresses(&self) -> bool {
+        ["deviceptr", "is_device_ptr", "has_device_addr"].contains(&self.name.as_str())
+    }
+
     /// The operator of a reduction: `+`, `max`, `.and.`.
     pub fn operator(&self) -> Option<Name> {
         self.arguments.words.last().filter(|_| self.does(ClauseTraits::REDUCES)).map(|it| it.name)
@@ -234,6 +239,38 @@ impl Unit {
         let mut around =
             DirectiveFamily::PARALLEL.into_iter().flat_map(|it| self.regions_around(stmt, it));
         around.find(|it| it.1.is_offload())
+    }
+
+    /// Whether a `use_device` list around `stmt` makes the designator stand for a device copy.
+    pub fn has_device_address(&self, stmt: StmtId, designator: ExprId, families: &[DirectiveFamily]) -> bool {
+        let around = families.iter().flat_map(|&it| self.regions_around(stmt, it));
+        let mut listed = around.flat_map(|it| it.1.listed(ClauseTraits::DEVICE_ADDRESS));
+        listed.any(|(_, it)| self.path(designator).starts_with(&self.path(it)))
+    }
+
+    /// Whether a clause says that the name holds a device address.
+    pub fn lists_as_address(&self, name: Name) -> bool {
+        let mut listed = self.directives().flat_map(|it| it.listed(ClauseTraits::LOCATES));
+        listed.any(|(clause, it)| clause.gives_addresses() && self.root_name(it).is_some_and(|it| it.name == name))
+    }
+
+    /// The names along a designator: `a` and `b` for `a(i)%b(1:2)`.
+    pub fn path(&self, mut id: ExprId) -> smallvec::SmallVec<[Name; 2]> {
+        let mut path = smallvec::SmallVec::new();
+        loop {
+            match self[id] {
+                Expr::Component { base, name } => {
+                    path.insert(0, name.name);
+                    id = base;
+                }
+                Expr::Apply { base, .. } | Expr::Coindex { base, .. } => id = base,
+                Expr::Name(name) => {
+                    path.insert(0, name.name);
+                    return path;
+                }
+                _ => return path,
+            }
+        }
     }
 
     /// The control and the body of a `do` construct.

@@ -237,6 +237,13 @@ impl Checker<'_> {
                 Finding::new(&DEVICE_ARGUMENT, expr, message)
                     .help(format!("copy it to a {wanted} variable first"))
             }
+            None if self.is_left_on_host(expr) && actual.shape.is_array() => {
+                let message = format!(
+                    "{this} is not in this region's list of device data, but `{name}` of `{callee}` needs {wanted} data"
+                );
+                let finding = Finding::new(&HOST_ARGUMENT, expr, message);
+                return finding.help("add it to `use_device`, or to `use_device_addr`");
+            }
             None if request.usage == Usage::Launch
                 && dummy.shape.is_scalar()
                 && dummy.cuda.is_none() =>

@@ -41,7 +41,7 @@ pub(super) use self::header::{build_scope, build_scope_from};
 use super::environment::Environment;
 use super::finding::Finding;
 use super::frame::{Frame, Meaning};
-use super::hir::{ExprId, Ident, Unit, UnitId, index};
+use super::hir::{ExprId, Ident, StmtId, Unit, UnitId, index};
 use super::inference::{Inference, Resolution};
 use super::scope::{Implicit, Scope};
 use super::view::{Own, View};
@@ -96,8 +96,8 @@ struct Checker<'a> {
     /// Interface bodies that a later definition in the module replaces.
     replaced: Vec<(SymbolId, SymbolId)>,
     in_loop_kernel: bool,
-    /// The variables of the enclosing `!$acc host_data use_device` regions.
-    use_device: Vec<Vec<Name>>,
+    /// The executable statement that is being typed.
+    statement: Option<StmtId>,
 }
 
 impl<'a> Checker<'a> {
@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
             construct_names: Vec::new(),
             replaced: Vec::new(),
             in_loop_kernel: false,
-            use_device: Vec::new(),
+            statement: None,
         }
     }
 
@@ -243,7 +243,7 @@ impl<'a> Checker<'a> {
     }
 
     fn is_device_code(&self) -> bool {
-        self.in_loop_kernel || self.space.runs_on_device()
+        self.in_loop_kernel || self.space.runs_on_device() || self.is_offloaded()
     }
 
     fn report(&self, finding: Finding) {

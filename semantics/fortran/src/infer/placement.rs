@@ -41,7 +41,7 @@ impl Checker<'_> {
         if column == 0
             && typed.cuda.is_none()
             && self.memory == GpuMemory::Separate
-            && self.use_device.is_empty()
+            && !self.is_device_copy(actual)
         {
             return Some(0);
         }
@@ -72,8 +72,6 @@ impl Checker<'_> {
 
     fn row(&self, actual: ExprId, stays_on_host: bool) -> Row {
         let typed = self.typed(actual);
-        let root = self.unit.root_name(actual).map(|it| it.name);
-        let is_listed = |names: &Vec<_>| root.is_some_and(|root| names.contains(&root));
         let may_be_allocated = || {
             self.parts(actual).map(|part| self.symbol(part)).any(|part| {
                 let is_automatic = part.shape.is_array() && part.shape.size().is_none();
@@ -87,7 +85,7 @@ impl Checker<'_> {
             (Some(CudaAttr::Managed), _) => MANAGED,
             (Some(CudaAttr::Unified), _) => UNIFIED,
             (Some(attr), _) if attr.is_device_only() => DEVICE,
-            _ if self.use_device.iter().any(is_listed) => USE_DEVICE,
+            _ if self.is_device_copy(actual) => USE_DEVICE,
             (Some(_), _) => HOST,
             _ if stays_on_host || typed.category != Category::Variable => HOST,
             (None, GpuMemory::Unified) => UNIFIED,
@@ -107,6 +105,7 @@ impl Checker<'_> {
         }
         // nvfortran passes the device copy of what OpenACC has made present.
         let is_mapped = typed.category == Category::Variable
+            && !self.is_left_on_host(actual)
             && (self.has_offload_directives
                 || self.parts(actual).any(|part| {
                     self.finished_scope_of(part)

@@ -5,9 +5,12 @@ use crate::hir::*;
 
 impl<'a> Checker<'a> {
     pub(super) fn block(&mut self, stmts: &'a [StmtId]) {
+        let outer = self.statement;
         for &stmt in stmts {
+            self.statement = Some(stmt);
             self.statement(stmt);
         }
+        self.statement = outer;
     }
 
     fn statement(&mut self, stmt: StmtId) {
@@ -30,7 +33,7 @@ impl<'a> Checker<'a> {
                 self.block(kernel.body.as_slice());
                 (self.in_loop_kernel, self.env.builtins) = outer;
             }
-            StmtKind::Directive(directive) => self.directive(stmt, directive),
+            StmtKind::Directive(directive) => self.directive(directive),
             _ => kind.for_each_expr(|expr| self.visit(expr)),
         }
     }

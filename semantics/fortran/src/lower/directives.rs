@@ -1,7 +1,6 @@
 //! Directives and their clauses.
 
 use cuf_base::spelling::nearest;
-use cuf_syntax::Span;
 use cuf_syntax::fortran::SyntaxKind::*;
 use cuf_syntax::fortran::ast::{self, AstNode};
 
@@ -38,7 +37,7 @@ impl<'t> Lowering<'_, 't> {
             is_misspelt,
             is_end,
             words: words.iter().map(name_of).collect(),
-            at: self.b.anchor(cover(first, words.last().map_or(first, |it| it.span()))),
+            at: self.b.anchor(first.cover(words.last().map_or(first, |it| it.span()))),
             is_spaced: sentinel.span().range.end() != first.range.start(),
             arguments: self.clause_arguments(arguments, spec.and_then(|it| it.argument)),
             clauses: clauses.iter().filter_map(|it| self.clause(it, family, spec)).collect(),
@@ -186,14 +185,6 @@ fn is_slip(written: &[&str], meant: &[&str]) -> bool {
     }
     let mut wrong = written.iter().zip(meant).filter(|(a, b)| a != b);
     wrong.next().is_some_and(|(a, b)| nearest(a, [b]).is_some()) && wrong.next().is_none()
-}
-
-fn cover(first: Span, last: Span) -> Span {
-    if first.file == last.file {
-        Span::new(first.file, first.range.cover(last.range))
-    } else {
-        first
-    }
 }
 
 fn name_of(token: &ast::Token<'_>) -> Name {

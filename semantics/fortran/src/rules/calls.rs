@@ -24,7 +24,8 @@ declare_rule! {
     /// passed to a kernel whose dummy lacks `value`.
     ///
     /// With `--gpu-memory managed` allocatable data may be passed, and with `unified` any variable. Data in
-    /// a procedure with OpenACC directives may have a copy on the device, and is not reported.
+    /// a procedure with OpenACC directives may have a copy on the device, and is not reported, unless
+    /// the call is in a `host_data` or `use_device_addr` region that does not list it.
     ///
     /// ## Example
     /// ```fortran

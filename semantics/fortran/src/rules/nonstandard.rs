@@ -19,5 +19,6 @@ declare_rule! {
     /// | An integer `case` of a logical selector, or the reverse | Uses one type |
     /// | A `go to` into an `associate` construct, which `cuf-ptx` and `cuf-run` refuse | Branches to its first line |
     /// | Host code that computes with `constant` scalars | Keeps a copy on the host |
+    /// | The [forms of OpenACC and OpenMP](directives.md#what-only-nvfortran-takes) that only nvfortran takes | Follows the specification |
     pub NONSTANDARD: "nonstandard", Hint
 }

@@ -179,7 +179,10 @@ pub fn language_rules(db: &dyn Db, file: File) -> Vec<Diagnostic> {
             let faults: Vec<_> =
                 lint_unit(db, file, id).iter().map(|it| it.clone().absolute(db)).collect();
             if !faults.is_empty() {
-                found.extend(cuf_fortran::with_advice(&sema.body(sema.unit_ref(file, id)), faults));
+                let body = sema.body(sema.unit_ref(file, id));
+                let mut faults = cuf_fortran::with_advice(&body, faults);
+                rules::directives::excuse(&body, &mut faults);
+                found.extend(faults);
             }
         }
         rules::fortran_language::check_file(&sema, file, &mut found);

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod binding;
 mod calls;
+pub mod directives;
 pub mod fortran;
 pub mod fortran_cuda;
 pub mod fortran_language;
@@ -23,6 +24,7 @@ pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
         ("Fortran names, types and calls", fortran::RULES),
         ("Fortran declarations and statements", fortran_language::RULES),
         ("CUDA Fortran", fortran_cuda::RULES),
+        ("OpenACC and OpenMP", directives::RULES),
         ("OpenCL C, HIP and CUDA C", cuf_c::rules::RULES),
         ("Fortran in its program", Vec::from_iter(separate).leak()),
         ("GPU bugs that compile", Vec::from_iter(gpu::rules()).leak()),

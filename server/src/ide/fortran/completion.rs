@@ -1,13 +1,14 @@
 //! What to offer in each [`Context`].
 
 use cuf_base::workspace::{self, Db, File};
+use cuf_fortran::hir::Form;
 use cuf_fortran::intrinsics;
 use cuf_fortran::{Attrs, Name, Space, SymbolId, SymbolKind, Type};
 use cuf_syntax::Language;
 use cuf_syntax::fortran::{ExternalSubroutine, scan_external_subroutines};
-use cuf_syntax::lexical::Sentinel;
 
 use super::completion_context::{Context, Wanted};
+use super::directive_completion::{self, InDirective};
 use super::outline::{DEVICE_SUBROUTINE, KERNEL, SUBROUTINE};
 use super::scope::FortranScope;
 use super::{describe, identity, signatures};
@@ -78,7 +79,7 @@ pub(super) fn is_keyword(word: &str) -> bool {
 }
 
 pub(super) fn complete(scope: &FortranScope<'_>, statement: &str) -> Vec<Completion> {
-    match Context::at_end_of(statement, sentinel_of(scope, statement)) {
+    match Context::at_end_of(statement, first_line(scope, statement).unwrap_or_default()) {
         Context::Nothing => Vec::new(),
         Context::Statement => at_start(scope),
         Context::ThenOrStatement => Completion::keywords("then").chain(at_start(scope)).collect(),
@@ -93,16 +94,30 @@ pub(super) fn complete(scope: &FortranScope<'_>, statement: &str) -> Vec<Complet
             names(scope, Wanted::Value).into_iter().chain(free).collect()
         }
         Context::Name(wanted) => names(scope, wanted),
+        Context::Directive(InDirective::Word { family, words, clauses }) => {
+            directive_completion::words(scope, family, &words, &clauses)
+        }
+        Context::Directive(InDirective::Argument { clause, follows_colon }) => {
+            let wanted = match clause.form {
+                Form::None | Form::Word | Form::Words => None,
+                Form::Reduction => follows_colon.then_some(Wanted::Variable),
+                Form::Variables | Form::Stepped => Some(Wanted::Variable),
+                Form::Procedures => Some(Wanted::Anything),
+                _ => Some(Wanted::Value),
+            };
+            let words = directive_completion::argument_words(clause, follows_colon);
+            words.into_iter().chain(wanted.into_iter().flat_map(|it| names(scope, it))).collect()
+        }
     }
 }
 
-/// The mask has blanks in its place.
-fn sentinel_of(scope: &FortranScope<'_>, statement: &str) -> Option<Sentinel> {
+/// As it was typed: the mask has blanks in place of a sentinel.
+fn first_line<'db>(scope: &FortranScope<'db>, statement: &str) -> Option<&'db str> {
     let db = scope.fortran.sema.db;
     let file = db.file(scope.place.file);
     let typed = &code::masked(db, file)[..scope.place.range.start().into()];
     let start = code::split_last_word(typed).0.len().checked_sub(statement.len())?;
-    Sentinel::of(workspace::text(db, file).get(start..)?.lines().next()?)
+    workspace::text(db, file).get(start..)?.lines().next()
 }
 
 fn at_start(scope: &FortranScope<'_>) -> Vec<Completion> {

@@ -1,10 +1,12 @@
 //! What may stand at the cursor, read from the tree of its statement with a marker typed there.
 
+use cuf_fortran::hir::DirectiveFamily;
 use cuf_syntax::Source;
 use cuf_syntax::fortran::SyntaxKind::{self, *};
 use cuf_syntax::fortran::{self, SyntaxNode, SyntaxToken};
 use cuf_syntax::lexical::{COMMENT, STRING, STRING_END, Sentinel};
 
+use super::directive_completion::InDirective;
 use super::signatures::FORTRAN;
 
 const MARKER: &str = "cuf_cursor_marker";
@@ -38,6 +40,7 @@ pub(super) enum Context {
         keywords: Vec<String>,
     },
     Name(Wanted),
+    Directive(InDirective),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -53,15 +56,17 @@ pub(super) enum Wanted {
 
 impl Context {
     /// `statement` is masked, so that it is one line of free form, and stops at the cursor's word.
-    pub(super) fn at_end_of(statement: &str, sentinel: Option<Sentinel>) -> Context {
-        let prefix = match sentinel {
-            Some(Sentinel::CudaDirective) => "!$cuf ",
-            Some(Sentinel::Directive) => "!$acc ",
+    /// `line` is its first line as it was typed, which has the sentinel.
+    pub(super) fn at_end_of(statement: &str, line: &str) -> Context {
+        let family = DirectiveFamily::of(line.trim_start().as_bytes());
+        let prefix = match Sentinel::of(line) {
+            Some(Sentinel::CudaDirective) => "!$cuf",
+            Some(Sentinel::Directive) => family.sentinel(),
             _ => "",
         };
         let code = statement.replace(char::from(STRING), "").replace(char::from(COMMENT), " ");
         let code = code.replace(char::from(STRING_END), "''").to_ascii_lowercase();
-        let source = Source::standalone(&format!("{prefix}{code}{MARKER}"), FORTRAN);
+        let source = Source::standalone(&format!("{prefix} {code}{MARKER}"), FORTRAN);
         let defines = vec![("_CUDA".to_owned(), "1".to_owned())];
         let root = fortran::parse(&Source { defines, ..source }).root();
         let tokens = root.descendants_with_tokens().filter_map(|it| it.into_token());
@@ -70,6 +75,12 @@ impl Context {
         };
         match &tokens.filter(is_code).collect::<Vec<_>>()[..] {
             [_] => Context::Statement,
+            [.., previous, marker]
+                if family != DirectiveFamily::Compiler
+                    && let Some(context) = InDirective::at(family, previous, marker) =>
+            {
+                Context::Directive(context)
+            }
             [before @ .., previous, marker] => Cursor { before, previous, marker }.context(),
             // The body of a macro.
             [] => Context::Name(Wanted::Value),
@@ -312,13 +323,13 @@ mod tests {
             ("call k<<<1, 2>>>(", argument(&["k"], 0, &[])),
             ("call k<<<1, ", Name(Value)),
             ("!$cuf ", Keywords("kernel do")),
-            ("!$acc parallel ", Nothing),
-            ("!$acc parallel copy(a, ", Name(Value)),
+            ("!dir$ unroll ", Nothing),
+            ("!$acc parallel copy(a(1, ", argument(&["a"], 1, &[])),
             ("!$omp target map(to: a%", Member(names(&["a"]))),
             ("!@cuf call ", Name(Subroutine)),
         ];
         let wrong = cases.iter().filter_map(|(text, expected)| {
-            let found = Context::at_end_of(&mask(text, FORTRAN), Sentinel::of(text));
+            let found = Context::at_end_of(&mask(text, FORTRAN), text);
             (found != *expected).then(|| format!("{text}: {found:?}"))
         });
         assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);

@@ -3,6 +3,8 @@
 mod completion;
 mod completion_context;
 mod describe;
+mod directive_completion;
+mod directives;
 mod hints;
 mod identity;
 mod occurrences;
@@ -91,6 +93,19 @@ impl Frontend for Fortran<'_> {
 
     fn explain_choice(&self, place: Span) -> Option<String> {
         describe::explain_choice(*self, place)
+    }
+
+    fn explain_keyword(&self, place: Span) -> Option<(Span, String)> {
+        directives::explain(*self, place)
+    }
+
+    fn facts_at(&self, handle: Handle, place: Span) -> Vec<String> {
+        let Handle::Fortran(variable) = handle else { return Vec::new() };
+        directives::sharing(*self, variable, place)
+    }
+
+    fn keywords(&self) -> Vec<Span> {
+        directives::keywords(*self)
     }
 
     fn type_of(&self, handle: Handle) -> Option<Handle> {

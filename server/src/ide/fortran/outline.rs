@@ -120,6 +120,7 @@ pub(super) fn folds(hir: &Hir) -> Vec<(Span, FoldKind)> {
     for (id, unit) in hir.units.iter() {
         let spans = hir.spans(id);
         let mut blocks = vec![spans.whole];
+        blocks.extend(super::directives::regions(unit, spans));
         let mut uses = Vec::new();
         for (id, stmt) in unit.stmts.iter() {
             match &stmt.kind {

@@ -2,6 +2,7 @@
 
 mod assistance;
 mod completion;
+mod directives;
 mod hover;
 mod libraries;
 mod navigation;

@@ -38,6 +38,15 @@ impl DirectiveFamily {
         }
     }
 
+    /// What a compiler defines when it reads the family.
+    pub fn macro_name(self) -> &'static str {
+        match self {
+            DirectiveFamily::OpenAcc => "_OPENACC",
+            DirectiveFamily::OpenMp => "_OPENMP",
+            DirectiveFamily::Compiler => "",
+        }
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             DirectiveFamily::OpenAcc => "OpenACC",

@@ -294,8 +294,9 @@ impl<'a> Reader<'a> {
             self.trivia(CONTINUATION, first, code);
             // Writers put `&` between two clauses without a blank, but not between two list items.
             let count = |bracket| statement.code.iter().filter(|&&it| it == bracket).count();
-            let joins_name = self.text.get(code).is_some_and(u8::is_ascii_alphanumeric)
-                && statement.code.last().is_some_and(u8::is_ascii_alphanumeric);
+            let is_name_part = |it: &u8| it.is_ascii_alphanumeric() || *it == b'_';
+            let joins_name = self.text.get(code).is_some_and(is_name_part)
+                && statement.code.last().is_some_and(is_name_part);
             if !joins_name || count(b'(') == count(b')') {
                 statement.separate(end);
             }
@@ -340,7 +341,7 @@ impl<'a> Reader<'a> {
     /// The length of the sentinel, if this comment is a directive.
     fn directive_sentinel(&self, comment: usize) -> Option<usize> {
         let (sentinel, length) = Sentinel::read(&self.text[comment + 1..])?;
-        let is_read = sentinel == Sentinel::Directive
+        let is_read = sentinel == Sentinel::Directive && !self.sentinels.ignores(&self.text[comment..])
             || sentinel == Sentinel::CudaDirective && self.sentinels.cuda;
         is_read.then_some(1 + length)
     }

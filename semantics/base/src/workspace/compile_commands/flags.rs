@@ -7,11 +7,8 @@ use cuf_syntax::Language;
 
 use super::Compilation;
 use super::words::Command;
-use crate::workspace::settings::{Form, macro_name};
+use crate::workspace::settings::{Form, OPENACC, OPENMP, macro_name};
 use crate::workspace::{ClStd, GpuMemory, Target, language_when_named};
-
-const OPENACC: &str = "_OPENACC=201711";
-const OPENMP: &str = "_OPENMP=202011";
 
 #[derive(Clone, Copy)]
 enum Valued {

@@ -250,13 +250,8 @@ pub(crate) fn check_reduction(cx: &Cx<'_>, rule: &'static Rule, reduction: &Redu
     let operator = reduction.operator.as_str();
     for &variable in &reduction.variables {
         let ty = cx.typed(variable).ty;
-        let fits = match operator {
-            _ if ty.is_unknown() => true,
-            "+" | "*" => ty.is_numeric(),
-            "max" | "min" => matches!(ty, Type::Integer(_) | Type::Real(_)),
-            "iand" | "ior" | "ieor" => matches!(ty, Type::Integer(_)),
-            ".and." | ".or." | ".eqv." | ".neqv." => matches!(ty, Type::Logical(_)),
-            _ => fail!(cx, rule, reduction.at, "`{operator}` is not an operator of a reduction"),
+        let Some(fits) = can_reduce(operator, ty) else {
+            fail!(cx, rule, reduction.at, "`{operator}` is not an operator of a reduction");
         };
         ensure!(
             cx,
@@ -269,4 +264,16 @@ pub(crate) fn check_reduction(cx: &Cx<'_>, rule: &'static Rule, reduction: &Redu
         );
     }
     Ok(())
+}
+
+/// `None` if no reduction has this operator.
+pub(crate) fn can_reduce(operator: &str, ty: Type) -> Option<bool> {
+    Some(match operator {
+        _ if ty.is_unknown() => true,
+        "+" | "*" => ty.is_numeric(),
+        "max" | "min" => matches!(ty, Type::Integer(_) | Type::Real(_)),
+        "iand" | "ior" | "ieor" => matches!(ty, Type::Integer(_)),
+        ".and." | ".or." | ".eqv." | ".neqv." => matches!(ty, Type::Logical(_)),
+        _ => return None,
+    })
 }

@@ -1,0 +1,96 @@
+//! Calls from compute regions, and from the procedures that those call.
+
+use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
+use cuf_fortran::hir::{DirectiveFamily, Site, StmtId};
+use cuf_fortran::{Attrs, Call, Callee, Declared, Name, Parallelism, Space, SymbolId};
+use rustc_hash::FxHashSet;
+
+use super::placement::{MISPLACED_DIRECTIVE, levels};
+use super::{At, report};
+use crate::rules::fortran_language::context::{Check, Cx};
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a call, in a compute region or in a `routine`, of a procedure that is not compiled for the
+    /// device: it has no `!$acc routine`, `!$omp declare target` or `attributes(device)`.
+    ///
+    /// OpenMP needs no directive for a procedure in the same file. In OpenACC such a call is a warning,
+    /// since the compiler may inline it.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// real function flux(u)
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// real function flux(u)
+    ///   !$acc routine seq
+    /// ```
+    pub MISSING_ROUTINE: "missing-routine", Error
+}
+
+pub(super) fn check(cx: &Cx<'_>, found: &mut Vec<Diagnostic>) {
+    let own = cx.own_routine().map(|it| it.family);
+    let mut reported = FxHashSet::default();
+    cx.unit.walk_stmts(&cx.unit.execution, &mut |stmt| {
+        let region = cx.unit.offload_around(stmt).map(|it| it.1);
+        let Some(family) = region.map(|it| it.family).or(own) else { return };
+        // The host computes the bounds of the outermost loop.
+        if region.is_some_and(|it| it.associated_loop() == Some(stmt)) {
+            return;
+        }
+        let check = cx.each_call(stmt, |site, call| {
+            let Some((name, callee)) = host_procedure(cx, call) else { return Ok(()) };
+            match routine_of(cx, name, call, callee) {
+                Some(routine) => check_level(cx, stmt, site, name, routine),
+                None if reported.insert(name) => missing(cx, site, name, callee, family, region.is_some()),
+                None => Ok(()),
+            }
+        });
+        report(found, check);
+    });
+}
+
+/// The procedure that is called, if it is the project's and has no CUDA attribute.
+fn host_procedure(cx: &Cx<'_>, call: &Call) -> Option<(Name, SymbolId)> {
+    let callee = match call.callee {
+        Callee::Procedure(id) if cx.symbol(id).has(Attrs::DUMMY | Attrs::POINTER) => return None,
+        Callee::Procedure(id) | Callee::External(Some(id)) => cx.sema.interface_symbol(id)?,
+        _ => return None,
+    };
+    let interface = cx.sema.interface(callee)?;
+    let is_known = !interface.is_uncertain && !cx.sema.scope(callee.unit).has_lost_declarations;
+    let is_users = cx.sema.bundled_module(callee).is_none() && !cx.symbol(callee).has(Attrs::ABSTRACT);
+    (is_known && is_users && interface.space == Space::Host).then(|| (cx.symbol(callee).name, callee))
+}
+
+fn routine_of<'a>(cx: &Cx<'a>, name: Name, call: &Call, callee: SymbolId) -> Option<&'a Declared> {
+    let definition = || cx.sema.external(cx.sema.db.file(cx.id.file), name).filter(|_| cx.sema.interface(callee).is_some_and(|it| it.is_interface_body));
+    let named = [callee].into_iter().chain(call.generic).chain(std::iter::once_with(definition).flatten());
+    named.flat_map(|it| cx.declarations_of(it)).find(|it| it.is_routine())
+}
+
+fn missing(cx: &Cx<'_>, site: Site, name: Name, callee: SymbolId, family: DirectiveFamily, is_in_region: bool) -> Check {
+    let is_declared_only = cx.sema.interface(callee).is_some_and(|it| it.is_interface_body);
+    let is_near = callee.unit.file == cx.id.file && !is_declared_only;
+    let (directive, is_certain) = match family {
+        DirectiveFamily::OpenAcc => ("!$acc routine seq", !is_near && is_in_region),
+        // Its definition may have the directive, or be in a library.
+        _ if is_near || is_declared_only => return Ok(()),
+        _ => ("!$omp declare target", false),
+    };
+    let message = format!("`{name}` is not compiled for the device, where this call runs");
+    let fault = cx.diagnostic(&MISSING_ROUTINE, site, message).help(format!("add `{directive}` to its declarations"));
+    Err(cx.with_declaration(fault.severity(if is_certain { Severity::Error } else { Severity::Warning }), callee))
+}
+
+/// A procedure's own loops must fit inside those around the call.
+fn check_level(cx: &Cx<'_>, stmt: StmtId, site: Site, name: Name, routine: &Declared) -> Check {
+    let Some(level) = routine.level.filter(|&it| it != Parallelism::Seq) else { return Ok(()) };
+    let around = cx.0.unit.regions_around(stmt, DirectiveFamily::OpenAcc);
+    let mut outer = around.flat_map(|(stmt, directive)| levels(&At { cx: *cx, stmt, directive }));
+    let clash = outer.find(|(other, clause)| *other >= level && clause.arguments.labelled("dim").is_none());
+    let Some((_, clause)) = clash else { return Ok(()) };
+    let message = format!("`{name}` is a `routine {}`, so it cannot be called in a `{}` loop", level.keyword(), clause.name);
+    Err(Box::new(cx.diagnostic(&MISPLACED_DIRECTIVE, site, message).label(cx.span(clause.at), "the loop")))
+}

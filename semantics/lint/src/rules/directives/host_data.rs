@@ -1,0 +1,136 @@
+//! Arrays that a `use_device` list leaves out.
+
+use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity, declare_rule};
+use cuf_base::workspace::GpuMemory;
+use cuf_fortran::hir::{ClauseTraits, Expr, ExprId, Site, StmtKind};
+use cuf_fortran::{Attrs, Call, Callee, Category, Ignore, Name, SymbolKind, Type};
+use rustc_hash::FxHashSet;
+
+use super::At;
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a call in a `host_data` or `use_device_addr` region that gets the host's copy of an array
+    /// which the list leaves out, where the callee would take either: MPI, or a procedure with no
+    /// interface. It then reads old values, or a kernel gets a host address. Where the interface
+    /// needs device data, the error is `host-argument`.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// !$acc host_data use_device(send)
+    /// call mpi_alltoall(send, n, mpi_real, receive, n, mpi_real, comm, ierr)
+    /// !$acc end host_data
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// !$acc host_data use_device(send, receive)
+    /// ```
+    pub MISSING_USE_DEVICE: "missing-use-device", Warning
+}
+
+pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
+    let Some((_, last)) = at.directive.listed(ClauseTraits::DEVICE_ADDRESS).last() else { return };
+    let is_understood = at.directive.clauses.iter().all(|it| it.spec.is_some() && !it.arguments.is_malformed)
+        && at.directive.listed(ClauseTraits::DEVICE_ADDRESS).all(|it| at.root_symbol(it.1).is_some());
+    if !is_understood || at.sema.gpu_memory(at.sema.db.file(at.id.file)) != GpuMemory::Separate {
+        return;
+    }
+    let mut seen = FxHashSet::default();
+    at.unit.walk_stmts(&at.directive.region, &mut |stmt| {
+        if let StmtKind::PointerAssign { target, .. } = at.unit[stmt].kind {
+            seen.insert(at.unit.path(target));
+        }
+        let mut around = at.unit.regions_around(stmt, at.directive.family);
+        let innermost = around.find(|it| it.1.is_offload() || it.1.listed(ClauseTraits::DEVICE_ADDRESS).next().is_some());
+        if innermost.is_none_or(|it| it.0 != at.stmt) {
+            return;
+        }
+        let _ = at.each_call(stmt, |site, call| {
+            let is_listed = |&it: &ExprId| at.unit.has_device_address(stmt, it, &[at.directive.family]);
+            let (listed, others): (Vec<_>, Vec<_>) = open_arguments(at, site, call).into_iter().partition(is_listed);
+            let is_gpu_library = call.callee.procedure().and_then(|it| at.sema.bundled_module(it)).is_some_and(|it| it.as_str().starts_with("cu"));
+            for actual in others.into_iter().filter(|&it| is_left_out(at, it, is_gpu_library || !listed.is_empty())) {
+                let is_reported = found.iter().any(|it| it.severity == Severity::Error && at.span(site).contains(it.span));
+                if !is_reported && seen.insert(at.unit.path(actual)) {
+                    found.push(left_out(at, actual, last));
+                }
+            }
+            Ok(())
+        });
+    });
+}
+
+/// The arguments whose place no interface checks, and that the callee does not map by itself.
+fn open_arguments(at: &At<'_>, site: Site, call: &Call) -> Vec<ExprId> {
+    let by_name = || {
+        let Site::Expr(expr) = site else { return None };
+        at.sema.external(at.sema.db.file(at.id.file), at.unit.last_name(expr)?.name)
+    };
+    let callee = match call.callee {
+        Callee::Intrinsic(_) | Callee::Constructor(_) => return Vec::new(),
+        Callee::Procedure(id) => at.sema.interface_symbol(id).or_else(by_name),
+        Callee::External(id) => id.or_else(by_name),
+        Callee::Unknown => by_name(),
+    };
+    let dummies = callee.and_then(|it| at.sema.interface(it)).map(|it| &it.dummies);
+    let is_open = |position: usize| {
+        dummies.and_then(|it| *it.get(position)?).is_none_or(|id| {
+            let dummy = at.symbol(id);
+            let is_checked = dummy.cuda.is_some() && !dummy.ignore.contains(Ignore::DEVICE) && matches!(call.callee, Callee::Procedure(_));
+            let wants_address = dummy.cuda.is_some()
+                || !at.sema.scope(id.unit).has_offload_directives
+                || at.sema.unit(id.unit).lists_as_address(dummy.name);
+            !is_checked && wants_address
+        })
+    };
+    call.args.iter().enumerate().filter(|it| is_open(it.0)).filter_map(|it| *it.1).collect()
+}
+
+/// `is_device_call` says that the callee works on device data.
+fn is_left_out(at: &At<'_>, actual: ExprId, is_device_call: bool) -> bool {
+    let (typed, path) = (at.typed(actual), at.unit.path(actual));
+    let is_host_array = typed.category == Category::Variable
+        && typed.cuda.is_none()
+        && matches!(typed.ty, Type::Real(_) | Type::Complex(_))
+        && at.last(actual).is_some_and(|it| it.array.is_some() && it.kind != SymbolKind::Parameter)
+        && at.parts(actual).all(|it| !matches!(at.symbol(it).kind, SymbolKind::Associate { .. }) && !at.symbol(it).has(Attrs::CRAY_POINTEE));
+    is_host_array && is_on_device(at, actual, &path, is_device_call)
+}
+
+/// Whether the unit shows that the array has a device copy, and that the host's is not kept up.
+fn is_on_device(at: &At<'_>, actual: ExprId, path: &[Name], is_device_call: bool) -> bool {
+    let mut is_mapped = is_device_call || at.root_symbol(actual).is_some_and(|it| at.is_declared_on_device(it, at.directive.family));
+    for directive in at.unit.directives().filter(|it| it.family == at.directive.family) {
+        for (clause, _) in directive.listed(ClauseTraits::all()).filter(|it| at.unit.path(it.1)[..] == *path) {
+            if clause.gives_addresses() || directive.has("update") || directive.has("target update") {
+                return false;
+            }
+            is_mapped |= clause.does(ClauseTraits::MAPS | ClauseTraits::LOCATES | ClauseTraits::DEVICE_ADDRESS);
+        }
+    }
+    is_mapped || is_used_on_device(at, path)
+}
+
+fn is_used_on_device(at: &At<'_>, path: &[Name]) -> bool {
+    let mut is_used = false;
+    for (_, stmt) in at.unit.stmts.iter().filter(|it| at.unit.offload_around(it.0).is_some()) {
+        stmt.kind.for_each_expr(|root| {
+            at.unit.walk_expr(root, |it| {
+                is_used |= matches!(at.unit[it], Expr::Name(name) | Expr::Component { name, .. } if path.last() == Some(&name.name));
+                !is_used
+            })
+        });
+    }
+    is_used
+}
+
+fn left_out(at: &At<'_>, actual: ExprId, last: ExprId) -> Diagnostic {
+    let name = Vec::from_iter(at.parts(actual).map(|it| at.symbol(it).spelling.as_str()));
+    let name = Vec::from_iter(name.into_iter().rev()).join("%");
+    let message = format!("`{name}` is not in the list of this region, so the call gets the host's copy of it");
+    let mut end = at.span(last);
+    end.range = rowan::TextRange::empty(end.range.end());
+    (at.diagnostic(&MISSING_USE_DEVICE, actual, message))
+        .label(at.span(at.directive.at), "the region starts here")
+        .fix(Fix::suggested(format!("Add `{name}` to the list"), [Edit::new(end, format!(", {name}"))]))
+}
