@@ -52,8 +52,13 @@ fn declared_in(db: &dyn Db, file: File, id: UnitId) -> Vec<Declared> {
     for directive in unit.directives().filter(|it| it.extent() == Some(Extent::Declaration)) {
         let level = directive.clauses.iter().find_map(Parallelism::of);
         let is_resident = directive.clause("device_resident").is_some();
-        let declared =
-            Declared { family: directive.family, by: directive.name(), name: None, level, is_resident };
+        let declared = Declared {
+            family: directive.family,
+            by: directive.name(),
+            name: None,
+            level,
+            is_resident,
+        };
         let before = all.len();
         for list in directive.all_arguments() {
             let named = list.variables.iter().filter_map(|&it| unit.root_name(it));
@@ -69,10 +74,15 @@ fn declared_in(db: &dyn Db, file: File, id: UnitId) -> Vec<Declared> {
 
 /// Whether the line is more likely a comment that starts like a directive.
 pub(crate) fn is_prose(db: &dyn Db, file: File, directive: &Directive) -> bool {
-    let strange = directive.clauses.iter().filter(|it| it.spec.is_none() && !it.arguments.has_parentheses);
+    let strange =
+        directive.clauses.iter().filter(|it| it.spec.is_none() && !it.arguments.has_parentheses);
     let is_odd = directive.spec.is_none()
-        || strange.count() + usize::from(directive.is_misspelt) + usize::from(directive.stray.is_some()) > 1;
-    let is_built = || options(db, file).defines.iter().any(|it| it.0 == directive.family.macro_name());
+        || strange.count()
+            + usize::from(directive.is_misspelt)
+            + usize::from(directive.stray.is_some())
+            > 1;
+    let is_built =
+        || options(db, file).defines.iter().any(|it| it.0 == directive.family.macro_name());
     // `!$accuracy` has no sentinel at all.
     let is_word = !directive.is_spaced && (directive.spec.is_none() || directive.is_misspelt);
     is_word || is_odd && !is_built() && !written_families(db, file).contains(&directive.family)
@@ -82,8 +92,16 @@ pub(crate) fn is_prose(db: &dyn Db, file: File, directive: &Directive) -> bool {
 #[salsa::tracked(returns(deref))]
 fn written_families(db: &dyn Db, file: File) -> Vec<DirectiveFamily> {
     let units = &queries::file_hir(db, file).units;
-    let is_sound = |it: &&Directive| it.spec.is_some() && !it.is_misspelt && it.clauses.iter().all(|it| it.spec.is_some());
-    let has = |family: &DirectiveFamily| units.iter().flat_map(|it| it.1.directives()).filter(is_sound).any(|it| it.family == *family);
+    let is_sound = |it: &&Directive| {
+        it.spec.is_some() && !it.is_misspelt && it.clauses.iter().all(|it| it.spec.is_some())
+    };
+    let has = |family: &DirectiveFamily| {
+        units
+            .iter()
+            .flat_map(|it| it.1.directives())
+            .filter(is_sound)
+            .any(|it| it.family == *family)
+    };
     DirectiveFamily::PARALLEL.into_iter().filter(has).collect()
 }
 
@@ -131,7 +149,8 @@ impl<'a> Body<'a> {
 
     /// Whether a procedure of this name is in the workspace, or may be in a library that is used.
     pub fn may_come_from_elsewhere(&self, name: Name) -> bool {
-        let mut scopes = std::iter::successors(Some(self.scope), |it| Some(self.sema.scope(it.host?)));
+        let mut scopes =
+            std::iter::successors(Some(self.scope), |it| Some(self.sema.scope(it.host?)));
         self.sema.external(self.sema.db.file(self.id.file), name).is_some()
             || crate::intrinsics::lookup(name).is_some()
             || scopes.any(|it| it.frame.gaps.may_supply(name))

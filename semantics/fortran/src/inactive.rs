@@ -49,17 +49,23 @@ fn is_missing_name(body: &Body<'_>, fault: &Diagnostic) -> bool {
 fn explain_missing_name(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool> {
     let db = body.sema.db;
     let (file, name) = (db.file(body.id.file), source(db, fault.span));
-    let is_unconfigured = options(db, file).defines.iter().all(|(name, _)| matches!(&**name, "_CUDA" | "_OPENACC" | "_OPENMP"));
-    let is_in_directive = || body.unit.directive_stmts().any(|it| body.span(it.0).contains(fault.span));
+    let is_unconfigured = options(db, file)
+        .defines
+        .iter()
+        .all(|(name, _)| matches!(&**name, "_CUDA" | "_OPENACC" | "_OPENMP"));
+    let is_in_directive =
+        || body.unit.directive_stmts().any(|it| body.span(it.0).contains(fault.span));
     // Only some builds read a directive or a `!$` line, and they have their own macros.
-    let is_conditional = is_in_directive() || matches!(sentinel_at(db, fault.span), Some("!$" | "!@acc"));
+    let is_conditional =
+        is_in_directive() || matches!(sentinel_at(db, fault.span), Some("!$" | "!@acc"));
     if let Some(found) = inactive_declaration(body, name, fault.rule) {
         fault.help =
             Some(format!("a preprocessor branch that is off may declare it; {SET_MACROS}"));
         *fault = fault.clone().label(found.line, "this line is off");
         return Some(
             is_conditional
-                || Sentinel::of(source(db, found.line)).is_some_and(|it| it != Sentinel::CudaCode) && is_unconfigured
+                || Sentinel::of(source(db, found.line)).is_some_and(|it| it != Sentinel::CudaCode)
+                    && is_unconfigured
                 || is_live_by_default(db, file, fault.span)
                 || lacks_header(db, found.holder)
                 || is_unconfigured
@@ -137,11 +143,18 @@ pub fn tests_that_chose(db: &dyn Db, file: File, place: Span) -> Vec<&str> {
     let is_first = |it: Span| source(db, it).trim_start_matches(['#', ' ', '\t']).starts_with("if");
     let mut chain = TextRange::empty(branch.range.start());
     while !is_first(branch) {
-        let above = preprocessed.branches.iter().filter(|it| it.file == branch.file && it.range.start() < branch.range.start());
-        let Some(&above) = above.filter(|it| !it.contains(branch)).max_by_key(|it| it.range.end()) else { break };
+        let above = preprocessed
+            .branches
+            .iter()
+            .filter(|it| it.file == branch.file && it.range.start() < branch.range.start());
+        let Some(&above) = above.filter(|it| !it.contains(branch)).max_by_key(|it| it.range.end())
+        else {
+            break;
+        };
         (branch, chain) = (above, chain.cover(above.range));
     }
-    let tested = preprocessed.tested.iter().filter(|it| Span::new(place.file, chain).contains(it.1));
+    let tested =
+        preprocessed.tested.iter().filter(|it| Span::new(place.file, chain).contains(it.1));
     tested.map(|it| it.0.as_str()).collect()
 }
 
@@ -164,9 +177,14 @@ pub fn lines_off(db: &dyn Db, file: File) -> Vec<Span> {
         for line in lexical::lines(text(db, db.file(id)), options.language) {
             if line.sentinel.is_some_and(is_off) {
                 let range = line.range();
-                let span = Span::new(id, TextRange::new((range.start as u32).into(), (range.end as u32).into()));
+                let span = Span::new(
+                    id,
+                    TextRange::new((range.start as u32).into(), (range.end as u32).into()),
+                );
                 match all.last_mut().filter(|_| line.continues) {
-                    Some(last) if last.file == id && last.range.end() <= span.range.start() => *last = last.cover(span),
+                    Some(last) if last.file == id && last.range.end() <= span.range.start() => {
+                        *last = last.cover(span)
+                    }
                     _ => all.push(span),
                 }
             }

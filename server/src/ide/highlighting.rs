@@ -59,7 +59,11 @@ pub fn tokens(db: &dyn Db, file: File, visible: TextRange) -> Vec<Token> {
     }
     let keywords = with_frontend(db, index.unit, |it| it.keywords()).into_iter();
     let keywords = keywords.filter(|it| it.file == file.id(db) && !text[it.range].contains('\n'));
-    tokens.extend(keywords.map(|it| Token { range: it.range, class: Class::Keyword, traits: Traits::empty() }));
+    tokens.extend(keywords.map(|it| Token {
+        range: it.range,
+        class: Class::Keyword,
+        traits: Traits::empty(),
+    }));
     tokens.retain(|it| !it.range.is_empty() && it.range.intersect(visible).is_some());
     tokens.sort_by_key(|it| it.range.start());
     tokens.dedup_by(|later, earlier| later.range.start() < earlier.range.end());

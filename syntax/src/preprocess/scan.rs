@@ -8,7 +8,7 @@ use super::{
         skip_blanks, splice_end,
     },
 };
-use crate::{fortran::directives::DirectiveFamily, IncludeStyle, Language, Source, SourceForm};
+use crate::{IncludeStyle, Language, Source, SourceForm, fortran::directives::DirectiveFamily};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -33,7 +33,8 @@ pub(crate) struct Sentinels {
 }
 
 impl Sentinels {
-    pub(crate) const ALL: Sentinels = Sentinels { cuda: true, openacc: true, openmp: true };
+    pub(crate) const ALL: Sentinels =
+        Sentinels { cuda: true, openacc: true, openmp: true, ignored: [false; 2] };
 
     pub(crate) fn new(source: &Source<'_>) -> Sentinels {
         let defined = |name: &str| source.defines.iter().any(|(it, _)| it == name);
@@ -41,7 +42,8 @@ impl Sentinels {
             cuda: defined("_CUDA"),
             openacc: defined("_OPENACC"),
             openmp: defined("_OPENMP"),
-            ignored: DirectiveFamily::PARALLEL.map(|it| source.undefines.iter().any(|name| name == it.macro_name())),
+            ignored: DirectiveFamily::PARALLEL
+                .map(|it| source.undefines.iter().any(|name| name == it.macro_name())),
         }
     }
 

@@ -242,7 +242,12 @@ impl Unit {
     }
 
     /// Whether a `use_device` list around `stmt` makes the designator stand for a device copy.
-    pub fn has_device_address(&self, stmt: StmtId, designator: ExprId, families: &[DirectiveFamily]) -> bool {
+    pub fn has_device_address(
+        &self,
+        stmt: StmtId,
+        designator: ExprId,
+        families: &[DirectiveFamily],
+    ) -> bool {
         let around = families.iter().flat_map(|&it| self.regions_around(stmt, it));
         let mut listed = around.flat_map(|it| it.1.listed(ClauseTraits::DEVICE_ADDRESS));
         listed.any(|(_, it)| self.path(designator).starts_with(&self.path(it)))
@@ -251,7 +256,9 @@ impl Unit {
     /// Whether a clause says that the name holds a device address.
     pub fn lists_as_address(&self, name: Name) -> bool {
         let mut listed = self.directives().flat_map(|it| it.listed(ClauseTraits::LOCATES));
-        listed.any(|(clause, it)| clause.gives_addresses() && self.root_name(it).is_some_and(|it| it.name == name))
+        listed.any(|(clause, it)| {
+            clause.gives_addresses() && self.root_name(it).is_some_and(|it| it.name == name)
+        })
     }
 
     /// The names along a designator: `a` and `b` for `a(i)%b(1:2)`.

@@ -5,7 +5,9 @@ use cuf_base::diagnostic::Severity;
 use super::Checker;
 use crate::declared::is_prose;
 use crate::hir::*;
-use crate::rules::{AMBIGUOUS_NAME, PRIVATE_NAME, SUBSCRIPT_COUNT, UNDECLARED_NAME, UNKNOWN_COMPONENT};
+use crate::rules::{
+    AMBIGUOUS_NAME, PRIVATE_NAME, SUBSCRIPT_COUNT, UNDECLARED_NAME, UNKNOWN_COMPONENT,
+};
 use crate::{Resolution, SymbolId, SymbolKind, modules};
 
 impl Checker<'_> {
@@ -61,7 +63,9 @@ impl Checker<'_> {
             return self.bind(name, id);
         }
         self.mention(name);
-        if self.resolution(name) == Resolution::Unknown && !modules::find_external(self.sema.db, self.file, name.name).is_empty() {
+        if self.resolution(name) == Resolution::Unknown
+            && !modules::find_external(self.sema.db, self.file, name.name).is_empty()
+        {
             self.resolve(name, Resolution::External(name.name));
         }
     }
@@ -95,23 +99,35 @@ impl Checker<'_> {
     /// Whether the designator stands for its copy on the device.
     pub(super) fn is_device_copy(&self, actual: ExprId) -> bool {
         self.is_offloaded()
-            || self.statement.is_some_and(|it| self.unit.has_device_address(it, actual, &DirectiveFamily::PARALLEL))
+            || self.statement.is_some_and(|it| {
+                self.unit.has_device_address(it, actual, &DirectiveFamily::PARALLEL)
+            })
     }
 
     /// Whether a `use_device` list around this statement leaves the designator on the host.
     pub(super) fn is_left_on_host(&self, actual: ExprId) -> bool {
         let Some(stmt) = self.statement else { return false };
-        let around = DirectiveFamily::PARALLEL.into_iter().flat_map(|it| self.unit.regions_around(stmt, it));
-        let lists: Vec<_> = around.map(|it| it.1).filter(|it| it.listed(ClauseTraits::DEVICE_ADDRESS).next().is_some()).collect();
+        let around =
+            DirectiveFamily::PARALLEL.into_iter().flat_map(|it| self.unit.regions_around(stmt, it));
+        let lists: Vec<_> = around
+            .map(|it| it.1)
+            .filter(|it| it.listed(ClauseTraits::DEVICE_ADDRESS).next().is_some())
+            .collect();
         let is_understood = |it: &&Directive| {
             it.clauses.iter().all(|it| it.spec.is_some() && !it.arguments.is_malformed)
-                && it.listed(ClauseTraits::DEVICE_ADDRESS).all(|it| self.parts(it.1).next().is_some())
+                && it
+                    .listed(ClauseTraits::DEVICE_ADDRESS)
+                    .all(|it| self.parts(it.1).next().is_some())
         };
         let may_be_on_device = |part: SymbolId| {
             let symbol = self.symbol(part);
             matches!(symbol.kind, SymbolKind::Associate { .. })
                 || self.may_lack_attributes(part)
-                || self.sema.declared_by_directives(part.unit).iter().any(|it| it.name == Some(symbol.name) && it.is_resident)
+                || self
+                    .sema
+                    .declared_by_directives(part.unit)
+                    .iter()
+                    .any(|it| it.name == Some(symbol.name) && it.is_resident)
         };
         !lists.is_empty()
             && lists.iter().all(is_understood)

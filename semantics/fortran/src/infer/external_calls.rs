@@ -32,7 +32,9 @@ impl Checker<'_> {
             return self.call_unknown(request);
         }
         let needs_interface = self.implicit.requires_external
-            || self.is_device_code() && !self.is_offloaded() && self.external(request, ident).is_empty();
+            || self.is_device_code()
+                && !self.is_offloaded()
+                && self.external(request, ident).is_empty();
         if is_function && ty.is_none() || needs_interface {
             self.report_undeclared(ident);
             return self.call_faulty(request, Callee::Unknown);

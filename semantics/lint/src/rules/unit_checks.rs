@@ -5,7 +5,9 @@ use cuf_base::rules::shared::DUPLICATE_DECLARATION;
 use cuf_base::workspace::options;
 use cuf_fortran::Body;
 
-use super::{directives, arithmetic, binding, calls, fortran, fortran_cuda, fortran_language, is_selected};
+use super::{
+    arithmetic, binding, calls, directives, fortran, fortran_cuda, fortran_language, is_selected,
+};
 
 pub struct Check {
     pub rules: &'static [&'static Rule],
@@ -17,7 +19,8 @@ pub static CHECKS: &[&Check] = &[&binding::CHECK, &calls::CHECK, &arithmetic::CH
 
 /// Those whose rules share a walk. A statement with an error gets no second one, so an earlier
 /// family may explain what a later one finds.
-static FAMILIES: &[&Check] = &[&fortran::CHECK, &fortran_language::CHECK, &fortran_cuda::CHECK, &directives::CHECK];
+static FAMILIES: &[&Check] =
+    &[&fortran::CHECK, &fortran_language::CHECK, &fortran_cuda::CHECK, &directives::CHECK];
 
 static OF_ANY_FAMILY: &[&Rule] = &[&fortran::NONSTANDARD, &DUPLICATE_DECLARATION];
 

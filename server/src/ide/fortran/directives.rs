@@ -1,7 +1,8 @@
 //! What the editor shows of OpenACC and OpenMP directives.
 
 use cuf_fortran::hir::{
-    Anchor, Clause, Directive, DirectiveFamily, DirectiveSpec, Extent, Stmt, StmtId, StmtKind, Unit, UnitSpans,
+    Anchor, Clause, Directive, DirectiveFamily, DirectiveSpec, Extent, Stmt, StmtId, StmtKind,
+    Unit, UnitSpans,
 };
 use cuf_fortran::{Body, Reason, Sharing, SharingKind, SymbolId};
 use cuf_syntax::Span;
@@ -16,10 +17,12 @@ pub(super) fn keywords(fortran: Fortran<'_>) -> Vec<Span> {
     let mut spans = Vec::new();
     for (id, unit) in hir.units.iter() {
         for directive in unit.directives().filter(|it| it.spec.is_some()) {
-            let clauses = directive.clauses.iter().filter(|it| it.spec.is_some()).map(|it| it.name_at);
+            let clauses =
+                directive.clauses.iter().filter(|it| it.spec.is_some()).map(|it| it.name_at);
             let words = directive.all_arguments().flat_map(|it| &it.words).map(|it| it.at);
             let own = Some(directive.at).filter(|_| !directive.is_misspelt);
-            spans.extend(own.into_iter().chain(clauses).chain(words).map(|it| hir.spans(id).of(it)));
+            spans
+                .extend(own.into_iter().chain(clauses).chain(words).map(|it| hir.spans(id).of(it)));
         }
     }
     spans
@@ -27,13 +30,14 @@ pub(super) fn keywords(fortran: Fortran<'_>) -> Vec<Span> {
 
 /// From each directive to its `end`, or to that of its loop.
 pub(super) fn regions(unit: &Unit, spans: &UnitSpans) -> Vec<Span> {
-    let regions = unit.directive_stmts().filter(|it| !it.1.is_end).filter_map(|(stmt, directive)| {
-        let loop_end = || match &unit[directive.associated_loop()?].kind {
-            StmtKind::Construct(it) => Some(spans.of(it.end.at?)),
-            _ => None,
-        };
-        Some(spans.of(stmt).cover(directive.partner.map(|it| spans.of(it)).or_else(loop_end)?))
-    });
+    let regions =
+        unit.directive_stmts().filter(|it| !it.1.is_end).filter_map(|(stmt, directive)| {
+            let loop_end = || match &unit[directive.associated_loop()?].kind {
+                StmtKind::Construct(it) => Some(spans.of(it.end.at?)),
+                _ => None,
+            };
+            Some(spans.of(stmt).cover(directive.partner.map(|it| spans.of(it)).or_else(loop_end)?))
+        });
     regions.collect()
 }
 
@@ -76,7 +80,8 @@ pub(super) fn sharing(fortran: Fortran<'_>, variable: SymbolId, place: Span) -> 
         let sharing = body.sharings(stmt, family).of(variable)?;
         let directive = body.unit.directive(sharing.directive)?;
         let span = body.span(sharing.directive);
-        let line = line_at(fortran.sema.db, fortran.sema.db.file(span.file), span.range.start()) + 1;
+        let line =
+            line_at(fortran.sema.db, fortran.sema.db.file(span.file), span.range.start()) + 1;
         let region = format!("the {} `{}` of line {line}", family.title(), directive.name());
         Some(match family == DirectiveFamily::OpenMp && body.is_threadprivate(variable) {
             true => format!("**Threadprivate** in {region}: each thread has a lasting copy."),
@@ -90,15 +95,26 @@ fn word(sharing: Sharing, directive: &Directive, region: &str) -> String {
     let (kind, meaning) = match sharing.kind {
         SharingKind::Shared => ("Shared".to_owned(), "all threads use one copy"),
         SharingKind::Private => ("Private".to_owned(), "each thread has a copy of its own"),
-        SharingKind::FirstPrivate => ("Firstprivate".to_owned(), "the region has copies that start with its value, and the original does not change"),
-        SharingKind::LastPrivate => ("Lastprivate".to_owned(), "each thread has a copy, and the original gets that of the last iteration"),
-        SharingKind::Reduced(operator) => (format!("Reduced by {}", markdown::inline(operator.as_str())), "each thread has a copy, and these are combined at the end"),
+        SharingKind::FirstPrivate => (
+            "Firstprivate".to_owned(),
+            "the region has copies that start with its value, and the original does not change",
+        ),
+        SharingKind::LastPrivate => (
+            "Lastprivate".to_owned(),
+            "each thread has a copy, and the original gets that of the last iteration",
+        ),
+        SharingKind::Reduced(operator) => (
+            format!("Reduced by {}", markdown::inline(operator.as_str())),
+            "each thread has a copy, and these are combined at the end",
+        ),
     };
     let reason = match sharing.reason {
-        Reason::Listed(at) | Reason::Default(at) => match directive.clauses.iter().find(|it| it.name_at == at) {
-            Some(clause) => format!("by its `{}` clause", clause.name),
-            None => "by a data region around it".to_owned(),
-        },
+        Reason::Listed(at) | Reason::Default(at) => {
+            match directive.clauses.iter().find(|it| it.name_at == at) {
+                Some(clause) => format!("by its `{}` clause", clause.name),
+                None => "by a data region around it".to_owned(),
+            }
+        }
         Reason::LoopVariable => "as a loop variable".to_owned(),
         Reason::DeclaredInside => "since it is declared there".to_owned(),
         Reason::Implicit => "since no clause lists it".to_owned(),

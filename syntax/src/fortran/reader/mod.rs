@@ -341,7 +341,8 @@ impl<'a> Reader<'a> {
     /// The length of the sentinel, if this comment is a directive.
     fn directive_sentinel(&self, comment: usize) -> Option<usize> {
         let (sentinel, length) = Sentinel::read(&self.text[comment + 1..])?;
-        let is_read = sentinel == Sentinel::Directive && !self.sentinels.ignores(&self.text[comment..])
+        let is_read = sentinel == Sentinel::Directive
+            && !self.sentinels.ignores(&self.text[comment..])
             || sentinel == Sentinel::CudaDirective && self.sentinels.cuda;
         is_read.then_some(1 + length)
     }

@@ -21,8 +21,10 @@ declare_rule! {
     pub BAD_ATOMIC: "bad-atomic", Error
 }
 
-const UPDATING_INTRINSICS: &[&str] =
-    &["max", "min", "iand", "ior", "ieor", "max0", "min0", "amax1", "amin1", "dmax1", "dmin1", "and", "or", "xor"];
+const UPDATING_INTRINSICS: &[&str] = &[
+    "max", "min", "iand", "ior", "ieor", "max0", "min0", "amax1", "amin1", "dmax1", "dmin1", "and",
+    "or", "xor",
+];
 
 #[derive(Clone, Copy)]
 struct Assignment {
@@ -33,7 +35,11 @@ struct Assignment {
 pub(super) fn check(at: &At<'_>) -> Check {
     let directive = at.directive;
     let has = |name| directive.clause(name).is_some();
-    if !directive.has("atomic") || has("compare") || directive.clauses.iter().any(|it| it.spec.is_none()) || !at.spans().broken.is_empty() {
+    if !directive.has("atomic")
+        || has("compare")
+        || directive.clauses.iter().any(|it| it.spec.is_none())
+        || !at.spans().broken.is_empty()
+    {
         return Ok(());
     }
     let statements = directive.region.iter().filter(|&&it| at.unit.directive(it).is_none());
@@ -41,11 +47,23 @@ pub(super) fn check(at: &At<'_>) -> Check {
     match assignments[..] {
         [first, second] if has("capture") => check_capture(at, first, second),
         _ if has("capture") => {
-            fail!(at, BAD_ATOMIC, directive.at, "`atomic capture` needs two assignments, and then `end atomic`")
+            fail!(
+                at,
+                BAD_ATOMIC,
+                directive.at,
+                "`atomic capture` needs two assignments, and then `end atomic`"
+            )
         }
         [it] if has("read") => {
-            let is_variable = !matches!(at.typed(it.value).category, Category::Value | Category::Constant);
-            ensure!(at, is_variable, BAD_ATOMIC, it.value, "`atomic read` reads a variable, and computes nothing");
+            let is_variable =
+                !matches!(at.typed(it.value).category, Category::Value | Category::Constant);
+            ensure!(
+                at,
+                is_variable,
+                BAD_ATOMIC,
+                it.value,
+                "`atomic read` reads a variable, and computes nothing"
+            );
             Ok(())
         }
         [_] if has("write") => Ok(()),
@@ -59,8 +77,15 @@ fn assignment(at: &At<'_>, stmt: StmtId) -> Result<Assignment, Box<Diagnostic>> 
         fail!(at, BAD_ATOMIC, stmt, "only an assignment can be atomic");
     };
     let typed = at.typed(target);
-    let is_number = !typed.shape.is_array() && !matches!(typed.ty, Type::Derived { .. } | Type::Character { .. });
-    ensure!(at, is_number, BAD_ATOMIC, target, "only one number or logical can be assigned atomically");
+    let is_number = !typed.shape.is_array()
+        && !matches!(typed.ty, Type::Derived { .. } | Type::Character { .. });
+    ensure!(
+        at,
+        is_number,
+        BAD_ATOMIC,
+        target,
+        "only one number or logical can be assigned atomically"
+    );
     Ok(Assignment { target, value })
 }
 
@@ -72,21 +97,42 @@ fn check_update(at: &At<'_>, Assignment { target, value }: Assignment) -> Check 
         !is_target
     });
     let name = at.quote(target);
-    ensure!(at, mentions > 0, BAD_ATOMIC, value, "an atomic update must read {name} as it is written on the left; to set it, use `atomic write`");
+    ensure!(
+        at,
+        mentions > 0,
+        BAD_ATOMIC,
+        value,
+        "an atomic update must read {name} as it is written on the left; to set it, use `atomic write`"
+    );
     ensure!(at, mentions == 1, BAD_ATOMIC, value, "an atomic update can read {name} only once");
     let is_update = match at.unit[bare(at.unit, value)] {
         Expr::Binary { op, .. } => op != BinaryOp::Power,
-        Expr::Apply { .. } => at.call(value).and_then(intrinsic_of).is_none_or(|it| UPDATING_INTRINSICS.contains(&it.name)),
+        Expr::Apply { .. } => at
+            .call(value)
+            .and_then(intrinsic_of)
+            .is_none_or(|it| UPDATING_INTRINSICS.contains(&it.name)),
         _ => true,
     };
-    ensure!(at, is_update, BAD_ATOMIC, value, "an atomic update takes `+`, `-`, `*`, `/`, a logical operator, `max`, `min`, `iand`, `ior` or `ieor`");
+    ensure!(
+        at,
+        is_update,
+        BAD_ATOMIC,
+        value,
+        "an atomic update takes `+`, `-`, `*`, `/`, a logical operator, `max`, `min`, `iand`, `ior` or `ieor`"
+    );
     Ok(())
 }
 
 fn check_capture(at: &At<'_>, first: Assignment, second: Assignment) -> Check {
     let same = |a, b| are_same(at.unit, a, b);
     let place = at.directive.at;
-    ensure!(at, !same(first.target, second.target), BAD_ATOMIC, place, "the two assignments of `atomic capture` must set different variables");
+    ensure!(
+        at,
+        !same(first.target, second.target),
+        BAD_ATOMIC,
+        place,
+        "the two assignments of `atomic capture` must set different variables"
+    );
     let changes = !same(second.value, second.target) && !same(second.value, first.target);
     if same(first.value, second.target) && changes {
         let mut reads_itself = false;
@@ -97,7 +143,13 @@ fn check_capture(at: &At<'_>, first: Assignment, second: Assignment) -> Check {
         return if reads_itself { check_update(at, second) } else { Ok(()) };
     }
     let keeps_new_value = same(second.value, first.target) && !same(first.value, second.target);
-    ensure!(at, keeps_new_value, BAD_ATOMIC, place, "one assignment of `atomic capture` must update a variable, and the other keep its value");
+    ensure!(
+        at,
+        keeps_new_value,
+        BAD_ATOMIC,
+        place,
+        "one assignment of `atomic capture` must update a variable, and the other keep its value"
+    );
     check_update(at, first)
 }
 
@@ -114,8 +166,14 @@ fn are_same(unit: &Unit, a: ExprId, b: ExprId) -> bool {
     while let Some((a, b)) = pending.pop() {
         let (a, b) = (&unit[bare(unit, a)], &unit[bare(unit, b)]);
         let is_alike = match (a, b) {
-            (Expr::Name(a), Expr::Name(b)) | (Expr::Component { name: a, .. }, Expr::Component { name: b, .. }) => a.name == b.name,
-            (Expr::Literal(Literal::Integer { value: a, .. }), Expr::Literal(Literal::Integer { value: b, .. })) => a == b,
+            (Expr::Name(a), Expr::Name(b))
+            | (Expr::Component { name: a, .. }, Expr::Component { name: b, .. }) => {
+                a.name == b.name
+            }
+            (
+                Expr::Literal(Literal::Integer { value: a, .. }),
+                Expr::Literal(Literal::Integer { value: b, .. }),
+            ) => a == b,
             (Expr::Binary { op: a, .. }, Expr::Binary { op: b, .. }) => a == b,
             (Expr::Unary { op: a, .. }, Expr::Unary { op: b, .. }) => a == b,
             _ => std::mem::discriminant(a) == std::mem::discriminant(b),

@@ -43,7 +43,9 @@ pub(super) fn check(cx: &Cx<'_>, found: &mut Vec<Diagnostic>) {
             let Some((name, callee)) = host_procedure(cx, call) else { return Ok(()) };
             match routine_of(cx, name, call, callee) {
                 Some(routine) => check_level(cx, stmt, site, name, routine),
-                None if reported.insert(name) => missing(cx, site, name, callee, family, region.is_some()),
+                None if reported.insert(name) => {
+                    missing(cx, site, name, callee, family, region.is_some())
+                }
                 None => Ok(()),
             }
         });
@@ -60,17 +62,31 @@ fn host_procedure(cx: &Cx<'_>, call: &Call) -> Option<(Name, SymbolId)> {
     };
     let interface = cx.sema.interface(callee)?;
     let is_known = !interface.is_uncertain && !cx.sema.scope(callee.unit).has_lost_declarations;
-    let is_users = cx.sema.bundled_module(callee).is_none() && !cx.symbol(callee).has(Attrs::ABSTRACT);
-    (is_known && is_users && interface.space == Space::Host).then(|| (cx.symbol(callee).name, callee))
+    let is_users =
+        cx.sema.bundled_module(callee).is_none() && !cx.symbol(callee).has(Attrs::ABSTRACT);
+    (is_known && is_users && interface.space == Space::Host)
+        .then(|| (cx.symbol(callee).name, callee))
 }
 
 fn routine_of<'a>(cx: &Cx<'a>, name: Name, call: &Call, callee: SymbolId) -> Option<&'a Declared> {
-    let definition = || cx.sema.external(cx.sema.db.file(cx.id.file), name).filter(|_| cx.sema.interface(callee).is_some_and(|it| it.is_interface_body));
-    let named = [callee].into_iter().chain(call.generic).chain(std::iter::once_with(definition).flatten());
+    let definition = || {
+        cx.sema
+            .external(cx.sema.db.file(cx.id.file), name)
+            .filter(|_| cx.sema.interface(callee).is_some_and(|it| it.is_interface_body))
+    };
+    let named =
+        [callee].into_iter().chain(call.generic).chain(std::iter::once_with(definition).flatten());
     named.flat_map(|it| cx.declarations_of(it)).find(|it| it.is_routine())
 }
 
-fn missing(cx: &Cx<'_>, site: Site, name: Name, callee: SymbolId, family: DirectiveFamily, is_in_region: bool) -> Check {
+fn missing(
+    cx: &Cx<'_>,
+    site: Site,
+    name: Name,
+    callee: SymbolId,
+    family: DirectiveFamily,
+    is_in_region: bool,
+) -> Check {
     let is_declared_only = cx.sema.interface(callee).is_some_and(|it| it.is_interface_body);
     let is_near = callee.unit.file == cx.id.file && !is_declared_only;
     let (directive, is_certain) = match family {
@@ -80,8 +96,13 @@ fn missing(cx: &Cx<'_>, site: Site, name: Name, callee: SymbolId, family: Direct
         _ => ("!$omp declare target", false),
     };
     let message = format!("`{name}` is not compiled for the device, where this call runs");
-    let fault = cx.diagnostic(&MISSING_ROUTINE, site, message).help(format!("add `{directive}` to its declarations"));
-    Err(cx.with_declaration(fault.severity(if is_certain { Severity::Error } else { Severity::Warning }), callee))
+    let fault = cx
+        .diagnostic(&MISSING_ROUTINE, site, message)
+        .help(format!("add `{directive}` to its declarations"));
+    Err(cx.with_declaration(
+        fault.severity(if is_certain { Severity::Error } else { Severity::Warning }),
+        callee,
+    ))
 }
 
 /// A procedure's own loops must fit inside those around the call.
@@ -89,8 +110,15 @@ fn check_level(cx: &Cx<'_>, stmt: StmtId, site: Site, name: Name, routine: &Decl
     let Some(level) = routine.level.filter(|&it| it != Parallelism::Seq) else { return Ok(()) };
     let around = cx.0.unit.regions_around(stmt, DirectiveFamily::OpenAcc);
     let mut outer = around.flat_map(|(stmt, directive)| levels(&At { cx: *cx, stmt, directive }));
-    let clash = outer.find(|(other, clause)| *other >= level && clause.arguments.labelled("dim").is_none());
+    let clash =
+        outer.find(|(other, clause)| *other >= level && clause.arguments.labelled("dim").is_none());
     let Some((_, clause)) = clash else { return Ok(()) };
-    let message = format!("`{name}` is a `routine {}`, so it cannot be called in a `{}` loop", level.keyword(), clause.name);
-    Err(Box::new(cx.diagnostic(&MISPLACED_DIRECTIVE, site, message).label(cx.span(clause.at), "the loop")))
+    let message = format!(
+        "`{name}` is a `routine {}`, so it cannot be called in a `{}` loop",
+        level.keyword(),
+        clause.name
+    );
+    Err(Box::new(
+        cx.diagnostic(&MISPLACED_DIRECTIVE, site, message).label(cx.span(clause.at), "the loop"),
+    ))
 }

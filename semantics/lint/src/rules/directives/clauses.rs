@@ -48,7 +48,8 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
         return found.push(at.diagnostic(&BAD_CLAUSE, stray, "expected a clause".to_owned()));
     }
     // An unknown first word may be a part of the name, as in `parallel for`.
-    if directive.clauses.iter().take(2).any(|it| it.spec.is_none() && !it.arguments.has_parentheses) {
+    if directive.clauses.iter().take(2).any(|it| it.spec.is_none() && !it.arguments.has_parentheses)
+    {
         return;
     }
     report(found, check_own_arguments(at));
@@ -57,7 +58,8 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     let mut is_per_device = false;
     for clause in &directive.clauses {
         let Some(spec) = clause.spec else { continue };
-        let rivals = if spec.traits.contains(ClauseTraits::PER_DEVICE) { &in_group } else { &earlier };
+        let rivals =
+            if spec.traits.contains(ClauseTraits::PER_DEVICE) { &in_group } else { &earlier };
         let check = check_standing(at, clause, spec, is_per_device)
             .and_then(|()| check_rivals(at, clause, spec, rivals))
             .and_then(|()| check_arguments(at, spec, &clause.arguments, clause.at))
@@ -80,7 +82,13 @@ fn check_own_arguments(at: &At<'_>) -> Check {
     match directive.spec.and_then(|it| it.argument) {
         Some(spec) => check_arguments(at, spec, &directive.arguments, directive.at),
         None if directive.arguments.has_parentheses => {
-            fail!(at, BAD_CLAUSE, directive.at, "`{}` takes no arguments of its own", directive.name())
+            fail!(
+                at,
+                BAD_CLAUSE,
+                directive.at,
+                "`{}` takes no arguments of its own",
+                directive.name()
+            )
         }
         None => Ok(()),
     }
@@ -93,7 +101,14 @@ fn check_standing(at: &At<'_>, clause: &Clause, spec: &ClauseSpec, is_per_device
     let end = if directive.is_end { "end " } else { "" };
     let belongs = || {
         let holds = standing.is_some_and(|it| it != Standing::Tolerated);
-        ensure!(at, holds, BAD_CLAUSE, clause.name_at, "`{end}{}` takes no `{name}` clause", directive.name());
+        ensure!(
+            at,
+            holds,
+            BAD_CLAUSE,
+            clause.name_at,
+            "`{end}{}` takes no `{name}` clause",
+            directive.name()
+        );
         Ok(())
     };
     tolerated(standing.is_some(), belongs())?;
@@ -109,7 +124,8 @@ fn check_standing(at: &At<'_>, clause: &Clause, spec: &ClauseSpec, is_per_device
 
 fn check_rivals(at: &At<'_>, clause: &Clause, spec: &ClauseSpec, earlier: &[&Clause]) -> Check {
     let name = clause.name.as_str();
-    let sets = at.directive.spec.into_iter().flat_map(|it| &it.exclusive).filter(|it| it.contains(&name));
+    let sets =
+        at.directive.spec.into_iter().flat_map(|it| &it.exclusive).filter(|it| it.contains(&name));
     for other in earlier {
         let message = match other.name.as_str() {
             same if same == name && spec.traits.contains(ClauseTraits::ONCE) => {
@@ -121,16 +137,22 @@ fn check_rivals(at: &At<'_>, clause: &Clause, spec: &ClauseSpec, earlier: &[&Cla
             _ => continue,
         };
         let fault = at.diagnostic(&BAD_CLAUSE, clause.name_at, message);
-        let is_built = [name, other.name.as_str()].iter().all(|it| ["seq", "independent"].contains(it));
-        return tolerated(is_built, Err(Box::new(fault.label(at.span(other.name_at), "the other clause"))));
+        let is_built =
+            [name, other.name.as_str()].iter().all(|it| ["seq", "independent"].contains(it));
+        return tolerated(
+            is_built,
+            Err(Box::new(fault.label(at.span(other.name_at), "the other clause"))),
+        );
     }
     Ok(())
 }
 
 fn check_required(at: &At<'_>) -> Check {
     let Some(spec) = at.directive.opening() else { return Ok(()) };
-    let required: Vec<_> = spec.clauses.iter().filter(|it| it.standing == Standing::Required).collect();
-    let may_do = |clause: &Clause| clause.spec.is_none_or(|own| required.iter().any(|it| it.spec == own));
+    let required: Vec<_> =
+        spec.clauses.iter().filter(|it| it.standing == Standing::Required).collect();
+    let may_do =
+        |clause: &Clause| clause.spec.is_none_or(|own| required.iter().any(|it| it.spec == own));
     ensure!(
         at,
         required.is_empty() || at.directive.clauses.iter().any(may_do),
@@ -143,7 +165,12 @@ fn check_required(at: &At<'_>) -> Check {
     Ok(())
 }
 
-fn check_arguments(at: &At<'_>, spec: &ClauseSpec, arguments: &ClauseArguments, place: Anchor) -> Check {
+fn check_arguments(
+    at: &At<'_>,
+    spec: &ClauseSpec,
+    arguments: &ClauseArguments,
+    place: Anchor,
+) -> Check {
     let (words, values) = (arguments.words.len(), arguments.values.len());
     let listed = arguments.variables.len() + arguments.common_blocks.len();
     let only_values = listed == 0 && values > 0;
@@ -154,11 +181,15 @@ fn check_arguments(at: &At<'_>, spec: &ClauseSpec, arguments: &ClauseArguments, 
         Form::Constant => (only_values && values == 1, "one constant in parentheses"),
         Form::Integers => (only_values, "integers in parentheses"),
         Form::Variables | Form::Stepped => (listed > 0, "a list of variables in parentheses"),
-        Form::Reduction => (listed > 0 && words > 0, "an operator and variables, as in `(+: total)`"),
+        Form::Reduction => {
+            (listed > 0 && words > 0, "an operator and variables, as in `(+: total)`")
+        }
         Form::Procedures => (listed > 0, "names in parentheses"),
         Form::Word => (words == 1, "one word in parentheses"),
         Form::Words => (words > 0, "words in parentheses"),
-        Form::Schedule => (words > 0 && values <= 1, "a kind, and then perhaps the size of a chunk"),
+        Form::Schedule => {
+            (words > 0 && values <= 1, "a kind, and then perhaps the size of a chunk")
+        }
         Form::Unread | Form::Nested => (true, "arguments in parentheses"),
     };
     let fits = match arguments.has_parentheses {
@@ -168,9 +199,12 @@ fn check_arguments(at: &At<'_>, spec: &ClauseSpec, arguments: &ClauseArguments, 
     let name = if place == at.directive.at { at.directive.name() } else { spec.names[0] };
     ensure!(at, fits, BAD_CLAUSE, place, "`{name}` takes {wanted}");
     let is_open = spec.traits.contains(ClauseTraits::OPEN);
-    if let Some(word) = arguments.words.iter().find(|it| !is_open && !spec.words.contains(&it.name.as_str())) {
+    if let Some(word) =
+        arguments.words.iter().find(|it| !is_open && !spec.words.contains(&it.name.as_str()))
+    {
         let meant = nearest(word.name.as_str(), spec.words.iter().copied());
-        let mut fault = at.diagnostic(&BAD_CLAUSE, word.at, format!("`{name}` takes no `{}`", word.name));
+        let mut fault =
+            at.diagnostic(&BAD_CLAUSE, word.at, format!("`{name}` takes no `{}`", word.name));
         if meant.is_none() && !spec.words.is_empty() {
             fault = fault.help(format!("it takes {}", either(spec.words.iter().copied())));
         }
@@ -183,9 +217,16 @@ fn check_arguments(at: &At<'_>, spec: &ClauseSpec, arguments: &ClauseArguments, 
 }
 
 fn check_constant(at: &At<'_>, value: ExprId, name: &str, most: i64) -> Check {
-    let fits = at.typed(value).as_integer().map_or(!at.varies(value), |it| (1..=most).contains(&it));
+    let fits =
+        at.typed(value).as_integer().map_or(!at.varies(value), |it| (1..=most).contains(&it));
     let range = if most == i64::MAX { "above 0".to_owned() } else { format!("from 1 to {most}") };
-    ensure!(at, fits || at.typed(value).ty.is_unknown(), BAD_CLAUSE, value, "`{name}` takes a constant {range}");
+    ensure!(
+        at,
+        fits || at.typed(value).ty.is_unknown(),
+        BAD_CLAUSE,
+        value,
+        "`{name}` takes a constant {range}"
+    );
     Ok(())
 }
 
@@ -199,7 +240,11 @@ fn check_particular(at: &At<'_>, clause: &Clause) -> Check {
         }
     }
     let count = |label: &str| {
-        arguments.values.iter().filter(|it| it.label.map_or("num", |it| it.as_str()) == label).count()
+        arguments
+            .values
+            .iter()
+            .filter(|it| it.label.map_or("num", |it| it.as_str()) == label)
+            .count()
     };
     match name {
         "gang" => {
@@ -207,17 +252,22 @@ fn check_particular(at: &At<'_>, clause: &Clause) -> Check {
                 fail!(at, BAD_CLAUSE, clause.at, "`gang` takes only one `{label}` argument");
             }
             let takes_number = count("dim") == 0 && !at.directive.has("routine");
-            ensure!(at, count("num") == 0 || takes_number, BAD_CLAUSE, clause.at, "`gang` takes no number of gangs here");
-            arguments.labelled("dim").map_or(Ok(()), |it| check_constant(at, it, "dim", GANG_DIMENSIONS))
+            ensure!(
+                at,
+                count("num") == 0 || takes_number,
+                BAD_CLAUSE,
+                clause.at,
+                "`gang` takes no number of gangs here"
+            );
+            arguments
+                .labelled("dim")
+                .map_or(Ok(()), |it| check_constant(at, it, "dim", GANG_DIMENSIONS))
         }
         "num_gangs" if count("num") as i64 > GANG_DIMENSIONS => {
             fail!(at, BAD_CLAUSE, clause.at, "`num_gangs` takes {GANG_DIMENSIONS} numbers at most")
         }
         "tile" => (arguments.exprs().filter(|&it| at.unit[it] != Expr::Star))
             .try_for_each(|it| check_constant(at, it, name, i64::MAX)),
-        "device_type" if at.directive.has("set") && arguments.has_word("*") => {
-            fail!(at, BAD_CLAUSE, clause.at, "`set` needs one kind of device, and not `*`")
-        }
         _ => Ok(()),
     }
 }

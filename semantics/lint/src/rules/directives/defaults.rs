@@ -28,9 +28,16 @@ declare_rule! {
 pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     let Some(default) = default_none(at) else { return };
     let is_understood = |it: &Clause| it.spec.is_some() && !it.arguments.is_malformed;
-    let listed = at.directive.all_arguments().flat_map(|it| &it.variables).filter_map(|&it| at.unit.root_name(it));
-    let undeclared: Vec<_> = listed.filter(|it| at.resolution(it.id) == Resolution::Undeclared).collect();
-    let is_misspelt = |symbol: &Symbol| undeclared.iter().any(|it| nearest(it.name.as_str(), [symbol.name.as_str()]).is_some());
+    let listed = at
+        .directive
+        .all_arguments()
+        .flat_map(|it| &it.variables)
+        .filter_map(|&it| at.unit.root_name(it));
+    let undeclared: Vec<_> =
+        listed.filter(|it| at.resolution(it.id) == Resolution::Undeclared).collect();
+    let is_misspelt = |symbol: &Symbol| {
+        undeclared.iter().any(|it| nearest(it.name.as_str(), [symbol.name.as_str()]).is_some())
+    };
     if at.directive.stray.is_some() || !at.directive.clauses.iter().all(is_understood) {
         return;
     }
@@ -47,9 +54,17 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
         let sharings = sharings.entry(region).or_insert_with(|| at.sharings(region, family));
         at.unit[stmt].kind.for_each_expr(|root| {
             let is_unlisted = |id: SymbolId| {
-                sharings.of(id).is_some_and(|it| it.directive == at.stmt && matches!(it.reason, Reason::Default(_) | Reason::Implicit))
+                sharings.of(id).is_some_and(|it| {
+                    it.directive == at.stmt
+                        && matches!(it.reason, Reason::Default(_) | Reason::Implicit)
+                })
             };
-            while let Some((expr, id)) = at.find_read(root, |id, symbol| !settled.contains(&id) && is_unlisted(id) && needs_clause(at, id, symbol) && !is_misspelt(symbol)) {
+            while let Some((expr, id)) = at.find_read(root, |id, symbol| {
+                !settled.contains(&id)
+                    && is_unlisted(id)
+                    && needs_clause(at, id, symbol)
+                    && !is_misspelt(symbol)
+            }) {
                 settled.insert(id);
                 found.push(unlisted(at, default, expr));
             }
@@ -81,7 +96,8 @@ fn needs_clause(at: &At<'_>, id: SymbolId, symbol: &Symbol) -> bool {
 }
 
 fn unlisted(at: &At<'_>, default: &Clause, expr: ExprId) -> Diagnostic {
-    let message = format!("{} must be listed in a clause, because of `default(none)`", at.quote(expr));
+    let message =
+        format!("{} must be listed in a clause, because of `default(none)`", at.quote(expr));
     let fault = at.diagnostic(&UNLISTED_VARIABLE, expr, message);
     let mut fault = fault.label(at.span(default.at), "the default");
     let clauses = if at.is_openacc() { ["copy", "private"] } else { ["shared", "private"] };
@@ -90,7 +106,10 @@ fn unlisted(at: &At<'_>, default: &Clause, expr: ExprId) -> Diagnostic {
         let mut end = at.span(default.at);
         end.range = rowan::TextRange::empty(end.range.end());
         for clause in clauses.map(|it| format!("{it}({})", at.spell(name))) {
-            fault = fault.fix(Fix::suggested(format!("Add `{clause}`"), [Edit::new(end, format!(" {clause}"))]));
+            fault = fault.fix(Fix::suggested(
+                format!("Add `{clause}`"),
+                [Edit::new(end, format!(" {clause}"))],
+            ));
         }
     }
     fault

@@ -24,13 +24,16 @@ declare_rule! {
 
 pub(super) fn check(cx: &Cx<'_>, directives: &[At<'_>], found: &mut Vec<Diagnostic>) {
     let is_broken = || {
-        !cx.spans().broken.is_empty() || cx.unit.end.at.is_none() || cx.unit.stmts.values().any(|it| match &it.kind {
-            StmtKind::Construct(it) => {
-                let is_labelled = matches!(it.kind, ConstructKind::Do { terminal: Some(_), .. });
-                it.end.at.is_none() && !it.is_single_statement && !is_labelled
-            }
-            kind => *kind == StmtKind::Error,
-        })
+        !cx.spans().broken.is_empty()
+            || cx.unit.end.at.is_none()
+            || cx.unit.stmts.values().any(|it| match &it.kind {
+                StmtKind::Construct(it) => {
+                    let is_labelled =
+                        matches!(it.kind, ConstructKind::Do { terminal: Some(_), .. });
+                    it.end.at.is_none() && !it.is_single_statement && !is_labelled
+                }
+                kind => *kind == StmtKind::Error,
+            })
     };
     for at in directives {
         report(found, check_name(at));
@@ -60,12 +63,17 @@ fn is_unclosed(at: &At<'_>) -> bool {
     directive.extent() == Some(Extent::Block)
         && directive.partner.is_none()
         && directive.region.is_empty()
-        && directive.clauses.first().is_none_or(|it| it.spec.is_some() || it.arguments.has_parentheses)
+        && directive
+            .clauses
+            .first()
+            .is_none_or(|it| it.spec.is_some() || it.arguments.has_parentheses)
 }
 
 fn is_stray(at: &At<'_>) -> bool {
     let directive = at.directive;
-    directive.is_end && directive.partner.is_none() && directive.clauses.iter().all(|it| it.spec.is_some())
+    directive.is_end
+        && directive.partner.is_none()
+        && directive.clauses.iter().all(|it| it.spec.is_some())
 }
 
 /// nvfortran passes over an `end loop` wherever it stands.
@@ -77,10 +85,16 @@ fn alone(at: &At<'_>) -> Diagnostic {
     let directive = at.directive;
     let name = directive.spec.map_or("", |it| it.end_name());
     let message = match directive.spec.map(|it| it.extent) {
-        _ if !directive.is_end => format!("this region has no `{} end {name}`", directive.family.sentinel()),
+        _ if !directive.is_end => {
+            format!("this region has no `{} end {name}`", directive.family.sentinel())
+        }
         Some(Extent::Block) => format!("no `{name}` region is open here"),
-        Some(Extent::Loop) => format!("`end {name}` must directly follow the loop of a `{name}` directive"),
-        Some(Extent::Statement) => format!("`end {name}` must directly follow the statements of `{name}`"),
+        Some(Extent::Loop) => {
+            format!("`end {name}` must directly follow the loop of a `{name}` directive")
+        }
+        Some(Extent::Statement) => {
+            format!("`end {name}` must directly follow the statements of `{name}`")
+        }
         _ => format!("`{name}` has no region, and so no `end`"),
     };
     at.diagnostic(&UNMATCHED_DIRECTIVE, directive.at, message)
@@ -89,7 +103,9 @@ fn alone(at: &At<'_>) -> Diagnostic {
 fn mismatch(opening: &At<'_>, end: &At<'_>) -> Diagnostic {
     let (opened, closed) = (opening.directive.name(), end.directive.name());
     let message = match opened == closed {
-        true => format!("`end {closed}` must be in the same block as its `{closed}`, after the ends of inner regions"),
+        true => format!(
+            "`end {closed}` must be in the same block as its `{closed}`, after the ends of inner regions"
+        ),
         false => format!("the open region is `{opened}`, and not `{closed}`"),
     };
     let fault = end.diagnostic(&UNMATCHED_DIRECTIVE, end.directive.at, message);
@@ -99,9 +115,11 @@ fn mismatch(opening: &At<'_>, end: &At<'_>) -> Diagnostic {
 
 /// The two halves of a `critical` region have one name.
 fn check_name(end: &At<'_>) -> Check {
-    let opening = end.directive.partner.and_then(|it| end.unit.directive(it)).filter(|it| it.has("critical"));
+    let opening =
+        end.directive.partner.and_then(|it| end.unit.directive(it)).filter(|it| it.has("critical"));
     let Some(opening) = opening else { return Ok(()) };
-    let [opened, closed] = [opening, end.directive].map(|it| it.arguments.words.first().map(|it| it.name));
+    let [opened, closed] =
+        [opening, end.directive].map(|it| it.arguments.words.first().map(|it| it.name));
     if opened == closed {
         return Ok(());
     }

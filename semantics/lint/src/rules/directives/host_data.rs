@@ -30,8 +30,12 @@ declare_rule! {
 
 pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     let Some((_, last)) = at.directive.listed(ClauseTraits::DEVICE_ADDRESS).last() else { return };
-    let is_understood = at.directive.clauses.iter().all(|it| it.spec.is_some() && !it.arguments.is_malformed)
-        && at.directive.listed(ClauseTraits::DEVICE_ADDRESS).all(|it| at.root_symbol(it.1).is_some());
+    let is_understood =
+        at.directive.clauses.iter().all(|it| it.spec.is_some() && !it.arguments.is_malformed)
+            && at
+                .directive
+                .listed(ClauseTraits::DEVICE_ADDRESS)
+                .all(|it| at.root_symbol(it.1).is_some());
     if !is_understood || at.sema.gpu_memory(at.sema.db.file(at.id.file)) != GpuMemory::Separate {
         return;
     }
@@ -41,16 +45,29 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
             seen.insert(at.unit.path(target));
         }
         let mut around = at.unit.regions_around(stmt, at.directive.family);
-        let innermost = around.find(|it| it.1.is_offload() || it.1.listed(ClauseTraits::DEVICE_ADDRESS).next().is_some());
+        let innermost = around.find(|it| {
+            it.1.is_offload() || it.1.listed(ClauseTraits::DEVICE_ADDRESS).next().is_some()
+        });
         if innermost.is_none_or(|it| it.0 != at.stmt) {
             return;
         }
         let _ = at.each_call(stmt, |site, call| {
-            let is_listed = |&it: &ExprId| at.unit.has_device_address(stmt, it, &[at.directive.family]);
-            let (listed, others): (Vec<_>, Vec<_>) = open_arguments(at, site, call).into_iter().partition(is_listed);
-            let is_gpu_library = call.callee.procedure().and_then(|it| at.sema.bundled_module(it)).is_some_and(|it| it.as_str().starts_with("cu"));
-            for actual in others.into_iter().filter(|&it| is_left_out(at, it, is_gpu_library || !listed.is_empty())) {
-                let is_reported = found.iter().any(|it| it.severity == Severity::Error && at.span(site).contains(it.span));
+            let is_listed =
+                |&it: &ExprId| at.unit.has_device_address(stmt, it, &[at.directive.family]);
+            let (listed, others): (Vec<_>, Vec<_>) =
+                open_arguments(at, site, call).into_iter().partition(is_listed);
+            let is_gpu_library = call
+                .callee
+                .procedure()
+                .and_then(|it| at.sema.bundled_module(it))
+                .is_some_and(|it| it.as_str().starts_with("cu"));
+            for actual in others
+                .into_iter()
+                .filter(|&it| is_left_out(at, it, is_gpu_library || !listed.is_empty()))
+            {
+                let is_reported = found
+                    .iter()
+                    .any(|it| it.severity == Severity::Error && at.span(site).contains(it.span));
                 if !is_reported && seen.insert(at.unit.path(actual)) {
                     found.push(left_out(at, actual, last));
                 }
@@ -76,7 +93,9 @@ fn open_arguments(at: &At<'_>, site: Site, call: &Call) -> Vec<ExprId> {
     let is_open = |position: usize| {
         dummies.and_then(|it| *it.get(position)?).is_none_or(|id| {
             let dummy = at.symbol(id);
-            let is_checked = dummy.cuda.is_some() && !dummy.ignore.contains(Ignore::DEVICE) && matches!(call.callee, Callee::Procedure(_));
+            let is_checked = dummy.cuda.is_some()
+                && !dummy.ignore.contains(Ignore::DEVICE)
+                && matches!(call.callee, Callee::Procedure(_));
             let wants_address = dummy.cuda.is_some()
                 || !at.sema.scope(id.unit).has_offload_directives
                 || at.sema.unit(id.unit).lists_as_address(dummy.name);
@@ -93,19 +112,29 @@ fn is_left_out(at: &At<'_>, actual: ExprId, is_device_call: bool) -> bool {
         && typed.cuda.is_none()
         && matches!(typed.ty, Type::Real(_) | Type::Complex(_))
         && at.last(actual).is_some_and(|it| it.array.is_some() && it.kind != SymbolKind::Parameter)
-        && at.parts(actual).all(|it| !matches!(at.symbol(it).kind, SymbolKind::Associate { .. }) && !at.symbol(it).has(Attrs::CRAY_POINTEE));
+        && at.parts(actual).all(|it| {
+            !matches!(at.symbol(it).kind, SymbolKind::Associate { .. })
+                && !at.symbol(it).has(Attrs::CRAY_POINTEE)
+        });
     is_host_array && is_on_device(at, actual, &path, is_device_call)
 }
 
 /// Whether the unit shows that the array has a device copy, and that the host's is not kept up.
 fn is_on_device(at: &At<'_>, actual: ExprId, path: &[Name], is_device_call: bool) -> bool {
-    let mut is_mapped = is_device_call || at.root_symbol(actual).is_some_and(|it| at.is_declared_on_device(it, at.directive.family));
+    let mut is_mapped = is_device_call
+        || at
+            .root_symbol(actual)
+            .is_some_and(|it| at.is_declared_on_device(it, at.directive.family));
     for directive in at.unit.directives().filter(|it| it.family == at.directive.family) {
-        for (clause, _) in directive.listed(ClauseTraits::all()).filter(|it| at.unit.path(it.1)[..] == *path) {
-            if clause.gives_addresses() || directive.has("update") || directive.has("target update") {
+        for (clause, _) in
+            directive.listed(ClauseTraits::all()).filter(|it| at.unit.path(it.1)[..] == *path)
+        {
+            if clause.gives_addresses() || directive.has("update") || directive.has("target update")
+            {
                 return false;
             }
-            is_mapped |= clause.does(ClauseTraits::MAPS | ClauseTraits::LOCATES | ClauseTraits::DEVICE_ADDRESS);
+            is_mapped |= clause
+                .does(ClauseTraits::MAPS | ClauseTraits::LOCATES | ClauseTraits::DEVICE_ADDRESS);
         }
     }
     is_mapped || is_used_on_device(at, path)
@@ -127,10 +156,15 @@ fn is_used_on_device(at: &At<'_>, path: &[Name]) -> bool {
 fn left_out(at: &At<'_>, actual: ExprId, last: ExprId) -> Diagnostic {
     let name = Vec::from_iter(at.parts(actual).map(|it| at.symbol(it).spelling.as_str()));
     let name = Vec::from_iter(name.into_iter().rev()).join("%");
-    let message = format!("`{name}` is not in the list of this region, so the call gets the host's copy of it");
+    let message = format!(
+        "`{name}` is not in the list of this region, so the call gets the host's copy of it"
+    );
     let mut end = at.span(last);
     end.range = rowan::TextRange::empty(end.range.end());
     (at.diagnostic(&MISSING_USE_DEVICE, actual, message))
         .label(at.span(at.directive.at), "the region starts here")
-        .fix(Fix::suggested(format!("Add `{name}` to the list"), [Edit::new(end, format!(", {name}"))]))
+        .fix(Fix::suggested(
+            format!("Add `{name}` to the list"),
+            [Edit::new(end, format!(", {name}"))],
+        ))
 }

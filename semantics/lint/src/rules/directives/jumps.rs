@@ -56,7 +56,9 @@ impl Jumps<'_, '_> {
     fn block(&mut self, block: &[StmtId]) {
         for &stmt in block {
             for (word, landing) in self.landings(stmt) {
-                let check = DirectiveFamily::PARALLEL.into_iter().try_for_each(|it| self.check(stmt, word, landing, it));
+                let check = DirectiveFamily::PARALLEL
+                    .into_iter()
+                    .try_for_each(|it| self.check(stmt, word, landing, it));
                 report(self.found, check);
             }
             self.constructs.push(stmt);
@@ -70,14 +72,22 @@ impl Jumps<'_, '_> {
         let branch = |it: &Label| Some(("this branch", *self.labels.get(&it.value)?));
         match &unit[stmt].kind {
             StmtKind::Return(_) => vec![("`return`", Landing::Outside)],
-            StmtKind::Exit(name) => Vec::from_iter(self.construct(*name).map(|it| ("`exit`", Landing::Before(it)))),
-            StmtKind::Cycle(name) => Vec::from_iter(self.construct(*name).map(|it| ("`cycle`", Landing::Within(it)))),
+            StmtKind::Exit(name) => {
+                Vec::from_iter(self.construct(*name).map(|it| ("`exit`", Landing::Before(it))))
+            }
+            StmtKind::Cycle(name) => {
+                Vec::from_iter(self.construct(*name).map(|it| ("`cycle`", Landing::Within(it))))
+            }
             StmtKind::Goto(label) => Vec::from_iter(branch(label)),
             StmtKind::ComputedGoto { labels, .. } => labels.iter().filter_map(branch).collect(),
             StmtKind::ArithmeticIf { labels, .. } => labels.iter().filter_map(branch).collect(),
-            StmtKind::Io { specifiers, .. } => (specifiers.iter().filter(|it| it.keyword != Some(name!("fmt"))))
-                .filter_map(|it| if let Expr::Label(label) = &unit[it.value] { branch(label) } else { None })
-                .collect(),
+            StmtKind::Io { specifiers, .. } => {
+                (specifiers.iter().filter(|it| it.keyword != Some(name!("fmt"))))
+                    .filter_map(|it| {
+                        if let Expr::Label(label) = &unit[it.value] { branch(label) } else { None }
+                    })
+                    .collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -95,31 +105,47 @@ impl Jumps<'_, '_> {
         let here: Vec<_> = around(stmt).collect();
         let there: Vec<_> = match landing {
             Landing::Outside => Vec::new(),
-            Landing::Before(it) => around(it).filter(|region| region.1.associated_loop() != Some(it)).collect(),
+            Landing::Before(it) => {
+                around(it).filter(|region| region.1.associated_loop() != Some(it)).collect()
+            }
             Landing::Within(it) => around(it).collect(),
         };
         let only_in = |a: &[(StmtId, &Directive)], b: &[(StmtId, &Directive)]| {
-            a.iter().rev().filter(|it| b.iter().all(|other| other.0 != it.0)).map(|it| it.0).collect::<Vec<_>>()
+            a.iter()
+                .rev()
+                .filter(|it| b.iter().all(|other| other.0 != it.0))
+                .map(|it| it.0)
+                .collect::<Vec<_>>()
         };
         let left = only_in(&here, &there).into_iter().map(|it| (it, "leave"));
         let crossed = left.chain(only_in(&there, &here).into_iter().map(|it| (it, "enter")));
         let crossed = crossed.filter_map(|(it, verb)| Some((self.cx.unit.directive(it)?, verb)));
-        let Some((region, verb)) = crossed.filter(|it| is_sealed(it.0)).min_by_key(|it| may_be_left(it.0, landing)) else {
+        let Some((region, verb)) =
+            crossed.filter(|it| is_sealed(it.0)).min_by_key(|it| may_be_left(it.0, landing))
+        else {
             return Ok(());
         };
         let message = format!("{word} cannot {verb} the `{}` region", region.name());
         let fault = self.cx.diagnostic(&JUMP_OUT_OF_REGION, stmt, message);
-        tolerated(may_be_left(region, landing), Err(Box::new(fault.label(self.cx.span(region.at), "the region starts here"))))
+        tolerated(
+            may_be_left(region, landing),
+            Err(Box::new(fault.label(self.cx.span(region.at), "the region starts here"))),
+        )
     }
 }
 
 /// A sequential loop is an ordinary one.
 fn is_sealed(region: &Directive) -> bool {
-    region.extent() != Some(Extent::Statement) && (region.is_offload() || region.clause("seq").is_none())
+    region.extent() != Some(Extent::Statement)
+        && (region.is_offload() || region.clause("seq").is_none())
 }
 
 /// nvfortran runs an OpenACC loop that is left early in one thread, and builds a `return` in a data region.
 fn may_be_left(region: &Directive, landing: Landing) -> bool {
-    let leaves_only_loop = matches!(landing, Landing::Before(it) if region.associated_loop() == Some(it));
-    region.family == DirectiveFamily::OpenAcc && (region.name() == "loop" || leaves_only_loop || region.has("data") && matches!(landing, Landing::Outside))
+    let leaves_only_loop =
+        matches!(landing, Landing::Before(it) if region.associated_loop() == Some(it));
+    region.family == DirectiveFamily::OpenAcc
+        && (region.name() == "loop"
+            || leaves_only_loop
+            || region.has("data") && matches!(landing, Landing::Outside))
 }

@@ -24,9 +24,14 @@ const LASTING_CLAUSES: &[&str] = &["create", "copyin", "device_resident", "link"
 
 pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     let directive = at.directive;
-    for clause in directive.clauses.iter().filter(|it| it.spec.is_some_and(|it| it.form != Form::Procedures)) {
+    for clause in
+        directive.clauses.iter().filter(|it| it.spec.is_some_and(|it| it.form != Form::Procedures))
+    {
         for &variable in &clause.arguments.variables {
-            report(found, check_is_variable(at, variable).and_then(|()| check_listed(at, clause, variable)));
+            report(
+                found,
+                check_is_variable(at, variable).and_then(|()| check_listed(at, clause, variable)),
+            );
         }
         report(found, check_lasting(at, clause));
     }
@@ -48,22 +53,37 @@ fn check_is_variable(at: &At<'_>, item: ExprId) -> Check {
     let root = at.unit.root_name(item);
     let symbol = root.and_then(|it| at.resolve(it)).map(|it| it.1);
     let check = || {
-        let is_data = symbol.is_none_or(|it| matches!(it.kind, SymbolKind::Variable | SymbolKind::Associate { .. }));
+        let is_data = symbol.is_none_or(|it| {
+            matches!(it.kind, SymbolKind::Variable | SymbolKind::Associate { .. })
+        });
         match symbol.filter(|_| !is_data) {
-            Some(it) => fail!(at, BAD_CLAUSE, item, "`{}` is {}, and not a variable", it.spelling, it.noun()),
-            None if root.is_none() => fail!(at, BAD_CLAUSE, item, "only variables can be listed here"),
+            Some(it) => fail!(
+                at,
+                BAD_CLAUSE,
+                item,
+                "`{}` is {}, and not a variable",
+                it.spelling,
+                it.noun()
+            ),
+            None if root.is_none() => {
+                fail!(at, BAD_CLAUSE, item, "only variables can be listed here")
+            }
             None => Ok(()),
         }
     };
     let is_pointer = symbol.is_some_and(|it| it.is_procedure() && is_dynamic(it));
-    tolerated(is_pointer || root.is_some() && at.typed(item).category == Category::Constant, check())
+    tolerated(
+        is_pointer || root.is_some() && at.typed(item).category == Category::Constant,
+        check(),
+    )
 }
 
 fn check_listed(at: &At<'_>, clause: &Clause, item: ExprId) -> Check {
     let (name, ty) = (clause.name, at.typed(item).ty);
     if let Some(operator) = clause.operator() {
         // An OpenMP program may define reductions of its own types.
-        let may_be_defined = !at.is_openacc() && matches!(ty, Type::Derived { .. } | Type::Character { .. });
+        let may_be_defined =
+            !at.is_openacc() && matches!(ty, Type::Derived { .. } | Type::Character { .. });
         let check = || {
             ensure!(
                 at,
@@ -80,7 +100,14 @@ fn check_listed(at: &At<'_>, clause: &Clause, item: ExprId) -> Check {
     }
     let Some(symbol) = at.whole(item) else { return Ok(()) };
     if clause.is("attach") || clause.is("detach") && at.is_openacc() {
-        ensure!(at, is_dynamic(symbol), BAD_CLAUSE, item, "`{name}` needs a pointer or an allocatable, which {} is not", at.quote(item));
+        ensure!(
+            at,
+            is_dynamic(symbol),
+            BAD_CLAUSE,
+            item,
+            "`{name}` needs a pointer or an allocatable, which {} is not",
+            at.quote(item)
+        );
     }
     let needs_size = clause.does(SHARING.difference(ClauseTraits::SHARED))
         || clause.does(ClauseTraits::MAPS) && at.directive.has("declare");
@@ -98,7 +125,8 @@ fn check_listed(at: &At<'_>, clause: &Clause, item: ExprId) -> Check {
 fn check_lasting(at: &At<'_>, clause: &Clause) -> Check {
     ensure!(
         at,
-        !(at.directive.has("declare") && at.is_module()) || LASTING_CLAUSES.contains(&clause.name.as_str()),
+        !(at.directive.has("declare") && at.is_module())
+            || LASTING_CLAUSES.contains(&clause.name.as_str()),
         BAD_CLAUSE,
         clause.name_at,
         "in a module, `declare` takes only {}",
@@ -108,7 +136,8 @@ fn check_lasting(at: &At<'_>, clause: &Clause) -> Check {
 }
 
 fn check_common_block(at: &At<'_>, block: Word) -> Check {
-    let may_be_unseen = at.and_hosts().any(|it| it.scope.is_open() || it.scope.has_lost_declarations);
+    let may_be_unseen =
+        at.and_hosts().any(|it| it.scope.is_open() || it.scope.has_lost_declarations);
     ensure!(
         at,
         may_be_unseen || at.common_block(block.name).is_some(),
@@ -137,8 +166,18 @@ fn check_routine(at: &At<'_>, item: ExprId) -> Check {
     };
     if let Some((_, symbol)) = at.resolve(name) {
         let is_data = symbol.kind == SymbolKind::Parameter
-            || symbol.kind == SymbolKind::Variable && symbol.array.is_some() && symbol.alias_of.is_none();
-        ensure!(at, !is_data, BAD_CLAUSE, item, "`{}` is {}, and not a procedure", symbol.spelling, symbol.noun());
+            || symbol.kind == SymbolKind::Variable
+                && symbol.array.is_some()
+                && symbol.alias_of.is_none();
+        ensure!(
+            at,
+            !is_data,
+            BAD_CLAUSE,
+            item,
+            "`{}` is {}, and not a procedure",
+            symbol.spelling,
+            symbol.noun()
+        );
     }
     if at.resolution(name.id) != Resolution::Unknown || at.scope.is_open() {
         return Ok(());
@@ -147,7 +186,8 @@ fn check_routine(at: &At<'_>, item: ExprId) -> Check {
     let procedures = at.visible_names(&[]).into_iter().filter(|it| at.symbol(it.1).is_procedure());
     let known = procedures.map(|it| it.0).chain(called.iter().copied());
     let meant = nearest(name.name.as_str(), known.map(Name::as_str));
-    let is_stray = meant.is_some() && !called.contains(&name.name) && !at.may_come_from_elsewhere(name.name);
+    let is_stray =
+        meant.is_some() && !called.contains(&name.name) && !at.may_come_from_elsewhere(name.name);
     if !is_stray {
         return Ok(());
     }
@@ -182,7 +222,8 @@ fn check_listed_once(at: &At<'_>, traits: ClauseTraits, found: &mut Vec<Diagnost
             // nvfortran passes over a repetition, and reduces what is also shared or private.
             let is_built = clause.name == other.name && clause.operator() == other.operator()
                 || both & SHARING == ClauseTraits::SHARED | ClauseTraits::REDUCES
-                || both & SHARING == ClauseTraits::PRIVATE | ClauseTraits::REDUCES && at.is_openacc();
+                || both & SHARING == ClauseTraits::PRIVATE | ClauseTraits::REDUCES
+                    && at.is_openacc();
             report(found, tolerated(is_built, listed_twice(at, item, other, first)));
         }
     }
@@ -197,8 +238,13 @@ pub(super) fn check_declared_once(directives: &[At<'_>], found: &mut Vec<Diagnos
     let mut seen: FxHashMap<SymbolId, (&Clause, ExprId)> = FxHashMap::default();
     for at in directives.iter().filter(|it| it.directive.has("declare")) {
         for (clause, item) in at.directive.listed(ClauseTraits::all()) {
-            if let Some((other, first)) = at.named(item).and_then(|it| seen.insert(it.0, (clause, item))) {
-                report(found, tolerated(clause.name == other.name, listed_twice(at, item, other, first)));
+            if let Some((other, first)) =
+                at.named(item).and_then(|it| seen.insert(it.0, (clause, item)))
+            {
+                report(
+                    found,
+                    tolerated(clause.name == other.name, listed_twice(at, item, other, first)),
+                );
             }
         }
     }

@@ -32,16 +32,22 @@ pub(super) fn check(at: &At<'_>) -> Check {
         // nvfortran takes an assignment to a whole array for a loop.
         let next = at.unit.stmts.values().nth(index(at.stmt) + 1).map(|it| &it.kind);
         let is_built = matches!(next, Some(&StmtKind::Assign { target, .. }) if at.is_openacc() && !at.typed(target).shape.is_scalar());
-        let fault = at.diagnostic(&BAD_DIRECTIVE_LOOP, directive.at, format!("a `do` loop must follow `{name}`"));
+        let fault = at.diagnostic(
+            &BAD_DIRECTIVE_LOOP,
+            directive.at,
+            format!("a `do` loop must follow `{name}`"),
+        );
         return tolerated(is_built, Err(Box::new(fault)));
     };
     // A transformation in between makes other loops than those that are written.
-    let is_transformed = directive.region.iter().filter_map(|&it| at.unit.directive(it)).any(|it| it.has("tile"));
+    let is_transformed =
+        directive.region.iter().filter_map(|&it| at.unit.directive(it)).any(|it| it.has("tile"));
     if is_transformed || matches!(at.unit[first].kind, StmtKind::KernelDo(_)) {
         return Ok(());
     }
     let nest = at.loop_nest(directive);
-    nest.iter().try_for_each(|&it| tolerated(directive.clause("seq").is_some(), check_counted(at, it)))?;
+    nest.iter()
+        .try_for_each(|&it| tolerated(directive.clause("seq").is_some(), check_counted(at, it)))?;
     check_depth(at, first)?;
     if at.is_openacc() {
         check_inner_directives(at, &nest)?;
@@ -54,10 +60,13 @@ fn check_counted(at: &At<'_>, stmt: StmtId) -> Check {
     let Some((control, _)) = at.unit.as_loop(stmt) else { return Ok(()) };
     let message = match control.indices().next() {
         None => "needs a loop that counts, as in `do i = 1, n`",
-        Some(index) if matches!(at.typed(index).ty, Type::Real(_)) => "needs a loop whose variable is an integer",
+        Some(index) if matches!(at.typed(index).ty, Type::Real(_)) => {
+            "needs a loop whose variable is an integer"
+        }
         Some(_) => return Ok(()),
     };
-    let fault = at.diagnostic(&BAD_DIRECTIVE_LOOP, stmt, format!("`{}` {message}", at.directive.name()));
+    let fault =
+        at.diagnostic(&BAD_DIRECTIVE_LOOP, stmt, format!("`{}` {message}", at.directive.name()));
     Err(Box::new(fault.label(at.span(at.directive.at), "the directive")))
 }
 
@@ -93,10 +102,14 @@ fn depth_of(at: &At<'_>, stmt: StmtId, wanted: usize) -> usize {
 fn check_inner_directives(at: &At<'_>, nest: &[StmtId]) -> Check {
     for &stmt in nest.iter().skip(1) {
         let inner = at.unit.regions_around(stmt, at.directive.family).next();
-        if let Some((_, inner)) = inner.filter(|it| it.0 != at.stmt && it.1.associated_loop() == Some(stmt)) {
+        if let Some((_, inner)) =
+            inner.filter(|it| it.0 != at.stmt && it.1.associated_loop() == Some(stmt))
+        {
             let message = "this loop is merged with the one around it, so it takes no directive";
             let fault = at.diagnostic(&BAD_DIRECTIVE_LOOP, inner.at, message.to_owned());
-            return Err(Box::new(fault.label(at.span(at.directive.at), "merged by this directive")));
+            return Err(Box::new(
+                fault.label(at.span(at.directive.at), "merged by this directive"),
+            ));
         }
     }
     Ok(())
@@ -104,10 +117,15 @@ fn check_inner_directives(at: &At<'_>, nest: &[StmtId]) -> Check {
 
 fn check_rectangular(at: &At<'_>, nest: &[StmtId]) -> Check {
     let mut outer = Vec::new();
-    for control in nest.iter().filter_map(|&it| at.unit.as_loop(it)).flat_map(|it| it.0.controls()) {
-        let mut reads = control.exprs().skip(1).filter_map(|it| at.find_read(it, |id, _| outer.contains(&id)));
+    for control in nest.iter().filter_map(|&it| at.unit.as_loop(it)).flat_map(|it| it.0.controls())
+    {
+        let mut reads =
+            control.exprs().skip(1).filter_map(|it| at.find_read(it, |id, _| outer.contains(&id)));
         if let Some((read, _)) = reads.next() {
-            let message = format!("these loops cannot be merged: the bounds of an inner one depend on {}", at.quote(read));
+            let message = format!(
+                "these loops cannot be merged: the bounds of an inner one depend on {}",
+                at.quote(read)
+            );
             let fault = at.diagnostic(&BAD_DIRECTIVE_LOOP, at.directive.at, message);
             return Err(Box::new(fault.label(at.span(read), "used here")));
         }

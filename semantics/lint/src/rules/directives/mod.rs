@@ -70,8 +70,10 @@ impl<'a> At<'a> {
 
 fn check(body: &Body<'_>, found: &mut Vec<Diagnostic>) {
     let cx = Cx(*body);
-    let directives = body.unit.directive_stmts().map(|(stmt, directive)| At { cx, stmt, directive });
-    let all: Vec<_> = directives.filter(|it| it.directive.family != DirectiveFamily::Compiler).collect();
+    let directives =
+        body.unit.directive_stmts().map(|(stmt, directive)| At { cx, stmt, directive });
+    let all: Vec<_> =
+        directives.filter(|it| it.directive.family != DirectiveFamily::Compiler).collect();
     if all.is_empty() {
         return;
     }

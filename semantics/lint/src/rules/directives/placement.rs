@@ -24,8 +24,18 @@ declare_rule! {
     pub MISPLACED_DIRECTIVE: "misplaced-directive", Error
 }
 
-const ONE_THREAD_AT_A_TIME: &[&str] =
-    &["do", "sections", "single", "workshare", "critical", "ordered", "master", "masked", "task", "taskloop"];
+const ONE_THREAD_AT_A_TIME: &[&str] = &[
+    "do",
+    "sections",
+    "single",
+    "workshare",
+    "critical",
+    "ordered",
+    "master",
+    "masked",
+    "task",
+    "taskloop",
+];
 
 /// OpenMP directives, and the regions that they cannot be in with no `parallel` in between.
 const NOT_CLOSELY_IN: &[(&[&str], &[&str])] = &[
@@ -34,8 +44,11 @@ const NOT_CLOSELY_IN: &[(&[&str], &[&str])] = &[
 ];
 
 /// OpenMP directives that, in any region, must be directly in one of these.
-const DIRECTLY_IN: &[(&str, &[&str])] =
-    &[("section", &["sections"]), ("teams", &["target", "target data"]), ("distribute", &["teams"])];
+const DIRECTLY_IN: &[(&str, &[&str])] = &[
+    ("section", &["sections"]),
+    ("teams", &["target", "target data"]),
+    ("distribute", &["teams"]),
+];
 
 pub(super) fn check(cx: &Cx<'_>, directives: &[At<'_>], found: &mut Vec<Diagnostic>) {
     let mut in_loops = FxHashSet::default();
@@ -63,8 +76,15 @@ fn mark_loop_bodies(cx: &Cx<'_>, block: &[StmtId], marked: &mut FxHashSet<StmtId
 fn check_unit(at: &At<'_>) -> Check {
     let (directive, name) = (at.directive, at.directive.name());
     let is_executable = !matches!(directive.extent(), Some(Extent::Declaration | Extent::Anywhere));
-    let executes = !at.is_module() && at.unit.kind != UnitKind::BlockData && !at.unit.is_interface_body;
-    ensure!(at, executes || !is_executable, MISPLACED_DIRECTIVE, directive.at, "`{name}` is executed, so it must be in the body of a procedure");
+    let executes =
+        !at.is_module() && at.unit.kind != UnitKind::BlockData && !at.unit.is_interface_body;
+    ensure!(
+        at,
+        executes || !is_executable,
+        MISPLACED_DIRECTIVE,
+        directive.at,
+        "`{name}` is executed, so it must be in the body of a procedure"
+    );
     let names_nothing = directive.has("routine") && !directive.arguments.has_parentheses;
     ensure!(
         at,
@@ -79,11 +99,18 @@ fn check_unit(at: &At<'_>) -> Check {
 fn check_openacc(at: &At<'_>, in_loops: &FxHashSet<StmtId>) -> Check {
     let directive = at.directive;
     let compute = at.around().find(|it| it.directive.is_offload());
-    if let Some(region) = compute.filter(|_| directive.spec.is_some_and(|it| it.traits.contains(DirectiveTraits::HOST_ONLY))) {
-        return inside(at, &region, format!("`{}` runs on the host, so it cannot be in a compute region", directive.name()));
+    if let Some(region) = compute
+        .filter(|_| directive.spec.is_some_and(|it| it.traits.contains(DirectiveTraits::HOST_ONLY)))
+    {
+        return inside(
+            at,
+            &region,
+            format!("`{}` runs on the host, so it cannot be in a compute region", directive.name()),
+        );
     }
     if directive.has("cache") {
-        let is_in_loop = in_loops.contains(&at.stmt) || compute.is_some() || at.own_routine().is_some();
+        let is_in_loop =
+            in_loops.contains(&at.stmt) || compute.is_some() || at.own_routine().is_some();
         ensure!(at, is_in_loop, MISPLACED_DIRECTIVE, directive.at, "`cache` must be inside a loop");
     }
     if !directive.has("loop") || directive.is_offload() {
@@ -91,7 +118,9 @@ fn check_openacc(at: &At<'_>, in_loops: &FxHashSet<StmtId>) -> Check {
     }
     // In `kernels`, nvfortran makes nested levels the dimensions of a grid.
     let is_built = compute.is_some_and(|it| it.directive.has("kernels"));
-    levels(at).try_for_each(|(level, clause)| tolerated(is_built, check_level(at, level, clause, compute.is_none())))
+    levels(at).try_for_each(|(level, clause)| {
+        tolerated(is_built, check_level(at, level, clause, compute.is_none()))
+    })
 }
 
 /// Those that hold for every device.
@@ -101,19 +130,32 @@ pub(super) fn levels<'a>(at: &At<'a>) -> impl Iterator<Item = (Parallelism, &'a 
 }
 
 fn check_level(at: &At<'_>, level: Parallelism, clause: &Clause, is_orphan: bool) -> Check {
-    let dimension = |clause: &Clause| clause.arguments.labelled("dim").map_or(Some(1), |it| at.typed(it).as_integer());
+    let dimension = |clause: &Clause| {
+        clause.arguments.labelled("dim").map_or(Some(1), |it| at.typed(it).as_integer())
+    };
     for outer in at.around().filter(|it| it.directive.has("loop")) {
         for (other, around) in levels(&outer) {
-            let is_lower_dimension = || dimension(clause).zip(dimension(around)).is_none_or(|(own, outer)| own < outer);
+            let is_lower_dimension =
+                || dimension(clause).zip(dimension(around)).is_none_or(|(own, outer)| own < outer);
             if other >= level && !(other == Parallelism::Gang && is_lower_dimension()) {
-                let message = format!("a `{}` loop cannot be inside a `{}` loop", clause.name, around.name);
+                let message =
+                    format!("a `{}` loop cannot be inside a `{}` loop", clause.name, around.name);
                 let fault = at.diagnostic(&MISPLACED_DIRECTIVE, clause.at, message);
                 return Err(Box::new(fault.label(at.span(around.at), "the outer loop")));
             }
         }
     }
-    if let Some(own) = at.own_routine().and_then(|it| it.level).filter(|&it| is_orphan && it > level) {
-        fail!(at, MISPLACED_DIRECTIVE, clause.at, "a `routine {}` cannot hold a `{}` loop", own.keyword(), clause.name);
+    if let Some(own) =
+        at.own_routine().and_then(|it| it.level).filter(|&it| is_orphan && it > level)
+    {
+        fail!(
+            at,
+            MISPLACED_DIRECTIVE,
+            clause.at,
+            "a `routine {}` cannot hold a `{}` loop",
+            own.keyword(),
+            clause.name
+        );
     }
     Ok(())
 }
@@ -127,11 +169,23 @@ fn check_openmp(at: &At<'_>) -> Check {
         && !hosts.contains(&last)
         && last != "begin metadirective"
     {
-        return inside(at, &outer, format!("`{first}` must be directly inside {}", either(hosts[..1].iter().copied())));
+        return inside(
+            at,
+            &outer,
+            format!("`{first}` must be directly inside {}", either(hosts[..1].iter().copied())),
+        );
     }
     match outer.zip(last) {
-        Some((outer, last)) if NOT_CLOSELY_IN.iter().any(|it| it.0.contains(&first) && it.1.contains(&last)) => {
-            inside(at, &outer, format!("not all threads reach this together, so `{first}` cannot be inside `{last}`"))
+        Some((outer, last))
+            if NOT_CLOSELY_IN.iter().any(|it| it.0.contains(&first) && it.1.contains(&last)) =>
+        {
+            inside(
+                at,
+                &outer,
+                format!(
+                    "not all threads reach this together, so `{first}` cannot be inside `{last}`"
+                ),
+            )
         }
         _ => Ok(()),
     }

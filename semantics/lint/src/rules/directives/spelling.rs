@@ -42,14 +42,17 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
         }
         return found.push(fault);
     };
-    let meant = if directive.is_end { format!("end {}", spec.end_name()) } else { spec.name.to_owned() };
+    let meant =
+        if directive.is_end { format!("end {}", spec.end_name()) } else { spec.name.to_owned() };
     if directive.is_misspelt {
         found.push(respelt(at, directive.at, unknown, Some(&meant)));
     } else if spec.written != spec.name {
         let message = format!("`{written}` is PGI's old name for `{meant}`");
         found.push(at.diagnostic(&NONSTANDARD, directive.at, message));
     }
-    found.extend(directive.clauses.iter().filter(|it| it.spec.is_none()).map(|it| unknown_clause(at, it)));
+    found.extend(
+        directive.clauses.iter().filter(|it| it.spec.is_none()).map(|it| unknown_clause(at, it)),
+    );
 }
 
 fn unknown_clause(at: &At<'_>, clause: &Clause) -> Diagnostic {
@@ -68,7 +71,8 @@ pub(super) fn suggest(at: &At<'_>, mut fault: Diagnostic, meant: Option<&str>) -
     let Some(meant) = meant else { return fault };
     fault.message += &format!("; did you mean `{meant}`?");
     let written = source(at.sema.db, fault.span);
-    let text = if written.contains(char::is_lowercase) { meant.to_owned() } else { meant.to_uppercase() };
+    let text =
+        if written.contains(char::is_lowercase) { meant.to_owned() } else { meant.to_uppercase() };
     let edit = Edit::new(fault.span, text);
     fault.fix(Fix::suggested(format!("Change to `{meant}`"), [edit]))
 }
