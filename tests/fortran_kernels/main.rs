@@ -108,7 +108,7 @@ fn what_would_give_wrong_answers_is_refused() {
         )
     };
     let cases = [
-        (nest("if (a(i) > best) best = a(i)"), "one iteration leaves for the next"),
+        (nest("if (a(i) > best) best = a(i) / 2"), "one iteration leaves for the next"),
         (nest("s = s + a(i); a(i) = s"), "one iteration leaves for the next"),
         (nest("if (a(i) > 0) exit"), "spread over threads"),
         (kernel("forall (i = 2:8) a(i:i + 1) = a(i - 1)"), "other iterations"),
@@ -123,7 +123,7 @@ fn what_would_give_wrong_answers_is_refused() {
         (nest("old = atomicadd(s, a(i))"), "`s`, which one iteration leaves"),
         (nest("call add(a(i), s)") + ADD, "`s`, which one iteration leaves"),
         (nest("associate (t => s)\nt = a(i) - t\nend associate"), "`s`, which one iteration"),
-        (kernel("!$acc atomic update\na(1) = a(1) + 1"), "the directive `atomic`"),
+        (kernel("!$omp critical\na(1) = a(1) + 1\n!$omp end critical"), "`critical`"),
         (kernel("read *, a"), "the statement `read`"),
         (kernel("real, target, save :: t\nreal, pointer :: p => t\na = p"), "initial target"),
         (kernel("real, allocatable :: b(:)\nallocate (b(2), pinned=l)"), "`pinned=`"),

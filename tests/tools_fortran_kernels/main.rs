@@ -1,6 +1,7 @@
 //! Fortran device code gives the same values on the CPU device as under gfortran, and its PTX
 //! passes ptxas.
 
+mod directives;
 mod loops;
 mod random;
 

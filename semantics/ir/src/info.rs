@@ -8,8 +8,10 @@ use smol_str::SmolStr;
 pub struct KernelInfo {
     /// In lower case for Fortran. A kernel loop is named after its procedure and its line.
     pub name: SmolStr,
-    /// A `!$cuf kernel do` nest.
+    /// Host code that is outlined: a `!$cuf kernel do` nest, or what `is_offloaded`.
     pub is_loop: bool,
+    /// An OpenACC or OpenMP region, or a `do concurrent`, which only some builds put on a GPU.
+    pub is_offloaded: bool,
     /// The name, or the directive of a kernel loop.
     pub name_span: Span,
     /// The whole definition.

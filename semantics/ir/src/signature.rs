@@ -16,7 +16,7 @@ pub struct Kernel {
     /// One for each of the function's parameters, and so for each `.param` of the PTX entry.
     pub arguments: Vec<Argument>,
     pub launch_bounds: LaunchBounds,
-    /// For a `!$cuf kernel do` nest, the loops that are spread over x, y and z: innermost first.
+    /// For outlined host code, the loops that are spread over x, y and z: innermost first.
     /// Each strides over the grid, so any launch gives the same result.
     pub loops: Vec<KernelLoop>,
 }

@@ -34,6 +34,14 @@ pub fn lower_for(
     }
 }
 
+/// Without the offloaded loops, if there are kernels that every build puts on a GPU.
+pub fn cuda_first(mut kernels: Vec<KernelInfo>) -> Vec<KernelInfo> {
+    if kernels.iter().any(|it| !it.is_offloaded) {
+        kernels.retain(|it| !it.is_offloaded);
+    }
+    kernels
+}
+
 /// Whether the file's kernels may be meant for wide warps.
 pub(crate) fn may_be_wide(db: &dyn Db, file: File) -> bool {
     matches!(options(db, file).language, Language::Hip | Language::OpenCl)

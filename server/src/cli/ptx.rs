@@ -26,7 +26,7 @@ struct Args {
     /// Compile only this kernel [default: every kernel]
     #[arg(long, value_name = "NAME", conflicts_with = "line")]
     kernel: Option<String>,
-    /// Compile only the kernel or `!$cuf kernel do` loop at this line
+    /// Compile only the kernel, kernel loop or offloaded region at this line
     #[arg(long, value_name = "N")]
     line: Option<u32>,
     /// Only list the kernels, each as its line, its kind and its name
@@ -85,12 +85,24 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
         optimize: !args.no_optimize,
         ..Default::default()
     };
-    let text = match args.emit {
-        Emit::Ptx => cuf_runner::compile::compile(&db, file, &kernels, &options).map(|it| it.ptx),
+    let emit = |kernels: &[KernelInfo]| match args.emit {
+        Emit::Ptx => cuf_runner::compile::compile(&db, file, kernels, &options).map(|it| it.ptx),
         Emit::Ir => {
-            cuf_runner::compile::ir_text(&db, file, &kernels, &options, args.after.as_deref())
+            cuf_runner::compile::ir_text(&db, file, kernels, &options, args.after.as_deref())
         }
     };
+    let text = emit(&kernels).or_else(|faults| {
+        // A loop that the build may leave on the host does not stop the file's CUDA kernels.
+        if kernels.iter().all(|it| it.is_offloaded == kernels[0].is_offloaded) {
+            return Err(faults);
+        }
+        let (kept, left): (Vec<_>, Vec<_>) = (kernels.iter().cloned())
+            .partition(|it| !it.is_offloaded || emit(std::slice::from_ref(it)).is_ok());
+        for line in left.iter().map(|it| line_of(&db, it)) {
+            eprintln!("note: the loop at line {line} is left out; --line {line} says why");
+        }
+        emit(&kept)
+    });
     let text = match text {
         Ok(text) => text,
         Err(diagnostics) => return Ok(show(&db, &diagnostics)),
@@ -132,7 +144,11 @@ fn listing(db: &dyn Db, kernel: &KernelInfo) -> String {
     let line = line_of(db, kernel);
     format!(
         "{line}\t{}\t{}\n",
-        if kernel.is_loop { "loop" } else { "kernel" },
+        match (kernel.is_offloaded, kernel.is_loop) {
+            (true, _) => "region",
+            (_, true) => "loop",
+            _ => "kernel",
+        },
         report::printable(&kernel.name)
     )
 }

@@ -131,6 +131,7 @@ fn run(args: Args) -> anyhow::Result<Outcome> {
         options.load(&mut db, &[path])?;
     }
     let kernels = cuf_lint::kernels::select(&db, file, args.kernel.as_deref(), args.line);
+    let kernels = kernels.map(cuf_lint::kernels::cuda_first);
     let kernel = match kernels.as_deref() {
         Ok([kernel]) => kernel,
         Ok(kernels) => {

@@ -50,6 +50,7 @@ fn kernel_info(body: &Body) -> KernelInfo {
     KernelInfo {
         name: body.typed.program().function_name(body.id).into(),
         is_loop: false,
+        is_offloaded: false,
         name_span: function.name.span,
         span: function.span,
         key: cuf_ir::KernelKey::of(function.identity.item()),

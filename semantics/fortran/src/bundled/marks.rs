@@ -12,13 +12,13 @@ use crate::Name;
 use crate::intrinsics::{self, Lowering};
 
 /// The modules whose procedures device code can call although they have no bodies.
-const MARKED: [&str; 5] = ["cudadevice", "cooperative_groups", "libm", "omp_lib", "openacc"];
+const MARKED: [&str; 4] = ["cudadevice", "cooperative_groups", "libm", "omp_lib"];
 
 static MARKS: LazyLock<FxHashMap<String, Lowering>> = LazyLock::new(|| {
     let mut table = FxHashMap::default();
     let modules = MARKED.into_iter().filter_map(super::module);
     for (code, mark) in
-        modules.flat_map(|it| it.text().lines()).filter_map(|it| it.split_once(" !"))
+        modules.flat_map(|it| it.source.lines()).filter_map(|it| it.split_once(" !"))
     {
         let Some((pattern, word)) = mark.split_once(" is ").filter(|_| !code.trim().is_empty())
         else {

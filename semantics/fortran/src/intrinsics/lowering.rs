@@ -79,6 +79,16 @@ pub enum ThreadFunction {
     },
     Group(Group),
     OnDevice,
+    OnHost,
+    /// Of OpenMP's team or thread, from 0.
+    Number(Level),
+    Count(Level),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Team,
+    Thread,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -138,6 +148,11 @@ const WORDS: &[(&str, Lowering)] = {
         ("group.warp", Thread(ThreadFunction::Group(Group::Warp))),
         ("group.block", Thread(ThreadFunction::Group(Group::Block))),
         ("group.grid", Thread(ThreadFunction::Group(Group::Grid))),
+        ("team_number", Thread(ThreadFunction::Number(Level::Team))),
+        ("thread_number", Thread(ThreadFunction::Number(Level::Thread))),
+        ("team_count", Thread(ThreadFunction::Count(Level::Team))),
+        ("thread_count", Thread(ThreadFunction::Count(Level::Thread))),
+        ("on_host", Thread(ThreadFunction::OnHost)),
         ("on_device", Thread(ThreadFunction::OnDevice)),
     ]
 };

@@ -246,7 +246,7 @@ impl<'a> Lowerer<'a> {
                 let root = self.sema.symbol(it);
                 self.is_in_module(it)
                     || self.frame.is_kernel && root.has(Attrs::DUMMY)
-                    || !self.frame.mapped.is_empty() && !root.has(Attrs::IN_CONSTRUCT)
+                    || self.frame.is_outlined && !root.has(Attrs::IN_CONSTRUCT)
             });
         if is_hosts || extents.len() != descriptor.rank {
             let name = symbol.spelling;

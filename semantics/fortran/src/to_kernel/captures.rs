@@ -1,16 +1,22 @@
-//! How statements use the variables around them: what a `!$cuf kernel do` nest must be given.
+//! How statements use the variables around them: what a loop needs to become a kernel.
 
 use cuf_ir::BinaryOp;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
+use super::accumulation::{accumulation, kept_extreme};
 use super::dispatch::{definition, lowering};
 use super::effects::{Effects, declared_use};
+use super::offload::atomic_target;
+use super::offload::regions::{header, items, privatized};
+use super::support::localized;
 use super::syntax::{same, subexprs};
-use crate::hir::{self, ConstructKind, DoControl, Expr, ExprId, IoKind, StmtId, StmtKind};
+use crate::hir::{
+    ConstructKind, Directive, DirectiveFamily, DoControl, Expr, ExprId, IoKind, StmtId, StmtKind,
+};
 use crate::intrinsics::{Demands, Inquiry, Lowering, Origin};
-use crate::{ArrayForm, Attrs, Body, Call, Callee, Category, SymbolId, SymbolKind, Type};
+use crate::{ArrayForm, Attrs, Body, Call, Callee, Category, SymbolId, SymbolKind};
 
 /// A variable and the components that follow it, as in `grid%cells`. Only the last is an array.
 pub(super) type Path = SmallVec<[SymbolId; 2]>;
@@ -18,6 +24,8 @@ pub(super) type Path = SmallVec<[SymbolId; 2]>;
 pub(super) struct Capture {
     /// Its first occurrence.
     pub(super) expr: ExprId,
+    pub(super) stmt: StmtId,
+    pub(super) first_read: Option<ExprId>,
     /// Some path through the nest reads the value that it had before.
     pub(super) is_input: bool,
     pub(super) is_written: bool,
@@ -32,18 +40,52 @@ pub(super) struct Capture {
     pub(super) reduction: Option<BinaryOp>,
     /// An array whose declared bounds are captured too.
     pub(super) has_declared_bounds: bool,
+    /// An `atomic` directive protects it.
+    pub(super) is_atomic: bool,
+    /// A host scalar of which all threads use one copy. The schedule decides that.
+    pub(super) is_shared: bool,
 }
 
 pub(super) type Captures = IndexMap<Path, Capture, FxBuildHasher>;
+
+/// A use of an array, or of a part of one.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    pub(super) expr: ExprId,
+    pub(super) stmt: StmtId,
+    pub(super) how: Use,
+    pub(super) is_atomic: bool,
+}
+
+pub(super) struct Uses {
+    pub(super) captures: Captures,
+    /// In the order in which they run.
+    pub(super) accesses: Vec<Access>,
+    /// All that may be assigned, private and inner variables too.
+    pub(super) changed: FxHashSet<SymbolId>,
+    /// The code gives memory a second name.
+    pub(super) has_aliases: bool,
+}
 
 pub(super) fn uses(
     body: Body<'_>,
     effects: &Effects,
     stmts: impl IntoIterator<Item = StmtId>,
 ) -> Captures {
-    let mut walk = Walk::new(body, effects);
-    stmts.into_iter().for_each(|it| walk.stmt(it));
-    walk.found
+    uses_in(body, effects, None, &Vec::from_iter(stmts)).captures
+}
+
+/// What the directives of `family` make private is left out.
+pub(super) fn uses_in(
+    body: Body<'_>,
+    effects: &Effects,
+    family: Option<DirectiveFamily>,
+    stmts: &[StmtId],
+) -> Uses {
+    let mut walk = Walk { family, ..Walk::new(body, effects) };
+    walk.block(stmts);
+    let Walk { found: captures, accesses, changed, has_aliases, .. } = walk;
+    Uses { captures, accesses, changed, has_aliases }
 }
 
 /// One of `scalars` that the code after `nest` reads before it assigns it.
@@ -61,7 +103,7 @@ pub(super) fn read_after<'p>(
             if scalars.iter().all(|&it| walk.found.contains_key(it)) {
                 break;
             }
-            walk.stmt(stmt);
+            walk.block(&[stmt]);
         }
         scalars.iter().copied().find(|&it| walk.found.get(it).is_some_and(|it| it.is_read_first))
     })
@@ -106,26 +148,25 @@ pub(super) fn path(body: Body<'_>, expr: ExprId) -> Option<Path> {
     Some(path)
 }
 
-/// The operation that a `reduce` clause or an intrinsic's name stands for.
-pub(super) fn reduction_operator(name: &str) -> Option<BinaryOp> {
-    Some(match name {
-        "+" | "-" => BinaryOp::Add,
-        "*" => BinaryOp::Mul,
-        "max" => BinaryOp::Max,
-        "min" => BinaryOp::Min,
-        "iand" | ".and." => BinaryOp::And,
-        "ior" | ".or." => BinaryOp::Or,
-        "ieor" | ".neqv." => BinaryOp::Xor,
-        _ => return None,
-    })
+/// As it is declared: `grid%cells`.
+pub(super) fn spelled(body: Body<'_>, path: &[SymbolId]) -> String {
+    path.iter().map(|&it| body.symbol(it).name.as_str()).collect::<Vec<_>>().join("%")
 }
 
 struct Walk<'a, 'e> {
     body: Body<'a>,
     effects: &'e Effects,
+    family: Option<DirectiveFamily>,
     found: Captures,
+    accesses: Vec<Access>,
+    changed: FxHashSet<SymbolId>,
+    has_aliases: bool,
     /// What the nest itself declares.
     inner: FxHashSet<SymbolId>,
+    private: Vec<SymbolId>,
+    current: Option<StmtId>,
+    /// The variable of the `atomic` around this statement.
+    atomic: Option<ExprId>,
     /// The scalars that are certainly assigned by now in this iteration.
     assigned: FxHashSet<Path>,
     /// Those that were at each jump so far, which may pass over later assignments.
@@ -151,8 +192,34 @@ pub(super) enum Use {
 
 impl<'a, 'e> Walk<'a, 'e> {
     fn new(body: Body<'a>, effects: &'e Effects) -> Self {
-        let (found, inner, assigned) = Default::default();
-        Walk { body, effects, found, inner, assigned, assigned_at_jumps: None, jumps: 0 }
+        let (found, inner, assigned, accesses, changed, private) = Default::default();
+        let (family, current, atomic, has_aliases, assigned_at_jumps, jumps) = Default::default();
+        Walk {
+            body,
+            effects,
+            family,
+            found,
+            accesses,
+            changed,
+            has_aliases,
+            inner,
+            private,
+            current,
+            atomic,
+            assigned,
+            assigned_at_jumps,
+            jumps,
+        }
+    }
+
+    fn block(&mut self, stmts: &[StmtId]) {
+        for item in items(self.body.unit, self.family, stmts) {
+            self.current = Some(item.stmt);
+            match item.directive {
+                Some(directive) => self.directive(directive),
+                None => self.stmt(item.stmt),
+            }
+        }
     }
 
     /// Comes to a place where a jump may land.
@@ -184,6 +251,7 @@ impl<'a, 'e> Walk<'a, 'e> {
                 }
             }
             &StmtKind::PointerAssign { target, value } => {
+                self.has_aliases = true;
                 self.expr(value, Use::Pass);
                 self.expr(target, Use::Modify);
             }
@@ -201,22 +269,35 @@ impl<'a, 'e> Walk<'a, 'e> {
                 let how = if *kind == IoKind::Read { Use::Modify } else { Use::Read };
                 items.iter().for_each(|&it| self.expr(it, how));
             }
-            &StmtKind::Assign { target, value } => match self.accumulation(target, value) {
-                Some((op, others)) => {
-                    others.into_iter().for_each(|it| self.expr(it, Use::Read));
+            &StmtKind::Assign { target, value } => {
+                match (self.is_scalar(target).then(|| accumulation(body, target, value))).flatten()
+                {
+                    Some((op, others)) => {
+                        others.into_iter().for_each(|it| self.expr(it, Use::Read));
+                        self.expr(target, Use::Accumulate(op));
+                    }
+                    None => {
+                        self.expr(value, Use::Read);
+                        self.expr(target, Use::Write);
+                    }
+                }
+            }
+            StmtKind::Construct(construct) => match kept_extreme(body, &construct.kind) {
+                Some((op, target, value)) if self.is_scalar(target) => {
+                    self.expr(value, Use::Read);
                     self.expr(target, Use::Accumulate(op));
                 }
-                None => {
-                    self.expr(value, Use::Read);
-                    self.expr(target, Use::Write);
-                }
+                _ => self.construct(id, &construct.kind),
             },
-            StmtKind::Construct(construct) => self.construct(id, &construct.kind),
             _ => {
                 kind.for_each_expr(|it| self.expr(it, Use::Read));
-                kind.for_each_block(|block| block.iter().for_each(|&it| self.stmt(it)));
+                kind.for_each_block(|block| self.block(block));
             }
         }
+    }
+
+    fn is_scalar(&self, expr: ExprId) -> bool {
+        self.body.typed(expr).shape.is_scalar() && path(self.body, expr).is_some()
     }
 
     fn construct(&mut self, id: StmtId, construct: &ConstructKind) {
@@ -229,10 +310,12 @@ impl<'a, 'e> Walk<'a, 'e> {
             }
             ConstructKind::Do { control: DoControl::Concurrent(header), .. }
             | ConstructKind::Forall { header, .. } => {
-                self.inner
-                    .extend(header.controls.iter().filter_map(|it| body.last_symbol(it.variable)));
+                let indices = header.controls.iter().filter_map(|it| body.last_symbol(it.variable));
+                self.inner.extend(indices.clone());
+                self.changed.extend(indices);
             }
             ConstructKind::Associate { associations, .. } => {
+                self.has_aliases = true;
                 self.inner.extend(
                     associations.iter().filter_map(|it| body.resolution(it.name?.id).symbol()),
                 );
@@ -248,11 +331,18 @@ impl<'a, 'e> Walk<'a, 'e> {
         }
         // The uses of an associate name say what happens to its selector.
         let names = matches!(construct, ConstructKind::Associate { .. });
-        kind.for_each_expr(|it| {
-            if Some(it) != counter {
-                self.expr(it, if names { Use::Name } else { Use::Read });
-            }
-        });
+        let mut locals = Vec::new();
+        if let Some(header) = header(body.unit, id) {
+            let exprs = header.controls.iter().flat_map(|it| it.exprs()).chain(header.mask);
+            exprs.for_each(|it| self.expr(it, Use::Read));
+            locals.extend(localized(&header.locality));
+        } else {
+            kind.for_each_expr(|it| {
+                if Some(it) != counter {
+                    self.expr(it, if names { Use::Name } else { Use::Read });
+                }
+            });
+        }
         if let Some(counter) = counter {
             self.count(counter);
         }
@@ -264,7 +354,7 @@ impl<'a, 'e> Walk<'a, 'e> {
         let (before, jumps) = (self.assigned.clone(), self.jumps);
         let mut after: Option<FxHashSet<Path>> = None;
         kind.for_each_block(|block| {
-            block.iter().for_each(|&it| self.stmt(it));
+            self.with_private(&locals, |this| this.block(block));
             let assigned = std::mem::replace(&mut self.assigned, before.clone());
             after.get_or_insert_with(|| assigned.clone()).retain(|it| assigned.contains(it));
         });
@@ -329,42 +419,63 @@ impl<'a, 'e> Walk<'a, 'e> {
         args.filter_map(|(position, &arg)| Some((arg?, how(position)))).collect()
     }
 
-    /// The operation and the other operands, if `value` is like `target + x` or `max(target, x)`.
-    fn accumulation(&self, target: ExprId, value: ExprId) -> Option<(BinaryOp, Vec<ExprId>)> {
-        let body = self.body;
-        path(body, target).filter(|_| {
-            body.typed(target).shape.is_scalar()
-                && !matches!(body.typed(target).ty, Type::Derived { .. })
-        })?;
-        let (mut op, mut others, mut found) = (None, Vec::new(), 0);
-        let mut pending = vec![value];
-        while let Some(expr) = pending.pop() {
-            let mut joins =
-                |name: &str| reduction_operator(name).is_some_and(|it| *op.get_or_insert(it) == it);
-            match (&body.unit[expr], body.call(expr).map(|it| it.callee)) {
-                _ if same(body, target, expr) => found += 1,
-                (&Expr::Paren(inner), _) => pending.push(inner),
-                (&Expr::Binary { op, lhs, rhs }, None) if joins(op.symbol()) => {
-                    pending.push(lhs);
-                    if op == hir::BinaryOp::Subtract { others.push(rhs) } else { pending.push(rhs) }
-                }
-                (Expr::Apply { args, .. }, Some(Callee::Intrinsic(name)))
-                    if crate::intrinsics::lookup(name).is_some_and(|it| joins(it.generic)) =>
-                {
-                    pending.extend(args.iter().map(|it| it.value));
-                }
-                _ => others.push(expr),
+    /// Walks code in which these names stand for copies, or for new variables of their shape.
+    fn with_private(&mut self, names: &[(ExprId, bool)], walk: impl FnOnce(&mut Self)) {
+        let (body, outer) = (self.body, self.private.len());
+        for &(name, copies) in names {
+            match path(body, name).and_then(|it| self.simple_bounds(&it)) {
+                _ if copies => self.expr(name, Use::Read),
+                Some(bounds) => self.read_bounds(bounds),
+                None if body.typed(name).shape.is_array() => self.expr(name, Use::Name),
+                None => {}
             }
         }
-        op.filter(|_| found == 1).map(|it| (it, others))
+        self.private.extend(names.iter().filter_map(|it| body.last_symbol(it.0)));
+        walk(self);
+        self.private.truncate(outer);
+    }
+
+    fn directive(&mut self, directive: &Directive) {
+        if directive.associated_loop().is_none() {
+            let counts = ["num_gangs", "num_teams", "num_threads"].map(|it| directive.clause(it));
+            let values = counts.into_iter().flatten().flat_map(|it| &it.arguments.values);
+            values.for_each(|it| self.expr(it.expr, Use::Read));
+        }
+        self.atomic = atomic_target(self.body, directive);
+        self.with_private(&privatized(self.body, directive), |this| this.block(&directive.region));
+        self.atomic = None;
+    }
+
+    fn note_access(&mut self, expr: ExprId, how: Use) {
+        let body = self.body;
+        let is_part =
+            matches!(body.unit[expr], Expr::Name(_) | Expr::Component { .. } | Expr::Apply { .. });
+        if let Some(stmt) = self.current.filter(|_| is_part)
+            && (!body.typed(expr).shape.is_scalar() || path(body, expr).is_none())
+            && let Some(root) = body.root_symbol(expr)
+            && body.typed(expr).category == Category::Variable
+            && !self.private.contains(&root)
+            && !self.inner.contains(&root)
+        {
+            self.accesses.push(Access { expr, stmt, how, is_atomic: self.is_atomic(expr) });
+        }
+    }
+
+    fn is_atomic(&self, expr: ExprId) -> bool {
+        self.atomic.is_some_and(|it| {
+            self.body.parts(it).eq(self.body.parts(expr)) || same(self.body, it, expr)
+        })
     }
 
     fn expr(&mut self, expr: ExprId, how: Use) {
         let body = self.body;
-        let mut pending = vec![(expr, how)];
+        let (mut pending, mut bases) = (vec![(expr, how)], Vec::new());
         while let Some((expr, how)) = pending.pop() {
             if body.typed(expr).value.is_some() && body.typed(expr).category == Category::Constant {
                 continue;
+            }
+            if bases.pop_if(|it| *it == expr).is_none() {
+                self.note_access(expr, how);
             }
             if let Some(path) = path(body, expr) {
                 self.record(path, expr, how);
@@ -384,6 +495,7 @@ impl<'a, 'e> Walk<'a, 'e> {
                 }
                 (&Expr::PassedBy { operand, .. }, None) => pending.push((operand, how)),
                 (&(Expr::Apply { base, .. } | Expr::Component { base, .. }), None) => {
+                    bases.push(base);
                     let is_indirect = |it| body.symbol(it).has(Attrs::ALLOCATABLE | Attrs::POINTER);
                     let whole = match (how, &body.unit[expr]) {
                         (Use::Read | Use::Name, _) => how,
@@ -439,7 +551,12 @@ impl<'a, 'e> Walk<'a, 'e> {
             }
             return;
         }
+        if !matches!(how, Use::Read | Use::Name) {
+            self.changed.insert(path[0]);
+        }
+        let Some(stmt) = self.current else { return };
         if !is_variable
+            || self.private.contains(&path[0])
             || self.inner.contains(&path[0])
             || body.sema.bundled_module(path[0]).is_some()
         {
@@ -450,8 +567,14 @@ impl<'a, 'e> Walk<'a, 'e> {
         let accumulates = if let Use::Accumulate(op) = how { Some(op) } else { None };
         let reads = matches!(how, Use::Read | Use::Update | Use::Accumulate(_));
         let bounds = self.simple_bounds(&path).filter(|_| is_new);
+        let is_atomic = self.atomic.is_some_and(|it| body.root_symbol(it) == Some(path[0]))
+            && (body.typed(expr).shape.is_array() || self.is_atomic(expr));
         let capture = self.found.entry(path.clone()).or_insert(Capture {
             expr,
+            stmt,
+            first_read: None,
+            is_atomic: false,
+            is_shared: false,
             is_input: false,
             is_written: false,
             may_be_written: false,
@@ -466,14 +589,21 @@ impl<'a, 'e> Walk<'a, 'e> {
         }
         capture.is_input |= !matches!(how, Use::Write | Use::Name) && !is_assigned;
         capture.is_written |= !matches!(how, Use::Read | Use::Pass | Use::Name);
-        capture.may_be_written |= how == Use::Pass;
+        capture.may_be_written |= how == Use::Pass || is_atomic;
+        capture.is_atomic |= is_atomic;
+        capture.first_read = capture.first_read.or(reads.then_some(expr));
         capture.is_read |= reads || how == Use::Pass;
         capture.reduction = capture.reduction.filter(|&it| Some(it) == accumulates);
         if how == Use::Write {
             self.assigned.insert(path);
         }
-        let assigned = if bounds.is_some() { std::mem::take(&mut self.assigned) } else { return };
-        bounds.into_iter().flatten().for_each(|it| self.expr(it, Use::Read));
+        bounds.into_iter().for_each(|it| self.read_bounds(it));
+    }
+
+    /// They have the values that they had on entry.
+    fn read_bounds(&mut self, bounds: Vec<ExprId>) {
+        let assigned = std::mem::take(&mut self.assigned);
+        bounds.into_iter().for_each(|it| self.expr(it, Use::Read));
         self.assigned = assigned;
     }
 

@@ -94,6 +94,9 @@ impl<'a> Lowerer<'a> {
                 Scalar::Record(Box::new(self.group(group, &data)?))
             }
             (ThreadFunction::OnDevice, []) => self.b.boolean(true).into(),
+            (ThreadFunction::OnHost, []) => self.b.boolean(false).into(),
+            (ThreadFunction::Number(level), []) => self.place_in_team(level)?.0.into(),
+            (ThreadFunction::Count(level), []) => self.place_in_team(level)?.1.into(),
             _ => return self.unsupported(name),
         };
         Ok(Some(Operand::Scalar(value)))

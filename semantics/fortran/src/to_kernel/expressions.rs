@@ -4,6 +4,7 @@ use cuf_ir::{DataType, Type, UnaryOp, Value, Variable};
 
 use super::arrays::Operand;
 use super::places::{Binding, Place};
+use super::syntax::same;
 use super::{Lowerer, Result, values::Scalar};
 use crate::Category;
 use crate::hir::{BinaryOp, Expr, ExprId, ImpliedDo};
@@ -40,6 +41,9 @@ impl<'a> Lowerer<'a> {
         let typed = body.typed(expr);
         if let Some(value) = typed.value.as_ref().filter(|_| typed.category == Category::Constant) {
             return self.constant(value, &self.data_of(expr)?, typed.shape.extents());
+        }
+        if let Some((_, held)) = self.frame.assumed.as_ref().filter(|it| same(body, it.0, expr)) {
+            return Ok(Operand::Scalar(held.clone()));
         }
         if let Some(call) = body.call(expr) {
             return self

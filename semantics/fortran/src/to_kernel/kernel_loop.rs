@@ -1,32 +1,64 @@
-//! A `!$cuf kernel do` nest as a kernel. Each mapped loop strides over the grid.
+//! Host code with parallel loops, as a kernel. Each loop that is spread strides over the grid.
 
 use cuf_ir::{
-    Argument, Axis, BinaryOp, DataType, Formula, KernelLoop, Mode, Passing, Special, Type, UnaryOp,
-    Value,
+    Argument, Axis, BinaryOp, Formula, KernelLoop, Passing, Special, Type, UnaryOp, Value,
 };
 use smallvec::SmallVec;
 
-use super::captures::{Capture, Captures, Path, path, read_after, reduction_operator, uses};
+use super::accumulation::reduction_operator;
+use super::arrays::Operand;
+use super::captures::{Capture, Captures, Path, path, read_after, spelled, uses};
+use super::dispatch::definition;
+use super::loops::Spread;
 use super::places::{Binding, Descriptor, Place};
 use super::support::SHARES_STORAGE;
-use super::syntax::{same, subexprs};
-use super::{Lowerer, Purpose, Result, values::Scalar};
-use crate::hir::{ConstructKind, DoControl, Expr, ExprId, KernelDo, LoopControl, StmtId, StmtKind};
+use super::syntax::{exprs_in, same, subexprs};
+use super::{Lowerer, Purpose, Result};
+use crate::hir::{Chevrons, Expr, ExprId, KernelDo, LoopControl, StmtId, StmtKind};
 use crate::{ArrayForm, Attrs, SymbolKind};
 
+/// The threads of a gang, as nvfortran has them by default.
+const VECTOR_LENGTH: u32 = 128;
+
+/// What becomes a kernel.
+pub(super) struct Outline<'a> {
+    pub(super) stmts: Vec<StmtId>,
+    pub(super) captures: Captures,
+    /// Tightly nested `do` constructs, outermost first. The three innermost indices get an axis.
+    pub(super) loops: Vec<StmtId>,
+    pub(super) work: Work,
+    pub(super) chevrons: Option<&'a Chevrons>,
+    /// What the code around it has made private.
+    pub(super) private: Vec<ExprId>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Work {
+    /// A thread runs whole iterations. With no loops, one thread runs all.
+    Iterations,
+    /// A block does.
+    Gangs,
+    /// A thread assigns elements of an array.
+    Elements(super::offload::elements::Elements),
+}
+
 /// A thread's own part of a reduction, and where the parts are combined.
-struct Partial {
+pub(super) struct Partial {
     op: BinaryOp,
-    own: Place,
-    total: Value,
+    pub(super) own: Place,
+    total: Place,
+}
+
+impl Outline<'_> {
+    pub(super) fn new(stmts: Vec<StmtId>) -> Self {
+        let (captures, loops, private) = Default::default();
+        Outline { stmts, captures, loops, work: Work::Iterations, chevrons: None, private }
+    }
 }
 
 impl<'a> Lowerer<'a> {
-    pub(super) fn kernel_loop(
-        &mut self,
-        directive: &KernelDo,
-        arguments: &mut Vec<Argument>,
-    ) -> Result<Vec<KernelLoop>> {
+    /// The outline of a `!$cuf kernel do`.
+    pub(super) fn kernel_do(&mut self, directive: &'a KernelDo) -> Result<Outline<'a>> {
         let span = self.b.span;
         let Some(nest) = directive.body else {
             return self.refuse("a kernel directive without a loop");
@@ -48,14 +80,70 @@ impl<'a> Lowerer<'a> {
             captures.get_mut(&path).into_iter().for_each(|it| it.reduction = Some(op));
         }
         let depth = directive.depth.map_or(Some(1), |it| self.body.typed(it).as_integer());
-        let controls = self.map_loops(nest, depth.unwrap_or(0))?;
-
+        let loops = self.tight_loops(nest, depth.unwrap_or(0))?;
         let kept = self.require_no_lost_scalar(nest, &captures);
         self.go_on_after(kept);
         self.b.span = span;
+        let chevrons = directive.chevrons.as_ref();
+        Ok(Outline { captures, loops, chevrons, ..Outline::new(vec![nest]) })
+    }
 
+    pub(super) fn outline(
+        &mut self,
+        outline: &Outline<'a>,
+        arguments: &mut Vec<Argument>,
+    ) -> Result<Vec<KernelLoop>> {
+        let span = self.b.span;
+        let partials = self.pass_captures(outline, arguments);
+        self.b.span = span;
+        if let Work::Elements(elements) = outline.work {
+            return self.assign_elements(elements);
+        }
+        let loops = self.spread_loops(outline)?;
+        self.b.span = span;
+        let works = self.is_on_used_axes(loops.len(), outline.work != Work::Gangs);
+        self.find_labels(&outline.stmts, None);
+        self.when(works, |this| {
+            let private = this.private_copies(outline.private.iter().map(|&it| (it, false)))?;
+            this.with_private(private, |this| this.block(&outline.stmts));
+            Ok(())
+        })?;
+        self.b.span = span;
+        partials.iter().try_for_each(|it| self.combine(it))?;
+        if !loops.is_empty() {
+            return Ok(loops);
+        }
+        let block = Some(if outline.work == Work::Gangs { VECTOR_LENGTH } else { 1 });
+        Ok(vec![KernelLoop { variable: "".into(), trips: None, block, grid: Some(1) }])
+    }
+
+    /// False for the blocks, or also the threads, along other axes, which would repeat the work.
+    pub(super) fn is_on_used_axes(&mut self, axes: usize, with_threads: bool) -> Value {
+        let mut spare = self.int(0);
+        for &axis in &Axis::ALL[axes..] {
+            let thread = with_threads.then_some(Special::ThreadIdx(axis));
+            for index in thread.into_iter().chain([Special::BlockIdx(axis)]) {
+                let index = self.b.special(index);
+                spare = self.b.binary(BinaryOp::Or, spare, index);
+            }
+        }
+        let is_spare = self.b.is_true(spare);
+        self.b.unary(UnaryOp::Not, is_spare)
+    }
+
+    fn pass_captures(
+        &mut self,
+        outline: &Outline<'a>,
+        arguments: &mut Vec<Argument>,
+    ) -> Vec<Partial> {
+        let (body, captures) = (self.body, &outline.captures);
+        // A routine sees a module's own variable, so the kernel cannot have a copy of it.
+        let mut callees = exprs_in(body, &outline.stmts)
+            .filter_map(|it| definition(body, Some(it), body.call(it)?));
+        let shares_modules = self.frame.region.is_some()
+            && callees.any(|it| self.effects.names_outer_data(self.sema, it));
         // Scalars come first, since the bounds of arrays are computed from them.
-        let (mut partials, mut order) = (Vec::new(), Vec::from_iter(&captures));
+        let (mut partials, mut order) = (Vec::new(), Vec::from_iter(captures));
         order.sort_by_key(|(path, it)| (!self.body.typed(it.expr).shape.is_scalar(), path.len()));
         for (path, capture) in order {
             if (1..path.len()).any(|it| captures.contains_key(&path[..it])) {
@@ -63,7 +151,19 @@ impl<'a> Lowerer<'a> {
             }
             let is_read = captures.iter().any(|(other, it)| other.starts_with(path) && it.is_input);
             self.at(capture.expr);
-            let binding = self.capture(path, capture, is_read, arguments, &mut partials);
+            let is_shared =
+                captures.iter().any(|(other, it)| other.starts_with(path) && it.is_shared);
+            let is_own =
+                capture.is_written && !is_shared && body.typed(capture.expr).shape.is_scalar();
+            let is_global = self.is_in_module(path[0])
+                && capture.reduction.is_none()
+                && (self.sema.symbol(path[0]).cuda.is_some() || shares_modules && !is_own);
+            let binding = match is_global {
+                true => Ok(None),
+                false => self
+                    .capture(path, capture, (is_read, is_shared), arguments, &mut partials)
+                    .map(Some),
+            };
             self.frame.captures.insert(path.clone(), binding.clone());
             if let ([id], Some(binding)) = (&path[..], binding.transpose()) {
                 self.frame.variables.insert(*id, binding);
@@ -78,44 +178,56 @@ impl<'a> Lowerer<'a> {
         if captures.keys().any(is_alias) {
             arguments.iter_mut().for_each(|it| it.no_alias = false);
         }
-        let written = |it: ExprId| {
-            path(self.body, it)
-                .and_then(|it| captures.get(&it))
-                .is_some_and(|it| it.is_written && self.body.typed(it.expr).shape.is_scalar())
-        };
-        let is_index =
-            |it: ExprId| controls.iter().any(|control| same(self.body, control.variable, it));
-        let varies = |control: &LoopControl| {
-            [Some(control.start), Some(control.end), control.step]
-                .into_iter()
-                .flatten()
-                .flat_map(|it| subexprs(self.body, it))
-                .any(|it| written(it) || is_index(it))
-        };
-        let varying: Vec<bool> = controls.iter().map(varies).collect();
-        let loops =
-            controls.iter().zip(varying).enumerate().map(|(axis, (control, varies))| {
-                self.describe_loop(directive, axis, control, varies)
-            });
-        let loops = loops.collect::<Result<Vec<_>>>()?;
+        partials
+    }
 
-        // Threads along an axis that no loop uses would repeat the work.
-        self.b.span = span;
-        let mut spare = self.int(0);
-        for &axis in &Axis::ALL[loops.len()..] {
-            let indices =
-                [Special::ThreadIdx(axis), Special::BlockIdx(axis)].map(|it| self.b.special(it));
-            spare = indices.into_iter().fold(spare, |a, b| self.b.binary(BinaryOp::Or, a, b));
+    /// Gives the three innermost indices an axis each, and describes them, innermost first.
+    fn spread_loops(&mut self, outline: &Outline<'a>) -> Result<Vec<KernelLoop>> {
+        let (body, is_ganged) = (self.body, outline.work == Work::Gangs);
+        let controls_of = |id| body.unit.as_loop(id).map_or(&[][..], |it| it.0.controls());
+        let mut map = |id, index: usize, spread| {
+            let none = || SmallVec::from_elem(None, controls_of(id).len());
+            self.frame.mapped.entry(id).or_insert_with(none)[index] = spread;
+        };
+        let indices = outline
+            .loops
+            .iter()
+            .rev()
+            .flat_map(|&id| (0..controls_of(id).len()).map(move |it| (id, it)));
+        let mut controls = Vec::new();
+        for (nth, (id, index)) in indices.enumerate() {
+            let axis = Axis::ALL.get(nth).copied();
+            map(id, index, axis.map(if is_ganged { Spread::Blocks } else { Spread::Grid }));
+            controls.push(controls_of(id)[index]);
         }
-        let is_spare = self.b.is_true(spare);
-        let works = self.b.unary(UnaryOp::Not, is_spare);
-        self.find_labels(&[nest], None);
-        self.when(works, |this| {
-            this.block(&[nest]);
-            Ok(())
-        })?;
-        self.b.span = span;
-        partials.iter().try_for_each(|it| self.combine(it)).map(|()| loops)
+        self.frame.gangs.spread_loops().for_each(|id| map(id, 0, Some(Spread::Threads)));
+
+        let is_set_inside = |it: ExprId| {
+            let is_index = controls.iter().any(|control| same(body, control.variable, it));
+            let capture =
+                path(body, it).filter(|_| body.typed(it).category == crate::Category::Variable);
+            // What is not captured is private.
+            let is_changed = |path: Path| match outline.captures.get(&path) {
+                Some(it) => it.is_written && body.typed(it.expr).shape.is_scalar(),
+                None => outline.captures.keys().all(|it| it[0] != path[0]),
+            };
+            is_index || capture.is_some_and(is_changed)
+        };
+        let mut loops = Vec::new();
+        for (axis, control) in controls.iter().enumerate().take(Axis::ALL.len()) {
+            let varies =
+                control.exprs().skip(1).flat_map(|it| subexprs(body, it)).any(is_set_inside);
+            let mut described = self.describe_loop(outline.chevrons, axis, control, varies)?;
+            if is_ganged {
+                let width = if axis == 0 { VECTOR_LENGTH } else { 1 };
+                let threads = |it: Formula| {
+                    Formula::Binary(BinaryOp::Mul, it.into(), Formula::Const(width.into()).into())
+                };
+                (described.block, described.trips) = (Some(width), described.trips.map(threads));
+            }
+            loops.push(described);
+        }
+        Ok(loops)
     }
 
     /// Each thread has a scalar of its own, so the host never sees what the nest assigns to one.
@@ -148,65 +260,52 @@ impl<'a> Lowerer<'a> {
             return Ok(());
         };
         self.at(captures[lost].expr);
-        let name = self.spelled(lost);
+        let name = spelled(self.body, lost);
         self.refuse(format!("`{name}`, which is no reduction but is needed after the loop,"))
     }
 
-    fn spelled(&self, path: &Path) -> String {
-        path.iter().map(|&it| self.sema.symbol(it).name.as_str()).collect::<Vec<_>>().join("%")
-    }
-
-    /// Gives the three innermost of `depth` loops an axis each, and returns them, innermost first.
-    fn map_loops(&mut self, nest: StmtId, depth: i64) -> Result<Vec<LoopControl>> {
-        let body = self.body;
-        let (mut found, mut next) = (Vec::new(), Some(nest));
-        while (found.len() as i64) < depth.max(1) {
-            let Some((id, StmtKind::Construct(construct))) =
-                next.map(|it| (it, &body.unit[it].kind))
+    /// The loops that have the first `depth` indices.
+    fn tight_loops(&mut self, nest: StmtId, depth: i64) -> Result<Vec<StmtId>> {
+        let unit = self.body.unit;
+        let (mut loops, mut indices, mut next) = (Vec::new(), 0, Some(nest));
+        while indices < depth.max(1) {
+            let Some((id, (control, inner))) = next.and_then(|it| Some((it, unit.as_loop(it)?)))
             else {
                 return self
                     .refuse("a kernel directive with fewer tightly nested loops than it names");
             };
-            let (controls, inner) = match &construct.kind {
-                ConstructKind::Do { control: DoControl::Counted(control), body, .. } => {
-                    (std::slice::from_ref(control), body)
-                }
-                ConstructKind::Do { control: DoControl::Concurrent(header), body, .. } => {
-                    (&header.controls[..], body)
-                }
-                _ => return self.refuse("a kernel loop without a counter"),
+            if control.controls().is_empty() {
+                return self.refuse("a kernel loop without a counter");
+            }
+            loops.push(id);
+            indices += control.controls().len() as i64;
+            let is_harmless = |it: StmtId| {
+                matches!(unit[it].kind, StmtKind::Directive(_) | StmtKind::Continue)
+                    || self.own_assignment(it).is_some()
             };
-            self.frame.mapped.insert(id, SmallVec::from_elem(None, controls.len()));
-            found.extend(controls.iter().enumerate().rev().map(|(index, it)| (id, index, *it)));
-            // Every thread can repeat the assignment of a scalar of its own.
-            let is_harmless = |it: &StmtId| match body.unit[*it].kind {
-                StmtKind::Assign { target, value } => {
-                    let is_own = |it| {
-                        matches!(body.unit[it], Expr::Name(_))
-                            && body.typed(it).shape.is_scalar()
-                            && body.typed(it).cuda.is_none()
-                    };
-                    is_own(target)
-                        && !subexprs(body, value).any(|it| {
-                            same(body, target, it)
-                                || body.call(it).is_some_and(|it| it.callee.procedure().is_some())
-                        })
-                }
-                ref other => matches!(other, StmtKind::Directive(_) | StmtKind::Continue),
-            };
-            let mut rest = inner.iter().filter(|it| !is_harmless(it));
+            let mut rest = inner.iter().filter(|&&it| !is_harmless(it));
             next = rest.next().copied().filter(|_| rest.next().is_none());
         }
-        let mapped = found.iter().rev().zip(Axis::ALL);
-        for (&(id, index, _), axis) in mapped.clone() {
-            self.frame.mapped.entry(id).and_modify(|it| it[index] = Some(axis));
-        }
-        Ok(mapped.map(|it| it.0.2).collect())
+        Ok(loops)
+    }
+
+    /// The two sides of an assignment to a host scalar, which every thread can repeat.
+    pub(super) fn own_assignment(&self, stmt: StmtId) -> Option<(ExprId, ExprId)> {
+        let body = self.body;
+        let StmtKind::Assign { target, value } = body.unit[stmt].kind else { return None };
+        let is_own = matches!(body.unit[target], Expr::Name(_))
+            && body.typed(target).shape.is_scalar()
+            && body.typed(target).cuda.is_none();
+        let does_more = |it| {
+            same(body, target, it)
+                || body.call(it).is_some_and(|it| it.callee.procedure().is_some())
+        };
+        (is_own && !subexprs(body, value).any(does_more)).then_some((target, value))
     }
 
     fn describe_loop(
         &mut self,
-        directive: &KernelDo,
+        chevrons: Option<&Chevrons>,
         axis: usize,
         control: &LoopControl,
         varies: bool,
@@ -226,7 +325,6 @@ impl<'a> Lowerer<'a> {
             let count = self.trip_count(first, last, step);
             trips = Formula::of(&self.b, count);
         }
-        let chevrons = directive.chevrons.as_ref();
         Ok(KernelLoop {
             variable: body
                 .unit
@@ -239,48 +337,26 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    /// This thread's place along an axis of the grid, from 0, and how many threads there are.
-    pub(super) fn position_in_grid(&mut self, axis: Axis, ty: Type) -> (Value, Value) {
-        let specials = [
-            Special::ThreadIdx(axis),
-            Special::BlockIdx(axis),
-            Special::BlockDim(axis),
-            Special::GridDim(axis),
-        ];
-        let [thread, block, width, blocks] = specials.map(|it| {
-            let value = self.b.special(it);
-            self.b.convert(value, ty)
-        });
-        let before = self.mul(block, width);
-        // The 32-bit count of a huge grid is used only modulo its range.
-        let mode = if self.purpose == Purpose::Code { Mode::Default } else { Mode::NoWrap };
-        (self.add(before, thread), self.b.binary_with(mode, BinaryOp::Mul, width, blocks))
-    }
-
     /// The parameter that stands for a component such as `grid%cells`, if there is one.
     pub(super) fn captured(&self, expr: ExprId) -> Option<Result<Binding>> {
         if self.frame.captures.is_empty() || !matches!(self.body.unit[expr], Expr::Component { .. })
         {
             return None;
         }
-        self.frame.captures.get(&path(self.body, expr)?)?.clone().transpose()
+        let path = path(self.body, expr).filter(|it| !self.frame.private.contains(&it[0]))?;
+        self.frame.captures.get(&path)?.clone().transpose()
     }
 
-    /// None for the device data of a module, which needs no parameter.
     fn capture(
         &mut self,
         path: &Path,
         capture: &Capture,
-        is_read: bool,
+        (is_read, is_shared): (bool, bool),
         arguments: &mut Vec<Argument>,
         partials: &mut Vec<Partial>,
-    ) -> Result<Option<Binding>> {
+    ) -> Result<Binding> {
         let (root, id) = (self.sema.symbol(path[0]), path[path.len() - 1]);
         let (symbol, typed) = (self.sema.symbol(id), self.body.typed(capture.expr));
-        let is_in_module = self.is_in_module(path[0]);
-        if is_in_module && root.cuda.is_some() && capture.reduction.is_none() {
-            return Ok(None);
-        }
         let Some(rank) = typed.shape.rank() else {
             return self.refuse(format!("`{}`, whose rank is not known,", symbol.name));
         };
@@ -288,11 +364,11 @@ impl<'a> Lowerer<'a> {
         if root.kind == SymbolKind::Variable {
             self.account_for_data(path[0], SHARES_STORAGE)?;
         }
-        let name = self.spelled(path);
+        let name = spelled(self.body, path);
         let is_written = capture.is_written || capture.may_be_written;
-        let is_shared = rank > 0 || typed.cuda.is_some();
-        if !is_shared && capture.reduction.is_none() && capture.is_read_first && capture.is_written
-        {
+        let is_shared = is_shared || rank > 0 || typed.cuda.is_some();
+        let is_carried = capture.reduction.is_none() && capture.is_read_first && capture.is_written;
+        if is_carried && !is_shared && self.frame.region.is_none() {
             return self.refuse(format!("`{name}`, which one iteration leaves for the next,"));
         }
         let passing = match capture.reduction {
@@ -300,7 +376,7 @@ impl<'a> Lowerer<'a> {
             _ if rank > 0 && !capture.has_declared_bounds => Passing::Descriptor,
             _ if is_shared && (rank > 0 || is_read || capture.is_written) => Passing::Buffer,
             _ if is_read => Passing::Value,
-            _ => return self.temporary(&data, &[]).map(|it| Some(Binding::Direct(it))),
+            _ => return self.temporary(&data, &[]).map(Binding::Direct),
         };
         let by_value = data.scalar().filter(|_| passing == Passing::Value);
         let span = self.b.span;
@@ -325,11 +401,6 @@ impl<'a> Lowerer<'a> {
         (place.name, place.volatile) =
             (name.into(), symbol.has(Attrs::VOLATILE) || root.has(Attrs::VOLATILE));
         match passing {
-            Passing::Reduction(op) => {
-                let identity = self.identity(op, &data)?;
-                place = self.spill(&identity, &data)?;
-                partials.push(Partial { op, own: place.clone(), total: parameter });
-            }
             Passing::Descriptor => {
                 place.invariant = true;
                 let contiguous = self.purpose == Purpose::Analysis
@@ -356,26 +427,34 @@ impl<'a> Lowerer<'a> {
         }
         let last = arguments.len() - 1;
         arguments[last].dimensions = self.argument_dimensions(&place, passing, last);
-        Ok(Some(Binding::Direct(place)))
+        if let Some(op) = capture.reduction {
+            let partial = self.begin_reduction(op, place)?;
+            place = partial.own.clone();
+            partials.push(partial);
+        }
+        Ok(Binding::Direct(place))
     }
 
-    fn combine(&mut self, partial: &Partial) -> Result<()> {
-        let &Partial { op, ref own, total } = partial;
-        match (self.load(own)?, &own.data) {
-            (
-                Scalar::Number(value),
-                &(DataType::Signed(ty) | DataType::Float(ty) | DataType::Logical(ty)),
-            ) if ty.size() >= 4 => {
-                let value = self.b.convert(value, ty);
-                self.b.reduce_into(op, total, value);
-            }
-            (Scalar::Complex(re, im), &DataType::Complex(ty)) if op == BinaryOp::Add => {
-                self.b.reduce_into(op, total, re);
-                let second = self.b.offset(total, ty.size());
-                self.b.reduce_into(op, second, im);
-            }
-            _ => return self.refuse("a reduction of this type"),
-        }
-        Ok(())
+    /// Gives this thread a variable like `total` that holds the operation's identity.
+    pub(super) fn begin_reduction(&mut self, op: BinaryOp, total: Place) -> Result<Partial> {
+        let (mut own, extents) = (total.clone(), self.extents(&total)?);
+        own.base = self.reserve(&own.name, &own.data, &extents)?;
+        own.axes.iter_mut().for_each(|it| it.stride = None);
+        let identity = self.identity(op, &own.data)?;
+        self.fill(&own, &Operand::Scalar(identity))?;
+        Ok(Partial { op, own, total })
+    }
+
+    /// All the threads of a block must come here.
+    pub(super) fn combine(&mut self, partial: &Partial) -> Result<()> {
+        let &Partial { op, ref own, ref total } = partial;
+        let own = self.read(own.clone())?;
+        self.fill_with(total, &own, &None, |this, total, own| {
+            let combined = this.for_each_part(op, total, own, |this, address, part| {
+                this.b.reduce_into(op, address, part);
+                part
+            });
+            combined.map(drop)
+        })
     }
 }

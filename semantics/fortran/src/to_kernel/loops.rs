@@ -1,12 +1,22 @@
 //! `do` loops.
 
-use cuf_ir::{Axis, BinaryOp, DataType, Mode, Predicate, Type, UnaryOp, Value};
+use cuf_ir::{Axis, BinaryOp, DataType, Mode, Predicate, Special, Type, UnaryOp, Value};
 
-use super::places::{Binding, Place};
+use super::places::Place;
 use super::support::localized;
 use super::{Lowerer, Purpose, Result};
-use crate::SymbolId;
-use crate::hir::{Concurrent, DoControl, Locality, LoopControl, StmtId};
+use crate::hir::{Concurrent, DoControl, LoopControl, StmtId};
+
+/// Who shares the iterations of a loop.
+#[derive(Clone, Copy)]
+pub(super) enum Spread {
+    /// All the threads along an axis of the grid.
+    Grid(Axis),
+    /// The blocks along one, in each of which all threads run the same iterations.
+    Blocks(Axis),
+    /// The threads of each block.
+    Threads,
+}
 
 impl Lowerer<'_> {
     pub(super) fn do_loop(
@@ -19,8 +29,8 @@ impl Lowerer<'_> {
             DoControl::Concurrent(header) => self.concurrent(id, header, iteration),
             DoControl::Counted(control) => {
                 let variable = self.place(control.variable)?;
-                let axis = self.frame.mapped.get(&id).and_then(|it| it[0]);
-                self.counted(control, axis, &variable, iteration)
+                let spread = self.frame.mapped.get(&id).and_then(|it| it[0]);
+                self.counted_by(control, spread, &variable, iteration)
             }
             DoControl::Forever | DoControl::While(_) => {
                 let [header, exit] = [(); 2].map(|()| self.b.add_block());
@@ -50,24 +60,60 @@ impl Lowerer<'_> {
         Ok([first, last, step.unwrap_or_else(|| self.b.integer(ty, 1))])
     }
 
-    /// With an axis, the threads along it share the iterations.
-    fn counted(
+    /// This thread's place among those that share a loop, from 0, and how many they are.
+    fn position_among(&mut self, spread: Spread, ty: Type) -> (Value, Value) {
+        let mut special = |special| {
+            let value = self.b.special(special);
+            self.b.convert(value, ty)
+        };
+        match spread {
+            Spread::Blocks(axis) => {
+                (special(Special::BlockIdx(axis)), special(Special::GridDim(axis)))
+            }
+            Spread::Threads => {
+                let (rank, size) = (self.b.thread_rank(), self.b.block_size());
+                (self.b.convert(rank, ty), self.b.convert(size, ty))
+            }
+            Spread::Grid(axis) => {
+                let specials =
+                    [Special::ThreadIdx, Special::BlockIdx, Special::BlockDim, Special::GridDim];
+                let [thread, block, width, blocks] = specials.map(|it| special(it(axis)));
+                let before = self.mul(block, width);
+                // The 32-bit count of a huge grid is used only modulo its range.
+                let mode = if self.purpose == Purpose::Code { Mode::Default } else { Mode::NoWrap };
+                (self.add(before, thread), self.b.binary_with(mode, BinaryOp::Mul, width, blocks))
+            }
+        }
+    }
+
+    fn counted_by(
         &mut self,
         control: &LoopControl,
-        axis: Option<Axis>,
+        sharers: Option<Spread>,
         variable: &Place,
         iteration: &mut dyn FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let span = self.b.span;
-        let [mut first, last, step] = self.loop_bounds(control)?;
+        let bounds = self.loop_bounds(control)?;
         self.b.span = span;
+        self.counted(bounds, sharers, variable, Some(control.variable), iteration)
+    }
+
+    pub(super) fn counted(
+        &mut self,
+        [mut first, last, step]: [Value; 3],
+        sharers: Option<Spread>,
+        variable: &Place,
+        name: Option<crate::hir::ExprId>,
+        iteration: &mut dyn FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         let (ty, ascends) = (self.b.ty(first), self.test_with(Predicate::Gt, step, 0.0));
         let [header, exit] = [(); 2].map(|()| self.b.add_block());
         let (mut stride, mut spread, guards) = (step, None, self.purpose == Purpose::Code);
-        if let Some(axis) = axis {
+        if let Some(sharers) = sharers {
             if guards {
                 // A thread past the last iteration must stop before its index can wrap.
-                let (thread, threads) = self.position_in_grid(axis, Type::I64);
+                let (thread, threads) = self.position_among(sharers, Type::I64);
                 let (runs, steps) =
                     (self.is_within(first, last, ascends), self.steps_left(first, last, step));
                 let has_turn = self.b.compare(Predicate::ULe, thread, steps);
@@ -75,7 +121,7 @@ impl Lowerer<'_> {
                 self.b.continue_if(works, exit);
                 spread = Some(threads);
             }
-            let (thread, threads) = self.position_in_grid(axis, ty);
+            let (thread, threads) = self.position_among(sharers, ty);
             let may_wrap = guards && self.b.as_integer(step) != Some(1);
             let mode = if may_wrap { Mode::Default } else { Mode::NoWrap };
             let skipped = self.b.binary_with(mode, BinaryOp::Mul, thread, step);
@@ -87,7 +133,9 @@ impl Lowerer<'_> {
         self.b.fall_into(header);
         let index = self.b.get(counter);
         let stored = self.store(variable, &index.into());
-        self.b.trace_assignment(self.body.span(control.variable), variable.base, &variable.data);
+        if let Some(name) = name {
+            self.b.trace_assignment(self.body.span(name), variable.base, &variable.data);
+        }
         let goes_on = self.is_within(index, last, ascends);
         self.b.continue_if(goes_on, exit);
         let result = stored.and_then(|()| iteration(self));
@@ -153,8 +201,8 @@ impl Lowerer<'_> {
             let selected =
                 header.mask.map(|it| this.condition(it)).unwrap_or_else(|| this.b.boolean(true));
             this.when(selected, |this| {
-                let locals = this.localized(&header.locality)?;
-                this.with_bindings(locals, |this| iteration(this))
+                let locals = this.private_copies(localized(&header.locality))?;
+                this.with_private(locals, |this| iteration(this))
             })
         })
     }
@@ -168,37 +216,12 @@ impl Lowerer<'_> {
         iteration: &mut dyn FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let Some(index) = left.checked_sub(1) else { return iteration(self) };
-        let (control, axis) =
+        let (control, spread) =
             (&header.controls[index], self.frame.mapped.get(&id).and_then(|it| *it.get(index)?));
         self.with_index(control.variable, |this, variable| {
-            this.counted(control, axis, variable, &mut |this| {
+            this.counted_by(control, spread, variable, &mut |this| {
                 this.concurrent_loops(id, header, index, iteration)
             })
         })
-    }
-
-    fn localized(&mut self, locality: &[Locality]) -> Result<Vec<(SymbolId, Binding)>> {
-        let mut bindings = Vec::new();
-        for spec in locality {
-            let (variables, copies) = localized(spec);
-            for &variable in variables {
-                let Some(id) = self.body.last_symbol(variable) else {
-                    return self.refuse("this variable");
-                };
-                let Binding::Direct(mut place) = self.variable(self.sema.canonical(id))? else {
-                    return self.refuse("a `local` pointer");
-                };
-                let (original, extents) = (self.read(place.clone())?, self.extents(&place)?);
-                place.base = self.reserve(&place.name, &place.data, &extents)?;
-                place.axes.iter_mut().for_each(|it| it.stride = None);
-                if copies {
-                    self.fill(&place, &original)?;
-                } else {
-                    self.initialize(&place, self.sema.symbol(id).ty)?;
-                }
-                bindings.push((id, Binding::Direct(place)));
-            }
-        }
-        Ok(bindings)
     }
 }

@@ -4,6 +4,7 @@
 //! instruction that carries the reason, and the code around it is lowered as usual. [`support`]
 //! lists all that is implemented, and refuses the rest.
 
+mod accumulation;
 mod allocation;
 mod arguments;
 mod arrays;
@@ -25,6 +26,7 @@ mod kernel_loop;
 mod layout;
 mod lifetime;
 mod loops;
+pub mod offload;
 mod operations;
 mod optional;
 mod overlap;
@@ -44,17 +46,14 @@ use std::fmt::Display;
 use std::rc::Rc;
 
 use cuf_base::workspace::{File, options};
-use cuf_ir::{
-    Axis, Builder, DataType, FunctionId, GlobalId, Kernel, KernelInfo, Module, Type, Value,
-};
+use cuf_ir::{Builder, DataType, FunctionId, GlobalId, Kernel, KernelInfo, Module, Type, Value};
 use cuf_syntax::Span;
-use la_arena::RawIdx;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::entry::{kernels, lower, lower_item};
 use self::places::Binding;
-use super::hir::{ExprId, Site, StmtId, StmtKind, UnitId};
+use super::hir::{ExprId, Site, StmtId, UnitId};
 use super::{Body, Sema, SymbolId, UnitRef};
 
 /// What a module is lowered for.
@@ -121,7 +120,7 @@ struct Lowerer<'a> {
     /// The unit whose expressions are being read.
     body: Body<'a>,
     b: Builder,
-    frame: Frame,
+    frame: Frame<'a>,
     /// How deep the current expression is.
     depth: usize,
     /// How many copies of the current code unrolling makes.
@@ -142,7 +141,7 @@ struct Lowerer<'a> {
 
 /// The state of one function.
 #[derive(Default)]
-struct Frame {
+struct Frame<'a> {
     is_kernel: bool,
     parameters: FxHashMap<SymbolId, Value>,
     result: Option<SymbolId>,
@@ -156,8 +155,18 @@ struct Frame {
     expanding: Vec<SymbolId>,
     /// In a kernel loop, what stands for the variables around it.
     captures: FxHashMap<captures::Path, Result<Option<Binding>>>,
-    /// In a kernel loop, the loops of its nest, with the axis of each index.
-    mapped: FxHashMap<StmtId, SmallVec<[Option<Axis>; 3]>>,
+    /// In a kernel loop, the loops that are spread, with who shares each index.
+    mapped: FxHashMap<StmtId, SmallVec<[Option<loops::Spread>; 3]>>,
+    /// The code comes from a host procedure.
+    is_outlined: bool,
+    /// Unless that is a `!$cuf kernel do`.
+    region: Option<offload::regions::Region<'a>>,
+    gangs: offload::gangs::Gangs,
+    /// The number of the team and of the thread, each with their count, where a region repeats.
+    team: [Option<(Value, Value)>; 2],
+    private: Vec<SymbolId>,
+    /// In an `atomic` statement, its variable and the value that stands for it.
+    assumed: Option<(ExprId, values::Scalar)>,
 }
 
 impl<'a> Lowerer<'a> {
@@ -166,13 +175,11 @@ impl<'a> Lowerer<'a> {
         self.begin(body, &info.name, info.span);
         (self.frame.is_kernel, self.b.span) = (true, info.name_span);
         let (mut arguments, mut loops) = (Vec::new(), Vec::new());
-        let stmt = info
-            .is_loop
-            .then(|| &body.unit[StmtId::from_raw(RawIdx::from_u32(info.key.part))].kind);
-        let result = match (stmt, body.procedure()) {
-            (Some(StmtKind::KernelDo(directive)), _) => {
-                self.kernel_loop(directive, &mut arguments).map(|it| loops = it)
-            }
+        self.frame.is_outlined = info.is_loop;
+        let result = match (info.is_loop, body.procedure()) {
+            (true, _) => (self.outline_of(info.key))
+                .and_then(|it| self.outline(&it, &mut arguments))
+                .map(|it| loops = it),
             (_, Some(procedure)) if procedure.result.is_none() => {
                 let result = self.procedure(procedure);
                 arguments = self.kernel_arguments(procedure);

@@ -3,6 +3,7 @@
 use cuf_ir::{Predicate, Type, UnaryOp, Value};
 
 use super::captures::uses;
+use super::offload::regions::{Item, items};
 use super::places::Binding;
 use super::{Lowerer, Result};
 use crate::SymbolKind;
@@ -10,12 +11,27 @@ use crate::hir::{Expr, Ident, Label, StmtId, StmtKind};
 
 impl<'a> Lowerer<'a> {
     pub(super) fn block(&mut self, stmts: &[StmtId]) {
-        for &id in stmts {
+        let (unit, family) = (self.body.unit, self.frame.region.and_then(|it| it.family));
+        // Only a kernel of one thread has nothing to exclude.
+        let is_alone = self.frame.is_outlined && self.frame.mapped.is_empty();
+        let excludes = |&&it: &&StmtId| {
+            unit.directive(it)
+                .is_some_and(|it| it.has("critical") && family.is_none_or(|own| own == it.family))
+        };
+        if let Some(&critical) = stmts.iter().find(excludes).filter(|_| !is_alone) {
+            self.at(critical);
+            self.go_on_after(self.refuse("`critical`, other than in a loop of one team,"));
+        }
+        for item in items(unit, family, stmts) {
+            let id = item.stmt;
             self.at(id);
             self.define_label(self.body.unit[id].label);
-            if let Err(refusal) = self.scoped(|this| this.statement(id)) {
+            let run = |this: &mut Self| this.scoped(|this| this.statement(item));
+            let result =
+                if self.frame.gangs.concerns(id) { self.in_gang(id, run) } else { run(self) };
+            if let Err(refusal) = result {
                 // The analyses lose sight of each variable that is given here.
-                let used = uses(self.body, &self.effects, [id]).into_values();
+                let used = uses(self.body, &self.effects, item.stmts()).into_values();
                 let exprs: Vec<_> = used
                     .filter(|it| it.is_written || it.may_be_written)
                     .map(|it| it.expr)
@@ -38,15 +54,16 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn statement(&mut self, id: StmtId) -> Result<()> {
-        let body = self.body;
+    fn statement(&mut self, item: Item<'a>) -> Result<()> {
+        let (body, id) = (self.body, item.stmt);
         self.account_for_statement(&body.unit[id].kind)?;
         if !matches!(body.unit[id].kind, StmtKind::Decl(_) | StmtKind::Directive(_)) {
             self.b.trace_statement();
         }
         match &body.unit[id].kind {
             broken if body.is_broken(id) => self.broken_statement(broken)?,
-            StmtKind::Decl(_) | StmtKind::Continue | StmtKind::Directive(_) => {}
+            StmtKind::Decl(_) | StmtKind::Continue => {}
+            StmtKind::Directive(directive) => self.directive(item, directive)?,
             StmtKind::Assign { .. } if self.defines_statement_function(id) => {}
             &StmtKind::Assign { target, value } => self.assignment(id, target, value, &None)?,
             &StmtKind::PointerAssign { target, value } => self.pointer_assign(target, value)?,
@@ -61,7 +78,7 @@ impl<'a> Lowerer<'a> {
             }
             StmtKind::Deallocate { objects, options } => self.deallocate(objects, options)?,
             StmtKind::Nullify(objects) => self.nullify(objects)?,
-            StmtKind::Return(None) if self.frame.mapped.is_empty() => {
+            StmtKind::Return(None) if !self.frame.is_outlined => {
                 self.module.returns.push(self.b.span);
                 self.leave()?
             }

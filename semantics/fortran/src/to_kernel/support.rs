@@ -180,11 +180,23 @@ fn unsupported_statement(kind: &StmtKind) -> Option<String> {
         StmtKind::Decl(decl) => unsupported_declaration(decl)?,
         StmtKind::Construct(construct) => unsupported_construct(&construct.kind)?,
         StmtKind::Directive(directive) => {
-            let word = directive.words.first()?.as_str();
+            let mut names = [
+                "scan",
+                "metadirective",
+                "begin metadirective",
+                "cancel",
+                "reverse",
+                "interchange",
+                "dispatch",
+            ]
+            .into_iter();
             return match directive.family {
-                DirectiveFamily::OpenMp | DirectiveFamily::OpenAcc => ["atomic", "critical"]
-                    .contains(&word)
-                    .then(|| format!("the directive `{word}`")),
+                DirectiveFamily::OpenMp | DirectiveFamily::OpenAcc if directive.is_misspelt => {
+                    Some("a directive that is not known".to_owned())
+                }
+                DirectiveFamily::OpenMp | DirectiveFamily::OpenAcc => {
+                    names.find(|it| directive.has(it)).map(|it| format!("the directive `{it}`"))
+                }
                 DirectiveFamily::Compiler => None,
             };
         }
@@ -238,13 +250,16 @@ fn unsupported_construct(kind: &ConstructKind) -> Option<&'static str> {
 }
 
 /// The variables that each iteration has of its own, and whether they start as copies.
-pub(super) fn localized(locality: &Locality) -> (&[crate::hir::ExprId], bool) {
-    match locality {
-        Locality::Local(variables) => (variables, false),
-        Locality::LocalInit(variables) => (variables, true),
-        // Iterations run in order, or as those of a kernel loop, which finds its reductions.
-        Locality::Shared(_) | Locality::Reduce(_) | Locality::DefaultNone => (&[], false),
-    }
+pub(super) fn localized(locality: &[Locality]) -> impl Iterator<Item = (crate::hir::ExprId, bool)> {
+    locality.iter().flat_map(|spec| {
+        let (variables, copies) = match spec {
+            Locality::Local(variables) => (&variables[..], false),
+            Locality::LocalInit(variables) => (&variables[..], true),
+            // Iterations run in order, or as those of a kernel loop, which finds its reductions.
+            Locality::Shared(_) | Locality::Reduce(_) | Locality::DefaultNone => (&[][..], false),
+        };
+        variables.iter().map(move |&it| (it, copies))
+    })
 }
 
 /// What a declaration says of data is judged where that is used.

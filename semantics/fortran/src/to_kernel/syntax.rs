@@ -1,7 +1,7 @@
 //! Questions about how expressions are written.
 
 use super::Lowerer;
-use crate::hir::{BinaryOp, Expr, ExprId};
+use crate::hir::{BinaryOp, Expr, ExprId, StmtId};
 use crate::{Attrs, Body, Callee};
 
 /// An expression and all that it holds, each before its operands.
@@ -14,6 +14,16 @@ pub(super) fn subexprs(body: Body<'_>, expr: ExprId) -> impl Iterator<Item = Exp
         pending[known..].reverse();
         Some(next)
     })
+}
+
+/// All the expressions of the statements, and of those that they hold.
+pub(super) fn exprs_in<'a>(
+    body: Body<'a>,
+    block: &[StmtId],
+) -> impl Iterator<Item = ExprId> + use<'a> {
+    let mut roots = Vec::new();
+    body.unit.walk_stmts(block, &mut |it| body.unit[it].kind.for_each_expr(|it| roots.push(it)));
+    roots.into_iter().flat_map(move |it| subexprs(body, it))
 }
 
 /// Whether two expressions are written alike.

@@ -62,7 +62,8 @@ impl Subject<'_> {
             let sum = &self.function[self.stored_value(write)?];
             if !matches!(write.space, Space::Shared | Space::Global)
                 || sum.op != Op::Binary(BinaryOp::Add)
-                || self.dependences.guards[write.block].exact.varies()
+                || self.kernel.loops.is_empty()
+                    && self.dependences.guards[write.block].exact.varies()
                 || !self.is_scattered(write)
             {
                 return None;

@@ -1,6 +1,7 @@
 //! GPU bugs that compile.
 
 mod bank_conflict;
+mod clause_edits;
 mod context;
 mod data_race;
 mod divergence;
@@ -18,6 +19,7 @@ mod managed_access;
 mod memory_limits;
 mod missing_guard;
 mod out_of_bounds;
+mod parallel_loops;
 mod report;
 mod uncoalesced;
 mod zero_based_index;
@@ -42,6 +44,8 @@ static OTHER_RULES: &[&Rule] = &[
     &dynamic_shared::DYNAMIC_SHARED_SIZE,
     &managed_access::UNSYNCHRONIZED_MANAGED_ACCESS,
     &element_transfer::TRANSFER_IN_LOOP,
+    &parallel_loops::MISSING_REDUCTION,
+    &parallel_loops::MISSING_PRIVATE,
     &report::KERNEL_NOT_ANALYZED,
 ];
 
@@ -56,11 +60,15 @@ pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
     }
     let errors = Errors::new(db, file, known);
     let mut found = memory_limits::check_constants(db, file);
-    for kernel in kernels::in_file(db, file) {
+    for kernel in kernels::in_file(db, file).into_iter().filter(|it| !it.is_offloaded) {
         let report = report::kernel_report(db, file, kernel.key);
         if report.spans.iter().all(|&it| errors.spare_structure(it)) {
             found.extend(report.diagnostics.iter().cloned());
         }
+    }
+    if options(db, file).language.is_fortran() {
+        let units = parallel_loops::check(db, file).filter(|it| errors.spare_structure(it.0));
+        found.extend(units.flat_map(|it| it.1).cloned());
     }
     found.extend(report::unused_templates(db, file));
     let procedures = launches::procedures(db, file);

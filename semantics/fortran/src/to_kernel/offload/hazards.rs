@@ -1,0 +1,195 @@
+//! Variables that the iterations of a parallel loop share and should not.
+
+use std::cell::LazyCell;
+
+use cuf_ir::BinaryOp;
+
+use super::iterations::{Iterations, subscripts, variable};
+use super::regions::Region;
+use crate::hir::{Expr, ExprId, StmtId, StmtKind};
+use crate::sharing::{Reason, Sharing, SharingKind};
+use crate::to_kernel::accumulation::accumulation;
+use crate::to_kernel::captures::{Access, Capture, Path, Use, spelled};
+use crate::to_kernel::syntax::subexprs;
+use crate::{ArrayForm, Attrs, SymbolId, Type};
+
+#[derive(Debug, Clone)]
+pub struct Hazard {
+    pub kind: HazardKind,
+    /// The variable or component, as it is declared.
+    pub name: String,
+    /// A clause can list it.
+    pub is_listable: bool,
+    pub at: ExprId,
+    /// The loop's or region's directive, or the `do concurrent`.
+    pub owner: StmtId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum HazardKind {
+    /// Iterations accumulate into it with this operator.
+    Unreduced { operator: &'static str, is_array: bool },
+    /// Each iteration fills it and then uses it.
+    Scratch { written: ExprId },
+    /// One iteration leaves the scalar for the next.
+    Carried,
+    /// Every gang, team or thread makes the update.
+    Repeated,
+    /// Another loop of the region writes it, in other gangs.
+    Unordered { written: ExprId },
+}
+
+pub(super) fn of_loop(region: Region<'_>, iterations: &Iterations<'_>) -> Vec<Hazard> {
+    let (body, item) = (region.body, iterations.nest.item);
+    let varying = LazyCell::new(|| iterations.varying());
+    let is_own = |id: SymbolId| iterations.has_copies_of(id);
+    let mut found = Vec::new();
+    let mut add = |path: &[SymbolId], kind, at| {
+        let root = body.symbol(path[0]);
+        let is_listable = path.len() == 1
+            && root.array_form() != Some(ArrayForm::AssumedSize)
+            && root.kind == crate::SymbolKind::Variable;
+        found.push(Hazard { kind, name: spelled(body, path), is_listable, at, owner: item.stmt });
+    };
+    for (path, capture) in &iterations.captures {
+        let typed = body.typed(capture.expr);
+        let is_plain = capture.is_written && !capture.is_counter && !capture.is_atomic;
+        if !is_plain || !typed.shape.is_scalar() || typed.ty.is_unknown() {
+            continue;
+        }
+        // Except in OpenMP's `do`, nvfortran gives each thread its own, unless a clause asks for one.
+        let is_shared = || {
+            let is_listed = |it: Sharing| {
+                it.kind == SharingKind::Shared && matches!(it.reason, Reason::Listed(_))
+            };
+            item.has("do") || iterations.sharing(path[0]).is_some_and(is_listed)
+        };
+        let Some(kind) = scalar_hazard(typed.ty, capture, is_shared) else { continue };
+        if !is_own(path[0]) && !iterations.is_singled_out(capture.stmt) {
+            let is_whole = matches!(kind, HazardKind::Scratch { .. });
+            add(
+                if is_whole { &path[..1] } else { path },
+                kind,
+                capture.first_read.unwrap_or(capture.expr),
+            );
+        }
+    }
+    for (path, accesses) in iterations.written.iter().filter(|_| !iterations.has_aliases) {
+        if iterations.are_apart(accesses) || accesses.iter().any(|it| it.is_atomic) {
+            continue;
+        }
+        let varies = |expr| iterations.names_any(expr, &varying);
+        if let Some((kind, at)) = array_hazard(iterations, path, accesses, &varies)
+            && !is_own(path[0])
+            && !iterations.is_singled_out(accesses[0].stmt)
+        {
+            let is_local = body.symbol(path[0]).shape.is_scalar() && path[0].unit == body.id;
+            let is_whole = matches!(kind, HazardKind::Scratch { .. }) && is_local;
+            add(if is_whole { &path[..1] } else { path }, kind, at);
+        }
+    }
+    found
+}
+
+fn scalar_hazard(ty: Type, capture: &Capture, is_shared: impl Fn() -> bool) -> Option<HazardKind> {
+    match capture.reduction {
+        Some(op) => Some(HazardKind::Unreduced { operator: operator(op, ty), is_array: false }),
+        None if capture.is_read_first => Some(HazardKind::Carried),
+        None => (capture.is_read && is_shared())
+            .then_some(HazardKind::Scratch { written: capture.expr }),
+    }
+}
+
+fn array_hazard(
+    iterations: &Iterations<'_>,
+    path: &Path,
+    accesses: &[Access],
+    varies: &dyn Fn(ExprId) -> bool,
+) -> Option<(HazardKind, ExprId)> {
+    let body = iterations.body;
+    let moves = |it: &Access| {
+        subscripts(body, it.expr).into_iter().any(|it| match body.unit[it] {
+            Expr::Range { lower, .. } => lower.is_some_and(varies),
+            _ => varies(it),
+        })
+    };
+    let assignment = |it: &Access| match body.unit[it.stmt].kind {
+        StmtKind::Assign { target, value } if body.root_symbol(target) == Some(path[0]) => {
+            Some((target, value))
+        }
+        _ => None,
+    };
+    let first = accesses.first().filter(|it| !moves(it))?;
+    let accumulates = |it: &Access| {
+        let (target, value) = assignment(it).filter(|_| !moves(it))?;
+        Some(accumulation(body, target, value)?.0)
+    };
+    if let Some(op) = accumulates(first)
+        && accesses.iter().all(|it| accumulates(it) == Some(op))
+    {
+        let operator = operator(op, body.typed(first.expr).ty);
+        return Some((HazardKind::Unreduced { operator, is_array: true }, first.expr));
+    }
+    // A subscript that follows the index shows that each iteration is meant to have its own part.
+    let follows_index = |it: &Access| {
+        let is_index = |it| variable(body, it).is_some_and(|it| iterations.indices.contains(&it));
+        let is_direct = |&it: &ExprId| {
+            subexprs(body, it).any(is_index)
+                && !subexprs(body, it).any(|it| matches!(body.unit[it], Expr::Apply { .. }))
+        };
+        subscripts(body, it.expr).iter().any(is_direct)
+    };
+    let is_filled = match first.how {
+        Use::Write | Use::Modify if assignment(first).is_some() => true,
+        // A procedure may write only the part that another argument picks.
+        Use::Write | Use::Modify => {
+            let root = body.symbol(path[0]);
+            !accesses.iter().any(moves) && !root.has(Attrs::DUMMY) && path[0].unit == body.id
+        }
+        _ => false,
+    };
+    let read = accesses.iter().find(|it| matches!(it.how, Use::Read | Use::Update))?;
+    let differs = |it: &Access| {
+        it.writes() && (moves(it) || assignment(it).is_none_or(|(_, value)| varies(value)))
+    };
+    let is_conditional = || iterations.is_under_test(accesses, varies);
+    (is_filled
+        && !accesses.iter().any(follows_index)
+        && (accesses.iter().any(differs) || is_conditional()))
+    .then_some((HazardKind::Scratch { written: first.expr }, read.expr))
+}
+
+impl Iterations<'_> {
+    /// Whether a test that differs between iterations decides on one of the writes.
+    fn is_under_test(&self, accesses: &[Access], varies: &dyn Fn(ExprId) -> bool) -> bool {
+        let (unit, mut found) = (self.body.unit, false);
+        unit.walk_stmts(self.nest.innermost_block(unit), &mut |outer| {
+            let mut is_varied = false;
+            if unit.as_loop(outer).is_none() && matches!(unit[outer].kind, StmtKind::Construct(_)) {
+                unit[outer].kind.for_each_expr(|it| is_varied |= varies(it));
+            }
+            if is_varied {
+                let writes = |stmt| accesses.iter().any(|it| it.stmt == stmt && it.writes());
+                unit.walk_stmts(&[outer], &mut |stmt| found |= writes(stmt));
+            }
+        });
+        found
+    }
+}
+
+/// As a `reduction` clause spells it.
+fn operator(op: BinaryOp, ty: Type) -> &'static str {
+    let is_logical = matches!(ty, Type::Logical(_));
+    match op {
+        BinaryOp::Mul => "*",
+        BinaryOp::Max => "max",
+        BinaryOp::Min => "min",
+        BinaryOp::And if is_logical => ".and.",
+        BinaryOp::Or if is_logical => ".or.",
+        BinaryOp::Xor if is_logical => ".neqv.",
+        BinaryOp::And => "iand",
+        BinaryOp::Or => "ior",
+        BinaryOp::Xor => "ieor",
+        _ => "+",
+    }
+}

@@ -1,0 +1,212 @@
+//! The loops of OpenACC and OpenMP regions, and `do concurrent`.
+
+use cuf_base::diagnostic::{Diagnostic, Fix, Rule, Severity, declare_rule};
+use cuf_base::workspace::{Db, File};
+use cuf_fortran::hir::{DirectiveFamily, StmtId, UnitId};
+use cuf_fortran::to_kernel::offload::{self, Doubt, Hazard, HazardKind};
+use cuf_fortran::{Body, Sema};
+use cuf_syntax::Span;
+
+use super::clause_edits::{add_clause, directive_above};
+use super::data_race::{DATA_RACE, MISSING_ATOMIC};
+use super::report::{KERNEL_NOT_ANALYZED, kernel_report};
+use super::uncoalesced::UNCOALESCED_ACCESS;
+
+declare_rule! {
+    /// ## What it does
+    /// Finds a variable into which all iterations of an OpenACC or OpenMP offload loop, or of a
+    /// `do concurrent`, accumulate, with no `reduction` clause and no `atomic`. The loops that a
+    /// `kernels` region leaves to the compiler need none.
+    ///
+    /// ## Why is this bad?
+    /// The threads lose each other's updates, or each adds to a copy that is thrown away. nvfortran
+    /// infers some of these reductions, but the languages do not, and nor do other compilers.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// !$acc parallel loop
+    /// do i = 1, n
+    ///   total = total + x(i)
+    /// end do
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// !$acc parallel loop reduction(+:total)
+    /// ```
+    pub MISSING_REDUCTION: "missing-reduction", Warning
+}
+
+declare_rule! {
+    /// ## What it does
+    /// Finds an array that each iteration of a parallel loop fills and then uses, while all share
+    /// it. A scalar counts under OpenMP's `do`, and if a data clause or `shared`
+    /// lists it; elsewhere nvfortran makes it private. For a `do concurrent` in a procedure with no
+    /// other sign of a GPU, it is a hint.
+    ///
+    /// ## Why is this bad?
+    /// An iteration reads what another one has just written.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// !$acc parallel loop
+    /// do i = 1, n
+    ///   d(1:3) = x(:, i) - centre
+    ///   r(i) = sum(d**2)
+    /// end do
+    /// ```
+    /// Use instead:
+    /// ```fortran
+    /// !$acc parallel loop private(d)
+    /// ```
+    pub MISSING_PRIVATE: "missing-private", Warning
+}
+
+/// The findings of the units that have parallel loops, with the lines of each unit.
+pub fn check(db: &dyn Db, file: File) -> impl Iterator<Item = (Span, &[Diagnostic])> {
+    let hir = cuf_fortran::file_hir(db, file);
+    let units = hir.units.iter().filter(|it| offload::has_parallel_loops(it.1));
+    units.map(move |(id, _)| (hir.spans(id).whole, unit_loops(db, file, id)))
+}
+
+/// Its spans are relative.
+#[salsa::tracked(returns(deref))]
+#[tracing::instrument(skip_all)]
+fn unit_loops(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
+    let sema = Sema::relative(db);
+    let body = sema.body(sema.unit_ref(file, unit));
+    let review = offload::review(body);
+    let mut found: Vec<_> = review.hazards.iter().map(|it| describe(body, it)).collect();
+    for suspect in review.suspects {
+        let is_race = |rule: &Rule| *rule == DATA_RACE || *rule == MISSING_ATOMIC;
+        let is_asked = |it: &&Diagnostic| match suspect.doubt {
+            Doubt::Races => is_race(it.rule) || *it.rule == KERNEL_NOT_ANALYZED,
+            Doubt::Values => !is_race(it.rule) && *it.rule != UNCOALESCED_ACCESS,
+            Doubt::Strides => !is_race(it.rule),
+        };
+        let diagnostics = kernel_report(db, file, suspect.key).diagnostics.iter().filter(is_asked);
+        found.extend(diagnostics.map(|it| with_remedy(body, suspect.owner, it.clone())));
+    }
+    found
+}
+
+fn family(body: Body<'_>, owner: StmtId) -> Option<DirectiveFamily> {
+    body.unit.directive(owner).map(|it| it.family)
+}
+
+fn describe(body: Body<'_>, hazard: &Hazard) -> Diagnostic {
+    let (&Hazard { ref name, owner, .. }, at) = (hazard, body.span(hazard.at));
+    let family = family(body, owner);
+    let offer = |diagnostic: Diagnostic, clause: String, otherwise: &str| {
+        let diagnostic = diagnostic.label(body.span(owner), "its iterations run at the same time");
+        if !hazard.is_listable {
+            return diagnostic.help(otherwise);
+        }
+        let fix = add_clause(body, owner, &clause)
+            .map(|it| Fix::suggested(format!("Add `{clause}`"), [it]));
+        Diagnostic {
+            fixes: Vec::from_iter(fix),
+            ..diagnostic.help(format!("add `{clause}` to the loop"))
+        }
+    };
+    let members = match body.unit.directive(owner) {
+        Some(it) if it.has("teams") => "team",
+        _ if family == Some(DirectiveFamily::OpenAcc) => "gang",
+        _ => "thread",
+    };
+    match hazard.kind {
+        HazardKind::Unreduced { operator, is_array } => {
+            let keyword = if family.is_some() { "reduction" } else { "reduce" };
+            let place = if is_array {
+                format!("the same elements of `{name}`")
+            } else {
+                format!("`{name}`")
+            };
+            let message = format!(
+                "all iterations accumulate into {place}, but no `{keyword}` clause lists it"
+            );
+            let otherwise =
+                format!("accumulate into a local variable, and list that in `{keyword}`");
+            offer(
+                Diagnostic::new(&MISSING_REDUCTION, at, message),
+                format!("{keyword}({operator}:{name})"),
+                &otherwise,
+            )
+        }
+        HazardKind::Scratch { written } => {
+            let keyword = if family.is_some() { "private" } else { "local" };
+            let message =
+                format!("all iterations share `{name}`, so this may read what another one wrote");
+            let diagnostic = Diagnostic::new(&MISSING_PRIVATE, at, message)
+                .label(body.span(written), "each writes it here");
+            let is_for_gpu = family.is_some()
+                || body.scope.has_offload_directives
+                || body.symbols().any(|it| it.1.cuda.is_some());
+            let diagnostic =
+                diagnostic.severity(if is_for_gpu { Severity::Warning } else { Severity::Hint });
+            offer(
+                diagnostic,
+                format!("{keyword}({name})"),
+                &format!("use a local variable, and list that in `{keyword}`"),
+            )
+        }
+        HazardKind::Carried => {
+            let message = format!(
+                "each iteration reads the `{name}` that the one before it left, but they run at the same time"
+            );
+            let diagnostic = Diagnostic::new(&DATA_RACE, at, message);
+            in_order(body, owner, diagnostic, &format!("compute `{name}` from the index"))
+        }
+        HazardKind::Repeated => {
+            let message =
+                format!("every {members} runs this statement, so they all update `{name}` at once");
+            Diagnostic::new(&MISSING_ATOMIC, at, message)
+                .label(body.span(owner), format!("the {members}s start here"))
+                .help("move it into a parallel loop or out of the region, or make it `atomic`")
+        }
+        HazardKind::Unordered { written } => {
+            let message =
+                format!("another {members} may not yet have written this element of `{name}`");
+            Diagnostic::new(&DATA_RACE, at, message)
+                .label(body.span(written), "an earlier loop of the region writes it here")
+                .help(format!("no barrier joins the {members}s between two loops: give each loop a region of its own"))
+        }
+    }
+}
+
+/// Puts a loop's remedies in the place of a kernel's.
+fn with_remedy(body: Body<'_>, owner: StmtId, diagnostic: Diagnostic) -> Diagnostic {
+    if *diagnostic.rule == DATA_RACE {
+        return in_order(body, owner, diagnostic, "write to another array");
+    }
+    if *diagnostic.rule != MISSING_ATOMIC {
+        return diagnostic;
+    }
+    let directive = format!(
+        "{} atomic update",
+        family(body, owner).unwrap_or(DirectiveFamily::OpenAcc).sentinel()
+    );
+    let edit = directive_above(body, diagnostic.span, &directive);
+    let fix = edit.map(|it| Fix::suggested(format!("Add `{directive}`"), [it]));
+    Diagnostic {
+        fixes: Vec::from_iter(fix),
+        ..diagnostic.help(format!("put `{directive}` above the statement, or use a reduction"))
+    }
+}
+
+fn in_order(body: Body<'_>, owner: StmtId, diagnostic: Diagnostic, first: &str) -> Diagnostic {
+    let diagnostic =
+        diagnostic.label(body.span(owner), "this says that the iterations are independent");
+    let directive = body.unit.directive(owner).filter(|it| it.family == DirectiveFamily::OpenAcc);
+    let Some(directive) = directive else {
+        return diagnostic.help(format!("{first}, or run this loop in order"));
+    };
+    let conflicts = ["gang", "worker", "vector", "independent", "tile", "device_type"];
+    let is_free = conflicts.iter().all(|it| directive.clause(it).is_none());
+    let fix = add_clause(body, owner, "seq")
+        .filter(|_| is_free)
+        .map(|it| Fix::suggested("Add `seq`", [it]));
+    Diagnostic {
+        fixes: Vec::from_iter(fix),
+        ..diagnostic.help(format!("{first}, or run this loop in order with `seq`"))
+    }
+}
