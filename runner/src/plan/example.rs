@@ -2,7 +2,7 @@
 
 use cuf_base::workspace::{self, Db, File};
 use cuf_ir::KernelInfo;
-use cuf_ir::launches::{Shape, Term, Unknown};
+use cuf_ir::flow::{Shape, Term, Unknown};
 use cuf_lint::launches;
 
 pub struct Example {

@@ -347,6 +347,6 @@ fn words_near_device(db: &dyn Db, file: File) -> FxHashSet<SmolStr> {
     wanted.flat_map(words).map(|word| word.to_ascii_lowercase_smolstr()).collect()
 }
 
-fn words(code: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }

@@ -185,6 +185,7 @@ pub(super) fn may_hold_module(db: &dyn Db, file: File) -> bool {
 pub fn scan_ahead(db: &dyn Db, file: File) {
     may_hold_kernel(db, file);
     scanned_units(db, file);
+    crate::flow::scan_ahead(db, file);
 }
 
 /// The modules and submodules of a file.

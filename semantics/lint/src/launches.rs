@@ -1,25 +1,32 @@
 //! Finding a kernel's launches in the whole project, without parsing files that have none.
 
 use cuf_base::workspace::{Db, File, Project, options, project, text, units_of};
-use cuf_ir::launches::host::Procedure;
-use cuf_ir::launches::{KernelRef, Launch, Shape};
+use cuf_fortran::Sema;
+use cuf_fortran::hir::UnitId;
+use cuf_ir::flow::{KernelRef, Launch, Shape};
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, StrExt};
 
-/// The procedures of a file that launch kernels or touch the device's memory.
-pub fn procedures(db: &dyn Db, file: File) -> Vec<&Procedure> {
-    match options(db, file).language {
-        cuf_syntax::Language::Fortran(_) => cuf_fortran::host::procedures(db, file),
-        cuf_syntax::Language::OpenCl => Vec::new(),
-        _ => cuf_c::host::procedures(db, file).iter().collect(),
-    }
-}
-
 /// The launches of a file and of what it includes, in source order. Their spans are relative.
 #[salsa::tracked(returns(deref))]
 pub fn in_file(db: &dyn Db, file: File) -> Vec<Launch> {
-    procedures(db, file).into_iter().flat_map(Procedure::launches).collect()
+    match options(db, file).language {
+        cuf_syntax::Language::Fortran(_) => {
+            let units = cuf_fortran::file_hir(db, file).units.iter();
+            let hosts = units.filter(|it| cuf_fortran::flow::has_launch(it.1));
+            hosts.flat_map(|it| in_unit(db, file, it.0)).cloned().collect()
+        }
+        cuf_syntax::Language::OpenCl => Vec::new(),
+        _ => cuf_c::flow::launches(db, file),
+    }
+}
+
+#[salsa::tracked(returns(deref))]
+#[tracing::instrument(skip_all)]
+fn in_unit(db: &dyn Db, file: File, unit: UnitId) -> Vec<Launch> {
+    let sema = Sema::relative(db);
+    cuf_fortran::flow::launches(sema.body(sema.unit_ref(file, unit)))
 }
 
 /// The launches of the kernels of this name in `file`, those of its own file first.

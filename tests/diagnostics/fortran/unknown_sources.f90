@@ -13,7 +13,7 @@ subroutine anything()
   use passes_on
   implicit none
   type(matrix) :: a
-  real(wp) :: x
+  real(wp) :: x = 0
   a%rows = sqrt(a, tolerance) + x
 end subroutine
 

@@ -8,7 +8,7 @@ use super::evaluate::{Evaluator, dynamic_shared_address};
 use super::probe::{Clock, Observer, Plan};
 use super::scenario::Certainty;
 use super::{Atom, Dependence, Object, Scenario, Site, Subject, Thread};
-use crate::launches::{Shape, Term, Unknown};
+use crate::flow::{Shape, Term, Unknown};
 use crate::{Op, Subscript};
 
 /// An extent that ends within the first few threads.
@@ -16,6 +16,7 @@ const SMALL_EXTENT: i64 = 3;
 /// A guarded subscript that is off by more than this is taken to have other bounds in mind.
 const MAX_SLIP: i64 = 2;
 const MAX_EXTENTS: usize = 4;
+const MAX_LAUNCHES: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct Overrun {
@@ -36,7 +37,11 @@ pub enum Limit {
     Bytes(i64),
 }
 
-pub fn find(subject: &Subject<'_>, scenarios: &[Scenario]) -> Vec<Overrun> {
+pub fn find<'s>(
+    subject: &Subject<'_>,
+    scenarios: &[Scenario],
+    launches: impl Iterator<Item = &'s Shape>,
+) -> Vec<Overrun> {
     let mut found = Overruns::default();
     // One thread makes all the trips of a kernel loop, the first and the last among them.
     let serial =
@@ -78,6 +83,9 @@ pub fn find(subject: &Subject<'_>, scenarios: &[Scenario]) -> Vec<Overrun> {
         found.extend(overruns);
     }
     for overrun in scenarios.first().into_iter().flat_map(|it| past_variable_extents(subject, it)) {
+        found.entry(overrun.site).or_insert(overrun);
+    }
+    for overrun in launches.take(MAX_LAUNCHES).flat_map(|it| past_given_extents(subject, it)) {
         found.entry(overrun.site).or_insert(overrun);
     }
     found.sort_keys();
@@ -162,11 +170,73 @@ fn past_variable_extents(subject: &Subject<'_>, scenario: &Scenario) -> Vec<Over
     found
 }
 
+/// Follows the threads at the ends of a launch's arrays. Sizes that the host does not fix get
+/// several sets of values, in all of which an access must be off by the same little.
+fn past_given_extents(subject: &Subject<'_>, launch: &Shape) -> Vec<Overrun> {
+    /// The size of a block, the first count, and the step to the next.
+    const EXAMPLES: [(i64, i64, i64); 3] = [(4, 5, 1), (8, 32, -2), (4, 11, 3)];
+    let sizes: Vec<&Unknown> = launch.block.iter().flat_map(Term::unknowns).collect();
+    let extents = || launch.arrays.iter().flat_map(|it| &it.dimensions).map(|it| &it.extent);
+    let run = |value: &dyn Fn(&Unknown) -> Option<i64>| {
+        let Some(scenario) = Scenario::of_values(subject, launch, value) else {
+            return Overruns::default();
+        };
+        let is_known = |value| scenario.guessed(subject.dependence(value)).is_empty();
+        let is_watched = |site: &Site| {
+            scenario.guessed(subject.guard(site)).is_empty()
+                && dimensions(subject, site)
+                    .any(|it| is_known(it.index) && it.extent.is_some_and(is_known))
+        };
+        let watched: Vec<bool> = subject.sites.iter().map(is_watched).collect();
+        let ends = extents().filter_map(|it| it.evaluate(&mut |it| value(it))).collect();
+        let mut watch = Watch {
+            subject,
+            scenario: &scenario,
+            small: Dependence::empty(),
+            keeps_worst: true,
+            found: Overruns::default(),
+        };
+        if watched.contains(&true) {
+            Plan::new(subject, &watched, false).run(
+                subject,
+                &scenario,
+                &scenario.threads_around(ends),
+                &mut watch,
+            );
+        }
+        watch.found
+    };
+    if launch.arrays.is_empty() || !subject.is_fortran() {
+        return Vec::new();
+    }
+    if launch.grid.iter().chain(&launch.block).all(|it| it.constant().is_some()) {
+        return run(&|_| None).into_values().collect();
+    }
+    let mut examples = EXAMPLES.into_iter().map(|(size, first, step)| {
+        run(&|it| {
+            Some(if sizes.contains(&it) { size } else { first + step * i64::from(it.number % 12) })
+        })
+    });
+    let mut found = examples.next().unwrap_or_default();
+    found.retain(|_, it| it.distance.abs() <= MAX_SLIP);
+    while !found.is_empty()
+        && let Some(again) = examples.next()
+    {
+        found.retain(|site, it| again.get(site).is_some_and(|other| other.distance == it.distance));
+    }
+    found
+        .into_values()
+        .map(|it| Overrun { example: Some((subject.sites[it.site].pointer, 0)), ..it })
+        .collect()
+}
+
 struct Watch<'a> {
     subject: &'a Subject<'a>,
     scenario: &'a Scenario,
-    /// If set, only the upper bounds that depend on this input count, and the worst overrun is kept.
+    /// If set, only the upper bounds that depend on this input count.
     small: Dependence,
+    /// Otherwise it keeps the first overrun of each access.
+    keeps_worst: bool,
     found: Overruns,
 }
 
@@ -178,7 +248,13 @@ impl Watch<'_> {
         threads: &[Thread],
         small: Dependence,
     ) -> Overruns {
-        let mut watch = Watch { subject, scenario, small, found: Overruns::default() };
+        let mut watch = Watch {
+            subject,
+            scenario,
+            small,
+            keeps_worst: !small.is_empty(),
+            found: Overruns::default(),
+        };
         plan.run(subject, scenario, threads, &mut watch);
         watch.found
     }
@@ -242,7 +318,7 @@ impl Observer for Watch<'_> {
         else {
             return;
         };
-        let is_worse = |old: &Overrun| !self.small.is_empty() && distance > old.distance;
+        let is_worse = |old: &Overrun| self.keeps_worst && distance > old.distance;
         if self.found.get(&index).is_none_or(is_worse) {
             let (scenario, subscripts) =
                 (self.scenario.clone(), self.subject.subscripts(site, values));

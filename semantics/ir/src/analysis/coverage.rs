@@ -3,7 +3,7 @@
 use super::evaluate::Evaluator;
 use super::probe::{Clock, Observer, Plan};
 use super::{Atom, Dependence, Scenario, Site, Subject, Thread};
-use crate::launches::{Rounding, Shape, Unknown};
+use crate::flow::{Rounding, Shape, Term, Unknown};
 use crate::{Axis, Op, Space, Special, Subscript, Value};
 
 /// How a kernel treats the global index along one axis.
@@ -74,7 +74,17 @@ fn spare_along(subject: &Subject<'_>, launch: &Shape, axis: Axis) -> Option<Vec<
         true => Some(8),
         false => counts.contains(&unknown).then_some(1001),
     };
-    let scenario = Scenario::of_values(subject, launch, &value)?;
+    // An extent tells nothing of our example unless it is computed from the same things.
+    let (mut related, own) = (launch.clone(), count.unknowns());
+    for bounds in related.arrays.iter_mut().flat_map(|it| &mut it.dimensions) {
+        let unknowns = bounds.extent.unknowns();
+        if !unknowns.iter().all(|it| own.contains(it))
+            || !own.iter().all(|it| unknowns.contains(it) || sizes.contains(it))
+        {
+            bounds.extent = Term::Unknown(Unknown { number: u32::MAX, name: Default::default() });
+        }
+    }
+    let scenario = Scenario::of_values(subject, &related, &value)?;
     let (count, size) = (count.evaluate(&mut |it| value(it))?, i64::from(scenario.block[along]));
     let threads = i64::from(scenario.grid[along]) * size;
     if divisor.evaluate(&mut |it| value(it))? != size || !(1..threads).contains(&count) {

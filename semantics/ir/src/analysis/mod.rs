@@ -55,7 +55,22 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     /// `None` if the kernel is too large.
     pub fn new(module: &'a Module, kernel: &'a Kernel) -> Option<Subject<'a>> {
-        let function = flatten(module, kernel.function);
+        Subject::of_function(module, kernel, flatten(module, kernel.function))
+    }
+
+    /// The same kernel with `kept` wherever it had `other`. Its sites keep their numbers.
+    pub fn with_one_for_other(&self, kept: Value, other: Value) -> Option<Subject<'a>> {
+        let mut function = self.function.clone();
+        let operands = function.values.iter_mut().flat_map(|it| &mut it.args);
+        operands.filter(|it| **it == other).for_each(|it| *it = kept);
+        Subject::of_function(self.module, self.kernel, function)
+    }
+
+    fn of_function(
+        module: &'a Module,
+        kernel: &'a Kernel,
+        function: Function,
+    ) -> Option<Subject<'a>> {
         if function.inst_count() > MAX_INSTRUCTIONS {
             return None;
         }

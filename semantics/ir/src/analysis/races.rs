@@ -262,6 +262,9 @@ impl Search<'_> {
     fn compare(&self, write: &Event, other: &Event, group: &[Event], races: &mut Races) {
         let (site, other_site) = (self.site(write), self.site(other));
         match (site.kind, other_site.kind) {
+            (Kind::Atomic, Kind::Atomic)
+                if write.thread.block != other.thread.block
+                    && self.subject.is_block_atomic(other_site) => {}
             (Kind::Atomic, Kind::Atomic | Kind::Write) => return,
             (Kind::Write, Kind::Write) if write.site > other.site => return,
             _ => {}
@@ -361,6 +364,10 @@ impl Search<'_> {
     }
 
     fn doubt(&self, write: &Event, other: &Event) -> Option<Doubt> {
+        if [write, other].iter().all(|it| self.site(it).kind == Kind::Atomic) {
+            let (addresses, guards) = self.dependences(write, other);
+            return (addresses | guards).intersects(Dependence::DATA).then_some(Doubt::Data);
+        }
         let (subject, site, other_site) = (self.subject, self.site(write), self.site(other));
         let (addresses, guards) = self.dependences(write, other);
         let is_volatile = site.is_volatile || other_site.is_volatile;

@@ -3,11 +3,12 @@
 //! An input that no launch fixes gets a large, arbitrary value. Two addresses that then agree, and
 //! agree again under another seed, agree for all values: no precondition could tell them apart.
 
+use super::dependence::Input;
 use super::evaluate::arbitrary;
 use super::shape::{BlockBounds, expects_blocks, used_axes};
 use super::{Dependence, Subject};
-use crate::launches::{Shape, Term, Unknown};
-use crate::{Axis, Op, Predicate, Space};
+use crate::flow::{Array, Shape, Term, Unknown};
+use crate::{Axis, Op, Passing, Predicate, Space, Storage, descriptor};
 
 const MAX_LAUNCHES: usize = 4;
 /// Kernels may divide the size of their grid, and expect no remainder.
@@ -63,6 +64,48 @@ impl Subject<'_> {
             scenarios.push(Scenario::new(self, &bounds, None));
         }
         scenarios
+    }
+
+    /// What a launch says of an input.
+    fn given<'s>(&self, launch: &'s Shape, input: Input) -> Option<&'s Term> {
+        let (name, is_global, has_descriptor) = match self.function[input.holder].op {
+            Op::Param(index) => {
+                let passing = self.kernel.arguments.get(index as usize).map(|it| it.passing);
+                (
+                    &self.function.params[index as usize].name,
+                    false,
+                    passing == Some(Passing::Descriptor),
+                )
+            }
+            Op::Global(id) => {
+                let global = &self.module.globals[id];
+                (&global.name, true, global.storage == Storage::Descriptor)
+            }
+            _ => return None,
+        };
+        let integers = match input.offset {
+            None => &launch.arguments,
+            Some(0) if !has_descriptor => &launch.scalars,
+            Some(offset) => {
+                let is_it =
+                    |it: &&Array| it.is_global == is_global && it.name.eq_ignore_ascii_case(name);
+                let mut dimensions = launch
+                    .arrays
+                    .iter()
+                    .find(is_it)
+                    .filter(|_| has_descriptor)?
+                    .dimensions
+                    .iter()
+                    .enumerate();
+                return dimensions.find_map(|(number, bounds)| {
+                    match u64::try_from(offset).ok()? {
+                        it if it == descriptor::lower(number) => Some(&bounds.lower),
+                        it => (it == descriptor::extent(number)).then_some(&bounds.extent),
+                    }
+                });
+            }
+        };
+        integers.iter().find(|it| it.0.eq_ignore_ascii_case(name)).map(|it| &it.1)
     }
 }
 
@@ -149,10 +192,7 @@ impl Scenario {
         value: &dyn Fn(&Unknown) -> Option<i64>,
     ) {
         for (index, input) in subject.dependences.inputs.iter().enumerate() {
-            if let (&Op::Param(param), None) = (&subject.function[input.holder].op, input.offset)
-                && let name = &subject.function.params[param as usize].name
-                && let Some((_, term)) =
-                    launch.arguments.iter().find(|it| it.0.eq_ignore_ascii_case(name))
+            if let Some(term) = subject.given(launch, *input)
                 && let Some(found) = term.evaluate(&mut |it| value(it))
             {
                 self.inputs[index] = Some(found);
@@ -251,6 +291,32 @@ impl Scenario {
         }
         if self.is_grid_stated {
             add(self.grid.map(|size| size - 1), last);
+        }
+        threads.sort_unstable();
+        threads.dedup();
+        threads
+    }
+
+    /// The first threads along each axis, and those whose places in the grid are near one of `ends`.
+    pub(super) fn threads_around(&self, mut ends: Vec<i64>) -> Vec<Thread> {
+        const MAX_ENDS: usize = 6;
+        ends.sort_unstable();
+        ends.dedup();
+        let centre = Thread { block: [0; 3], index: self.block.map(|size| (size - 1).min(2)) };
+        let mut threads = vec![centre];
+        for axis in 0..3 {
+            let (size, blocks) = (i64::from(self.block[axis]), i64::from(self.grid[axis]));
+            let near = ends
+                .iter()
+                .rev()
+                .take(MAX_ENDS)
+                .flat_map(|&end| end.saturating_sub(4)..end.saturating_add(4));
+            for place in near.chain([0, 1]).filter(|it| (0..size * blocks).contains(it)) {
+                let mut thread = centre;
+                (thread.block[axis], thread.index[axis]) =
+                    ((place / size) as u32, (place % size) as u32);
+                threads.push(thread);
+            }
         }
         threads.sort_unstable();
         threads.dedup();

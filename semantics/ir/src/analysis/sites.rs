@@ -181,6 +181,11 @@ impl Subject<'_> {
             && between.any(|it| matches!(function[it].op, Op::Barrier(_)))
     }
 
+    /// Whether it is atomic only among the threads of one block.
+    pub fn is_block_atomic(&self, site: &Site) -> bool {
+        matches!(self.function[site.inst].op, Op::Atomic(_, crate::Scope::Block, _))
+    }
+
     pub fn stored_value(&self, site: &Site) -> Option<Value> {
         (site.kind == Kind::Write).then(|| self.function[site.inst].args[1])
     }

@@ -152,7 +152,9 @@ fn check_unit(db: &dyn Db, file: File) -> Checked {
         Checked { diagnostics, ..Checked::default() }
     } else {
         let mut diagnostics = language_rules(db, file);
+        let flows = rules::flow::check(db, file, &diagnostics);
         diagnostics.extend(rules::gpu::check(db, file, &diagnostics));
+        diagnostics.extend(flows);
         let preprocessed = preprocessed(db, file);
         let included = preprocessed.includes.iter().filter_map(|it| it.file).collect();
         Checked {

@@ -4,6 +4,7 @@ mod arithmetic;
 mod binding;
 mod calls;
 pub mod directives;
+pub mod flow;
 pub mod fortran;
 pub mod fortran_cuda;
 pub mod fortran_language;
@@ -27,6 +28,7 @@ pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
         ("OpenACC and OpenMP", directives::RULES),
         ("OpenCL C, HIP and CUDA C", cuf_c::rules::RULES),
         ("Fortran in its program", Vec::from_iter(separate).leak()),
+        ("Values, copies and their order", Vec::from_iter(flow::rules()).leak()),
         ("GPU bugs that compile", Vec::from_iter(gpu::rules()).leak()),
     ];
     Catalog(groups.leak())

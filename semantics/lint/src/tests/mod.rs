@@ -3,6 +3,7 @@ mod externals;
 mod fixes;
 mod incremental;
 mod per_item;
+mod summaries;
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::fixture::Fixture;

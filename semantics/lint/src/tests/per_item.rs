@@ -34,7 +34,7 @@ end subroutine
 ";
 
 const PER_ITEM: [&str; 5] =
-    ["infer_unit", "lint_unit", "host_actions", "kernel_ir", "kernel_report"];
+    ["infer_unit", "lint_unit", "flow_report", "kernel_ir", "kernel_report"];
 
 /// How often each of `queries` runs after an edit that mends nothing.
 fn runs_after<const N: usize>(

@@ -4,7 +4,7 @@ use cuf_base::diagnostic::{Diagnostic, Edit, Rule};
 use cuf_base::workspace::source;
 use cuf_base::workspace::{Db, File, text_of, whole_lines};
 use cuf_ir::analysis::{Scenario, Site, Subject, Thread};
-use cuf_ir::launches::Shape;
+use cuf_ir::flow::{Launch, Shape};
 use cuf_ir::{KernelInfo, Value};
 use cuf_syntax::lexical::{self, Sentinel};
 use cuf_syntax::{Language, Span, TextRange, TextSize};
@@ -33,6 +33,16 @@ impl<'a> Context<'a> {
 
     pub fn language(&self) -> Language {
         self.subject.kernel.language
+    }
+
+    /// One of its launches, if that is in its own file. Others' places would tie it to their edits.
+    pub fn launch_with(&self, file: File, shape: &Shape) -> Option<&'a Launch> {
+        let mut own = (file == self.file).then(|| crate::launches::in_file(self.db, file))?.iter();
+        own.find(|it| it.shape == *shape && it.kernel.is(file.id(self.db), self.info))
+    }
+
+    pub fn name_of(&self, file: File) -> String {
+        file.path(self.db).file_name().unwrap_or_default().display().to_string()
     }
 
     /// Whether a place is in the kernel's own file.

@@ -186,6 +186,13 @@ fn describe(cx: &Context<'_>, race: &Race) -> Diagnostic {
     let (write, other) = (&cx.subject.sites[race.write.site], &cx.subject.sites[race.other.site]);
     let [(writer, writes), (actor, acts)] = actors(cx, race);
     let element = cx.element(&race.scenario, other, &race.other.subscripts);
+    if write.kind == Kind::Atomic && other.kind == Kind::Atomic {
+        let message = format!(
+            "{actor} and {writer} both update {element}, but this is atomic only within a block"
+        );
+        let help = "use the form that is atomic for the whole device";
+        return cx.diagnostic(&MISSING_ATOMIC, other.inst, message).help(help);
+    }
     if cx.subject.accumulates(write, other) {
         let message =
             format!("{actor} and {writer} both update {element} here, and one update can be lost");

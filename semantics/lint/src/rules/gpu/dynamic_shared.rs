@@ -2,7 +2,7 @@ use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::{Db, File, options};
 use cuf_ir::analysis::Subject;
 use cuf_ir::analysis::bounds::{Shortfall, shared_shortfall};
-use cuf_ir::launches::{KernelRef, Launch, Shape};
+use cuf_ir::flow::{KernelRef, Launch, Shape};
 use cuf_ir::{KernelKey, WarpSize};
 
 use super::context::sizes;
@@ -12,7 +12,8 @@ use crate::kernels;
 declare_rule! {
     /// ## What it does
     /// Finds launches that give a kernel's dynamic shared arrays no bytes, or fewer than its threads
-    /// use, or more than 48 KiB in a file that never calls `cudaFuncSetAttribute`.
+    /// use, or so many that they and its static arrays pass 48 KiB, in a file that never calls
+    /// `cudaFuncSetAttribute`.
     ///
     /// ## Why is this bad?
     /// An assumed-size, automatic or `extern` shared array has only the bytes of the launch's third
@@ -32,10 +33,23 @@ declare_rule! {
 }
 
 pub fn check(db: &dyn Db, file: File, launch: &Launch, traits: &Traits) -> Option<Diagnostic> {
-    let array = traits.dynamic_shared.as_ref()?;
     let report = |message: String| Diagnostic::new(&DYNAMIC_SHARED_SIZE, launch.span, message);
     let bytes = launch.shape.bytes.as_ref().map_or(Some(0), |it| it.constant());
     let limit = options(db, file).target.limits.static_shared_bytes as i64;
+    let fixed = traits.static_shared_bytes as i64;
+    if let Some(bytes) = bytes.filter(|&it| it > 0 && it.saturating_add(fixed) > limit)
+        && !super::elsewhere::sets_kernel_attributes(db, file)
+    {
+        let own =
+            if fixed > 0 { format!(", with the kernel's own {fixed},") } else { String::new() };
+        let message = format!(
+            "{bytes} bytes of shared memory{own} are more than the {limit} that a kernel gets unasked"
+        );
+        return Some(
+            report(message).help("raise the kernel's limit with `cudaFuncSetAttribute` first"),
+        );
+    }
+    let array = traits.dynamic_shared.as_ref()?;
     let shortfall = shortfall(db, Question::new(db, launch.kernel.clone(), launch.shape.clone()));
     if bytes == Some(0) && shortfall.is_some() {
         let message = format!(
@@ -43,16 +57,6 @@ pub fn check(db: &dyn Db, file: File, launch: &Launch, traits: &Traits) -> Optio
             launch.kernel.name
         );
         return Some(report(message).help("give their number as the third launch parameter"));
-    }
-    if let Some(bytes) = bytes.filter(|&it| it > limit)
-        && !super::elsewhere::sets_kernel_attributes(db, file)
-    {
-        let message = format!(
-            "{bytes} bytes of shared memory are more than the {limit} that a kernel gets unasked"
-        );
-        return Some(
-            report(message).help("raise the kernel's limit with `cudaFuncSetAttribute` first"),
-        );
     }
     let Shortfall { given, needed, block, is_example } = shortfall.clone()?;
     let example =

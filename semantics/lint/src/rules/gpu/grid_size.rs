@@ -1,8 +1,7 @@
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity, declare_rule};
 use cuf_base::workspace::{Db, File, source};
 use cuf_ir::analysis::coverage::Mapping;
-use cuf_ir::launches::host::{Action, Procedure};
-use cuf_ir::launches::{Launch, Operator, Rounding, Term};
+use cuf_ir::flow::{Launch, Operator, Rounding, Term};
 
 use super::elsewhere::takes_remainder_of;
 use super::report::Traits;
@@ -92,7 +91,6 @@ pub fn check_rounding(
     file: File,
     launch: &Launch,
     traits: &Traits,
-    host: &Procedure,
 ) -> Option<Diagnostic> {
     (0..3).find_map(|axis| {
         let Rounding::Down { count, divisor } = launch.shape.grid[axis].rounding()? else { return None };
@@ -111,7 +109,7 @@ pub fn check_rounding(
                 (format!("`{quotient}` is rounded down, so the last elements get no thread unless it divides exactly"), is_sure)
             }
         };
-        let severity = if is_sure && !heeds_remainder(db, file, host, &count) { Severity::Warning } else { Severity::Hint };
+        let severity = if is_sure && !heeds_remainder(db, file, launch, &count) { Severity::Warning } else { Severity::Hint };
         let guard = if mapping == Mapping::Guarded { "" } else { ", and guard the kernel against the spare threads" };
         let diagnostic = Diagnostic::new(&TRUNCATED_GRID, launch.span, message).severity(severity);
         let diagnostic = diagnostic.help(format!("round the division up{guard}"));
@@ -127,16 +125,8 @@ pub fn check_rounding(
 }
 
 /// Whether the host may refuse a count that does not divide, or deal with what is left.
-fn heeds_remainder(db: &dyn Db, file: File, host: &Procedure, count: &Term) -> bool {
-    // A remainder in a loop more likely fills an array.
-    fn takes_one(actions: &[Action]) -> bool {
-        actions.iter().any(|action| match action {
-            Action::Branch { arms, .. } => arms.iter().any(|arm| takes_one(arm)),
-            action => *action == Action::Remainder,
-        })
-    }
-    let is_tested_elsewhere = |name: &str| takes_remainder_of(db, file, name);
-    let is_shared = |name: &str| host.places.iter().any(|it| it.is_shared && it.name == name);
-    takes_one(&host.actions)
-        || count.unknowns().iter().any(|it| is_shared(&it.name) && is_tested_elsewhere(&it.name))
+fn heeds_remainder(db: &dyn Db, file: File, launch: &Launch, count: &Term) -> bool {
+    let mut names = count.unknowns().into_iter().map(|it| &it.name);
+    launch.remainders.is_taken_here
+        || names.any(|it| launch.remainders.shared.contains(it) && takes_remainder_of(db, file, it))
 }

@@ -37,6 +37,11 @@ impl<'db> Errors<'db> {
         !self.structural.iter().any(|&error| absolute(self.db, procedure).contains(error))
     }
 
+    pub fn spare_all_of(&self, procedure: Span) -> bool {
+        let procedure = cuf_base::workspace::whole_lines(self.db, absolute(self.db, procedure));
+        !self.lines.iter().any(|&line| procedure.contains(line))
+    }
+
     /// Whether a finding points at no line with an error.
     pub fn spare(&self, finding: &Diagnostic) -> bool {
         let mut places = finding.labels.iter().map(|label| label.span).chain([finding.span]);

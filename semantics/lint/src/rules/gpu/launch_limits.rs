@@ -1,6 +1,6 @@
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::{Db, File, Target, options};
-use cuf_ir::launches::{Launch, Term};
+use cuf_ir::flow::{Launch, Term};
 
 use super::context::{Context, sizes};
 use super::report::Traits;

@@ -3,7 +3,6 @@ use cuf_ir::analysis::coverage::{self, SpareAccess};
 
 use super::context::Context;
 use super::kernel_checks::Check;
-use crate::launches;
 
 declare_rule! {
     /// ## What it does
@@ -60,16 +59,11 @@ fn check(cx: &mut Context<'_>) -> bool {
     );
     let mut diagnostic = cx.diagnostic(&MISSING_GUARD, site.inst, message);
     let mut help = "compare the index with the number of elements before using it".to_owned();
-    if file != cx.file {
-        help += &format!(
-            "; the launch is in {}",
-            file.path(cx.db).file_name().unwrap_or_default().display()
-        );
-    } else if let Some(launch) = launches::in_file(cx.db, file)
-        .iter()
-        .find(|it| it.shape == *shape && it.kernel.is(file.id(cx.db), cx.info))
-    {
-        diagnostic = diagnostic.label(launch.grid_span, "rounded up in this launch");
+    match cx.launch_with(file, shape) {
+        Some(launch) => {
+            diagnostic = diagnostic.label(launch.grid_span, "rounded up in this launch")
+        }
+        None => help += &format!("; the launch is in {}", cx.name_of(file)),
     }
     cx.diagnostics.push(diagnostic.help(help));
     true

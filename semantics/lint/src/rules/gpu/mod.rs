@@ -2,20 +2,18 @@
 
 mod bank_conflict;
 mod clause_edits;
-mod context;
+pub(super) mod context;
 mod data_race;
 mod divergence;
 mod double_literal;
 mod dynamic_shared;
-mod element_transfer;
 mod elsewhere;
 mod equal_kernels;
 mod grid_size;
 mod index_overflow;
-mod isolation;
+pub(super) mod isolation;
 mod kernel_checks;
 mod launch_limits;
-mod managed_access;
 mod memory_limits;
 mod missing_guard;
 mod out_of_bounds;
@@ -34,7 +32,7 @@ pub use self::report::KERNEL_NOT_ANALYZED;
 use super::is_selected;
 use crate::{kernels, launches};
 
-/// Those about launches, hosts and limits. [`kernel_checks`] lists the rest.
+/// Those about launches and limits. [`kernel_checks`] lists the rest.
 static OTHER_RULES: &[&Rule] = &[
     &memory_limits::SHARED_MEMORY_LIMIT,
     &memory_limits::CONSTANT_MEMORY_LIMIT,
@@ -42,8 +40,6 @@ static OTHER_RULES: &[&Rule] = &[
     &grid_size::SWAPPED_GRID_AND_BLOCK,
     &grid_size::TRUNCATED_GRID,
     &dynamic_shared::DYNAMIC_SHARED_SIZE,
-    &managed_access::UNSYNCHRONIZED_MANAGED_ACCESS,
-    &element_transfer::TRANSFER_IN_LOOP,
     &parallel_loops::MISSING_REDUCTION,
     &parallel_loops::MISSING_PRIVATE,
     &report::KERNEL_NOT_ANALYZED,
@@ -71,13 +67,7 @@ pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
         found.extend(units.flat_map(|it| it.1).cloned());
     }
     found.extend(report::unused_templates(db, file));
-    let procedures = launches::procedures(db, file);
-    for procedure in procedures.iter().filter(|it| errors.spare_structure(it.span)) {
-        found.extend(managed_access::check(db, file, procedure));
-        found.extend(element_transfer::check(procedure));
-    }
     for launch in launches::in_file(db, file) {
-        let around = || procedures.iter().filter(|it| it.span.contains(launch.span));
         let traits = report::traits_of(db, &launch.kernel);
         let swapped = grid_size::check_order(db, launch);
         let fault = match launch_limits::check(db, file, launch, traits) {
@@ -85,10 +75,10 @@ pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
                 fixes: swapped.into_iter().flat_map(|it| it.fixes).collect(),
                 ..error
             }),
-            None if around().any(|it| !errors.spare_structure(it.span)) => None,
+            None if !errors.spare_structure(launch.host) => None,
             None => swapped
                 .or_else(|| dynamic_shared::check(db, file, launch, traits?))
-                .or_else(|| grid_size::check_rounding(db, file, launch, traits?, around().next()?)),
+                .or_else(|| grid_size::check_rounding(db, file, launch, traits?)),
         };
         found.extend(fault);
     }

@@ -1,5 +1,6 @@
-use cuf_base::diagnostic::declare_rule;
+use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_ir::Op;
+use cuf_ir::analysis::Object;
 use cuf_ir::analysis::bounds::{self, Limit};
 
 use super::context::{Context, sizes};
@@ -8,7 +9,8 @@ use super::kernel_checks::Check;
 declare_rule! {
     /// ## What it does
     /// Finds subscripts outside an array's declared bounds: for the first thread of any launch, for
-    /// any thread of a launch whose block is known, or for the last thread that a guard lets by.
+    /// any thread of a launch whose block is known, or for the last thread that a guard lets by. An
+    /// assumed-shape or allocatable array has the bounds that the host declares or allocates.
     ///
     /// ## Why is this bad?
     /// The thread reads or damages other data, usually without any error.
@@ -38,7 +40,7 @@ const MAX_PER_ARRAY: usize = 4;
 
 fn check(cx: &mut Context<'_>) {
     let mut reported = Vec::new();
-    for overrun in bounds::find(cx.subject, &cx.scenarios) {
+    for overrun in bounds::find(cx.subject, &cx.scenarios, cx.launches.iter().map(|it| &it.1)) {
         let (site, scenario) = (&cx.subject.sites[overrun.site], &overrun.scenario);
         if reported.iter().filter(|&&it| it == site.object).count() == MAX_PER_ARRAY {
             continue;
@@ -82,6 +84,26 @@ fn check(cx: &mut Context<'_>) {
             None => String::new(),
         };
         let message = format!("{condition}{thread} uses {element}, but {bounds}");
-        cx.diagnostics.push(cx.diagnostic(&OUT_OF_BOUNDS, site.inst, message));
+        let diagnostic = cx.diagnostic(&OUT_OF_BOUNDS, site.inst, message);
+        let is_described = matches!(site.object, Object::Behind(..));
+        cx.diagnostics.push(if is_described {
+            with_origin(cx, diagnostic, &name)
+        } else {
+            diagnostic
+        });
+    }
+}
+
+/// Says which launch gives an array its bounds, and what they are there.
+fn with_origin(cx: &Context<'_>, diagnostic: Diagnostic, name: &str) -> Diagnostic {
+    let given = cx.launches.iter().find_map(|(file, shape)| {
+        Some((*file, shape, shape.arrays.iter().find(|it| it.name.eq_ignore_ascii_case(name))?))
+    });
+    let Some((file, shape, array)) = given else { return diagnostic };
+    let extents: Vec<String> = array.dimensions.iter().map(|it| it.extent.to_string()).collect();
+    let words = format!("gives `{name}` the shape ({})", extents.join(", "));
+    match cx.launch_with(file, shape) {
+        Some(launch) => diagnostic.label(launch.span, format!("this launch {words}")),
+        None => diagnostic.help(format!("the launch in {} {words}", cx.name_of(file))),
     }
 }

@@ -4,8 +4,8 @@ use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
 use cuf_base::workspace::{Db, File, options};
 
 use cuf_ir::analysis::coverage::{self, Mapping};
-use cuf_ir::analysis::{Kind, MAX_INSTRUCTIONS, Object, Subject, synchronises};
-use cuf_ir::launches::KernelRef;
+use cuf_ir::analysis::{MAX_INSTRUCTIONS, Object, Subject, synchronises};
+use cuf_ir::flow::KernelRef;
 use cuf_ir::{
     Axis, Function, FunctionId, KernelInfo, KernelKey, LaunchBounds, Module, Op, Space, Type,
     WarpSize,
@@ -45,8 +45,6 @@ pub struct Traits {
     /// An array that takes its bytes from the launch.
     pub dynamic_shared: Option<SmolStr>,
     pub mappings: [Mapping; 3],
-    pub written_arguments: Vec<SmolStr>,
-    pub written_globals: Vec<SmolStr>,
 }
 
 /// Its spans are relative.
@@ -167,30 +165,12 @@ fn concerns_rules(function: &Function) -> bool {
 
 impl Traits {
     fn new(subject: &Subject<'_>, static_shared_bytes: u64) -> Traits {
-        let (mut written_arguments, mut written_globals) = (Vec::new(), Vec::new());
-        for site in subject.sites.iter().filter(|site| site.kind != Kind::Read) {
-            let holder =
-                if let Object::Behind(holder, _) = site.object { holder } else { site.root };
-            match subject.function[holder].op {
-                Op::Param(index) => {
-                    written_arguments.push(subject.function.params[index as usize].name.clone())
-                }
-                Op::Global(id) => written_globals.push(subject.module.globals[id].name.clone()),
-                _ => {}
-            }
-        }
-        for names in [&mut written_arguments, &mut written_globals] {
-            names.sort_unstable();
-            names.dedup();
-        }
         let dynamic = subject.sites.iter().find(|site| site.object == Object::DynamicShared);
         Traits {
             bounds: subject.kernel.launch_bounds,
             static_shared_bytes,
             dynamic_shared: dynamic.map(|site| subject.name(site)),
             mappings: Axis::ALL.map(|axis| coverage::mapping(subject, axis)),
-            written_arguments,
-            written_globals,
         }
     }
 }

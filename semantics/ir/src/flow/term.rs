@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+/// Deeper expressions are taken as unknown.
+pub const MAX_DEPTH: u32 = 12;
 /// A larger term is taken as unknown.
 pub(super) const MAX_TERM_SIZE: usize = 64;
 
@@ -85,7 +87,7 @@ impl Term {
         }
     }
 
-    pub(super) fn substitute(&self, value: &mut impl FnMut(&Unknown) -> Term) -> Term {
+    pub fn substitute(&self, value: &mut impl FnMut(&Unknown) -> Term) -> Term {
         match self {
             Term::Const(_) => self.clone(),
             Term::Unknown(unknown) => value(unknown),

@@ -1,14 +1,12 @@
 //! Fortran's integer and `dim3` expressions as terms.
 
 use cuf_base::workspace::source;
-use cuf_ir::launches::host::MAX_DEPTH;
-use cuf_ir::launches::{Operator, Term};
+use cuf_ir::flow::{MAX_DEPTH, Operator, Place, Step, Term, Traits, Unknown};
 
 use super::Lowering;
-use crate::hir::{BinaryOp, Expr, ExprId, UnaryOp};
-use crate::{Attrs, Body, Callee, Const, SymbolId, SymbolKind, Type};
-
-const AXES: [&str; 3] = ["x", "y", "z"];
+use super::variables::{AXES, Part};
+use crate::hir::{BinaryOp, Expr, ExprId, UnaryOp, UnitKind};
+use crate::{Body, Callee, Const, SymbolId, SymbolKind, Type};
 
 impl<'a> Lowering<'a> {
     pub(super) fn term(&mut self, expr: ExprId) -> Term {
@@ -50,15 +48,30 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn place(&mut self, root: SymbolId, name: &str) -> cuf_ir::launches::Unknown {
-        let is_shared = root.unit != self.body.id
-            || !self.body.unit.contained.is_empty()
-            || self.body.symbol(root).has(Attrs::IN_COMMON | Attrs::TARGET | Attrs::POINTER);
-        self.numbering.place(Some(root), name, is_shared)
+    pub(super) fn place(&mut self, root: SymbolId, name: &str) -> Unknown {
+        let (variable, is_shared) = (self.variable(root), self.is_shared(root));
+        self.b.place(Place { name: name.into(), variable, is_shared, is_bound: false }).0
     }
 
-    fn is_dim3(&self, ty: Type) -> bool {
-        matches!(ty, Type::Derived { def, .. } if self.body.symbol(def).name.as_str() == "dim3")
+    pub(super) fn is_shared(&mut self, id: SymbolId) -> bool {
+        self.variable(id).is_none_or(|it| self.b.variable(it).is(Traits::SHARED))
+    }
+
+    /// A variable with an initial value is saved, so only a main program can change it and trust it.
+    pub(super) fn initial_values(&mut self) {
+        let body = self.body;
+        let written: rustc_hash::FxHashSet<_> = (self.b.steps().iter())
+            .filter_map(|it| if let Step::Write(it) = it { Some(it.variable) } else { None })
+            .collect();
+        for (id, symbol) in body.symbols().filter(|it| it.1.kind == SymbolKind::Variable) {
+            let Some(init) = symbol.init.filter(|_| symbol.shape.is_scalar()) else { continue };
+            let Some(variable) = self.b.find(&(id, Part::Whole)) else { continue };
+            let is_fixed = !self.is_shared(id) && !written.contains(&variable);
+            if is_fixed || body.unit.kind == UnitKind::Program {
+                let assignments = self.assignments(id, symbol.name.as_str(), symbol.ty, init);
+                assignments.into_iter().for_each(|(place, value)| self.b.declare(place, value));
+            }
+        }
     }
 
     /// The expression that defines a named constant of this file.
@@ -100,7 +113,9 @@ impl<'a> Lowering<'a> {
             None => {
                 let words: Vec<&str> =
                     source(body.sema.db, body.span(expr)).split_whitespace().collect();
-                self.numbering.place(body.root_symbol(expr), &(words.join(" ") + suffix), true)
+                let variable = body.root_symbol(expr).and_then(|it| self.variable(it));
+                let name = (words.join(" ") + suffix).into();
+                self.b.place(Place { name, variable, is_shared: true, is_bound: false }).0
             }
         })
     }
@@ -140,6 +155,17 @@ impl<'a> Lowering<'a> {
                 }
                 ("floor" | "int", &[Some(value), ..]) => {
                     return self.rounded(body, value, Operator::Divide, depth);
+                }
+                (name @ ("size" | "lbound" | "ubound"), &[Some(array), ref rest @ ..])
+                    if body.id == self.body.id && rest.len() < 2 =>
+                {
+                    let is_kind = matches!(&body.unit[expr], Expr::Apply { args, .. }
+                        if args.iter().any(|it| it.keyword.is_some_and(|it| it.name.as_str() == "kind")));
+                    return self.inquiry(
+                        name,
+                        array,
+                        rest.first().copied().flatten().filter(|_| !is_kind),
+                    );
                 }
                 ("sizeof" | "c_sizeof", &[Some(value)]) => {
                     let typed = body.typed(value);

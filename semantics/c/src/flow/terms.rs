@@ -1,10 +1,10 @@
 //! C's integer and `dim3` expressions as terms.
 
 use cuf_base::workspace::source;
-use cuf_ir::launches::host::MAX_DEPTH;
-use cuf_ir::launches::{Operator, Term, Unknown};
+use cuf_ir::flow::{MAX_DEPTH, Operator, Place, Term, Traits, Unknown};
 
 use super::Lowering;
+use super::variables::Part;
 use crate::Constant;
 use crate::hir::{BinaryOp, Callee, Conversion, ExprId, ExprKind, StmtKind, Storage, VariableId};
 use crate::types::{Type, TypeId};
@@ -99,9 +99,16 @@ impl Lowering<'_> {
     }
 
     fn place(&mut self, root: VariableId, path: &str) -> Unknown {
-        let is_own =
-            matches!(self.program.variables[root].storage, Storage::Automatic | Storage::Parameter);
-        self.numbering.place(Some(root), path, !is_own)
+        let variable = self.variable(root, Part::Itself);
+        let is_shared = self.b.variable(variable).is(Traits::SHARED | Traits::ALIASED);
+        self.b
+            .place(Place {
+                name: path.into(),
+                variable: Some(variable),
+                is_shared,
+                is_bound: false,
+            })
+            .0
     }
 
     fn opaque(&mut self, expr: ExprId, suffix: &str) -> Term {
@@ -110,7 +117,11 @@ impl Lowering<'_> {
             None => {
                 let words: Vec<&str> =
                     source(self.db, self.program.exprs[expr].span).split_whitespace().collect();
-                self.numbering.place(self.root(expr), &(words.join(" ") + suffix), true)
+                let variable = self
+                    .holder(expr)
+                    .or_else(|| Some(self.variable(self.root(expr)?, Part::Itself)));
+                let name = (words.join(" ") + suffix).into();
+                self.b.place(Place { name, variable, is_shared: true, is_bound: false }).0
             }
         })
     }

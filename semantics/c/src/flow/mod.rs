@@ -1,0 +1,179 @@
+//! The functions of the C family as the graphs of [`cuf_ir::flow`], and their summaries.
+
+mod calls;
+mod expressions;
+mod statements;
+mod terms;
+mod variables;
+
+use std::sync::Arc;
+
+use cuf_base::workspace::{Db, File, absolute, source};
+use cuf_ir::flow::{
+    self, Builder, Call, Callee, Callees, Key, Kind, Label, Launch, Procedure, Side, Step, Summary,
+    Traits,
+};
+use cuf_syntax::{FileId, Span};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use self::variables::Part;
+use crate::hir::{self, Execution, Genericity, LabelId, Program, StmtId, VariableId};
+use crate::unit::{Typed, typed_bodies};
+
+/// A header's graphs are shared by its includers, so their keys name no file.
+const ANY_FILE: FileId = FileId(0);
+
+struct Graph {
+    procedure: Procedure,
+    /// It runs on the host, launches, or declares a variable with no value.
+    can_go_wrong: bool,
+}
+
+type Graphs = IndexMap<u32, Arc<Graph>, FxBuildHasher>;
+
+/// The functions of a file and of what it includes that the rules could fault. Of a kernel
+/// template's instances, the first stands for all.
+pub fn procedures(db: &dyn Db, file: File) -> impl Iterator<Item = Procedure> {
+    let suspects = graphs(db, file).values().filter(|it| it.can_go_wrong);
+    suspects.map(move |it| in_unit(db, file, &it.procedure))
+}
+
+/// The launches of a file and of what it includes, in source order.
+pub fn launches(db: &dyn Db, file: File) -> Vec<Launch> {
+    let suspects = graphs(db, file).values().filter(|it| it.can_go_wrong);
+    let mut all: Vec<Launch> = suspects.flat_map(|it| it.procedure.launches()).collect();
+    all.iter_mut().for_each(|it| it.kernel.file = file.id(db));
+    all
+}
+
+#[salsa::tracked(no_eq, lru = 4)]
+#[tracing::instrument(skip_all)]
+fn graphs(db: &dyn Db, file: File) -> Graphs {
+    let (bodies, mut templates) = (typed_bodies(db, file), FxHashSet::default());
+    let instances = bodies.kernels.values().filter(|it| {
+        matches!(it.head().genericity, Genericity::Instance { .. })
+            && templates.insert(it.head().name.span)
+    });
+    let layers = bodies.layers.iter().cloned().chain(instances.map(|it| it.body(db).typed));
+    let mut all = Graphs::default();
+    layers.for_each(|it| all.extend(in_layer(db, &it).iter().map(|it| (*it.0, it.1.clone()))));
+    all
+}
+
+fn in_layer(db: &dyn Db, typed: &Typed) -> Arc<Graphs> {
+    typed.derive(0, || {
+        let program = typed.program();
+        let defined = program.functions.values().filter(|it| it.body.is_some());
+        defined.map(|it| (it.identity.item(), Arc::new(Lowering::run(db, program, it)))).collect()
+    })
+}
+
+/// Another build may set what the function's inactive branches name.
+fn in_unit(db: &dyn Db, file: File, procedure: &Procedure) -> Procedure {
+    let (mut procedure, inactive) = (procedure.clone(), inactive(db, file));
+    if inactive.is_empty() {
+        return procedure;
+    }
+    let around = absolute(db, procedure.span);
+    let first = inactive
+        .partition_point(|it| (it.file, it.range.start()) < (around.file, around.range.start()));
+    let inside = inactive[first..].iter().take_while(|&&it| around.contains(it));
+    let words =
+        inside.flat_map(|&it| source(db, it).split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let words: FxHashSet<&str> = words.collect();
+    for variable in procedure.variables.iter_mut().filter(|it| words.contains(&*it.name)) {
+        variable.traits |= Traits::ALIASED;
+    }
+    procedure
+}
+
+#[salsa::tracked(returns(deref))]
+fn inactive(db: &dyn Db, file: File) -> Vec<Span> {
+    let mut spans = crate::preprocessed(db, file).inactive.clone();
+    spans.sort_by_key(|it| (it.file, it.range.start()));
+    spans
+}
+
+#[salsa::tracked(cycle_result = |_, _, _, _| None)]
+#[tracing::instrument(skip_all)]
+fn flow_summary(db: &dyn Db, file: File, item: u32) -> Option<Summary> {
+    let graph = graphs(db, file).get(&item).cloned().or_else(|| {
+        let instance = typed_bodies(db, file).kernels.get(&item)?.body(db);
+        in_layer(db, &instance.typed).get(&item).cloned()
+    })?;
+    Some(in_unit(db, file, &graph.procedure).summarize(&Workspace { db, file }, true))
+}
+
+/// The functions that the calls of one file reach.
+pub struct Workspace<'db> {
+    pub db: &'db dyn Db,
+    pub file: File,
+}
+
+impl Callees for Workspace<'_> {
+    fn definition(&self, call: &Call) -> Option<Key> {
+        if let Callee::Defined(key) = call.callee {
+            Some(Key { file: self.file.id(self.db), ..key })
+        } else {
+            None
+        }
+    }
+
+    fn summary(&self, call: &Call) -> Option<&Summary> {
+        flow_summary(self.db, self.file, self.definition(call)?.item).as_ref()
+    }
+
+    fn is_beside(&self, _: &Call) -> bool {
+        true
+    }
+
+    fn is_near(&self, _: &Call) -> bool {
+        true
+    }
+}
+
+struct Lowering<'a> {
+    db: &'a dyn Db,
+    program: &'a Program,
+    function: &'a hir::Function,
+    b: Builder<(VariableId, Part)>,
+    labels: FxHashMap<LabelId, Label>,
+    cases: FxHashMap<StmtId, Label>,
+    /// Where `break` and `continue` lead.
+    exits: (Option<Label>, Option<Label>),
+    /// What the test at hand reads.
+    mentioned: Vec<flow::VariableId>,
+    /// How deep the expression at hand is.
+    depth: u32,
+}
+
+impl<'a> Lowering<'a> {
+    fn run(db: &'a dyn Db, program: &'a Program, function: &'a hir::Function) -> Graph {
+        let (kind, side) = match function.execution {
+            Execution::Kernel => (Kind::Kernel, Side::Device),
+            Execution::Device => (Kind::Device, Side::Device),
+            Execution::HostDevice => (Kind::Device, Side::Unknown),
+            Execution::Host => (Kind::Host, Side::Host),
+        };
+        let b = Builder::new(function.span, kind, side);
+        let (labels, cases, exits, mentioned) = Default::default();
+        let mut lowering =
+            Lowering { db, program, function, b, labels, cases, exits, mentioned, depth: 0 };
+        function.body.into_iter().for_each(|it| lowering.statement(it));
+        let procedure = lowering.b.finish(function.name.span);
+        let is_suspect = |it: &Step| matches!(it, Step::Declare(_) | Step::Launch(_));
+        Graph {
+            can_go_wrong: kind == Kind::Host || procedure.steps.iter().any(is_suspect),
+            procedure,
+        }
+    }
+
+    /// Only launches need the values of integers, and only host code and kernels launch.
+    fn follows_integers(&self) -> bool {
+        !self.program.dialect.is_opencl()
+            && (self.function.execution == Execution::Host
+                || self.function.execution == Execution::Kernel
+                    && self.function.genericity == Genericity::Plain)
+    }
+}

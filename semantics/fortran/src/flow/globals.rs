@@ -1,0 +1,196 @@
+//! What the whole program does to a module's variable.
+//!
+//! Word scans settle most questions. Only the files that they leave in doubt are typed.
+
+use cuf_base::workspace::{Db, File, Project, project, units_of};
+use cuf_ir::flow::{Bounds, CallForm, Effects, Home, Key, Memory, Mode, Traits};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Lowering, Workspace, hidden, procedure, symbol_of, vocabulary};
+use crate::hir::{Decl, StmtKind, UnitKind};
+use crate::{Attrs, Name, Resolution, Sema, SymbolId, queries};
+
+/// A variable that more files than this name is not looked for in them.
+const MAX_FILES: usize = 48;
+
+/// Modules of one name stand in for each other, so a variable is known by its name and its module's.
+type Global = (Name, Name);
+
+fn global(sema: &Sema<'_>, id: SymbolId) -> Global {
+    (sema.symbol(SymbolId::of_unit(id.unit)).name, sema.symbol(id).name)
+}
+
+pub fn is_never_allocated(db: &dyn Db, key: Key) -> bool {
+    never(db, db.file(key.file), key, Effects::ALLOCATES.bits())
+}
+
+pub fn is_never_set(db: &dyn Db, key: Key) -> bool {
+    never(db, db.file(key.file), key, (Effects::MAY_WRITE | Effects::DEVICE_WRITES).bits())
+}
+
+#[salsa::tracked(returns(copy))]
+#[tracing::instrument(skip_all)]
+fn never(db: &dyn Db, home: File, key: Key, effects: u16) -> bool {
+    let (sema, id, project) = (Sema::relative(db), symbol_of(key), project(db, home));
+    let (effects, scope) = (Effects::from_bits_retain(effects), sema.scope(id.unit));
+    // An id from before an edit may name nothing any more.
+    let symbol = scope.symbols.get(id.position()).filter(|_| !id.is_local());
+    let Some(symbol) = symbol.filter(|it| !it.has(Attrs::INITIALIZED | Attrs::BIND_C)) else {
+        return false;
+    };
+    if scope.exports.is_none() || scope.has_lost_declarations {
+        return false;
+    }
+    let (module, name) = global(&sema, id);
+    let may_see = |file: File| {
+        let mut includers = units_of(db, file).iter().chain([&file]);
+        includers.any(|&it| it == home || vocabulary::words(db, it).may_hold(module.as_str()))
+    };
+    let is_allocation = effects == Effects::ALLOCATES;
+    if is_allocation && vocabulary::allocators(db, project, name).iter().any(|&it| may_see(it)) {
+        return false;
+    }
+    let does = |file: File| {
+        let uses = uses_of_globals(db, file);
+        uses.effects.get(&(module, name)).is_some_and(|it| it.intersects(effects))
+            || uses.unclear.contains(&name)
+            || !is_allocation && hidden::mentions(db, file, symbol.name)
+    };
+    if does(home) {
+        return false;
+    }
+    let files = vocabulary::mentioners(db, project, name);
+    files.len() <= MAX_FILES
+        && !files.iter().flat_map(|&it| units_of(db, it)).any(|&it| does(it))
+        && (!scope.is_public(name) || has_program(db, project))
+}
+
+/// Without one, the users of a module are out of sight.
+#[salsa::tracked(returns(copy))]
+fn has_program(db: &dyn Db, project: Project) -> bool {
+    vocabulary::mentioners(db, project, crate::name!("program"))
+        .iter()
+        .any(|&file| is_program(db, file))
+}
+
+#[salsa::tracked(returns(copy))]
+fn is_program(db: &dyn Db, file: File) -> bool {
+    units_of(db, file) == [file]
+        && queries::file_summary(db, file).values().any(|it| it.unit.kind == UnitKind::Program)
+}
+
+#[derive(Default, PartialEq)]
+struct Uses {
+    effects: FxHashMap<Global, Effects>,
+    /// The names that are renamed, are in `data` or `namelist` statements, or cannot be resolved.
+    unclear: FxHashSet<Name>,
+}
+
+#[salsa::tracked]
+#[tracing::instrument(skip_all)]
+fn uses_of_globals(db: &dyn Db, file: File) -> Uses {
+    let (sema, mut uses) = (Sema::relative(db), Uses::default());
+    for body in sema.bodies(file) {
+        let unit = body.unit;
+        for (ident, resolution) in body.occurrences() {
+            if matches!(resolution, Resolution::Unknown | Resolution::Undeclared) {
+                uses.unclear.insert(Name::new(unit.idents[ident].as_str()));
+            }
+        }
+        for (_, decl) in unit.declarations(&unit.specification) {
+            match decl {
+                Decl::Use(it) if !unit.kind.is_procedure() => {
+                    let renamed = it.items.iter().filter(|it| it.local.is_some());
+                    uses.unclear.extend(renamed.map(|it| it.remote.name));
+                }
+                Decl::Namelist(groups) => {
+                    uses.unclear.extend(groups.iter().flat_map(|it| &it.objects).map(|it| it.name))
+                }
+                Decl::Data(sets) => {
+                    for &object in sets.iter().flat_map(|it| &it.objects) {
+                        unit.walk_expr(object, |it| {
+                            uses.unclear.extend(unit.root_name(it).map(|it| it.name));
+                            true
+                        });
+                    }
+                }
+                _ => {}
+            }
+        }
+        let Some(mut graph) = procedure(body) else { continue };
+        let wanted = graph.variables_where(|it| {
+            matches!(it.home, Home::Global(_)) && it.memory == Memory::Device
+        });
+        graph.follow_calls(&Workspace { db, file }, |_, call| {
+            let mut given = call.arguments.iter().filter(|it| it.mode == Mode::Unknown);
+            call.form == CallForm::Launch && given.any(|it| wanted[it.variable.index()])
+        });
+        for (variable, mut effects) in graph.variables.iter().zip(graph.changes()) {
+            if let Home::Global(key) = variable.home
+                && (variable.is(Traits::ALLOCATABLE) || variable.memory == Memory::Device)
+            {
+                effects.set(
+                    Effects::MAY_WRITE,
+                    effects.contains(Effects::MAY_WRITE) || variable.is(Traits::ALIASED),
+                );
+                *uses.effects.entry(global(&sema, symbol_of(key))).or_default() |=
+                    effects - Effects::COPIES;
+            }
+        }
+    }
+    uses
+}
+
+/// The bounds that a module's array gets.
+#[derive(Debug, PartialEq)]
+pub(super) struct Allocated {
+    pub dimensions: Vec<Bounds>,
+    /// For each unknown of the terms, the module variable that it is or is a part of.
+    pub origins: Vec<Option<SymbolId>>,
+}
+
+/// `None` unless one statement alone allocates it.
+pub(super) fn only_allocation<'db>(sema: &Sema<'db>, array: SymbolId) -> Option<&'db Allocated> {
+    allocation(sema.db, sema.db.file(array.unit.file), super::key_of(array)).as_ref()
+}
+
+#[salsa::tracked]
+#[tracing::instrument(skip_all)]
+fn allocation(db: &dyn Db, home: File, key: Key) -> Option<Allocated> {
+    let (sema, array) = (Sema::relative(db), symbol_of(key));
+    let name =
+        sema.scope(array.unit).symbols.get(array.position()).filter(|_| !array.is_local())?.name;
+    let files = vocabulary::allocators(db, project(db, home), name);
+    let mut found = Vec::new();
+    for &file in files.iter().take(MAX_FILES).flat_map(|&it| units_of(db, it)) {
+        for body in sema.bodies(file) {
+            for stmt in body.unit.stmts.values() {
+                let StmtKind::Allocate { objects, .. } = &stmt.kind else { continue };
+                for &object in objects.iter().filter(|&&it| body.last_symbol(it) == Some(array)) {
+                    let mut lowering = Lowering::new(body, false);
+                    let mut dimensions = lowering.allocated_bounds(object)?;
+                    let mut origins = Vec::new();
+                    let graph = lowering.b.finish(body.spans().header);
+                    for term in dimensions.iter_mut().flat_map(|it| [&mut it.lower, &mut it.extent])
+                    {
+                        for place in term.unknowns() {
+                            let place_of = &graph.places[place.number as usize];
+                            let origin = match place_of.variable.map(|it| graph[it].home) {
+                                Some(Home::Global(key)) if !place_of.name.contains('(') => {
+                                    Some(symbol_of(key))
+                                }
+                                _ => None,
+                            };
+                            origins.resize(origins.len().max(place.number as usize + 1), None);
+                            origins[place.number as usize] =
+                                origin.filter(|it| sema.scope(it.unit).exports.is_some());
+                        }
+                    }
+                    found.push(Allocated { dimensions, origins });
+                }
+            }
+        }
+    }
+    found.dedup();
+    found.pop().filter(|_| found.is_empty() && files.len() <= MAX_FILES)
+}

@@ -1,0 +1,192 @@
+//! Fortran procedures as the graphs of [`cuf_ir::flow`], and their summaries.
+
+mod bounds;
+mod calls;
+mod device;
+mod expressions;
+mod globals;
+mod hidden;
+mod statements;
+mod terms;
+mod variables;
+mod vocabulary;
+
+use cuf_base::workspace::{Db, File, GpuMemory, scan};
+use cuf_ir::flow::{
+    Builder, Call, Callee, Callees, Key, Kind, Label, Launch, Procedure, Side, Summary, VariableId,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use self::globals::{is_never_allocated, is_never_set};
+use self::hidden::Hidden;
+use self::variables::{Part, Saved};
+pub(crate) use self::vocabulary::scan_ahead;
+use crate::hir::{ConstructKind, Decl, DirectiveFamily, DoControl, StmtKind, UnitId, UnitKind};
+use crate::{Body, Name, Sema, SymbolId, UnitRef, modules};
+
+/// `None` for a unit with no statements.
+pub fn procedure(body: Body<'_>) -> Option<Procedure> {
+    (!body.unit.execution.is_empty()).then(|| Lowering::new(body, false).run())
+}
+
+/// Its launches, with all that is known of their arguments. This looks at other procedures too.
+pub fn launches(body: Body<'_>) -> Vec<Launch> {
+    Lowering::new(body, true).run().launches()
+}
+
+pub fn has_launch(unit: &crate::hir::Unit) -> bool {
+    unit.stmts.values().any(|it| matches!(it.kind, StmtKind::Call { launch: Some(_), .. }))
+}
+
+/// What a procedure's callers see of it. An edit that leaves this equal rechecks none of them.
+#[salsa::tracked(cycle_result = |_, _, _, _| None)]
+#[tracing::instrument(skip_all)]
+fn flow_summary(db: &dyn Db, file: File, unit: UnitId) -> Option<Summary> {
+    let sema = Sema::relative(db);
+    let body = sema.body(sema.unit_ref(file, unit));
+    let procedure = procedure(body).filter(|_| !has_entry(body))?;
+    Some(procedure.summarize(&Workspace { db, file }, names_device(db, file)))
+}
+
+fn has_entry(body: Body<'_>) -> bool {
+    let is_entry = |it: &Decl| matches!(it, Decl::Entry { .. });
+    body.unit.stmts.values().any(|it| matches!(&it.kind, StmtKind::Decl(it) if is_entry(it)))
+}
+
+/// Whether a file may launch kernels or declare data on the device.
+#[salsa::tracked(returns(copy))]
+fn names_device(db: &dyn Db, file: File) -> bool {
+    let words = vocabulary::words(db, file);
+    ["cudafor", "managed", "cuf", "attributes", "device"].iter().any(|it| words.may_hold(it))
+        || scan(db, file, |text| text.contains("<<<"))
+}
+
+/// The procedures that the calls of one file reach.
+pub struct Workspace<'db> {
+    pub db: &'db dyn Db,
+    pub file: File,
+}
+
+impl Callees for Workspace<'_> {
+    fn definition(&self, call: &Call) -> Option<Key> {
+        match call.callee {
+            Callee::Defined(key) => Some(key),
+            Callee::External => {
+                match modules::find_external(self.db, self.file, Name::new(&call.name))[..] {
+                    [only] => Some(key_of(SymbolId::of_unit(only))),
+                    _ => None,
+                }
+            }
+            Callee::Library { .. } | Callee::Unknown => None,
+        }
+    }
+
+    fn summary(&self, call: &Call) -> Option<&Summary> {
+        let key = self.definition(call)?;
+        flow_summary(self.db, self.db.file(key.file), UnitId(key.item)).as_ref()
+    }
+
+    fn is_beside(&self, call: &Call) -> bool {
+        matches!(call.callee, Callee::Defined(key) if key.file == self.file.id(self.db))
+    }
+
+    fn is_near(&self, call: &Call) -> bool {
+        let db = self.db;
+        self.is_beside(call)
+            || names_device(db, self.file)
+                && self.definition(call).is_some_and(|it| names_device(db, db.file(it.file)))
+    }
+}
+
+fn key_of(id: SymbolId) -> Key {
+    Key { file: id.unit.file, item: id.unit.id.0, index: id.index }
+}
+
+/// The symbol that a key of this front end stands for.
+pub fn symbol_of(key: Key) -> SymbolId {
+    SymbolId { unit: UnitRef { file: key.file, id: UnitId(key.item) }, index: key.index }
+}
+
+struct Lowering<'a> {
+    body: Body<'a>,
+    spans: &'a crate::hir::UnitSpans,
+    b: Builder<(SymbolId, Part)>,
+    memory: GpuMemory,
+    saved: Saved,
+    /// The names that its internal procedures use.
+    inner_names: FxHashSet<Name>,
+    hidden: &'a [Hidden],
+    labels: FxHashMap<u32, Label>,
+    /// The constructs around the statement at hand, innermost last.
+    exits: Vec<statements::Exits>,
+    /// Only launches need the values of integers.
+    follows_integers: bool,
+    names_device: bool,
+    /// The value of the expression at hand may go unused.
+    may_be_unused: bool,
+    /// What the test at hand reads or asks about.
+    mentioned: Vec<VariableId>,
+}
+
+impl<'a> Lowering<'a> {
+    fn new(body: Body<'a>, follows_integers: bool) -> Lowering<'a> {
+        let (db, space) = (body.sema.db, body.space());
+        let (mut offloads, mut has_jumps) = (false, false);
+        for stmt in body.unit.stmts.values() {
+            has_jumps |= stmt.label.is_some();
+            offloads |= match &stmt.kind {
+                StmtKind::Directive(it) => {
+                    it.is_offload()
+                        || it.is_routine()
+                        || it.family == DirectiveFamily::OpenAcc && it.has("loop")
+                }
+                StmtKind::Construct(it) => {
+                    matches!(it.kind, ConstructKind::Do { control: DoControl::Concurrent(_), .. })
+                }
+                _ => false,
+            };
+        }
+        let (kind, side) = match space {
+            _ if space.is_kernel() => (Kind::Kernel, Side::Device),
+            crate::Space::Device => (Kind::Device, Side::Device),
+            crate::Space::HostDevice => (Kind::Device, Side::Unknown),
+            _ => (
+                if body.unit.kind == UnitKind::Program { Kind::Program } else { Kind::Host },
+                if offloads { Side::Unknown } else { Side::Host },
+            ),
+        };
+        let file = db.file(body.id.file);
+        let inner = body.unit.contained.iter().map(|&id| body.sema.unit(UnitRef { id, ..body.id }));
+        let inner_names = inner.flat_map(|it| it.idents.values()).map(|it| Name::new(it.as_str()));
+        let mut lowering = Lowering {
+            body,
+            spans: body.spans(),
+            b: Builder::new(body.spans().whole, kind, side),
+            memory: body.sema.gpu_memory(file),
+            saved: Saved::of(body),
+            inner_names: inner_names.collect(),
+            hidden: hidden::in_unit(db, file, body.id.id),
+            labels: FxHashMap::default(),
+            exits: Vec::new(),
+            follows_integers,
+            names_device: body.unit.exprs.iter().any(|it| body.typed(it.0).cuda.is_some()),
+            may_be_unused: false,
+            mentioned: Vec::new(),
+        };
+        if has_jumps {
+            lowering.find_labels();
+        }
+        lowering
+    }
+
+    fn run(mut self) -> Procedure {
+        let body = self.body;
+        self.hidden_code(None);
+        self.block(&body.unit.execution);
+        self.arrive(body.unit.end.label);
+        if self.follows_integers {
+            self.initial_values();
+        }
+        self.b.finish(body.unit.end.at.map_or(body.spans().header, |it| body.span(it)))
+    }
+}

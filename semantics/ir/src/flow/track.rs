@@ -1,0 +1,174 @@
+//! The data-flow solver: things that one step opens, another closes and a third asks about.
+
+use super::{Memory, Procedure, Set, Step, Traits};
+
+/// Only jumps that go back over each other need more. The answer is then that nothing is open.
+const MAX_SWEEPS: usize = 64;
+
+/// The state of each item at one step. What an item is, the analysis decides.
+pub struct Facts {
+    state: State,
+    step: usize,
+    hits: Vec<Hit>,
+}
+
+#[derive(Clone)]
+struct State {
+    /// On some path.
+    open: Set,
+    /// On some path it was open, and has been closed since.
+    closed: Set,
+}
+
+/// An item that is open where a step asks about it.
+#[derive(Debug, Clone, Copy)]
+pub struct Hit {
+    pub item: usize,
+    pub step: usize,
+    /// No path to the step has closed it. Otherwise the paths that leave it open may never be taken.
+    pub is_certain: bool,
+}
+
+impl Facts {
+    /// The index of the step at hand.
+    pub fn step(&self) -> usize {
+        self.step
+    }
+
+    pub fn open(&mut self, item: usize) {
+        self.state.open.insert(item);
+        self.state.closed.remove(item);
+    }
+
+    pub fn close(&mut self, item: usize) {
+        if self.state.open.contains(item) {
+            self.state.open.remove(item);
+            self.state.closed.insert(item);
+        }
+    }
+
+    pub fn close_each(&mut self, items: &Set) {
+        let State { open, closed } = &mut self.state;
+        let words = open.as_mut_slice().iter_mut().zip(closed.as_mut_slice());
+        for ((open, closed), items) in words.zip(items.as_slice()) {
+            *closed |= *open & items;
+            *open &= !items;
+        }
+    }
+
+    pub fn close_all(&mut self) {
+        self.state.closed.union_with(&self.state.open);
+        self.state.open.clear();
+    }
+
+    /// Makes a hit if the item is open.
+    pub fn check(&mut self, item: usize) {
+        if self.state.open.contains(item) {
+            let is_certain = !self.state.closed.contains(item);
+            self.hits.push(Hit { item, step: self.step, is_certain });
+        }
+    }
+
+    /// As [`Facts::check`], but the paths on which it is open end here: they have gone wrong.
+    pub fn require(&mut self, item: usize) {
+        self.check(item);
+        self.state.open.remove(item);
+    }
+}
+
+impl State {
+    /// Says whether it grew.
+    fn join(&mut self, other: &State) -> bool {
+        let grows = !other.open.is_subset(&self.open) || !other.closed.is_subset(&self.closed);
+        if grows {
+            self.open.union_with(&other.open);
+            self.closed.union_with(&other.closed);
+        }
+        grows
+    }
+}
+
+impl Procedure {
+    /// Runs `apply` over the steps until the facts settle, and gives the hits in source order.
+    /// `open` holds the items that are open on entry, and its length is the number of items.
+    pub fn track(&self, open: Set, apply: impl FnMut(&mut Facts, &Step)) -> Vec<Hit> {
+        self.solve(State { closed: Set::with_capacity(open.len()), open }, apply)
+    }
+
+    /// As [`Procedure::track`], but the other items count as closed on entry. A hit is then certain
+    /// only if every path opens its item.
+    pub fn track_strictly(&self, open: Set, apply: impl FnMut(&mut Facts, &Step)) -> Vec<Hit> {
+        let mut closed = open.clone();
+        closed.toggle_range(..);
+        self.solve(State { open, closed }, apply)
+    }
+
+    fn solve(&self, state: State, mut apply: impl FnMut(&mut Facts, &Step)) -> Vec<Hit> {
+        let mut entries = vec![None; self.blocks.len()];
+        entries[0] = Some(state.clone());
+        let mut facts = Facts { state, step: 0, hits: Vec::new() };
+        // A block's last visit sees its final state, so only the hits of that visit count.
+        let mut hits = vec![0..0; self.blocks.len()];
+        let mut pending = Set::with_capacity(self.blocks.len());
+        pending.insert(0);
+        for _ in 0..MAX_SWEEPS {
+            let Some(first) = pending.minimum() else {
+                return hits.into_iter().flat_map(|it| &facts.hits[it]).copied().collect();
+            };
+            for (number, block) in self.blocks.iter().enumerate().skip(first) {
+                let Some(entry) = entries[number].as_ref().filter(|_| pending[number]) else {
+                    continue;
+                };
+                pending.remove(number);
+                facts.state.open.clone_from(&entry.open);
+                facts.state.closed.clone_from(&entry.closed);
+                let before = facts.hits.len();
+                for step in block.steps.clone() {
+                    facts.step = step;
+                    apply(&mut facts, &self.steps[step]);
+                }
+                hits[number] = before..facts.hits.len();
+                for &next in &block.successors {
+                    let grows = match &mut entries[next as usize] {
+                        Some(entry) => entry.join(&facts.state),
+                        unseen => unseen.replace(facts.state.clone()).is_none(),
+                    };
+                    pending.extend(grows.then_some(next as usize));
+                }
+            }
+        }
+        Vec::new()
+    }
+
+    /// The variables that a [`Step::Clobber`] reaches: from the host, and from the device.
+    pub fn clobbered(&self) -> [Set; 2] {
+        [false, true].map(|on_device| {
+            self.variables_where(|it| {
+                it.is(Traits::SHARED)
+                    && (!on_device || matches!(it.memory, Memory::Device | Memory::Managed))
+            })
+        })
+    }
+
+    /// The reads that can come before any write. Items are variables, of which `unset` start with
+    /// no value. Those of `renewed` lose theirs whenever they are declared or allocated.
+    pub fn first_reads(&self, unset: Set, renewed: &Set) -> Vec<Hit> {
+        let clobbered = self.clobbered();
+        self.track_strictly(unset, |facts, step| match *step {
+            Step::Read(it) if it.is_sure => facts.require(it.variable.index()),
+            Step::Read(it) => facts.check(it.variable.index()),
+            Step::Write(it) => facts.close(it.variable.index()),
+            Step::Declare(variable)
+            | Step::Allocate { variable, how: super::Allocation::Fresh, .. }
+                if renewed[variable.index()] =>
+            {
+                facts.open(variable.index())
+            }
+            Step::Allocate { variable, how, .. } if how != super::Allocation::Tested => {
+                facts.close(variable.index())
+            }
+            Step::Clobber { on_device } => facts.close_each(&clobbered[usize::from(on_device)]),
+            _ => {}
+        })
+    }
+}
