@@ -10,6 +10,7 @@ mod data;
 pub mod device;
 mod driver;
 pub mod launch;
+pub mod observed;
 mod options;
 mod outputs;
 mod plan;

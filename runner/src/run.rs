@@ -171,7 +171,7 @@ pub fn run_comment(db: &dyn Db, file: File, line: u32) -> Option<(TextSize, Stri
     Some((TextSize::of(above), comment::write(&plan.options(), indent, language)))
 }
 
-fn subject<'a>(
+pub(crate) fn subject<'a>(
     compiled: &'a Compiled,
     example: Option<&'a Example>,
     db: &dyn Db,

@@ -18,5 +18,8 @@ return {
     ['cuf.runKernel'] = function(command, context)
       require('cuf.run').start(command, context.bufnr)
     end,
+    ['cuf.runProgram'] = function(_, context)
+      require('cuf.program').start(context.bufnr)
+    end,
   },
 }

@@ -58,6 +58,12 @@ vim.api.nvim_create_user_command('CufTrace', function(command)
   require('cuf.server').act_at_cursor('cuf.runKernel', command.args)
 end, { nargs = 1, desc = "Run the kernel under the cursor, and show one thread's values" })
 
+vim.api.nvim_create_user_command('CufProgram', function()
+  if require('cuf.server').attached() then
+    require('cuf.program').start(vim.api.nvim_get_current_buf())
+  end
+end, { desc = "Run this buffer's main program in a terminal" })
+
 vim.api.nvim_create_user_command('CufStop', function()
   require('cuf.run').cancel()
 end, { desc = 'Stop the running kernel' })

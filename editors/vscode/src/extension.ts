@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import { Headers } from "./headers";
-import { RUN_KERNEL, SHOW_PTX } from "./protocol";
+import { ProgramRunner } from "./program";
+import { RUN_KERNEL, RUN_PROGRAM, SHOW_PTX } from "./protocol";
 import { PtxView } from "./ptx";
 import { RunView } from "./run";
 import { Server } from "./server";
@@ -11,16 +12,19 @@ let server: Server | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const started = new Server(context.extensionPath, async (command, kernel) => {
-    await (command === SHOW_PTX ? ptx.show(kernel) : run.start(kernel));
+    if (command === RUN_PROGRAM) await programs.start(kernel.uri);
+    else await (command === SHOW_PTX ? ptx.show(kernel) : run.start(kernel));
   });
   server = started;
   const ptx = new PtxView(started);
   const run = new RunView(started);
+  const programs = new ProgramRunner(started);
   const status = new TargetStatus(started);
   const { registerCommand } = vscode.commands;
   context.subscriptions.push(
     ptx,
     run,
+    programs,
     status,
     new Headers(started),
     new FortranIndenter(),

@@ -3,8 +3,17 @@ import { RequestType } from "vscode-languageclient/node";
 
 export const SHOW_PTX = "cuf.showPtx";
 export const RUN_KERNEL = "cuf.runKernel";
+export const RUN_PROGRAM = "cuf.runProgram";
+export const PROGRAM_ENDED = "cuf.programEnded";
 
-/** The argument of both commands. */
+/** What a terminal must run for a program. */
+export interface ProgramCommand {
+  program: string;
+  args: string[];
+  folder: string;
+}
+
+/** The argument of the commands on a kernel. */
 export interface KernelRef {
   uri: string;
   line: number;

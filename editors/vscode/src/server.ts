@@ -68,9 +68,9 @@ export class Server {
     return this.client?.sendRequest(LANGUAGE, { uri: uri.toString() });
   }
 
-  async execute<T>(command: string, kernel: KernelRef, token?: vscode.CancellationToken) {
+  async execute<T>(command: string, target: { uri: string }, token?: vscode.CancellationToken) {
     if (!this.client) throw new Error("cuf-ls is not running");
-    const parameters = { command, arguments: [kernel] };
+    const parameters = { command, arguments: [target] };
     return (await this.client.sendRequest(lsp.ExecuteCommandRequest.type, parameters, token)) as T;
   }
 

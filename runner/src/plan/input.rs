@@ -53,26 +53,8 @@ pub struct Input<'a> {
 /// The kernel's inputs, with what the options say about them.
 pub fn bind<'a>(subject: Subject<'a>, options: &LaunchOptions) -> Result<Vec<Input<'a>>> {
     let (entry, kernel) = (subject.entry, &subject.entry.kernel);
-    let new = |name, role, data, dimensions| Input {
-        name,
-        role,
-        data,
-        dimensions,
-        variable: None,
-        may_read: true,
-        may_write: false,
-        is_fortran: kernel.language.is_fortran(),
-        source: None,
-        text: "its initial value".into(),
-        is_given: false,
-        form: None,
-        value: None,
-        lower: Vec::new(),
-        extents: Vec::new(),
-        is_guessed: false,
-        has_given_lower_bounds: false,
-        stream: 0,
-    };
+    let is_fortran = kernel.language.is_fortran();
+    let new = |name, role, data, dimensions| Input::new(name, role, data, dimensions, is_fortran);
     let mut inputs = Vec::new();
     for (index, argument) in kernel.arguments.iter().enumerate() {
         let role = match argument.passing {
@@ -133,7 +115,42 @@ pub fn find(inputs: &[Input], name: &str, kernel: &str) -> Result<usize> {
     })
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
+    pub fn new(
+        name: &'a str,
+        role: Role,
+        data: &'a DataType,
+        dimensions: &'a [Dimension],
+        is_fortran: bool,
+    ) -> Input<'a> {
+        Input {
+            name,
+            role,
+            data,
+            dimensions,
+            variable: None,
+            may_read: true,
+            may_write: false,
+            is_fortran,
+            source: None,
+            text: "its initial value".into(),
+            is_given: false,
+            form: None,
+            value: None,
+            lower: Vec::new(),
+            extents: Vec::new(),
+            is_guessed: false,
+            has_given_lower_bounds: false,
+            stream: 0,
+        }
+    }
+
+    pub fn observe(&mut self, seen: &crate::observed::Seen) {
+        (self.value, self.lower, self.extents) =
+            (seen.value.clone(), seen.lower.clone(), seen.extents.clone());
+        (self.is_given, self.has_given_lower_bounds) = (true, true);
+    }
+
     pub fn is_scalar(&self) -> bool {
         self.dimensions.is_empty() && self.role != Role::Shared
     }

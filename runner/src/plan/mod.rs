@@ -5,6 +5,7 @@ mod example;
 mod geometry;
 mod input;
 mod limits;
+mod observed;
 
 use std::hash::{Hash, Hasher};
 use std::time::{Duration, Instant};
@@ -54,6 +55,8 @@ pub struct Plan<'a> {
     /// Another compiler's code will run, which does not know our symbols.
     pub uses_source_names: bool,
     pub notes: Vec<String>,
+    /// Empty unless a program made the launch.
+    seen: &'a [crate::observed::Seen],
 }
 
 impl<'a> Plan<'a> {
@@ -62,17 +65,8 @@ impl<'a> Plan<'a> {
         options: &LaunchOptions,
         memory_limit: u64,
     ) -> Result<Plan<'a>> {
-        let mut plan = Plan {
-            subject,
-            inputs: input::bind(subject, options)?,
-            shape: Shape::default(),
-            size: [1; 3],
-            seed: options.seed.unwrap_or(0),
-            memory_limit,
-            guesses_shared: false,
-            uses_source_names: false,
-            notes: Vec::new(),
-        };
+        let (inputs, seed) = (input::bind(subject, options)?, options.seed.unwrap_or(0));
+        let mut plan = Plan { seed, memory_limit, ..Plan::with_inputs(subject, inputs) };
         for index in 0..plan.inputs.len() {
             if plan.inputs[index].is_scalar() && plan.inputs[index].source.is_some() {
                 plan.inputs[index].settle(Vec::new())?;
@@ -94,6 +88,21 @@ impl<'a> Plan<'a> {
         plan.choose_shared(options);
         plan.check_limits()?;
         Ok(plan)
+    }
+
+    fn with_inputs(subject: Subject<'a>, inputs: Vec<Input<'a>>) -> Plan<'a> {
+        Plan {
+            subject,
+            inputs,
+            shape: Shape::default(),
+            size: [1; 3],
+            seed: 0,
+            memory_limit: u64::MAX,
+            guesses_shared: false,
+            uses_source_names: false,
+            notes: Vec::new(),
+            seen: &[],
+        }
     }
 
     fn kernel(&self) -> &'a cuf_ir::Kernel {

@@ -341,7 +341,7 @@ impl Translator<'_> {
 
     fn declared(&self, element: &Element) -> Declared<'_> {
         let plan = self.plan;
-        if let Some(&(index, _)) = plan.arrays().iter().find(|(_, array)| *array == element.array) {
+        if let Some((index, start)) = plan.input_at(element) {
             let input = &plan.inputs[index];
             let advice = sizing_advice(input, element.offset < 0);
             let bounds = input.lower.iter().copied().zip(input.extents.iter().copied()).collect();
@@ -349,7 +349,7 @@ impl Translator<'_> {
                 name: input.name,
                 element_bytes: input.data.size().max(1),
                 bounds,
-                start: 0,
+                start,
                 advice,
             };
         }

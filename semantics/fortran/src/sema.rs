@@ -104,6 +104,11 @@ impl<'db> Sema<'db> {
         modules::find_module(self.db, from, name, None).first().copied()
     }
 
+    /// That module, and then any others of its name that are as near.
+    pub fn nearest_modules(&self, from: File, name: Name) -> Vec<UnitRef> {
+        modules::find_module(self.db, from, name, None).to_vec()
+    }
+
     /// The external procedure that a call of `name` in `from` would be linked to.
     pub fn external(&self, from: File, name: Name) -> Option<SymbolId> {
         modules::find_external(self.db, from, name).first().copied().map(SymbolId::of_unit)

@@ -3,6 +3,8 @@
 pub mod check;
 pub mod format;
 pub mod ls;
+#[cfg(unix)]
+mod program;
 pub mod ptx;
 mod report;
 mod rewrite;

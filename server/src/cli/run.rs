@@ -31,6 +31,9 @@ struct Args {
     /// Standard input is a JSON object of paths and their unsaved texts, the named file's among them
     #[arg(long, hide = true, requires = "stdin_filename")]
     stdin_unsaved: bool,
+    /// Build and run a whole CUDA Fortran program instead; `--program --help` has its options
+    #[arg(long)]
+    program: bool,
     /// The kernel to run, if the file has several
     #[arg(long, value_name = "NAME", conflicts_with = "line")]
     kernel: Option<String>,
@@ -86,15 +89,20 @@ enum Format {
     Json,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     duration.filter(|duration| !duration.is_zero()).ok_or("expected a positive number")
 }
 
 pub fn main() -> ExitCode {
+    #[cfg(unix)]
+    if std::env::args_os().take_while(|it| it != "--").any(|it| it == "--program") {
+        return super::program::main();
+    }
     let args = Args::parse();
     super::execute(move || match &args.worker {
         Some(reply) => cuf_runner::serve(reply).map(|()| Outcome::Clean),
+        None if args.program => bail!("--program needs Linux or macOS; on Windows, use WSL"),
         None if args.list_devices => list_devices(&args),
         None => run(args),
     })

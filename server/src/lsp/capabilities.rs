@@ -154,7 +154,13 @@ pub(super) fn offered(support: ClientSupport) -> ServerCapabilities {
         code_action_provider: Some(true.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: None }),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: words(&[commands::RUN_KERNEL, commands::SHOW_PTX, commands::APPLY_EDIT]),
+            commands: words(&[
+                commands::RUN_KERNEL,
+                commands::SHOW_PTX,
+                commands::APPLY_EDIT,
+                super::programs::RUN_PROGRAM,
+                super::programs::PROGRAM_ENDED,
+            ]),
             work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
         }),
         workspace: Some(WorkspaceServerCapabilities {

@@ -14,6 +14,7 @@ use tower_lsp::jsonrpc::{Error, Result};
 
 use super::capabilities::ClientSupport;
 use super::launch::Launch;
+use super::programs::{PROGRAM_ENDED, ProgramRun, RUN_PROGRAM};
 use super::progress::Progress;
 use super::session::Session;
 use super::snapshot::Snapshot;
@@ -58,14 +59,16 @@ pub(super) fn for_kernel(snapshot: &Snapshot, file: File, kernel: &Kernel) -> Ve
 
 pub(super) struct Commands {
     client: Client,
-    session: Session,
+    pub(super) session: Session,
+    /// The programs that run in a terminal.
+    pub(super) programs: DashMap<Url, (File, ProgramRun)>,
     /// Each run that shows progress, by its token.
     cancellers: DashMap<ProgressToken, oneshot::Sender<()>>,
 }
 
 impl Commands {
     pub(super) fn new(client: Client, session: Session) -> Commands {
-        Commands { client, session, cancellers: DashMap::new() }
+        Commands { client, session, programs: DashMap::new(), cancellers: DashMap::new() }
     }
 
     pub(super) async fn execute(
@@ -85,6 +88,8 @@ impl Commands {
             RUN_KERNEL => {
                 self.run(target?, params.work_done_progress_params.work_done_token, support).await
             }
+            RUN_PROGRAM => self.run_program(params.arguments.first(), support).await,
+            PROGRAM_ENDED => self.program_ended(params.arguments.first()).await,
             APPLY_EDIT => self.apply(params.arguments.first()).await,
             other => Err(Error::invalid_params(format!("there is no command `{other}`"))),
         }
@@ -173,7 +178,7 @@ impl Commands {
     }
 
     /// Shows a result in a client that knows nothing of cuf.
-    async fn show(
+    pub(super) async fn show(
         &self,
         kernel: &str,
         extension: &str,

@@ -1,4 +1,4 @@
-//! One run of a kernel in a `cuf-run` child, where neither a driver nor an endless loop can hurt us.
+//! One run of a kernel or a program in a `cuf-run` child, where neither a driver nor an endless loop can hurt us.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -23,6 +23,7 @@ use crate::ide::sources;
 
 /// `cuf-run` times the kernel itself. This is for compiling, and for a driver that hangs.
 const MARGIN: Duration = Duration::from_secs(30);
+const BUILD_MARGIN: Duration = Duration::from_secs(600);
 /// A launcher may wait in a scheduler's queue.
 const LAUNCHER_MARGIN: Duration = Duration::from_secs(3600);
 
@@ -72,34 +73,67 @@ impl Launch {
         trace: Option<&str>,
     ) -> Result<Launch, String> {
         let (db, settings) = (&snapshot.db, &snapshot.settings.run);
-        let own_path =
-            std::env::current_exe().map_err(|error| format!("cannot find cuf-run: {error}"))?;
         let line = snapshot.lines(file).position(kernel.head.start()).line + 1;
-        let mut command: Vec<OsString> = settings.launcher().iter().map(Into::into).collect();
-        command.push(
-            own_path.with_file_name(format!("cuf-run{}", std::env::consts::EXE_SUFFIX)).into(),
-        );
-        command.extend(["--stdin-unsaved".into(), "--stdin-filename".into(), file.path(db).into()]);
+        let mut words =
+            vec!["--stdin-unsaved".into(), "--stdin-filename".into(), file.path(db).into()];
         let options = [
             format!("--line={line}"),
             format!("--device={}", settings.device()),
             format!("--timeout={}", settings.timeout().as_secs_f64()),
             "--output-format=json".to_owned(),
         ];
-        let arch = snapshot.settings.arch().filter(|_| snapshot.flags.settings.arch.is_none());
-        command.extend(
-            options.into_iter().chain(arch.map(|arch| format!("--arch={arch}"))).map(Into::into),
-        );
-        command.extend(
+        words.extend(options.map(Into::into));
+        words.extend(
             trace
                 .into_iter()
                 .flat_map(|it| ["--device=cpu".into(), format!("--trace={it}").into()]),
         );
-        command.extend(snapshot.flags.words.iter().cloned());
-        let root = workspace::project(db, file).root(db);
         let open = snapshot.documents.open.keys().copied().chain([file]);
         let unsaved: BTreeMap<_, &str> =
             open.map(|it| (it.path(db).to_string_lossy(), &**workspace::text(db, it))).collect();
+        let launch = Launch::with_words(snapshot, file, settings.launcher(), words)?;
+        Ok(Launch { input: json!(unsaved).to_string(), ..launch })
+    }
+
+    /// It needs no GPU, and so no launcher. It runs beside its source, where its inputs are likeliest.
+    pub(super) fn of_program(
+        snapshot: &Snapshot,
+        file: File,
+        words: Vec<OsString>,
+    ) -> Result<Launch, String> {
+        let launch = Launch::with_words(snapshot, file, &[], words)?;
+        let is_rooted = workspace::find_root(file.path(&snapshot.db)).is_some();
+        let beside = file.path(&snapshot.db).parent().filter(|_| is_rooted);
+        Ok(Launch {
+            folder: beside.map_or(launch.folder.clone(), Path::to_owned),
+            limit: launch.limit + BUILD_MARGIN,
+            ..launch
+        })
+    }
+
+    pub(super) fn for_terminal(&self) -> Value {
+        let words: Vec<_> = self.command.iter().map(|it| it.to_string_lossy()).collect();
+        json!({"program": words[0], "args": words[1..], "folder": self.folder.to_string_lossy()})
+    }
+
+    fn with_words(
+        snapshot: &Snapshot,
+        file: File,
+        launcher: &[String],
+        words: Vec<OsString>,
+    ) -> Result<Launch, String> {
+        let (db, settings) = (&snapshot.db, &snapshot.settings.run);
+        let own_path =
+            std::env::current_exe().map_err(|error| format!("cannot find cuf-run: {error}"))?;
+        let mut command: Vec<OsString> = launcher.iter().map(Into::into).collect();
+        command.push(
+            own_path.with_file_name(format!("cuf-run{}", std::env::consts::EXE_SUFFIX)).into(),
+        );
+        command.extend(words);
+        let arch = snapshot.settings.arch().filter(|_| snapshot.flags.settings.arch.is_none());
+        command.extend(arch.map(|arch| format!("--arch={arch}").into()));
+        command.extend(snapshot.flags.words.iter().cloned());
+        let root = workspace::project(db, file).root(db);
         let mut sources = sources::read_for(db, file);
         if !sources.contains(&file) {
             sources.push(file);
@@ -107,17 +141,16 @@ impl Launch {
         Ok(Launch {
             command,
             folder: if root.is_dir() { root } else { &snapshot.documents.scratch }.to_owned(),
-            input: json!(unsaved).to_string(),
+            input: String::new(),
             source_uris: sources.iter().filter_map(|&it| snapshot.uri(it)).collect(),
             sources: sources.into_iter().map(|it| (it, workspace::text(db, it).clone())).collect(),
-            scratch: settings.launcher().is_empty().then(|| snapshot.documents.scratch.clone()),
-            limit: settings.timeout()
-                + if settings.launcher().is_empty() { MARGIN } else { LAUNCHER_MARGIN },
+            scratch: launcher.is_empty().then(|| snapshot.documents.scratch.clone()),
+            limit: settings.timeout() + if launcher.is_empty() { MARGIN } else { LAUNCHER_MARGIN },
         })
     }
 
-    /// The JSON report. Dropping the future kills the child.
-    pub(super) async fn run(&self) -> Result<Value, String> {
+    /// Dropping the future kills the child.
+    pub(super) async fn output(&self) -> Result<std::process::Output, String> {
         let program = self.command[0].display();
         let mut command = Command::new(&self.command[0]);
         #[cfg(unix)]
@@ -144,6 +177,12 @@ impl Launch {
             .map_err(|_| format!("the run was stopped after {} seconds", self.limit.as_secs()))?
             .map_err(|error| format!("{program}: {error}"))?;
         group.0 = None;
+        Ok(output)
+    }
+
+    /// The JSON report of a kernel.
+    pub(super) async fn run(&self) -> Result<Value, String> {
+        let (program, output) = (self.command[0].display(), self.output().await?);
         report_in(&String::from_utf8_lossy(&output.stdout)).ok_or_else(|| {
             match String::from_utf8_lossy(&output.stderr).trim() {
                 "" => format!("{program} ended with no report ({})", output.status),

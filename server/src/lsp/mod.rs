@@ -14,6 +14,7 @@ mod indexing;
 mod kinds;
 mod launch;
 mod positions;
+mod programs;
 mod progress;
 mod requests;
 mod semantic_tokens;

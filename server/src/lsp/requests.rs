@@ -200,6 +200,7 @@ pub(super) fn lenses(snapshot: &Snapshot, file: File) -> Vec<CodeLens> {
             data: None,
         }));
     }
+    lenses.extend(super::programs::lens(snapshot, file));
     lenses
 }
 

@@ -1,0 +1,3 @@
+module precision
+  integer, parameter :: wp = 4
+end module

@@ -1,0 +1,3 @@
+module precision
+  integer, parameter :: wp = 8
+end module

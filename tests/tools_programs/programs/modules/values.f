@@ -1,0 +1,4 @@
+      BLOCK DATA
+      COMMON /KEPT/ K
+      DATA K /9/
+      END
