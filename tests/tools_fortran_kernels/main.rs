@@ -21,7 +21,7 @@ macro_rules! cases {
     )*};
 }
 
-cases!(aliasing allocation arithmetic arrays control derived edges elemental lifetime optional procedures);
+cases!(aliasing allocation arithmetic arrays control derived edges elemental lifetime optional procedures text);
 
 fn here() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tools_fortran_kernels")

@@ -1,6 +1,6 @@
 //! What a builtin's row says that a call of it is.
 
-use cuf_ir::{BinaryOp, Operation};
+use cuf_ir::{BinaryOp, Operation, Predicate};
 
 /// An operation of the IR, or one on arrays, memory or groups of threads that only Fortran has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,6 +13,7 @@ pub enum Lowering {
     ValueOfClass,
     Inquiry(Inquiry),
     Array(ArrayFunction),
+    Text(TextFunction),
     MoveBits,
     MoveAllocation,
     Thread(ThreadFunction),
@@ -70,6 +71,24 @@ pub enum ArrayFunction {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TextFunction {
+    OfCode,
+    Code,
+    Length,
+    TrimmedLength,
+    Trim,
+    AdjustLeft,
+    AdjustRight,
+    Repeat,
+    Index,
+    /// Finds a character that is in a set, or one that is not.
+    Scan {
+        is_member: bool,
+    },
+    Compare(Predicate),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ThreadFunction {
     Barrier,
     Store,
@@ -100,7 +119,7 @@ pub enum Group {
 
 const WORDS: &[(&str, Lowering)] = {
     use ArrayFunction::*;
-    use Lowering::{Array, Complex, Thread};
+    use Lowering::{Array, Complex, Text, Thread};
     &[
         ("cast", Lowering::Cast),
         ("merge", Lowering::Merge),
@@ -141,6 +160,21 @@ const WORDS: &[(&str, Lowering)] = {
         ("locate", Array(Locate(None))),
         ("locate.max", Array(Locate(Some(BinaryOp::Max)))),
         ("locate.min", Array(Locate(Some(BinaryOp::Min)))),
+        ("text.of_code", Text(TextFunction::OfCode)),
+        ("text.code", Text(TextFunction::Code)),
+        ("text.length", Text(TextFunction::Length)),
+        ("text.trimmed_length", Text(TextFunction::TrimmedLength)),
+        ("text.trim", Text(TextFunction::Trim)),
+        ("text.adjust_left", Text(TextFunction::AdjustLeft)),
+        ("text.adjust_right", Text(TextFunction::AdjustRight)),
+        ("text.repeat", Text(TextFunction::Repeat)),
+        ("text.index", Text(TextFunction::Index)),
+        ("text.scan", Text(TextFunction::Scan { is_member: true })),
+        ("text.verify", Text(TextFunction::Scan { is_member: false })),
+        ("text.ge", Text(TextFunction::Compare(Predicate::Ge))),
+        ("text.gt", Text(TextFunction::Compare(Predicate::Gt))),
+        ("text.le", Text(TextFunction::Compare(Predicate::Le))),
+        ("text.lt", Text(TextFunction::Compare(Predicate::Lt))),
         ("group_barrier", Thread(ThreadFunction::Barrier)),
         ("store", Thread(ThreadFunction::Store)),
         ("load", Thread(ThreadFunction::Load { is_volatile: false })),

@@ -3,7 +3,9 @@
 use cuf_ir::{DataType, Type, UnaryOp, Value};
 
 use super::arrays::Operand;
+use super::dispatch::body_of;
 use super::places::{Binding, Place};
+use super::text::{as_text, has_assumed_length};
 use super::variables::Convention;
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir::{Expr, ExprId, Intent};
@@ -18,6 +20,8 @@ pub(super) enum Actual<'a> {
     /// An allocatable or a pointer, for a dummy that is one too.
     Descriptor(Value),
     Value(Operand<'a>),
+    /// The callee is compiled once for each.
+    Procedure(SymbolId),
 }
 
 /// An argument that was copied to make it contiguous, if the condition held.
@@ -33,7 +37,15 @@ impl<'a> Lowerer<'a> {
         self.at(arg);
         let is_by_value = dummy.has(Attrs::VALUE);
         match self.body.unit[arg] {
-            _ if dummy.is_procedure() => return self.refuse("a procedure as an argument"),
+            _ if dummy.is_procedure() => {
+                let named = self.body.last_symbol(arg).filter(|_| !dummy.has(Attrs::POINTER));
+                let known = named
+                    .and_then(|it| self.bound_procedure(it).or_else(|| body_of(self.sema, it)));
+                return known.map_or_else(
+                    || self.refuse("this procedure as an argument"),
+                    |it| Ok(Actual::Procedure(it)),
+                );
+            }
             Expr::PassedBy { value, operand } if value == is_by_value => arg = operand,
             Expr::Conditional { .. } if !is_by_value && dummy.intent != Some(Intent::In) => {
                 return self.refuse("a conditional argument for a dummy without `intent(in)`");
@@ -89,6 +101,11 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    /// What a dummy procedure stands for in this instance.
+    pub(super) fn bound_procedure(&self, dummy: SymbolId) -> Option<SymbolId> {
+        self.frame.procedures.iter().find(|it| it.0 == dummy).map(|it| it.1)
+    }
+
     /// Whether the expression is a whole allocatable or pointer.
     fn is_described(&self, expr: ExprId) -> bool {
         self.whole_symbol(expr).is_some_and(|it| it.has(Attrs::ALLOCATABLE | Attrs::POINTER))
@@ -106,6 +123,9 @@ impl<'a> Lowerer<'a> {
             Actual::Value(value) => value,
             other => return Ok(other),
         };
+        if matches!(&value, Operand::Scalar(it) if as_text(it).is_some()) {
+            return self.settled(value).map(Actual::Value);
+        }
         let copy = self.temporary(data, value.extents())?;
         self.fill_where(&copy, &value, if value.extents().is_empty() { &None } else { mask })?;
         Ok(Actual::Variable(copy))
@@ -119,7 +139,7 @@ impl<'a> Lowerer<'a> {
                 Actual::Variable(place) => certain.push(self.extents(place)?),
                 Actual::Value(value) => certain.push(value.extents().to_vec()),
                 Actual::Optional(place) => doubtful.push(self.extents(place)?),
-                Actual::Absent | Actual::Descriptor(_) => {}
+                Actual::Absent | Actual::Descriptor(_) | Actual::Procedure(_) => {}
             }
         }
         let shapes = if certain.iter().all(Vec::is_empty) { doubtful } else { certain };
@@ -150,7 +170,7 @@ impl<'a> Lowerer<'a> {
                 Actual::Optional(element)
             }
             Actual::Value(value) => Actual::Value(Operand::Scalar(value.at(self, at)?)),
-            Actual::Absent | Actual::Descriptor(_) => actual.clone(),
+            Actual::Absent | Actual::Descriptor(_) | Actual::Procedure(_) => actual.clone(),
         })
     }
 
@@ -160,13 +180,31 @@ impl<'a> Lowerer<'a> {
         actual: Actual<'a>,
         copies: &mut Vec<Copied>,
     ) -> Result<Value> {
+        if self.sema.symbol(id).is_procedure() {
+            // Only `present` looks at it.
+            let is_present =
+                self.b.integer(Type::I64, matches!(actual, Actual::Procedure(_)).into());
+            return Ok(self.b.bitcast(is_present, Type::Ptr));
+        }
         let (dummy, data) = (self.sema.symbol(id), self.data_of_symbol(id)?);
+        if has_assumed_length(dummy) {
+            let text = match &actual {
+                Actual::Variable(place) if place.axes.is_empty() => Some(place),
+                Actual::Value(Operand::Scalar(value)) => as_text(value),
+                _ => None,
+            };
+            let Some(text) = text else { return self.refuse("this character argument") };
+            let (characters, descriptor) = (self.characters(text), self.empty_descriptor(1));
+            return self.describe(descriptor, &characters, 1).map(|()| descriptor);
+        }
         let convention = Convention::of(dummy, &data);
         let null = self.b.zero(Type::Ptr);
         let may_be_absent = matches!(actual, Actual::Optional(_));
         let mut place = match actual {
             Actual::Absent if dummy.has(Attrs::OPTIONAL) => return Ok(null),
-            Actual::Absent => return self.refuse("a call that lacks an argument"),
+            Actual::Absent | Actual::Procedure(_) => {
+                return self.refuse("a call that lacks an argument");
+            }
             Actual::Descriptor(address) => return Ok(address),
             Actual::Optional(place) if dummy.has(Attrs::VALUE) => self.copy_if_present(&place)?,
             Actual::Optional(place) => place,

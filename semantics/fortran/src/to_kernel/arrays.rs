@@ -9,6 +9,7 @@ use cuf_ir::{BinaryOp, DataType, Op, Type, Value, Variable};
 use smallvec::SmallVec;
 
 use super::places::{Axis, Binding, Place};
+use super::text::as_text;
 use super::{Lowerer, Result, values::Scalar};
 
 type Elements<'a> = dyn Fn(&mut Lowerer<'a>, &[Value]) -> Result<Scalar> + 'a;
@@ -108,6 +109,9 @@ impl<'a> Lowerer<'a> {
     /// A scalar that later stores do not change: one of a derived type is read only when used.
     pub(super) fn settled(&mut self, operand: Operand<'a>) -> Result<Operand<'a>> {
         match &operand {
+            Operand::Scalar(it) if let Some(text) = as_text(it) => {
+                self.copy_of_text(text).map(Operand::Scalar)
+            }
             Operand::Scalar(Scalar::Record(place)) => self.snapshot(&operand, &place.data),
             _ => Ok(operand),
         }

@@ -2,6 +2,7 @@
 
 use super::arrays::Operand;
 use super::places::Binding;
+use super::syntax::subexprs;
 use super::{Lowerer, Result};
 use crate::Attrs;
 use crate::hir::{ExprId, StmtId};
@@ -48,6 +49,12 @@ impl<'a> Lowerer<'a> {
         };
         self.at(target);
         let runs_procedures = traits.has_final || traits.has_bound_assignment;
+        let reads_target = |it| self.is_designator(it) && self.may_share_memory(target, it);
+        if matches!(ty, crate::Type::Character { .. })
+            && subexprs(self.body, value).any(reads_target)
+        {
+            operand = self.settled(operand)?;
+        }
         if runs_procedures || !operand.extents().is_empty() && self.may_overlap(target, value) {
             let selected = if operand.extents().is_empty() { &None } else { mask };
             let copy = self.temporary(&data?, operand.extents())?;

@@ -39,7 +39,9 @@ impl<'a> Lowerer<'a> {
         if let SymbolKind::StatementFunction(stmt) = self.sema.symbol(id).kind {
             return self.statement_function(id, stmt, call).map(Some);
         }
-        let Some(definition) = definition(self.body, expr, call) else {
+        let Some(definition) =
+            self.bound_procedure(id).or_else(|| definition(self.body, expr, call))
+        else {
             return self.undefined_call(expr, id, call);
         };
         self.procedure_call(definition, &call.args, None)
@@ -55,7 +57,7 @@ impl<'a> Lowerer<'a> {
         let why = if is_dispatched(self.body, expr, call) {
             "which depends on a dynamic type"
         } else if symbol.has(Attrs::DUMMY | Attrs::POINTER) {
-            "a dummy procedure or a procedure pointer"
+            "a procedure pointer or one that the host passes"
         } else {
             return self.foreign_call(expr, id, call);
         };
@@ -193,8 +195,11 @@ impl<'a> Lowerer<'a> {
         dummies: &[SymbolId],
         actuals: Vec<Actual<'a>>,
     ) -> Result<Option<Operand<'a>>> {
-        let (mut values, mut copies) = (Vec::new(), Vec::new());
+        let (mut values, mut copies, mut procedures) = (Vec::new(), Vec::new(), Vec::new());
         for (&dummy, actual) in dummies.iter().zip(actuals) {
+            if let Actual::Procedure(given) = actual {
+                procedures.push((dummy, given));
+            }
             values.push(self.pass(dummy, actual, &mut copies)?);
         }
         let (ty, in_memory) = self.result_convention(procedure)?;
@@ -206,7 +211,7 @@ impl<'a> Lowerer<'a> {
             None => None,
         };
         values.extend(result.iter().map(|it| it.base));
-        let function = self.function(id);
+        let function = self.function((id, procedures));
         let returned = self.b.call(function, ty, &values);
         for Copied { condition, original, copy } in copies {
             self.when(condition, |this| this.read(copy).and_then(|it| this.fill(&original, &it)))?;

@@ -4,7 +4,7 @@ use cuf_ir::{BinaryOp, Block, DataType, Predicate, Type, UnaryOp, Value};
 
 use super::arrays::Operand;
 use super::places::Binding;
-use super::{Lowerer, Result};
+use super::{Lowerer, Result, values::Scalar};
 use crate::hir::{
     self, Arm, Association, Construct, ConstructKind, Expr, ExprId, StmtId, StmtKind,
 };
@@ -79,15 +79,18 @@ impl<'a> Lowerer<'a> {
             }
             ConstructKind::SelectCase { selector, arms } => {
                 let selector = match self.data_of(*selector) {
-                    Ok(DataType::Logical(_)) => self.condition(*selector),
-                    _ => self.index(*selector),
+                    _ if matches!(self.body.typed(*selector).ty, crate::Type::Character { .. }) => {
+                        self.scalar(*selector)?
+                    }
+                    Ok(DataType::Logical(_)) => self.condition(*selector).into(),
+                    _ => self.index(*selector).into(),
                 };
                 let (cases, default): (Vec<_>, Vec<_>) = arms
                     .iter()
                     .map(|it| (it.guard.as_deref(), &it.body[..]))
                     .partition(|it| it.0.is_some());
                 self.choice(cases.into_iter().chain(default), |this, values| {
-                    this.matches_case(selector, values)
+                    this.matches_case(&selector, values)
                 });
             }
             ConstructKind::Do { control, body, .. } => {
@@ -144,13 +147,18 @@ impl<'a> Lowerer<'a> {
         self.b.fall_into(end);
     }
 
-    fn matches_case(&mut self, selector: Value, values: &[ExprId]) -> Value {
-        let compare = |this: &mut Self, predicate, value: Option<ExprId>| match value {
-            Some(value) => {
+    fn matches_case(&mut self, selector: &Scalar, values: &[ExprId]) -> Value {
+        let compare = |this: &mut Self, predicate, value: Option<ExprId>| match (value, selector) {
+            (Some(value), &Scalar::Number(selector)) => {
                 let value = this.number_as(value, this.b.ty(selector));
                 this.b.compare(predicate, selector, value)
             }
-            None => this.b.boolean(true),
+            (Some(value), Scalar::Record(text)) => {
+                let difference = this.place(value).and_then(|it| this.compare_text(text, &it));
+                let difference = difference.unwrap_or_else(|it| this.opaque(&it, Type::I32, &[]));
+                this.test_with(predicate, difference, 0.0)
+            }
+            _ => this.b.boolean(true),
         };
         let mut any = self.b.boolean(false);
         for &value in values {

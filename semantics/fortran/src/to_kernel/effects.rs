@@ -61,7 +61,7 @@ impl Effects {
         let (mut dummies, mut names_outer_data) = (FxHashMap::default(), false);
         for (path, capture) in uses(body, self, body.unit.statements()) {
             let root = sema.symbol(path[0]);
-            names_outer_data |= path[0].unit != unit;
+            names_outer_data |= path[0].unit != unit || root.has(Attrs::IN_COMMON);
             let is_indirect =
                 |&it: &SymbolId| sema.symbol(it).has(Attrs::ALLOCATABLE | Attrs::POINTER);
             let how = match (capture.is_written, capture.is_read_first) {
@@ -85,6 +85,9 @@ impl Effects {
             let expr = if let crate::hir::Site::Expr(expr) = site { Some(expr) } else { None };
             super::dispatch::definition(body, expr, call)
         });
+        let is_procedure = |&it: &SymbolId| sema.symbol(it).is_procedure();
+        names_outer_data |=
+            body.procedure().iter().flat_map(|it| it.dummies.iter().flatten()).any(is_procedure);
         names_outer_data = names_outer_data || callees.any(|it| self.names_outer_data(sema, it));
         Summary { dummies, names_outer_data }
     }

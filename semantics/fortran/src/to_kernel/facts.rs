@@ -8,7 +8,8 @@ use super::layout::unset;
 use super::syntax::subexprs;
 use super::values::real_from_bits;
 use crate::hir::{
-    AttrKind, ConstructKind, DataValue, Decl, Expr, ExprId, Ident, StmtId, StmtKind, Unit,
+    AttrKind, BinaryOp, ConstructKind, DataValue, Decl, Expr, ExprId, Ident, LoopControl, StmtId,
+    StmtKind, UnaryOp, Unit,
 };
 use crate::{ArrayForm, Attrs, Body, Const, Name, Symbol, SymbolId, SymbolKind, Type, Typed};
 
@@ -17,6 +18,8 @@ pub(super) struct UnitFacts {
     /// None where a `data` statement is too intricate.
     pub(super) data: FxHashMap<SymbolId, Option<Const>>,
     pub(super) cray_pointers: FxHashMap<SymbolId, SymbolId>,
+    /// The members of each common block, in order.
+    pub(super) common: Vec<(Option<Name>, Vec<SymbolId>)>,
     /// What a bare `save` saves.
     pub(super) saved: FxHashSet<SymbolId>,
     /// A `volatile` statement may name a variable of another scope. One in a `block` is taken to
@@ -70,6 +73,18 @@ impl UnitFacts {
                 StmtKind::Decl(it) if let Decl::CrayPointers(pairs) = &**it => facts
                     .cray_pointers
                     .extend(pairs.iter().filter_map(|it| symbol(it.1.name).zip(symbol(it.0)))),
+                StmtKind::Decl(it) if let Decl::Common(blocks) = &**it => {
+                    for block in blocks {
+                        let (name, members) = (
+                            block.name.map(|it| it.name),
+                            block.objects.iter().filter_map(|it| symbol(it.name)),
+                        );
+                        match facts.common.iter_mut().find(|it| it.0 == name) {
+                            Some(known) => known.1.extend(members),
+                            None => facts.common.push((name, members.collect())),
+                        }
+                    }
+                }
                 StmtKind::Decl(it) if let Decl::Data(sets) = &**it => {
                     sets.iter().for_each(|it| facts.data_set(body, &it.objects, &it.values))
                 }
@@ -98,7 +113,7 @@ impl UnitFacts {
         self.saved.extend(declared_in(body, block).filter(|it| may_be_saved(it.1)).map(|it| it.0));
     }
 
-    /// Whole variables, and elements with constant subscripts, get their values.
+    /// Whole variables, sections and elements get their values, but no components or substrings.
     fn data_set(&mut self, body: Body<'_>, objects: &[ExprId], values: &[DataValue]) {
         let mut values = values.iter().flat_map(|it| {
             let count = it.repeat.map_or(Some(1), |it| body.typed(it).as_integer());
@@ -109,7 +124,8 @@ impl UnitFacts {
         });
         let mut in_step = true;
         for &object in objects {
-            in_step = in_step && self.data_object(body, object, &mut values).is_some();
+            in_step =
+                in_step && self.data_object(body, object, &mut Vec::new(), &mut values).is_some();
             if !in_step {
                 let named = subexprs(body, object).filter_map(|it| body.root_symbol(it));
                 let is_index = |it: &SymbolId| body.symbol(*it).has(Attrs::IN_CONSTRUCT);
@@ -122,26 +138,55 @@ impl UnitFacts {
         &mut self,
         body: Body<'_>,
         object: ExprId,
+        indices: &mut Indices,
         values: &mut impl Iterator<Item = Option<&'c Typed>>,
     ) -> Option<()> {
+        if let Expr::ImpliedDo(implied) = &body.unit[object] {
+            let LoopControl { variable, start, end, step } = implied.control;
+            let name = body.unit.root_name(variable)?.name;
+            let step = step.map_or(Some(1), |it| integer(body, it, indices))?;
+            for index in steps(integer(body, start, indices)?, integer(body, end, indices)?, step)?
+            {
+                indices.push((name, index));
+                implied
+                    .items
+                    .iter()
+                    .try_for_each(|&it| self.data_object(body, it, indices, values))?;
+                indices.pop();
+            }
+            return Some(());
+        }
         let id = body.root_symbol(object)?;
         let symbol = body.symbol(id);
         let size =
             usize::try_from(symbol.shape.size()?).ok().filter(|&it| it <= Const::MAX_ELEMENTS)?;
         let positions = match &body.unit[object] {
-            Expr::Name(_) => 0..size,
+            Expr::Name(_) => Vec::from_iter(0..size as i64),
             Expr::Apply { base, args }
                 if matches!(body.unit[*base], Expr::Name(_))
                     && args.len() == symbol.dims().len() =>
             {
-                let mut position = 0;
+                let mut positions = vec![0];
                 for (arg, dim) in args.iter().zip(symbol.dims()).rev() {
-                    let steps =
-                        body.typed(arg.value).as_integer()?.checked_sub(dim.lower.value?)?;
-                    position = position * dim.extent()?
-                        + Some(steps).filter(|it| (0..dim.extent().unwrap_or(0)).contains(it))?;
+                    let (first, extent) = (dim.lower.value?, dim.extent()?);
+                    let or = |it: Option<ExprId>, default| {
+                        it.map_or(Some(default), |it| integer(body, it, indices))
+                    };
+                    let (lower, upper, stride) = match body.unit[arg.value] {
+                        Expr::Range { lower, upper, stride } => (lower, upper, stride),
+                        _ => (Some(arg.value), Some(arg.value), None),
+                    };
+                    let picked =
+                        steps(or(lower, first)?, or(upper, dim.upper.value?)?, or(stride, 1)?)?;
+                    let offsets = picked
+                        .map(|it| it.checked_sub(first).filter(|it| (0..extent).contains(it)));
+                    let offsets: Vec<i64> = offsets.collect::<Option<_>>()?;
+                    positions = positions
+                        .iter()
+                        .flat_map(|outer| offsets.iter().map(move |it| outer * extent + it))
+                        .collect();
                 }
-                position as usize..position as usize + 1
+                positions
             }
             _ => return None,
         };
@@ -151,7 +196,7 @@ impl UnitFacts {
         let elements = Arc::make_mut(elements);
         for position in positions {
             let typed = values.next()??;
-            elements[position] = match (typed.ty, symbol.ty) {
+            elements[position as usize] = match (typed.ty, symbol.ty) {
                 (Type::Typeless, Type::Real(kind)) => {
                     Const::Real(real_from_bits(typed.as_integer()?, kind.0.into())?)
                 }
@@ -160,4 +205,29 @@ impl UnitFacts {
         }
         Some(())
     }
+}
+
+/// Those of the implied loops around an object of `data`, outermost first.
+type Indices = Vec<(Name, i64)>;
+
+/// None for no values, which outer loops could repeat without bound, and for too many.
+fn steps(first: i64, last: i64, step: i64) -> Option<impl Iterator<Item = i64>> {
+    let count = last.checked_sub(first)?.checked_add(step)?.checked_div(step)?;
+    (1..=Const::MAX_ELEMENTS as i64)
+        .contains(&count)
+        .then(|| (0..count).map(move |it| first + it * step))
+}
+
+fn integer(body: Body<'_>, expr: ExprId, indices: &Indices) -> Option<i64> {
+    let of = |it| integer(body, it, indices);
+    body.typed(expr).as_integer().or_else(|| match body.unit[expr] {
+        Expr::Name(name) => Some(indices.iter().rfind(|it| it.0 == name.name)?.1),
+        Expr::Paren(inner) => of(inner),
+        Expr::Unary { op: UnaryOp::Minus, operand } => of(operand)?.checked_neg(),
+        Expr::Binary { op: BinaryOp::Add, lhs, rhs } => of(lhs)?.checked_add(of(rhs)?),
+        Expr::Binary { op: BinaryOp::Subtract, lhs, rhs } => of(lhs)?.checked_sub(of(rhs)?),
+        Expr::Binary { op: BinaryOp::Multiply, lhs, rhs } => of(lhs)?.checked_mul(of(rhs)?),
+        Expr::Binary { op: BinaryOp::Divide, lhs, rhs } => of(lhs)?.checked_div(of(rhs)?),
+        _ => None,
+    })
 }

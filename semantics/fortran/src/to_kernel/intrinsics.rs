@@ -46,6 +46,9 @@ impl<'a> Lowerer<'a> {
             return self.unsupported(name);
         };
         match (lowering, args.get("to"), args.get("errmsg")) {
+            (Lowering::Text(function), ..) => {
+                return self.text_call(expr, function, &args).map(Some);
+            }
             (Lowering::MoveBits, ..) => return self.move_bits(&args).map(|()| None),
             (Lowering::MoveAllocation, Some(to), None) => {
                 return self.move_allocation(first, to, args.get("stat")).map(|()| None);

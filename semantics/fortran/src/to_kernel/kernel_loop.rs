@@ -11,7 +11,6 @@ use super::captures::{Capture, Captures, Path, path, read_after, spelled, uses};
 use super::dispatch::definition;
 use super::loops::Spread;
 use super::places::{Binding, Descriptor, Place};
-use super::support::SHARES_STORAGE;
 use super::syntax::{exprs_in, same, subexprs};
 use super::{Lowerer, Purpose, Result};
 use crate::hir::{Chevrons, Expr, ExprId, KernelDo, LoopControl, StmtId, StmtKind};
@@ -140,8 +139,7 @@ impl<'a> Lowerer<'a> {
         // A routine sees a module's own variable, so the kernel cannot have a copy of it.
         let mut callees = exprs_in(body, &outline.stmts)
             .filter_map(|it| definition(body, Some(it), body.call(it)?));
-        let shares_modules = self.frame.region.is_some()
-            && callees.any(|it| self.effects.names_outer_data(self.sema, it));
+        let calls_see_more = callees.any(|it| self.effects.names_outer_data(self.sema, it));
         // Scalars come first, since the bounds of arrays are computed from them.
         let (mut partials, mut order) = (Vec::new(), Vec::from_iter(captures));
         order.sort_by_key(|(path, it)| (!self.body.typed(it.expr).shape.is_scalar(), path.len()));
@@ -155,9 +153,10 @@ impl<'a> Lowerer<'a> {
                 captures.iter().any(|(other, it)| other.starts_with(path) && it.is_shared);
             let is_own =
                 capture.is_written && !is_shared && body.typed(capture.expr).shape.is_scalar();
-            let is_global = self.is_in_module(path[0])
-                && capture.reduction.is_none()
-                && (self.sema.symbol(path[0]).cuda.is_some() || shares_modules && !is_own);
+            let (root, is_in_module) = (self.sema.symbol(path[0]), self.is_in_module(path[0]));
+            let is_seen = root.has(Attrs::IN_COMMON) || is_in_module && self.frame.region.is_some();
+            let is_global = capture.reduction.is_none()
+                && (is_in_module && root.cuda.is_some() || calls_see_more && is_seen && !is_own);
             let binding = match is_global {
                 true => Ok(None),
                 false => self
@@ -360,9 +359,9 @@ impl<'a> Lowerer<'a> {
         let Some(rank) = typed.shape.rank() else {
             return self.refuse(format!("`{}`, whose rank is not known,", symbol.name));
         };
-        let data = self.data_of_symbol(id)?;
+        let data = self.data_of_symbol(id).and_then(|_| self.data_of(capture.expr))?;
         if root.kind == SymbolKind::Variable {
-            self.account_for_data(path[0], SHARES_STORAGE)?;
+            self.account_for_data(path[0], Attrs::IN_EQUIVALENCE)?;
         }
         let name = spelled(self.body, path);
         let is_written = capture.is_written || capture.may_be_written;

@@ -6,6 +6,7 @@ use cuf_ir::{DataType, Global, Record, Space, Type, descriptor};
 
 use super::arrays::Operand;
 use super::places::Place;
+use super::text::{has_assumed_length, text_type};
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir::{Expr, ExprId};
 use crate::{Attrs, Body, Call, Callee, Category, Const, SymbolId, SymbolKind};
@@ -26,6 +27,9 @@ impl<'a> Lowerer<'a> {
         if symbol.ty.is_unknown() {
             return self.refuse(format!("`{}`, whose type is not known,", symbol.name));
         }
+        if has_assumed_length(symbol) {
+            return Ok(text_type(0));
+        }
         if symbol.ty.is_polymorphic() && !symbol.shape.is_scalar() {
             return self.refuse("a polymorphic array");
         }
@@ -40,9 +44,7 @@ impl<'a> Lowerer<'a> {
             crate::Type::Real(_) => Type::float(bytes).map(DataType::Float),
             crate::Type::Complex(_) => Type::float(bytes).map(DataType::Complex),
             crate::Type::Typeless => Some(DataType::Signed(Type::I64)),
-            crate::Type::Character { .. } => {
-                ty.size().map(|it| DataType::Array(Arc::new(DataType::Unsigned(Type::I8)), it))
-            }
+            crate::Type::Character { .. } => ty.size().filter(|_| bytes == 1).map(text_type),
             crate::Type::Derived { def, .. } if depth < MAX_TYPE_DEPTH => {
                 Some(self.record(def, depth + 1)?)
             }
@@ -123,7 +125,9 @@ impl<'a> Lowerer<'a> {
             (&Const::Complex(re, im), &DataType::Complex(ty)) => {
                 Scalar::Complex(self.constant_of(ty, re), self.constant_of(ty, im))
             }
-            (Const::Character(_), _) => return self.refuse("character data"),
+            (Const::Character(text), _) if text.is_empty() && extents.is_empty() => {
+                Scalar::Record(Box::new(Place::scalar(self.b.zero(Type::Ptr), text_type(0))))
+            }
             _ => {
                 let bounds: Option<Vec<_>> = extents.iter().map(|it| Some((1, (*it)?))).collect();
                 let Some(bounds) = bounds else { return self.refuse("this constant") };

@@ -293,7 +293,9 @@ impl<'a> Lowerer<'a> {
                 let present = self.b.is_true(place.base);
                 self.when(present, |this| this.reset(place, ty))
             }
-            Actual::Absent | Actual::Descriptor(_) | Actual::Value(_) => Ok(()),
+            Actual::Procedure(_) | Actual::Absent | Actual::Descriptor(_) | Actual::Value(_) => {
+                Ok(())
+            }
         }
     }
 }

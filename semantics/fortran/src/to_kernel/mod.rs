@@ -37,6 +37,7 @@ mod reductions;
 mod statements;
 mod support;
 mod syntax;
+mod text;
 mod transformational;
 mod values;
 mod variables;
@@ -86,6 +87,7 @@ fn lower_with<'a>(
         functions: FxHashMap::default(),
         pending: Vec::new(),
         globals: FxHashMap::default(),
+        common_blocks: FxHashMap::default(),
         tables: FxHashMap::default(),
         facts: FxHashMap::default(),
         records: RefCell::default(),
@@ -96,9 +98,10 @@ fn lower_with<'a>(
     for info in kernels {
         lowerer.kernel(info, body_of(info), options(sema.db, file).language);
     }
-    while let Some((id, function)) = lowerer.pending.pop() {
+    while let Some(((id, procedures), function)) = lowerer.pending.pop() {
         let body = sema.body(id.unit);
         lowerer.begin(body, sema.symbol(id).name.as_str(), body.spans().whole);
+        lowerer.frame.procedures = procedures;
         let result = body.procedure().map_or(Ok(()), |it| lowerer.procedure(it));
         lowerer.finish(function, result);
     }
@@ -111,6 +114,9 @@ struct Refusal {
     span: Span,
     message: Rc<str>,
 }
+
+/// A procedure, with the procedure that each of its dummy procedures stands for.
+type Instance = (SymbolId, Vec<(SymbolId, SymbolId)>);
 
 type Result<T> = std::result::Result<T, Refusal>;
 
@@ -127,10 +133,12 @@ struct Lowerer<'a> {
     unrolled: i64,
 
     module: Module,
-    functions: FxHashMap<SymbolId, FunctionId>,
+    functions: FxHashMap<Instance, FunctionId>,
     /// The procedures that are called and not yet lowered.
-    pending: Vec<(SymbolId, FunctionId)>,
+    pending: Vec<(Instance, FunctionId)>,
     globals: FxHashMap<SymbolId, GlobalId>,
+    /// The members of each block, as the first unit that uses it declares them.
+    common_blocks: FxHashMap<Option<crate::Name>, Vec<SymbolId>>,
     tables: FxHashMap<(Vec<u8>, DataType), GlobalId>,
     facts: FxHashMap<UnitRef, facts::UnitFacts>,
     records: RefCell<FxHashMap<SymbolId, DataType>>,
@@ -144,6 +152,7 @@ struct Lowerer<'a> {
 struct Frame<'a> {
     is_kernel: bool,
     parameters: FxHashMap<SymbolId, Value>,
+    procedures: Vec<(SymbolId, SymbolId)>,
     result: Option<SymbolId>,
     variables: FxHashMap<SymbolId, Result<Binding>>,
     heap: Vec<arrays::Owned>,
@@ -214,12 +223,12 @@ impl<'a> Lowerer<'a> {
         self.module.functions[function] = std::mem::replace(&mut self.b, spare).finish();
     }
 
-    fn function(&mut self, id: SymbolId) -> FunctionId {
-        *self.functions.entry(id).or_insert_with(|| {
+    fn function(&mut self, instance: Instance) -> FunctionId {
+        *self.functions.entry(instance).or_insert_with_key(|instance @ &(id, _)| {
             let function = self
                 .module
                 .declare_function(self.sema.symbol(id).name.as_str(), self.sema.declaration(id));
-            self.pending.push((id, function));
+            self.pending.push((instance.clone(), function));
             function
         })
     }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::arrays::{Array, Operand};
+use super::text::as_text;
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir::{Arg, Expr, ExprId, Ident};
 use crate::{ArrayForm, Attrs, SymbolId};
@@ -19,6 +20,8 @@ pub(super) struct Place {
     /// Of one element.
     pub(super) data: DataType,
     pub(super) axes: Vec<Axis>,
+    /// That of a character scalar, where it is no constant.
+    pub(super) length: Option<Value>,
     pub(super) name: SmolStr,
     pub(super) volatile: bool,
     pub(super) invariant: bool,
@@ -82,6 +85,7 @@ impl Place {
             base,
             data,
             axes,
+            length: None,
             name,
             volatile: false,
             invariant: false,
@@ -151,6 +155,14 @@ impl<'a> Lowerer<'a> {
                 Ok(self.part(whole, offset, DataType::Float(part)))
             }
             Expr::Name(_) | Expr::Component { .. } => self.whole(expr, &[]),
+            Expr::Apply { base, args }
+                if let (crate::Type::Character { .. }, [range]) =
+                    (body.typed(*base).ty, &args[..])
+                    && body.typed(*base).shape.is_scalar()
+                    && self.is_designator(expr) =>
+            {
+                self.substring(*base, range.value)
+            }
             Expr::Apply { base, args } if self.is_designator(expr) => {
                 let mut place = self.whole(*base, args)?;
                 self.at(expr);
@@ -161,9 +173,13 @@ impl<'a> Lowerer<'a> {
             }
             &Expr::PassedBy { value: false, operand } => self.place(operand),
             _ => {
-                let data = self.data_of(expr)?;
                 let value = self.operand(expr)?;
-                self.materialize(&value, &data)
+                match &value {
+                    Operand::Scalar(it) if let Some(text) = as_text(it) => {
+                        Ok(as_text(&self.copy_of_text(text)?).unwrap_or(text).clone())
+                    }
+                    _ => self.materialize(&value, &self.data_of(expr)?),
+                }
             }
         }
     }
@@ -592,8 +608,8 @@ impl<'a> Lowerer<'a> {
                     self.b.load_with(access, ty, im),
                 )
             }
-            DataType::Record(_) => Scalar::Record(Box::new(place.clone())),
-            _ => return self.refuse("character data"),
+            DataType::Record(_) | DataType::Array(..) => Scalar::Record(Box::new(place.clone())),
+            _ => return self.refuse("data of this type"),
         })
     }
 
@@ -608,6 +624,9 @@ impl<'a> Lowerer<'a> {
                 self.b.store_with(access, place.base, re);
                 let address = self.b.offset(place.base, self.b.ty(im).size());
                 self.b.store_with(access, address, im);
+            }
+            Scalar::Record(from) if matches!(from.data, DataType::Array(..)) => {
+                self.assign_text(place, &from)?
             }
             Scalar::Record(from) => {
                 self.b.copy(&place.data, (place.base, access), (from.base, from.access()))

@@ -2,6 +2,8 @@
 
 use cuf_ir::{Op, Type, Value};
 
+use super::places::Place;
+use super::text::as_text;
 use super::{Lowerer, Result, values::Scalar};
 use crate::Const;
 use crate::hir::{Expr, ExprId, Specifier};
@@ -62,8 +64,29 @@ impl Lowerer<'_> {
                     this.print_number(",", im, line);
                     line.format.push(')');
                 }
+                ref scalar if let Some(text) = as_text(scalar) => this.print_text(text, line)?,
                 Scalar::Record(_) => return this.refuse("printing a derived type"),
             }
+            if !is_straight {
+                this.flush(line);
+            }
+            Ok(())
+        })
+    }
+
+    fn print_text(&mut self, text: &Place, line: &mut Line) -> Result<()> {
+        let length = [self.length_of(text)];
+        let is_straight = self.unrolls(&length);
+        line.format.push(' ');
+        if !is_straight {
+            self.flush(line);
+        }
+        self.for_each(&length, |this, at| {
+            if line.args.len() == MAX_ARGUMENTS {
+                this.flush(line);
+            }
+            line.args.push(this.character(text, at[0])?);
+            line.format += "%c";
             if !is_straight {
                 this.flush(line);
             }

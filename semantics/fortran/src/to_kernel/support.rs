@@ -15,6 +15,7 @@ const LOWERED: Attrs = Attrs::ALLOCATABLE
     .union(Attrs::CONTIGUOUS)
     .union(Attrs::CRAY_POINTEE)
     .union(Attrs::DUMMY)
+    .union(Attrs::IN_COMMON)
     .union(Attrs::IN_CONSTRUCT)
     .union(Attrs::INITIALIZED)
     .union(Attrs::OPTIONAL)
@@ -36,8 +37,6 @@ const WITHOUT_EFFECT: Attrs = Attrs::ABSTRACT
     .union(Attrs::PRIVATE)
     .union(Attrs::PROTECTED)
     .union(Attrs::SEQUENCE);
-
-pub(super) const SHARES_STORAGE: Attrs = Attrs::IN_COMMON.union(Attrs::IN_EQUIVALENCE);
 
 impl Lowerer<'_> {
     /// A variable or a component. The host takes care of the attributes in `waived`.
@@ -66,8 +65,8 @@ impl Lowerer<'_> {
         } = symbol;
         let refuse = |why: &str| self.refuse(format!("`{name}`, {why},"));
         let others = attrs.difference(LOWERED | WITHOUT_EFFECT | waived);
-        if others.intersects(SHARES_STORAGE) {
-            return refuse("which shares its storage through `common` or `equivalence`");
+        if others.contains(Attrs::IN_EQUIVALENCE) {
+            return refuse("which shares its storage through `equivalence`");
         }
         if let Some((attr, _)) = others.iter_names().next() {
             return refuse(&format!("which is `{}`", attr.to_ascii_lowercase()));
@@ -336,7 +335,6 @@ fn reaches_lowering(attr: &AttrKind) {
 fn unsupported_expression(expr: &Expr) -> Option<&'static str> {
     match expr {
         Expr::Missing => Some("an expression with a syntax error"),
-        Expr::Literal(Literal::String { .. }) => Some("character data"),
         Expr::Literal(Literal::Hollerith(_)) => Some("a Hollerith constant"),
         Expr::Coindex { .. } => Some("a coindexed object"),
         Expr::Label(_) => Some("an alternate return"),
@@ -348,6 +346,7 @@ fn unsupported_expression(expr: &Expr) -> Option<&'static str> {
             Literal::Integer { .. }
             | Literal::Real { .. }
             | Literal::Logical { .. }
+            | Literal::String { .. }
             | Literal::Boz(_),
         )
         | Expr::Name(_)

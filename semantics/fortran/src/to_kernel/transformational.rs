@@ -4,7 +4,9 @@ use cuf_ir::{BinaryOp, DataType, Predicate, Type, Value};
 
 use super::arrays::{Array, Operand};
 use super::intrinsics::Arguments;
+use super::places::Place;
 use super::{Lowerer, Result, values::Scalar};
+use crate::Const;
 use crate::hir::ExprId;
 use crate::intrinsics::{ArrayFunction, Lowering};
 
@@ -50,9 +52,7 @@ impl<'a> Lowerer<'a> {
                 self.at(expr);
                 self.contraction(source, second, conjugates, data)
             }
-            (ArrayFunction::Reshape, _)
-                if args.get("pad").is_none() && args.get("order").is_none() =>
-            {
+            (ArrayFunction::Reshape, _) => {
                 let shape = self.required(args, "shape").and_then(|it| self.operand(it))?;
                 let mut extents = Vec::new();
                 for index in 0..self.body.typed(expr).shape.extents().len() {
@@ -65,21 +65,17 @@ impl<'a> Lowerer<'a> {
                     };
                     extents.push(self.bits(&extent)?);
                 }
-                let flat = self.materialize(&source, data)?;
-                let reshaped = self.array_at(flat.base, data, &extents);
-                self.read(reshaped)
-            }
-            (ArrayFunction::Reshape, _) => self.refuse("`reshape` with `pad` or `order`"),
-            (ArrayFunction::Pack, _) if args.get("vector").is_some() => {
-                self.refuse("`pack` with `vector`")
+                self.reshaped(&source, &extents, args, data)
             }
             (ArrayFunction::Shift { is_circular }, _) => {
                 self.shifted(source, is_circular, args, data)
             }
             (ArrayFunction::Pack, _) => {
                 let mask = Some(self.required(args, "mask").and_then(|it| self.operand(it))?);
-                let size = self.size_of(&extents, 1);
+                let filler = args.get("vector").map(|it| self.operand(it)).transpose()?;
+                let size = self.size_of(filler.as_ref().map_or(&extents[..], |it| it.extents()), 1);
                 let (vector, count) = (self.temporary(data, &[size])?, self.counter());
+                filler.iter().try_for_each(|it| self.fill(&vector, it))?;
                 self.for_each(&extents, |this, at| {
                     this.masked(&mask, at, |this| {
                         source
@@ -87,7 +83,7 @@ impl<'a> Lowerer<'a> {
                             .and_then(|it| this.append(&vector, count, &Operand::Scalar(it)))
                     })
                 })?;
-                let count = self.b.get(count);
+                let count = filler.map_or(self.b.get(count), |it| it.extents()[0]);
                 let packed = self.array_at(vector.base, data, &[count]);
                 self.read(packed)
             }
@@ -117,6 +113,51 @@ impl<'a> Lowerer<'a> {
             }
             (ArrayFunction::Transpose, _) => self.unsupported(name),
         }
+    }
+
+    fn reshaped(
+        &mut self,
+        source: &Operand<'a>,
+        extents: &[Value],
+        args: &Arguments,
+        data: &DataType,
+    ) -> Result<Operand<'a>> {
+        let mut order: Vec<usize> = (0..extents.len()).collect();
+        if let Some(given) = args.get("order") {
+            let values = self.body.typed(given).value.iter().flat_map(|it| it.elements());
+            let position = |it: &Const| {
+                if let &Const::Integer(it) = it { usize::try_from(it - 1).ok() } else { None }
+            };
+            order = values.filter_map(position).collect();
+            if order.len() != extents.len() || !(0..extents.len()).all(|it| order.contains(&it)) {
+                return self.refuse("`reshape` with an `order` that is not constant");
+            }
+        }
+        let mut flat = self.materialize(source, data)?;
+        if let Some(pad) = args.get("pad") {
+            let pad = self.operand(pad).and_then(|it| self.materialize(&it, data))?;
+            let sizes = [self.extents(&flat)?, self.extents(&pad)?, extents.to_vec()];
+            let [given, period, wanted] = sizes.map(|it| self.size_of(&it, 1));
+            let period = self.with(BinaryOp::Max, period, 1.0);
+            let padded = self.temporary(data, &[wanted])?;
+            self.for_each(&[wanted], |this, at| {
+                let (is_given, beyond) =
+                    (this.test(Predicate::Lt, at[0], given), this.sub(at[0], given));
+                let beyond = this.apply(BinaryOp::Rem, beyond, period);
+                let [own, other] = [(&flat, at[0]), (&pad, beyond)]
+                    .map(|(from, at)| this.b.advance(from.base, at, data.size()));
+                let from = Place::scalar(this.b.select(is_given, own, other), data.clone());
+                let (value, to) = (this.load(&from)?, this.element(&padded, at)?);
+                this.store(&to, &value)
+            })?;
+            flat = padded;
+        }
+        let permuted = |values: &[Value]| Vec::from_iter(order.iter().map(|&it| values[it]));
+        let stored = self.array_at(flat.base, data, &permuted(extents));
+        let stored = self.read(stored)?;
+        Ok(Operand::Array(Array::new(extents.to_vec(), move |this, at| {
+            stored.at(this, &Vec::from_iter(order.iter().map(|&it| at[it])))
+        })))
     }
 
     fn required(&self, args: &Arguments, keyword: &str) -> Result<ExprId> {

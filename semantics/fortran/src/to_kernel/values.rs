@@ -2,6 +2,7 @@
 
 use cuf_ir::{BinaryOp, DataType, Math, Predicate, Type, UnaryOp, Value};
 
+use super::text::as_text;
 use super::{Lowerer, Result, places::Place};
 use crate::hir;
 use crate::intrinsics::ComplexFunction;
@@ -117,6 +118,7 @@ impl Lowerer<'_> {
     pub(super) fn convert(&mut self, scalar: &Scalar, to: &DataType) -> Result<Scalar> {
         Ok(match (scalar, to) {
             (Scalar::Record(place), _) if place.data == *to => scalar.clone(),
+            (_, DataType::Array(..)) if as_text(scalar).is_some() => scalar.clone(),
             (_, DataType::Logical(_)) => self.truth(scalar)?.into(),
             (_, &(DataType::Signed(ty) | DataType::Float(ty))) => {
                 let value = self.number(scalar)?;
@@ -142,7 +144,13 @@ impl Lowerer<'_> {
             (&Scalar::Number(yes), &Scalar::Number(no)) => select(self, yes, no).into(),
             (Scalar::Record(yes), Scalar::Record(no)) => {
                 let base = self.b.select(condition, yes.base, no.base);
-                Scalar::Record(Box::new(Place::scalar(base, yes.data.clone())))
+                let mut chosen = Place::scalar(base, yes.data.clone());
+                if matches!(yes.data, DataType::Array(..)) {
+                    let [first, second] = [yes, no].map(|it| self.length_of(it));
+                    let length = self.b.select(condition, first, second);
+                    chosen = self.text_at(base, length);
+                }
+                Scalar::Record(Box::new(chosen))
             }
             _ => {
                 let ((a, b), (c, d)) = (self.parts(yes)?, self.parts(no)?);
@@ -186,7 +194,12 @@ impl Lowerer<'_> {
             Op::Multiply => return self.checked_arithmetic(BinaryOp::Mul, left, right),
             Op::Divide => return self.checked_arithmetic(BinaryOp::Div, left, right),
             Op::Power => return self.power(left, right),
-            Op::Concat => return self.refuse("a character expression"),
+            Op::Concat => {
+                return match as_text(left).zip(as_text(right)) {
+                    Some((left, right)) => self.concatenate(left, right),
+                    None => self.refuse("this concatenation"),
+                };
+            }
             Op::And => return self.bitwise(BinaryOp::And, left, right),
             Op::Or => return self.bitwise(BinaryOp::Or, left, right),
             Op::Neqv => return self.bitwise(BinaryOp::Xor, left, right),
@@ -201,6 +214,10 @@ impl Lowerer<'_> {
             Op::Gt => Predicate::Gt,
             Op::Ge => Predicate::Ge,
         };
+        if let Some((left, right)) = as_text(left).zip(as_text(right)) {
+            let difference = self.compare_text(left, right)?;
+            return Ok(self.test_with(predicate, difference, 0.0).into());
+        }
         if let (&Scalar::Number(left), &Scalar::Number(right)) = (left, right) {
             return Ok(self.test(predicate, left, right).into());
         }

@@ -8,6 +8,7 @@ use cuf_ir::{
 use super::arrays::Owned;
 use super::facts::UnitFacts;
 use super::places::{Axis, Binding, Descriptor, Place};
+use super::text::has_assumed_length;
 use super::{Lowerer, Purpose, Result};
 use crate::hir::{CudaAttr, UnitKind};
 use crate::{ArrayForm, Attrs, Bound, Const, Symbol, SymbolId, SymbolKind, UnitRef};
@@ -27,6 +28,7 @@ impl Convention {
     pub(super) fn of(dummy: &Symbol, data: &DataType) -> Convention {
         if dummy.has(Attrs::ALLOCATABLE | Attrs::POINTER)
             || dummy.array_form() == Some(ArrayForm::AssumedShape)
+            || has_assumed_length(dummy)
         {
             Convention::Descriptor
         } else if dummy.has(Attrs::VALUE)
@@ -93,6 +95,9 @@ impl<'a> Lowerer<'a> {
     fn declare(&mut self, id: SymbolId) -> Result<Binding> {
         let symbol = self.sema.symbol(id);
         let name = symbol.name;
+        if let Some(&flag) = self.frame.parameters.get(&id).filter(|_| symbol.is_procedure()) {
+            return Ok(Binding::Direct(Place::scalar(flag, DataType::Pointer)));
+        }
         if symbol.kind != SymbolKind::Variable {
             return self.refuse(format!("`{name}`, which is {},", symbol.noun()));
         }
@@ -114,6 +119,8 @@ impl<'a> Lowerer<'a> {
             || symbol.has(Attrs::SAVE | Attrs::INITIALIZED);
         if symbol.cuda == Some(CudaAttr::Shared) {
             self.shared(id, place).map(Binding::Direct)
+        } else if symbol.has(Attrs::IN_COMMON) {
+            self.common_member(id, place)
         } else if is_saved || self.is_in_module(id) {
             self.global(id, place)
         } else if id.unit == self.body.id && !symbol.has(Attrs::DUMMY) {
@@ -131,6 +138,14 @@ impl<'a> Lowerer<'a> {
         let symbol = self.sema.symbol(id);
         place.base = parameter;
         let from_launch = self.frame.is_kernel;
+        if has_assumed_length(symbol) {
+            if from_launch {
+                return self.refuse("a kernel's argument of assumed length");
+            }
+            let characters = self.dereference(&Descriptor { at: place, rank: 1, contiguous: true });
+            let length = self.extents(&characters)?[0];
+            return Ok(Binding::Direct(self.text_at(characters.base, length)));
+        }
         if Convention::of(symbol, &place.data) == Convention::Descriptor {
             let contiguous = from_launch && self.purpose == Purpose::Analysis
                 || symbol.has(Attrs::ALLOCATABLE | Attrs::CONTIGUOUS);
@@ -308,6 +323,39 @@ impl<'a> Lowerer<'a> {
         };
         (place.base, place.invariant) = (self.b.global(global), is_from_host || is_constant);
         self.component(place, id)
+    }
+
+    /// The members of all declarations of a block share memory, one by one.
+    fn common_member(&mut self, id: SymbolId, place: Place) -> Result<Binding> {
+        let name = self.sema.symbol(id).name;
+        let Some((block, members)) =
+            self.facts(id.unit).common.iter().find(|it| it.1.contains(&id))
+        else {
+            return self.refuse(format!("`{name}`, whose common block is not known,"));
+        };
+        let (block, members) = (*block, members.clone());
+        let layout = |this: &Self, id| {
+            Some((this.data_of_symbol(id).ok()?, this.sema.symbol(id).shape.size()?))
+        };
+        let first = self.common_blocks.entry(block).or_insert_with(|| members.clone()).clone();
+        let position = members.iter().position(|&it| it == id).unwrap_or(0);
+        let agrees = |at: usize| {
+            first.get(at).is_some_and(|&it| layout(self, it) == layout(self, members[at]))
+        };
+        if !(0..=position).all(agrees) {
+            return self
+                .refuse(format!("`{name}`, whose common block is laid out otherwise elsewhere,"));
+        }
+        let mut units = self.sema.hir(self.sema.db.file(id.unit.file)).units.iter();
+        if units.any(|it| it.1.kind == UnitKind::BlockData) {
+            return self.refuse(format!("`{name}`, which a `block data` may set,"));
+        }
+        if let Some(&global) = self.globals.get(&first[position]) {
+            self.globals.insert(id, global);
+        }
+        let binding = self.global(id, place)?;
+        self.globals.insert(first[position], self.globals[&id]);
+        Ok(binding)
     }
 
     fn initial_value(&mut self, id: SymbolId) -> Result<Option<Const>> {
