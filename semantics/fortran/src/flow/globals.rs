@@ -7,7 +7,7 @@ use cuf_ir::flow::{Bounds, CallForm, Effects, Home, Key, Memory, Mode, Traits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lowering, Workspace, hidden, procedure, symbol_of, vocabulary};
-use crate::hir::{Decl, StmtKind, UnitKind};
+use crate::hir::{ClauseTraits, ConstructKind, Decl, StmtKind, UnitKind};
 use crate::{Attrs, Name, Resolution, Sema, SymbolId, queries};
 
 /// A variable that more files than this name is not looked for in them.
@@ -63,6 +63,69 @@ fn never(db: &dyn Db, home: File, key: Key, effects: u16) -> bool {
     files.len() <= MAX_FILES
         && !files.iter().flat_map(|&it| units_of(db, it)).any(|&it| does(it))
         && (!scope.is_public(name) || has_program(db, project))
+}
+
+/// Whether no directive maps a module's array, and no call is given it.
+pub fn is_never_mapped(db: &dyn Db, key: Key) -> bool {
+    never_mapped(db, db.file(key.file), key)
+}
+
+#[salsa::tracked(returns(copy))]
+fn never_mapped(db: &dyn Db, home: File, key: Key) -> bool {
+    let (sema, id, project) = (Sema::relative(db), symbol_of(key), project(db, home));
+    let scope = sema.scope(id.unit);
+    let symbol = scope.symbols.get(id.position()).filter(|_| !id.is_local());
+    let Some(name) = symbol
+        .map(|it| it.name)
+        .filter(|_| scope.exports.is_some() && !scope.has_lost_declarations)
+    else {
+        return false;
+    };
+    let may_map =
+        |file: File| mapped_names(db, file).contains(&name) || hidden::mentions(db, file, name);
+    if may_map(home) {
+        return false;
+    }
+    let files = vocabulary::mentioners(db, project, name);
+    files.len() <= MAX_FILES
+        && !files.iter().flat_map(|&it| units_of(db, it)).any(|&it| may_map(it))
+        && (!scope.is_public(name) || has_program(db, project))
+}
+
+/// The names that a file maps, or that may be mapped under another name.
+#[salsa::tracked]
+fn mapped_names(db: &dyn Db, file: File) -> FxHashSet<Name> {
+    let mut names = FxHashSet::default();
+    for (_, unit) in queries::file_hir(db, file).units.iter() {
+        let mut items = Vec::new();
+        for stmt in unit.stmts.values() {
+            match &stmt.kind {
+                StmtKind::Directive(it) => {
+                    let maps = it.clauses.iter().filter(|it| {
+                        it.spec.is_none() || it.does(ClauseTraits::MAPS) || it.is("link")
+                    });
+                    for list in maps.map(|it| &it.arguments).chain([&it.arguments]) {
+                        items.extend(&list.variables);
+                        names.extend(list.unread.iter().map(|it| it.name));
+                    }
+                }
+                StmtKind::Call { call, .. } => unit[*call].for_each_child(|it| items.push(it)),
+                StmtKind::PointerAssign { value, .. } => items.push(*value),
+                StmtKind::Construct(it) if matches!(it.kind, ConstructKind::Associate { .. }) => {
+                    stmt.kind.for_each_expr(|it| items.push(it))
+                }
+                StmtKind::Decl(decl) => {
+                    let Decl::Use(it) = &**decl else { continue };
+                    names.extend(
+                        it.items.iter().filter(|it| it.local.is_some()).map(|it| it.remote.name),
+                    );
+                }
+                _ => {}
+            }
+        }
+        names.extend(items.into_iter().filter_map(|it| Some(unit.root_name(it)?.name)));
+    }
+    names
 }
 
 /// Without one, the users of a module are out of sight.

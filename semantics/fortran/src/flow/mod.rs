@@ -17,7 +17,7 @@ use cuf_ir::flow::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::globals::{is_never_allocated, is_never_set};
+pub use self::globals::{is_never_allocated, is_never_mapped, is_never_set};
 use self::hidden::Hidden;
 use self::variables::{Part, Saved};
 pub(crate) use self::vocabulary::scan_ahead;
@@ -105,6 +105,11 @@ fn key_of(id: SymbolId) -> Key {
 /// The symbol that a key of this front end stands for.
 pub fn symbol_of(key: Key) -> SymbolId {
     SymbolId { unit: UnitRef { file: key.file, id: UnitId(key.item) }, index: key.index }
+}
+
+/// The statement that a directive's number stands for.
+pub fn statement_of(number: u32) -> crate::hir::StmtId {
+    la_arena::Idx::from_raw(number.into())
 }
 
 struct Lowering<'a> {

@@ -4,8 +4,8 @@ use cuf_ir::flow::{Allocation, Label, Side, Step, Test, Traits};
 
 use super::Lowering;
 use crate::hir::{
-    self, Arm, CaseValues, Concurrent, Construct, ConstructKind, Directive, DoControl, Expr,
-    ExprId, Ident, IoKind, LoopControl, Specifier, StmtId, StmtKind,
+    self, Arm, CaseValues, Concurrent, Construct, ConstructKind, Directive, DirectiveFamily,
+    DoControl, Expr, ExprId, Ident, IoKind, LoopControl, Specifier, StmtId, StmtKind,
 };
 use crate::{Name, SymbolKind, Type};
 
@@ -52,6 +52,12 @@ impl Lowering<'_> {
             self.arrive(self.body.unit[id].label);
             self.hidden_code(Some(id));
             self.statement(id);
+            for family in DirectiveFamily::PARALLEL {
+                let around = self.body.unit.regions_around(id, family);
+                for (region, _) in around.take_while(|it| it.1.region.last() == Some(&id)) {
+                    self.b.push(Step::RegionEnd(hir::index(region) as u32));
+                }
+            }
         }
     }
 
@@ -232,6 +238,7 @@ impl Lowering<'_> {
 
     /// A directive may move the arrays that it names. Scalars are set only by the code below it.
     fn directive(&mut self, id: StmtId, directive: &Directive) {
+        self.b.push(Step::Directive(hir::index(id) as u32));
         if !directive.is_for_device() {
             return;
         }

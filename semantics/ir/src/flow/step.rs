@@ -38,6 +38,10 @@ pub enum Step {
     /// May wait for the device.
     Wait,
     Return(Span),
+    /// An OpenACC or OpenMP directive, by its front end's number. Its effects come next.
+    Directive(u32),
+    /// The end of that directive's region.
+    RegionEnd(u32),
 }
 
 #[derive(Debug, Clone, Copy)]

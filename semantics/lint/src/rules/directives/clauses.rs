@@ -1,6 +1,6 @@
 //! Which clauses a directive has, and the form of their arguments.
 
-use cuf_base::diagnostic::{Diagnostic, declare_rule};
+use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
 use cuf_base::spelling::nearest;
 use cuf_fortran::hir::{
     Anchor, Clause, ClauseArguments, ClauseSpec, ClauseTraits, Expr, ExprId, Form, Standing,
@@ -197,7 +197,19 @@ fn check_arguments(
         false => spec.form == Form::None || spec.traits.contains(ClauseTraits::OPTIONAL),
     };
     let name = if place == at.directive.at { at.directive.name() } else { spec.names[0] };
-    ensure!(at, fits, BAD_CLAUSE, place, "`{name}` takes {wanted}");
+    if !fits {
+        let fault = at.diagnostic(&BAD_CLAUSE, place, format!("`{name}` takes {wanted}"));
+        // Published code that nvfortran builds leaves the operator out.
+        let lacks_operator = at.is_openacc()
+            && spec.form == Form::Reduction
+            && listed > 0
+            && !arguments.is_malformed;
+        return Err(Box::new(if lacks_operator {
+            fault.severity(Severity::Warning)
+        } else {
+            fault
+        }));
+    }
     let is_open = spec.traits.contains(ClauseTraits::OPEN);
     if let Some(word) =
         arguments.words.iter().find(|it| !is_open && !spec.words.contains(&it.name.as_str()))

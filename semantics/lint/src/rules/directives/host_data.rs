@@ -39,6 +39,8 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     if !is_understood || at.sema.gpu_memory(at.sema.db.file(at.id.file)) != GpuMemory::Separate {
         return;
     }
+    // A region that maps nothing is there only for its calls.
+    let only_lists = !at.directive.clauses.iter().any(|it| it.does(ClauseTraits::MAPS));
     let mut seen = FxHashSet::default();
     at.unit.walk_stmts(&at.directive.region, &mut |stmt| {
         if let StmtKind::PointerAssign { target, .. } = at.unit[stmt].kind {
@@ -56,11 +58,10 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
                 |&it: &ExprId| at.unit.has_device_address(stmt, it, &[at.directive.family]);
             let (listed, others): (Vec<_>, Vec<_>) =
                 open_arguments(at, site, call).into_iter().partition(is_listed);
-            let is_gpu_library = call
-                .callee
-                .procedure()
-                .and_then(|it| at.sema.bundled_module(it))
-                .is_some_and(|it| it.as_str().starts_with("cu"));
+            let module = call.callee.procedure().and_then(|it| at.sema.bundled_module(it));
+            let is_gpu_library = module.is_some_and(|it| it.as_str().starts_with("cu"))
+                || only_lists
+                    && callee_name(at, site).is_some_and(|it| it.as_str().starts_with("mpi_"));
             for actual in others
                 .into_iter()
                 .filter(|&it| is_left_out(at, it, is_gpu_library || !listed.is_empty()))
@@ -77,12 +78,14 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     });
 }
 
+fn callee_name(at: &At<'_>, site: Site) -> Option<Name> {
+    let Site::Expr(call) = site else { return None };
+    Some(at.unit.last_name(call)?.name)
+}
+
 /// The arguments whose place no interface checks, and that the callee does not map by itself.
 fn open_arguments(at: &At<'_>, site: Site, call: &Call) -> Vec<ExprId> {
-    let by_name = || {
-        let Site::Expr(expr) = site else { return None };
-        at.sema.external(at.sema.db.file(at.id.file), at.unit.last_name(expr)?.name)
-    };
+    let by_name = || at.sema.external(at.sema.db.file(at.id.file), callee_name(at, site)?);
     let callee = match call.callee {
         Callee::Intrinsic(_) | Callee::Constructor(_) => return Vec::new(),
         Callee::Procedure(id) => at.sema.interface_symbol(id).or_else(by_name),

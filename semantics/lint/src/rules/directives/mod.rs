@@ -20,7 +20,7 @@ use cuf_fortran::Body;
 use cuf_fortran::hir::{Directive, DirectiveFamily, StmtId};
 use cuf_fortran::rules::NONSTANDARD;
 
-pub(crate) use self::other_builds::excuse;
+pub(crate) use self::other_builds::{excuse, has_line_off};
 use super::fortran_language::context::{Check, Cx};
 use super::unit_checks;
 

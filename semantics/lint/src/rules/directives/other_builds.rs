@@ -160,7 +160,7 @@ fn directives_off(db: &dyn Db, file: File, within: Option<Span>) -> impl Iterato
         .map(|it| it.code().to_ascii_lowercase().replace([' ', '\t'], ""))
 }
 
-fn has_line_off(db: &dyn Db, file: File, within: Option<Span>, words: &[&str]) -> bool {
+pub(crate) fn has_line_off(db: &dyn Db, file: File, within: Option<Span>, words: &[&str]) -> bool {
     directives_off(db, file, within).any(|line| words.iter().any(|it| line.contains(it)))
 }
 

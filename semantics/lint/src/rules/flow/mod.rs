@@ -6,6 +6,7 @@ mod aliased_launch;
 mod element_transfer;
 mod followed;
 mod lost_scalar;
+mod mapped_data;
 mod stale_copy;
 mod unallocated;
 mod unfinished;
@@ -33,13 +34,15 @@ static CHECKS: &[&Check] = &[
     &unset::CHECK,
     &lost_scalar::CHECK,
     &stale_copy::CHECK,
+    &mapped_data::CHECK,
     &unfinished::CHECK,
     &aliased_launch::CHECK,
     &element_transfer::CHECK,
 ];
 
 /// A statement with an error may be the one that was meant to give the value.
-static NEED_WHOLE_PROCEDURE: &[&Check] = &[&unallocated::CHECK, &unset::CHECK, &stale_copy::CHECK];
+static NEED_WHOLE_PROCEDURE: &[&Check] =
+    &[&unallocated::CHECK, &unset::CHECK, &stale_copy::CHECK, &mapped_data::CHECK];
 
 pub struct Context<'a> {
     pub db: &'a dyn Db,
