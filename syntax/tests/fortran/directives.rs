@@ -24,7 +24,7 @@ fn clauses_have_modifiers_and_expressions() {
         (DIRECTIVE_STMT !$omp target enter data (CLAUSE map (CLAUSE_ARGS ( (MODIFIER always) , (MODIFIER to) : (NAME_REF a) ))))
         (DIRECTIVE_STMT !$omp do (CLAUSE ordered) (CLAUSE linear (CLAUSE_ARGS ( (NAME_REF i) : (LITERAL 2) ))))
         (DIRECTIVE_STMT !$OMP END PARALLEL DO (CLAUSE nowait))
-        (DIRECTIVE_STMT !dir$ unroll = 4)
+        (DIRECTIVE_STMT !dir$ unroll (CLAUSE (ERROR =)) (CLAUSE (ERROR 4)))
     "#]].assert_eq(&parse(text, Free).dump());
     expect![[r#"
         (DIRECTIVE_STMT c$omp parallel (CLAUSE private (CLAUSE_ARGS ( (NAME_REF i) ))))
@@ -35,7 +35,7 @@ fn clauses_have_modifiers_and_expressions() {
 #[test]
 fn what_cannot_be_read_costs_one_item_and_no_error() {
     expect![[r#"
-        (DIRECTIVE_STMT !$acc data (CLAUSE copy (CLAUSE_ARGS ( (COINDEX_EXPR (NAME_REF a) (ARG_LIST [ (RANGE_EXPR (LITERAL 0) : (NAME_REF n)) ])) , b c , (NAME_REF d) ))) (CLAUSE if (CLAUSE_ARGS ( (NAME_REF x))))
+        (DIRECTIVE_STMT !$acc data (CLAUSE copy (CLAUSE_ARGS ( (COINDEX_EXPR (NAME_REF a) (ARG_LIST [ (RANGE_EXPR (LITERAL 0) : (NAME_REF n)) ])) , (ERROR b c) , (NAME_REF d) ))) (CLAUSE if (CLAUSE_ARGS ( (NAME_REF x) (ERROR))))
     "#]].assert_eq(&parse("!$acc data copy(a[0:n], b c, d) if(x", Free).dump());
     let text = "!$omp target map(iterator(i = 1:n), to: a(i)) if (a == 'b)') ) ] é (,:) x(";
     for (end, _) in text.char_indices() {
