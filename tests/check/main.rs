@@ -1,6 +1,7 @@
 //! `cuf-check` as a user runs it.
 
 mod advice;
+mod builds;
 mod compile_commands;
 mod fix_safety;
 mod fixes;

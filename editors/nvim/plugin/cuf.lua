@@ -72,6 +72,16 @@ vim.api.nvim_create_user_command('CufStatus', function()
   require('cuf.status').show()
 end, { desc = 'Show the target, and what went unchecked in this buffer' })
 
+vim.api.nvim_create_user_command('CufConfiguration', function(command)
+  require('cuf.status').choose(command.args)
+end, {
+  nargs = 1,
+  complete = function()
+    return require('cuf.status').configurations()
+  end,
+  desc = "Switch to another of cuf.toml's configurations",
+})
+
 local autocommands = vim.api.nvim_create_augroup('cuf', {})
 
 vim.api.nvim_create_autocmd({ 'BufEnter', 'LspAttach' }, {

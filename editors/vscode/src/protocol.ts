@@ -27,6 +27,9 @@ export const STATUS = new RequestType<{ uri: string }, Status, void>("cuf/status
 export interface Status {
   target: string;
   root: string;
+  /** The one in force among those that cuf.toml names. */
+  configuration?: string | null;
+  configurations?: string[];
   /** What kept parts of the file from being checked. */
   unchecked?: { kind: string; count: number; message: string; help: string | null }[];
 }

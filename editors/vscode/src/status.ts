@@ -1,4 +1,4 @@
-// The GPU target of the active file, and what went unchecked in it, in the status bar.
+// The configuration and GPU target of the active file, and what went unchecked in it, in the status bar.
 import * as vscode from "vscode";
 import schema from "../schemas/cuf.schema.json";
 import { onDidChangeFile } from "./changes";
@@ -6,6 +6,15 @@ import { isServed, type Server } from "./server";
 
 const TYPING_PAUSE_MS = 300;
 const FROM_PROJECT = "As cuf.toml says";
+
+interface Choice extends vscode.QuickPickItem {
+  setting: string;
+}
+
+function section(heading: string, setting: string, labels: string[]): Choice[] {
+  const separator = { label: heading, setting, kind: vscode.QuickPickItemKind.Separator };
+  return labels.length > 0 ? [separator, ...labels.map((label) => ({ label, setting }))] : [];
+}
 
 export class TargetStatus implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem(
@@ -15,6 +24,7 @@ export class TargetStatus implements vscode.Disposable {
   private readonly subscriptions: vscode.Disposable;
   private pause: NodeJS.Timeout | undefined;
   private requests = 0;
+  private configurations: string[] = [];
 
   constructor(private readonly server: Server) {
     this.item.name = "cuf target";
@@ -37,12 +47,17 @@ export class TargetStatus implements vscode.Disposable {
 
   async select(): Promise<void> {
     const targets = schema.definitions.arch.enum.filter((name) => /^sm_\d/.test(name));
-    const title = "GPU target";
-    const choice = await vscode.window.showQuickPick([FROM_PROJECT, ...targets], { title });
+    const choice = await vscode.window.showQuickPick(
+      [
+        ...section("Configuration", "configuration", this.configurations),
+        ...section("GPU target", "arch", [FROM_PROJECT, ...targets]),
+      ],
+      { title: this.configurations.length > 0 ? "Configuration or GPU target" : "GPU target" },
+    );
     if (choice === undefined) return;
     const isGlobal = vscode.workspace.workspaceFolders === undefined;
-    const arch = choice === FROM_PROJECT ? undefined : choice;
-    await vscode.workspace.getConfiguration("cuf").update("arch", arch, isGlobal);
+    const value = choice.label === FROM_PROJECT ? undefined : choice.label;
+    await vscode.workspace.getConfiguration("cuf").update(choice.setting, value, isGlobal);
   }
 
   dispose(): void {
@@ -57,12 +72,14 @@ export class TargetStatus implements vscode.Disposable {
     const status = isOurs && (await this.server.status(document).catch(() => undefined));
     if (request !== this.requests) return;
     if (!status) return this.item.hide();
-    const { target, unchecked = [] } = status;
+    const { target, configuration, configurations = [], unchecked = [] } = status;
+    this.configurations = configurations;
+    const build = configuration ? `${configuration}, ${target}` : target;
     const count = unchecked.reduce((sum, it) => sum + it.count, 0);
-    this.item.text = `$(chip) ${target}${count > 0 ? ` $(eye-closed) ${count} unchecked` : ""}`;
+    this.item.text = `$(chip) ${build}${count > 0 ? ` $(eye-closed) ${count} unchecked` : ""}`;
     // A plain string, since the messages quote the source and Markdown would act on it.
     this.item.tooltip = [
-      `cuf checks and compiles for ${target}. Click to choose another GPU.`,
+      `cuf checks and compiles for ${build}. Click to choose another.`,
       ...unchecked.map(({ message, help }) => `Unchecked: ${message}${help ? `\n${help}` : ""}`),
     ].join("\n\n");
     this.item.show();

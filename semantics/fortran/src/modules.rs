@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use cuf_base::spelling::is_slip;
 use cuf_base::workspace::{
-    Db, File, Project, bundled_file, distance, language_of, options, project, scan, units_of,
+    Db, File, Project, bundled_file, distance, is_built, language_of, options, project, scan, units_of,
 };
 use cuf_syntax::Language;
 use cuf_syntax::fortran::{UnitKeyword, scan_units};
@@ -209,6 +209,13 @@ fn nearest(db: &dyn Db, from: File, key: Key) -> Definitions {
     let candidates = candidates(db, home, scanned);
     if let &[(_, only)] = candidates {
         return defined_in(db, only, key).into_iter().collect();
+    }
+    let built = candidates.iter().map(|it| it.1).filter(|&it| is_built(db, it));
+    if !candidates.is_empty()
+        && is_built(db, from)
+        && let Some(found) = best_within(db, from, key, built, usize::MAX)
+    {
+        return found;
     }
     // Widening the search folder by folder spares ranking namesakes that are far away.
     let depth = if candidates.is_empty() { 0 } else { from.path(db).ancestors().count() };

@@ -32,16 +32,7 @@ impl SharedArgs {
         let mut db = Database::default();
         let paths: Vec<PathBuf> = paths.iter().map(|path| paths::normalize(path)).collect();
         self.load(&mut db, &paths)?;
-        let wanted: rustc_hash::FxHashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
-        let mut files = Vec::<File>::new();
-        for &project in db.projects() {
-            let is_wanted = |&&file: &&File| {
-                project.names(&db, file).flat_map(Path::ancestors).any(|it| wanted.contains(it))
-            };
-            files.extend(project.files(&db).iter().filter(is_wanted));
-        }
-        files.sort_by_cached_key(|file| file.path(&db));
-        files.dedup();
+        let files = files_under(&db, &paths);
         require_settings(&db, &files)?;
         Ok((db, files))
     }
@@ -125,6 +116,21 @@ impl SharedArgs {
         }
         Ok(())
     }
+}
+
+/// The source files at or under `paths`, in order of path.
+pub(super) fn files_under(db: &Database, paths: &[PathBuf]) -> Vec<File> {
+    let wanted: rustc_hash::FxHashSet<PathBuf> = paths.iter().map(|it| paths::normalize(it)).collect();
+    let mut files = Vec::<File>::new();
+    for &project in db.projects() {
+        let is_wanted = |&&file: &&File| {
+            project.names(db, file).flat_map(Path::ancestors).any(|it| wanted.contains(it))
+        };
+        files.extend(project.files(db).iter().filter(is_wanted));
+    }
+    files.sort_by_cached_key(|file| file.path(db));
+    files.dedup();
+    files
 }
 
 fn require_settings(db: &Database, files: &[File]) -> anyhow::Result<()> {

@@ -268,12 +268,15 @@ pub(super) fn language(snapshot: &Snapshot, file: File) -> Option<&'static str> 
 
 pub(super) fn status(snapshot: &Snapshot, file: File) -> Value {
     let db = &snapshot.db;
+    let project = workspace::project(db, file);
     let mut unchecked = cuf_lint::check::unchecked_in_open_file(db, file);
     unchecked.keep_to(db, file);
     let describe = |it: cuf_lint::unchecked::Gap| json!({"kind": it.kind, "count": it.count, "message": it.message, "help": it.help});
     json!({
         "target": workspace::options(db, file).target.name,
-        "root": workspace::project(db, file).root(db).to_string_lossy(),
+        "root": project.root(db).to_string_lossy(),
+        "configuration": project.configuration_name(db),
+        "configurations": Vec::from_iter(project.configurations(db)),
         "unchecked": unchecked.gaps(db).into_iter().map(describe).collect::<Value>(),
     })
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 #[serde(default)]
 pub(super) struct UserSettings {
     arch: Option<String>,
+    pub configuration: Option<String>,
     pub run: RunSettings,
 }
 
@@ -37,7 +38,7 @@ impl UserSettings {
 }
 
 fn ours(sent: &Value) -> Option<&Value> {
-    let is_bare = sent.get("run").or(sent.get("arch")).is_some();
+    let is_bare = sent.get("run").or(sent.get("arch")).or(sent.get("configuration")).is_some();
     sent.get("cuf").filter(|it| it.is_object()).or(is_bare.then_some(sent))
 }
 

@@ -150,9 +150,9 @@ impl State {
     }
 
     pub(super) fn configure(&mut self, settings: UserSettings) {
-        let has_new_target = settings.arch() != self.settings.arch();
+        let has_new_build = settings.arch() != self.settings.arch() || settings.configuration != self.settings.configuration;
         self.settings = Arc::new(settings);
-        if has_new_target {
+        if has_new_build {
             self.load_projects();
         }
     }
@@ -209,6 +209,7 @@ impl State {
     fn spec_of(&self, folder: &Path, is_stray: bool) -> ProjectSpec {
         let mut flags = self.flags.settings.clone();
         flags.arch = flags.arch.or(self.settings.arch().map(str::to_owned));
+        flags.preferred_configuration.clone_from(&self.settings.configuration);
         // As for `cuf-check --isolated`, all folders are then one project.
         let here = self.flags.isolated.then(|| workspace::paths::normalize(Path::new(".")));
         let root = here.filter(|_| !is_stray).or_else(|| workspace::find_root(folder));

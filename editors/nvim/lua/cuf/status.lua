@@ -9,6 +9,8 @@ local pause = assert(vim.uv.new_timer())
 
 ---@class cuf.Status
 ---@field target string
+---@field configuration string?
+---@field configurations string[]
 ---@field unchecked { count: integer, message: string, help: string? }[]
 
 ---@param on_done fun(status: cuf.Status)?
@@ -50,7 +52,34 @@ function M.text()
   for _, gap in ipairs(status.unchecked) do
     count = count + gap.count
   end
-  return count == 0 and status.target or ('%s, %d unchecked'):format(status.target, count)
+  local build = status.target
+  if type(status.configuration) == 'string' then
+    -- A status line would act on a `%` in the name.
+    build = status.configuration:gsub('%%', '') .. ', ' .. build
+  end
+  return count == 0 and build or ('%s, %d unchecked'):format(build, count)
+end
+
+--- The configurations of the current buffer's project.
+---@return string[]
+function M.configurations()
+  local status = vim.b.cuf_status --[[@as cuf.Status?]]
+  return status and status.configurations or {}
+end
+
+---@param name string
+function M.choose(name)
+  local client = server.attached()
+  if not client then
+    return
+  end
+  if not vim.list_contains(M.configurations(), name) then
+    return vim.notify('cuf.toml has no configuration named ' .. name, vim.log.levels.ERROR)
+  end
+  local chosen = { cuf = { configuration = name } }
+  client.settings = vim.tbl_deep_extend('force', client.settings, chosen)
+  client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+  update_soon()
 end
 
 function M.show()

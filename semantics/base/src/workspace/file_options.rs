@@ -59,6 +59,7 @@ pub fn options(db: &dyn Db, file: File) -> Options {
     defines.retain(|(name, _)| {
         !settings.undefines.iter().any(|undefined| undefined == macro_name(name))
     });
+    drop_unread_macros(db, file, language, &mut defines);
     let select = match settings.hides_hints && settings.select.is_empty() {
         true => [Severity::Error, Severity::Warning].map(|it| it.name().to_owned()).into(),
         false => settings.select,
@@ -76,6 +77,27 @@ pub fn options(db: &dyn Db, file: File) -> Options {
         target,
         style: settings.format.style(),
         selection: Selection { select, ignore: settings.ignore },
+    }
+}
+
+/// Leaves out a configuration's macros that a file cannot read, so that its options are the same in
+/// the next configuration and it is not checked again.
+fn drop_unread_macros(db: &dyn Db, file: File, language: Language, defines: &mut Vec<(String, String)>) {
+    let configuration = project(db, file).configuration(db);
+    if !configuration.leaves_choice() || !language.is_fortran() {
+        return;
+    }
+    let source = text(db, file).to_ascii_lowercase();
+    let bodies: String = defines.iter().map(|it| it.1.as_str()).collect();
+    if ["include", "define"].iter().any(|it| source.contains(it)) || !settings_of(db, file).prelude.is_empty() {
+        return;
+    }
+    // These three also switch comments into code.
+    let is_read = |name: &str| {
+        matches!(name, "_CUDA" | "_OPENACC" | "_OPENMP") || bodies.contains(name) || source.contains(&name.to_ascii_lowercase())
+    };
+    for name in configuration.chosen_macros().filter(|it| !is_read(it)) {
+        defines.retain(|it| macro_name(&it.0) != name);
     }
 }
 

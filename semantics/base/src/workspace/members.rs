@@ -35,6 +35,12 @@ pub fn distance(db: &dyn Db, from: File, to: File) -> (usize, usize) {
     nearest
 }
 
+/// Whether `built` or a compile command names the file.
+#[salsa::tracked(returns(copy))]
+pub fn is_built(db: &dyn Db, file: File) -> bool {
+    project(db, file).configuration(db).builds(file.path(db))
+}
+
 impl Database {
     /// Lists again each project that may have gained or lost something at `path`.
     pub(super) fn refresh_members(&mut self, path: &Path, relinked: &[File]) {
@@ -68,7 +74,7 @@ impl Database {
         paths_by_name.reserve(found.len());
         for (path, target) in found.iter().map(|it| (&*it.path, it.target())) {
             let is_source =
-                language_of(path).or(configuration.language_of_target(target)).is_some()
+                language_of(path).or(configuration.language_of_target(path, target)).is_some()
                     || asked.contains(path);
             if is_source || linked.contains(target) {
                 let file = self.registry().intern_existing(self, path, target);

@@ -10,6 +10,7 @@ mod file_options;
 mod files;
 mod format_settings;
 mod includes;
+mod learned;
 mod members;
 mod outputs;
 pub mod paths;
@@ -36,7 +37,8 @@ pub use format_settings::FormatSettings;
 pub use includes::{
     included_bytes, included_files, read_ahead, take_parsed, units_of, with_source,
 };
-pub use members::{distance, untitled_path};
+pub use learned::{Learned, learn_settings};
+pub use members::{distance, is_built, untitled_path};
 pub use outputs::Inputs;
 pub use projects::{Project, ProjectSpec, find_root, project};
 pub use settings::{ClStd, GpuMemory, Settings};

@@ -93,6 +93,20 @@ impl Project {
         self.files(db).binary_search_by_key(&file.path(db), |member| member.path(db)).is_ok()
     }
 
+    /// The names of those in its `cuf.toml`.
+    pub fn configurations(self, db: &dyn Db) -> impl Iterator<Item = &str> {
+        self.configuration(db).names()
+    }
+
+    /// That of the one in force.
+    pub fn configuration_name(self, db: &dyn Db) -> Option<&str> {
+        self.configuration(db).chosen_name()
+    }
+
+    pub fn has_choice_of_configuration(self, db: &dyn Db) -> bool {
+        self.configuration(db).leaves_choice()
+    }
+
     fn empty(db: &dyn Db, spec: ProjectSpec) -> Project {
         Project::builder(
             spec,
@@ -181,6 +195,21 @@ impl Database {
             outcome = outcome.and_then(|project| loaded.and(Ok(project)));
         }
         outcome
+    }
+
+    /// Puts the configuration of this name in force, in each project that has a choice of it.
+    pub fn prefer_configuration(&mut self, name: &str) {
+        for project in self.projects().to_vec() {
+            if project.has_choice_of_configuration(self)
+                && project.configurations(self).any(|it| it == name)
+                && project.configuration_name(self) != Some(name)
+            {
+                let mut spec = project.spec(self).clone();
+                spec.flags.preferred_configuration = Some(name.to_owned());
+                // The first load has checked every configuration.
+                _ = self.load_project(spec);
+            }
+        }
     }
 
     /// Forgets the projects at and below a root.

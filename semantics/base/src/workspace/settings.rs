@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use cuf_syntax::SourceForm;
+use cuf_syntax::{Language, SourceForm};
 use serde::{Deserialize, Deserializer};
 
 use super::{FormatSettings, paths};
@@ -66,6 +66,9 @@ pub struct Settings {
     /// Leave a file, folder or glob out of the workspace
     #[arg(long, value_name = "PATH")]
     pub exclude: Vec<String>,
+    /// Use only this one of cuf.toml's configurations
+    #[arg(long, value_name = "NAME")]
+    pub configuration: Option<String>,
 
     #[arg(skip)]
     pub select: Vec<String>,
@@ -82,6 +85,21 @@ pub struct Settings {
     pub files: Vec<String>,
     #[arg(skip)]
     pub overrides: Vec<Settings>,
+    /// In an override, the language of its files, whatever their extensions.
+    #[arg(skip)]
+    pub language: Option<Dialect>,
+    /// The files that the build compiles.
+    #[arg(skip)]
+    pub built: Vec<String>,
+    /// Of a configuration.
+    #[arg(skip)]
+    pub name: Option<String>,
+    #[arg(skip)]
+    pub configurations: Vec<Settings>,
+    /// The configuration to use in those projects that have one of this name.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub preferred_configuration: Option<String>,
 }
 
 impl Settings {
@@ -90,7 +108,7 @@ impl Settings {
         for path in self.include_dirs.iter_mut().chain(&mut self.prelude) {
             *path = paths::normalize(&folder.join(&*path));
         }
-        self.overrides.iter_mut().for_each(|layer| layer.anchor(folder));
+        self.overrides.iter_mut().chain(&mut self.configurations).for_each(|it| it.anchor(folder));
     }
 
     /// Lays `stronger` over these settings.
@@ -150,6 +168,25 @@ fn string_or_number<'de, D: Deserializer<'de>>(
 pub enum Form {
     Fixed,
     Free,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[value(rename_all = "lower")]
+pub enum Dialect {
+    Hip,
+    Cuda,
+    OpenCl,
+}
+
+impl From<Dialect> for Language {
+    fn from(dialect: Dialect) -> Language {
+        match dialect {
+            Dialect::Hip => Language::Hip,
+            Dialect::Cuda => Language::Cuda,
+            Dialect::OpenCl => Language::OpenCl,
+        }
+    }
 }
 
 impl From<Form> for SourceForm {

@@ -26,6 +26,9 @@ pub struct SettingsPlace {
     pub range: TextRange,
 }
 
+/// A table of a list, as the list's key and a number. `None` is the top level.
+pub(super) type Layer = Option<(&'static str, usize)>;
+
 /// A setting that parses and cannot be used.
 #[derive(Debug, PartialEq)]
 pub(super) struct Invalid {
@@ -39,10 +42,10 @@ impl Invalid {
         Invalid { keys, message: message.into() }
     }
 
-    /// The value that the message names, or else the first under the keys. `layer` counts overrides.
-    fn range_in(&self, text: &str, layer: Option<usize>) -> Option<Range<usize>> {
+    /// The value that the message names, or else the first under the keys.
+    fn range_in(&self, text: &str, layer: Layer) -> Option<Range<usize>> {
         let top = DeTable::parse(text).ok()?.into_inner();
-        let layer = layer.and_then(|index| top.get("overrides")?.get_ref().as_array()?.get(index));
+        let layer = layer.and_then(|(key, index)| top.get(key)?.get_ref().as_array()?.get(index));
         let table = layer.and_then(|it| it.get_ref().as_table()).unwrap_or(&top);
         let values: Vec<&Spanned<DeValue>> = (self.keys.iter())
             .filter_map(|&key| table.get(key))
@@ -69,7 +72,7 @@ impl SettingsError {
     pub(super) fn of_value(
         path: &Path,
         text: &str,
-        layer: Option<usize>,
+        layer: Layer,
         invalid: Invalid,
     ) -> Self {
         SettingsError::in_file(path, &invalid.message).at(text, invalid.range_in(text, layer))

@@ -1,11 +1,11 @@
-//! `--init`: a starting `cuf.toml` that lists the macros which the project tests.
+//! `--init`: a starting `cuf.toml` from a build's log, or with the macros that the project tests.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, bail};
-use cuf_base::workspace::{self, Database, File, SETTINGS_FILE};
+use cuf_base::workspace::{self, Database, File, ProjectSpec, SETTINGS_FILE};
 use cuf_syntax::preprocess::preprocess;
 
 use super::count;
@@ -32,10 +32,49 @@ const TAIL: &str = r#"]
 # prelude = ["kernels/common.cl"]
 "#;
 
-pub(super) fn write_settings(shared: &SharedArgs, checker: &Checker) -> anyhow::Result<()> {
+pub(super) fn write_settings(
+    shared: &SharedArgs,
+    build_log: Option<&Path>,
+    checker: &Checker,
+) -> anyhow::Result<()> {
     if Path::new(SETTINGS_FILE).exists() {
         bail!("{SETTINGS_FILE} exists already");
     }
+    let (settings, contents) = match build_log {
+        Some(path) => from_log(shared, path)?,
+        None => from_sources(shared, checker)?,
+    };
+    std::fs::File::create_new(SETTINGS_FILE)
+        .and_then(|mut file| file.write_all(settings.as_bytes()))
+        .with_context(|| format!("cannot write {SETTINGS_FILE}"))?;
+    log(format_args!("Wrote {SETTINGS_FILE}, which lists {contents}."));
+    Ok(())
+}
+
+/// This and the next give the settings, and a few words on what they hold.
+fn from_log(shared: &SharedArgs, path: &Path) -> anyhow::Result<(String, String)> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    // The new file makes this folder the root.
+    let mut db = Database::default();
+    let here = workspace::paths::normalize(Path::new("."));
+    let project = db.load_project(ProjectSpec::new(here, shared.settings.clone()))?;
+    let learned = workspace::learn_settings(&db, project, &workspace::decode(&bytes));
+    if let Some(first) = learned.strangers.first() {
+        let number = count(learned.strangers.len(), "source");
+        log(format_args!("note: {number} of the log, such as {first}, cannot be found or told apart here"));
+    }
+    if learned.built == 0 {
+        bail!(
+            "{} compiles no file of this folder; save the output of `make -n -B -w`, or of a clean \
+             build with `VERBOSE=1`",
+            path.display()
+        );
+    }
+    let settings = format!("# Settings for cuf, from a build's log.\n\n{}", learned.settings);
+    Ok((settings, format!("the flags of {}", count(learned.built, "file"))))
+}
+
+fn from_sources(shared: &SharedArgs, checker: &Checker) -> anyhow::Result<(String, String)> {
     let (db, files) = shared.open_all(&[".".into()])?;
     let mut testers: BTreeMap<String, usize> = BTreeMap::new();
     for name in checker.map(&db, &files, open_macros).into_iter().flatten() {
@@ -46,12 +85,7 @@ pub(super) fn write_settings(shared: &SharedArgs, checker: &Checker) -> anyhow::
     let lines = by_use
         .iter()
         .map(|(name, files)| format!("    # \"{name}\",  # in {}\n", count(*files, "file")));
-    let settings = [HEAD, &lines.collect::<String>(), TAIL].concat();
-    std::fs::File::create_new(SETTINGS_FILE)
-        .and_then(|mut file| file.write_all(settings.as_bytes()))
-        .with_context(|| format!("cannot write {SETTINGS_FILE}"))?;
-    log(format_args!("Wrote {SETTINGS_FILE}, which lists {}.", count(by_use.len(), "macro")));
-    Ok(())
+    Ok(([HEAD, &lines.collect::<String>(), TAIL].concat(), count(by_use.len(), "macro")))
 }
 
 /// The macros that a file tests and leaves to the build. Include guards are not among them.

@@ -1,5 +1,6 @@
 //! The `cuf-check` command.
 
+mod configurations;
 mod fix;
 mod init;
 mod parallel;
@@ -21,10 +22,11 @@ use cuf_base::wording::count;
 use cuf_base::workspace::{self, Database, Db, File};
 use cuf_lint::rules;
 
+use self::configurations::Configurations;
 use self::fix::Fixer;
 use self::parallel::Checker;
 use super::report::{Format, wants_colour};
-use super::shared::{SharedArgs, read_stdin};
+use super::shared::{SharedArgs, files_under, read_stdin};
 use super::{Outcome, execute, log, log_styled, print, print_source};
 
 /// Checks CUDA Fortran, OpenCL C, HIP and CUDA C, with no compiler and no GPU.
@@ -71,6 +73,9 @@ struct Args {
     /// Write a starting cuf.toml in the current folder
     #[arg(long, conflicts_with = "paths")]
     init: bool,
+    /// With --init, take the settings from a saved `make -n -B` or verbose build
+    #[arg(long, value_name = "FILE", requires = "init")]
+    build_log: Option<PathBuf>,
     /// Print completions for a shell
     #[arg(long, value_name = "SHELL")]
     completions: Option<clap_complete::Shell>,
@@ -96,17 +101,26 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
         return Ok(Outcome::Clean);
     }
     if args.init {
-        init::write_settings(&args.shared, &Checker::new(args.threads)?)?;
+        init::write_settings(&args.shared, args.build_log.as_deref(), &Checker::new(args.threads)?)?;
         return Ok(Outcome::Clean);
     }
     args.shared.settings.select = args.select.iter().map(|code| code.trim().to_owned()).collect();
     args.shared.settings.ignore = args.ignore.iter().map(|code| code.trim().to_owned()).collect();
     args.shared.settings.hides_hints = args.output_format.is_text() && !args.fix && !args.diff;
     let stdin = args.stdin_filename.is_some().then(read_stdin).transpose()?;
-    let (mut db, files) = args
+    let (mut db, mut files) = args
         .shared
         .open_inputs(&args.paths, args.stdin_filename.as_deref().zip(stdin.as_deref()))?;
-    let outcome = check(&args, &mut db, &files, stdin)?;
+    if args.paths.is_empty() && stdin.is_none() {
+        args.paths.push(".".into());
+    }
+    let configurations = Configurations::of(&db);
+    if stdin.is_none() && configurations.are_several() {
+        configurations.each(&mut db, |db| files.extend(files_under(db, &args.paths)));
+        files.sort_by_cached_key(|file| file.path(&db));
+        files.dedup();
+    }
+    let outcome = check(&args, &configurations, &mut db, &files, stdin)?;
     // Freeing every memo would only delay the exit.
     std::mem::forget(db);
     Ok(if args.exit_zero && outcome == Outcome::Findings { Outcome::Clean } else { outcome })
@@ -114,23 +128,23 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
 
 fn check(
     args: &Args,
+    configurations: &Configurations,
     db: &mut Database,
     files: &[File],
     stdin: Option<Vec<u8>>,
 ) -> anyhow::Result<Outcome> {
     let checker = Checker::new(args.threads).context("cannot start threads")?;
-    let mut diagnostics = checker.check(db, files);
+    let (mut diagnostics, mut unseen) = configurations.check(&checker, db, files);
     // With a fixed source on standard output, the report goes to standard error.
     let prints_source = args.fix && stdin.is_some();
     let mut has_failed = false;
-    let paths = if args.paths.is_empty() && args.stdin_filename.is_none() {
-        &[".".into()]
-    } else {
-        &args.paths[..]
-    };
+    let paths = &args.paths;
     if args.fix || args.diff {
         let mut fixer = Fixer::new(files, paths, stdin, args.unsafe_fixes);
-        diagnostics = fixer.apply(db, diagnostics, |db| checker.check(db, files));
+        diagnostics = fixer.apply(db, diagnostics, |db| configurations.check(&checker, db, files).0);
+        if fixer.applied() > 0 {
+            unseen = configurations.check(&checker, db, files).1;
+        }
         if args.diff {
             print_source(&fixer.diff(db))?;
             log(format_args!("Would fix {}.", count(fixer.applied(), "problem")));
@@ -149,7 +163,7 @@ fn check(
     } else {
         print(report(args, db, &diagnostics, wants_colour(&std::io::stdout())))?;
     }
-    let gaps = summary::gaps(db, &checker, paths, files);
+    let gaps = summary::gaps(db, &checker, paths, files, unseen);
     // The other formats are read by programs, whose logs need only the caveats.
     if matches!(args.output_format, Format::Full | Format::Concise)
         || !gaps.is_empty()

@@ -21,11 +21,8 @@ pub(super) fn gaps(
     checker: &Checker,
     paths: &[PathBuf],
     files: &[File],
+    mut all: Unchecked,
 ) -> Vec<Gap> {
-    let mut all = Unchecked::default();
-    for it in checker.map(db, files, |db, file| cuf_lint::check::unchecked(db, file)) {
-        all.add(&it);
-    }
     for file in skipped_files(db, checker, paths, files) {
         all.skip(file.path(db));
     }

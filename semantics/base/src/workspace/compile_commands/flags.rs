@@ -42,6 +42,10 @@ const VALUED: &[(&[&str], Valued)] = &[
     (&["-x", "--x", "--language"], Valued::Language),
 ];
 
+pub(super) fn takes_next_word(option: &str) -> bool {
+    VALUED.iter().any(|(names, _)| names.contains(&option))
+}
+
 #[derive(Default)]
 struct Reader {
     result: Compilation,

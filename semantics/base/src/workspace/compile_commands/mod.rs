@@ -1,5 +1,6 @@
 //! Settings from a build's `compile_commands.json`. The commands are read, never run.
 
+pub(super) mod build_log;
 mod flags;
 #[cfg(test)]
 mod tests;
@@ -34,14 +35,23 @@ pub(super) struct Compilation {
     is_for_gpu: bool,
 }
 
+pub(super) type Compilations = FxHashMap<PathBuf, Compilation>;
+
+/// Many builds compile a file once for the CPU and once for the GPU.
+fn record(all: &mut Compilations, file: PathBuf, compilation: Compilation) {
+    if all.get(&file).is_none_or(|first| compilation.is_for_gpu && !first.is_for_gpu) {
+        all.insert(file, compilation);
+    }
+}
+
 /// Where the database may be, the first choice first.
 pub(super) fn places(root: &Path) -> [PathBuf; 2] {
     [root.join(FILE_NAME), root.join(BUILD_FOLDER).join(FILE_NAME)]
 }
 
 /// How the database in `root` or `root/build` compiles each file, by its path with links followed.
-pub(super) fn read(root: &Path) -> Result<FxHashMap<PathBuf, Compilation>, SettingsError> {
-    let mut by_file = FxHashMap::<PathBuf, Compilation>::default();
+pub(super) fn read(root: &Path) -> Result<Compilations, SettingsError> {
+    let mut by_file = Compilations::default();
     let Some(path) = places(root).into_iter().find(|it| it.is_file()) else { return Ok(by_file) };
     let bytes = std::fs::read(&path).map_err(|error| SettingsError::in_file(&path, error))?;
     let text = decode(&bytes);
@@ -57,11 +67,7 @@ pub(super) fn read(root: &Path) -> Result<FxHashMap<PathBuf, Compilation>, Setti
             words::Command::new(words.unwrap_or_default(), &directory, &mut response_files);
         let mut compilation = flags::read(&command, &entry.file);
         folders.anchor(&mut compilation.settings, &directory);
-        // Many builds compile a file once for the CPU and once for the GPU.
-        let file = paths::resolve(&directory.join(entry.file));
-        if by_file.get(&file).is_none_or(|first| compilation.is_for_gpu && !first.is_for_gpu) {
-            by_file.insert(file, compilation);
-        }
+        record(&mut by_file, paths::resolve(&directory.join(entry.file)), compilation);
     }
     Ok(by_file)
 }

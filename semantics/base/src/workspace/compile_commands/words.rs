@@ -51,11 +51,7 @@ pub(super) struct Command {
 impl Command {
     pub fn new(mut words: Vec<String>, directory: &Path, files: &mut ResponseFiles) -> Command {
         let programs = words.iter().take_while(|it| !it.starts_with(['-', '@']));
-        let name = |word: &String| {
-            let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
-            name.trim_end_matches(".exe").to_owned()
-        };
-        let programs = programs.take(MAX_LAUNCHERS + 1).map(name).collect();
+        let programs = programs.take(MAX_LAUNCHERS + 1).map(|it| program_name(it).into()).collect();
         let mut command = Command { programs, words: Vec::new() };
         let mut seen = FxHashSet::default();
         let mut read = |name: &str| {
@@ -103,6 +99,10 @@ impl Command {
     pub fn values(&self, value: &str) -> Vec<String> {
         if self.runs("nvcc") { items(value) } else { vec![value.to_owned()] }
     }
+}
+
+pub(super) fn program_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path).trim_end_matches(".exe")
 }
 
 /// The words of a command line or of a file of options.

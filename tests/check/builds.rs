@@ -1,0 +1,100 @@
+//! Settings from a build's log, and several configurations.
+
+use std::fs;
+
+use crate::Project;
+
+const PRECISION: &str = "\
+subroutine s
+  implicit none
+#ifdef GPU
+  on_gpu = 1
+#else
+  on_cpu = 1
+#endif
+  everywhere = 1
+end subroutine
+";
+
+const TWO: &str = "\
+[[configurations]]
+name = 'gpu'
+defines = ['GPU']
+
+[[configurations]]
+name = 'cpu'
+exclude = ['*.cuf']
+";
+
+fn learned(project: &Project, log: &str) -> String {
+    project.write("make.log", log);
+    let run = project.run("--init --build-log make.log");
+    assert_eq!(run.status, 0, "{run:?}");
+    let settings = fs::read_to_string(project.path("cuf.toml")).unwrap();
+    settings.lines().filter(|it| !it.starts_with('#')).map(|it| format!("{it}\n")).collect()
+}
+
+#[test]
+fn a_log_from_another_machine_gives_flags_and_built_files() {
+    let files = ["src/a.F90", "src/old.F", "src/unused.f90", "lib/a.F90", "inc/x.h", "k.cpp"];
+    let project = Project::new(&files.map(|it| (it, "")));
+    let log = "make[1]: Entering directory '/scratch/u/code/src'\r\n\
+               echo nvfortran -c unused.f90\r\n\
+               ccache /opt/bin/nvfortran -cuda -r8 -DGPU '-DNAME=\"a;b\"' \\\r\n  -I../inc -I /opt/mpi -c a.F90 -o a.o\r\n\
+               [2/9] mpif90 -Mfree -DGPU -c old.F gone.f90 2>&1 | tee log\r\n\
+               make[1]: Leaving directory '/scratch/u/code/src'\r\n\
+               (cd lib && OMPI_FC=x ftn -DGPU -c a.F90); touch never\r\n\
+               hipcc -DGPU -c k.cpp\r\n";
+    expect_test::expect![[]].assert_eq(&learned(&project, log));
+    assert!(!project.path("never").exists());
+    assert_eq!(project.run("").status, 0);
+}
+
+#[test]
+fn a_built_module_beats_a_nearer_one() {
+    let module = |name| format!("module fft\n  integer :: {name}\nend module\n");
+    let project = Project::new(&[
+        ("app/main.f90", "program p\n  use fft, only: plan\nend\n"),
+        ("app/stub.f90", &module("nothing")),
+        ("gpu/fft.f90", &module("plan")),
+    ]);
+    assert_eq!(project.findings("").len(), 1);
+    learned(&project, "gfortran-13 -c gpu/fft.f90\ngfortran-13 -o p app/main.f90 fft.o\n");
+    assert_eq!(project.findings(""), [""; 0]);
+}
+
+#[test]
+fn a_log_with_no_compile_line_writes_nothing() {
+    let project = Project::new(&[("a.f90", ""), ("make.log", "make: 'all' is up to date.\n")]);
+    project.refuses("--init --build-log make.log", &["make -n -B"]);
+    assert!(!project.path("cuf.toml").exists());
+}
+
+#[test]
+fn each_finding_says_in_which_configurations_it_holds() {
+    let project = Project::new(&[("cuf.toml", TWO), ("a.F90", PRECISION), ("k.cuf", crate::TYPO)]);
+    let run = project.run("--output-format concise");
+    let endings = run.stdout.lines().map(|it| (&it[..7], it.rsplit_once(" (").unwrap().1));
+    let expected =
+        [("a.F90:4", "in gpu)"), ("a.F90:6", "in cpu)"), ("a.F90:8", "in gpu, cpu)"), ("k.cuf:4", "in gpu)")];
+    assert_eq!(Vec::from_iter(endings), expected);
+    assert!(!run.stderr.contains("inactive"), "{run:?}");
+    assert_eq!(project.findings("--configuration cpu").len(), 2);
+    project.refuses("--configuration gup", &["`gup`", "gpu, cpu"]);
+}
+
+#[test]
+fn a_file_that_only_a_later_configuration_has_is_checked() {
+    let settings = "[[configurations]]\nname = 'cpu'\nexclude = ['k.cuf']\n[[configurations]]\nname = 'gpu'\n\
+                    [[overrides]]\nfiles = ['a.F90']\nconfiguration = 'gpu'\ndefines = ['GPU']\n";
+    let project = Project::new(&[("cuf.toml", settings), ("a.F90", PRECISION), ("k.cuf", crate::TYPO)]);
+    assert_eq!(project.findings("").len(), 4);
+}
+
+#[test]
+fn a_file_that_no_configuration_changes_is_checked_once() {
+    let project = Project::new(&[("cuf.toml", TWO), ("a.F90", PRECISION), ("b.f90", crate::TYPO)]);
+    let output = project.command("").env("CUF_LOG", "cuf=info").output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(log.lines().filter(|it| it.contains("lint_unit") && it.contains("bump")).filter(|it| it.matches('{').count() == 1).count(), 1, "{log}");
+}
