@@ -29,13 +29,14 @@ declare_rule! {
     pub MISSPELT_NAME: "misspelt-name", Warning
 }
 
-/// The bundled module that has the names with each prefix.
+/// The bundled module that has the names with each prefix. Of cuBLAS only the constants count,
+/// since many of its routines differ in one letter.
 const LIBRARIES: [(&str, &str); 6] = [
     ("mpi_", "mpi"),
     ("omp_", "omp_lib"),
     ("acc_", "openacc"),
     ("cuda", "cudafor"),
-    ("cublas", "cublas"),
+    ("cublas_", "cublas"),
     ("cufft", "cufft"),
 ];
 
@@ -111,7 +112,7 @@ fn in_library(cx: &Cx<'_>, ident: Ident) -> Option<SymbolId> {
     let text = ident.name.as_str();
     let (_, module) = LIBRARIES.iter().find(|it| text.starts_with(it.0))?;
     let module = cx.sema.library_module(module)?;
-    if cx.sema.scope(module).is_public(ident.name) || is_unlisted(text) {
+    if cx.sema.scope(module).is_public(ident.name) || text.len() < "mpi_sum".len() || is_unlisted(text) {
         return None;
     }
     let near = cx
@@ -123,7 +124,8 @@ fn in_library(cx: &Cx<'_>, ident: Ident) -> Option<SymbolId> {
 
 /// Real names that the bundled modules lack, each one slip away from a name that they have.
 fn is_unlisted(name: &str) -> bool {
-    const NAMES: &str = "mpi_comm mpi_op mpi_win mpi_info mpi_file mpi_group mpi_status";
+    const NAMES: &str = "mpi_comm mpi_op mpi_fint mpi_precv_init mpi_psend_init mpi_type_hindexed \
+        mpi_type_hvector cudafuncattribute";
     NAMES.split(' ').any(|it| it == name)
 }
 
