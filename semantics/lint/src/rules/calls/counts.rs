@@ -111,10 +111,10 @@ enum Evidence {
 
 fn byte_evidence(cx: &Cx<'_>, count: ExprId, buffer: ExprId, size: i64) -> Option<Evidence> {
     let product = Product::of(cx, cx.definition(count));
-    if product.has_sizeof {
+    if product.has_sizeof || product.has_kind {
         return Some(Evidence::Certain);
     }
-    if !product.literals.contains(&size) && !product.has_kind {
+    if !product.literals.contains(&size) {
         return None;
     }
     let variable = cx.last_symbol(buffer)?;

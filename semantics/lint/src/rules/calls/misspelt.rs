@@ -13,7 +13,7 @@ declare_rule! {
     /// ## What it does
     /// Finds a procedure that is defined nowhere in the workspace, and a name with the prefix of MPI,
     /// OpenMP, OpenACC or a CUDA library that the library lacks, where one keystroke gives a name that
-    /// exists. A name that another file has too is taken to be meant.
+    /// exists. A procedure that another file names too is taken to be meant.
     ///
     /// ## Why is this bad?
     /// The link fails; or, without `implicit none`, a constant becomes a variable that is never set.
@@ -112,7 +112,10 @@ fn in_library(cx: &Cx<'_>, ident: Ident) -> Option<SymbolId> {
     let text = ident.name.as_str();
     let (_, module) = LIBRARIES.iter().find(|it| text.starts_with(it.0))?;
     let module = cx.sema.library_module(module)?;
-    if cx.sema.scope(module).is_public(ident.name) || text.len() < "mpi_sum".len() || is_unlisted(text) {
+    if cx.sema.scope(module).is_public(ident.name)
+        || text.len() < "mpi_sum".len()
+        || is_unlisted(text)
+    {
         return None;
     }
     let near = cx
@@ -130,7 +133,11 @@ fn is_unlisted(name: &str) -> bool {
 }
 
 fn report(cx: &Cx<'_>, ident: Ident, meant: SymbolId, fault: &str) -> Check {
-    if cx.sema.is_named_elsewhere(cx.file(), ident.name) {
+    // With every module in sight, a name of a library can come from nowhere else.
+    let is_certain = cx.sema.view().is_bundled(meant)
+        && cx.resolution(ident.id) == Resolution::Unknown
+        && cx.and_hosts().all(|it| !it.scope.is_open());
+    if !is_certain && cx.sema.is_named_elsewhere(cx.file(), ident.name) {
         return Ok(());
     }
     let spelling: Spelling = cx.symbol(meant).spelling;

@@ -11,6 +11,7 @@ mod stale_copy;
 mod unallocated;
 mod unfinished;
 mod unset;
+mod unwaited_request;
 
 use cuf_base::diagnostic::{Diagnostic, Rule};
 use cuf_base::workspace::{Db, File, options};
@@ -37,6 +38,7 @@ static CHECKS: &[&Check] = &[
     &mapped_data::CHECK,
     &unfinished::CHECK,
     &aliased_launch::CHECK,
+    &unwaited_request::CHECK,
     &element_transfer::CHECK,
 ];
 
