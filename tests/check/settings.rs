@@ -128,7 +128,9 @@ fn every_released_key_is_read_and_is_in_the_editor_schema() {
         defines = ['A', 'B=2']\nundefines = ['C']\ninclude-dirs = ['inc']\nprelude = ['p.h']\nsource-form = 'free'\n\
         default-real-8 = true\ndefault-integer-8 = false\ncl-std = 'CL3.0'\narch = 'cc90'\ncuda-version = '12.4'\n\
         cuda-custom-sm = 'sm_111'\ncuda-custom-ptx = 222\ngpu-memory = 'managed'\nexclude = ['old']\n\
-        select = ['all']\nignore = ['hint']\noverrides = [{files = ['*.cl'], cl-std = 'CL2.0'}]";
+        select = ['all']\nignore = ['hint']\noverrides = [{files = ['*.cl'], cl-std = 'CL2.0'}]\n\
+        acc = true\nmp = false\nformat = {indent-width = 3, line-length = 100, keyword-case = 'lower'}\n\
+        built = ['a.f']\nconfiguration = 'x'\nconfigurations = [{name = 'x', defines = ['D']}]";
     let project = Project::new(&[("cuf.toml", settings), ("p.h", ""), ("a.f", "end\n")]);
     assert_eq!(project.run("").status, 0);
 

@@ -132,6 +132,9 @@ impl Launch {
         command.extend(words);
         let arch = snapshot.settings.arch().filter(|_| snapshot.flags.settings.arch.is_none());
         command.extend(arch.map(|arch| format!("--arch={arch}").into()));
+        let chosen = workspace::project(db, file).configuration_name(db);
+        let chosen = chosen.filter(|_| snapshot.flags.settings.configuration.is_none());
+        command.extend(chosen.map(|name| format!("--configuration={name}").into()));
         command.extend(snapshot.flags.words.iter().cloned());
         let root = workspace::project(db, file).root(db);
         let mut sources = sources::read_for(db, file);

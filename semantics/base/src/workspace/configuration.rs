@@ -1,6 +1,6 @@
 //! All the layers of a project's settings, read and checked.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cuf_syntax::Language;
 
@@ -86,7 +86,7 @@ impl Configuration {
         let by_flags = this.find(&this.flags).map_err(SettingsError::in_flags)?;
         let by_file = this.find(&this.stored).map_err(|it| failed(None, it))?;
         let preferred = this.names().position(|it| Some(it) == this.flags.preferred_configuration.as_deref());
-        this.chosen = by_flags.or(preferred).or(by_file).or(this.names().next().map(|_| 0));
+        this.chosen = by_flags.or(preferred).or(by_file).or((!this.stored.configurations.is_empty()).then_some(0));
         for index in 0..this.stored.configurations.len() {
             let checked = this.check_configuration(&spec.root, index);
             let excluded = checked.map_err(|it| failed(Some(("configurations", index)), it))?;
