@@ -102,9 +102,9 @@ fn follows_fortran_habits() {
 }
 
 /// Headers by name, whose ids count from one.
-struct Headers(Vec<(&'static str, std::sync::Arc<str>, Option<super::Recordings>)>);
+struct Recorded(Vec<(&'static str, std::sync::Arc<str>, Option<super::Recordings>)>);
 
-impl crate::Includes for Headers {
+impl crate::Includes for Recorded {
     fn open(
         &self,
         name: &str,
@@ -138,7 +138,7 @@ fn a_replayed_header_gives_what_reading_it_does() {
         "M TWICE(z)",
     ];
     let headers = |records: bool| {
-        Headers(
+        Recorded(
             texts.map(|(name, text)| (name, text.into(), records.then(Default::default))).into(),
         )
     };
@@ -147,7 +147,7 @@ fn a_replayed_header_gives_what_reading_it_does() {
     for _ in 0..300 {
         let text: String =
             (0..6).map(|_| format!("{}\n", lines[random.usize(..lines.len())])).collect();
-        let read = |includes: &Headers| {
+        let read = |includes: &Recorded| {
             let source = crate::Source {
                 includes,
                 ..crate::Source::standalone(&text, crate::Language::Hip)
