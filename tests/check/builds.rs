@@ -45,7 +45,7 @@ fn a_log_from_another_machine_gives_flags_and_built_files() {
                make[1]: Leaving directory '/scratch/u/code/src'\r\n\
                (cd lib && OMPI_FC=x ftn -DGPU -c a.F90); touch never\r\n\
                hipcc -DGPU -c k.cpp\r\n";
-    expect_test::expect![[]].assert_eq(&learned(&project, log));
+    expect_test::expect![[""]].assert_eq(&learned(&project, log));
     assert!(!project.path("never").exists());
     assert_eq!(project.run("").status, 0);
 }
@@ -96,5 +96,6 @@ fn a_file_that_no_configuration_changes_is_checked_once() {
     let project = Project::new(&[("cuf.toml", TWO), ("a.F90", PRECISION), ("b.f90", crate::TYPO)]);
     let output = project.command("").env("CUF_LOG", "cuf=info").output().unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
-    assert_eq!(log.lines().filter(|it| it.contains("lint_unit") && it.contains("bump")).filter(|it| it.matches('{').count() == 1).count(), 1, "{log}");
+    let runs = |name| log.lines().filter(|it| it.contains(name) && it.contains("lint_unit:inner_: ")).count();
+    assert_eq!([runs("a.F90"), runs("b.f90")], [2, 1]);
 }

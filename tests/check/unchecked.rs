@@ -13,7 +13,7 @@ fn last_line(project: &Project, arguments: &str) -> String {
 #[test]
 fn counts_each_kind_and_names_the_setting() {
     let project = Project::new(&[
-        ("module.f90", "subroutine s(h)\nuse CuDecomp\nuse cudecomp\nh = dxii\nend\n"),
+        ("module.f90", "subroutine s(h)\nuse Halos\nuse halos\nh = dxii\nend\n"),
         ("include.cl", &format!("#include \"ide_only.h\"\n{KERNEL}")),
         (
             "gpu.F90",
@@ -27,7 +27,7 @@ fn counts_each_kind_and_names_the_setting() {
     let run = project.run("");
     assert_eq!((run.status, run.stdout.as_str()), (0, ""));
     expect![[r#"
-        note: 1 missing module (cudecomp): add a module's source to the workspace, or link to its folder, to check the names that come from it
+        note: 1 missing module (halos): add a module's source to the workspace, or link to its folder, to check the names that come from it
         note: 1 missing include (ide_only.h): give its folder with `-I`, or `include-dirs` in cuf.toml, to check the names that it may declare
         note: 1 unknown name (SCALE): give the build's macros with `-D`, or `defines` or `prelude` in cuf.toml
         note: 2 inactive lines (USE_GPU): set the build's macros with `-D` and `-U`, or `defines` in cuf.toml

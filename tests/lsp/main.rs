@@ -25,7 +25,7 @@ end module
 const MAIN: &str = "program main
   use kernels, only: scale
   implicit none
-  real, device :: a(32)
+  real, device :: a(32); a = 0
   call scale<<<1, 32>>>(a, 32)
 end program
 ";

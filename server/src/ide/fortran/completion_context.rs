@@ -324,7 +324,7 @@ mod tests {
             ("call k<<<1, ", Name(Value)),
             ("!$cuf ", Keywords("kernel do")),
             ("!dir$ unroll ", Nothing),
-            ("!$acc parallel copy(a(1, ", argument(&["a"], 1, &[])),
+            ("!$acc parallel copy(a(1, ", Name(Wanted::Value)),
             ("!$omp target map(to: a%", Member(names(&["a"]))),
             ("!@cuf call ", Name(Subroutine)),
         ];

@@ -155,8 +155,8 @@ fn tokens_set_apart_the_device_and_what_is_idle() {
 #[test]
 fn each_offered_edit_removes_its_diagnostic() {
     let fixtures = [
-        "!- /a.cuf\nprogram p\n  implicit none\n  real :: total\n  total = 1 + &\n    tot$0l\nend\n",
-        "!- /a.f\n      IMPLICIT NONE\n      REAL TOTAL\n      TOTAL = 1 +\n     &  TOT$0L\n      END\n",
+        "!- /a.cuf\nprogram p\n  implicit none\n  real :: total = 0\n  total = 1 + &\n    tot$0l\nend\n",
+        "!- /a.f\n      IMPLICIT NONE\n      REAL TOTAL\n      TOTAL = 0\n      TOTAL = 1 +\n     &  TOT$0L\n      END\n",
         "//- /a.cl\nint f(int total) {\n  return 1 +\n    tot$0l;\n}\n",
     ];
     for fixture in fixtures {

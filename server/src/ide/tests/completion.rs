@@ -187,6 +187,6 @@ fn nothing_where_a_name_is_declared_or_a_line_is_finished() {
 #[test]
 fn a_directive_offers_variables_in_its_clauses_and_no_statements() {
     check("real :: x\n!$acc parallel &\n!$acc copy($0\nend", &["x"], &["subroutine"]);
-    assert_eq!(labels("real :: x\n!$omp para$0\nend"), [""; 0]);
+    check("real :: x\n!$omp para$0\nend", &["parallel"], &["x", "subroutine"]);
     assert_eq!(labels("!- /a.f\n      real x\nc$cuf k$0\n      end"), ["kernel do"]);
 }
