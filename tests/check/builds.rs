@@ -45,7 +45,27 @@ fn a_log_from_another_machine_gives_flags_and_built_files() {
                make[1]: Leaving directory '/scratch/u/code/src'\r\n\
                (cd lib && OMPI_FC=x ftn -DGPU -c a.F90); touch never\r\n\
                hipcc -DGPU -c k.cpp\r\n";
-    expect_test::expect![[""]].assert_eq(&learned(&project, log));
+    expect_test::expect![[r#"
+
+        defines = ["GPU"]
+
+        built = ["k.cpp", "lib/a.F90", "src/a.F90", "src/old.F"]
+
+        [[overrides]]
+        files = ["k.cpp"]
+        language = "hip"
+
+        [[overrides]]
+        files = ["src/a.F90"]
+        defines = ['NAME="a;b"']
+        include-dirs = ["inc"]
+        default-real-8 = true
+
+        [[overrides]]
+        files = ["src/old.F"]
+        source-form = "free"
+    "#]]
+    .assert_eq(&learned(&project, log));
     assert!(!project.path("never").exists());
     assert_eq!(project.run("").status, 0);
 }
@@ -75,8 +95,12 @@ fn each_finding_says_in_which_configurations_it_holds() {
     let project = Project::new(&[("cuf.toml", TWO), ("a.F90", PRECISION), ("k.cuf", crate::TYPO)]);
     let run = project.run("--output-format concise");
     let endings = run.stdout.lines().map(|it| (&it[..7], it.rsplit_once(" (").unwrap().1));
-    let expected =
-        [("a.F90:4", "in gpu)"), ("a.F90:6", "in cpu)"), ("a.F90:8", "in gpu, cpu)"), ("k.cuf:4", "in gpu)")];
+    let expected = [
+        ("a.F90:4", "in gpu)"),
+        ("a.F90:6", "in cpu)"),
+        ("a.F90:8", "in gpu, cpu)"),
+        ("k.cuf:4", "in gpu)"),
+    ];
     assert_eq!(Vec::from_iter(endings), expected);
     assert!(!run.stderr.contains("inactive"), "{run:?}");
     assert_eq!(project.findings("--configuration cpu").len(), 2);
@@ -87,7 +111,8 @@ fn each_finding_says_in_which_configurations_it_holds() {
 fn a_file_that_only_a_later_configuration_has_is_checked() {
     let settings = "[[configurations]]\nname = 'cpu'\nexclude = ['k.cuf']\n[[configurations]]\nname = 'gpu'\n\
                     [[overrides]]\nfiles = ['a.F90']\nconfiguration = 'gpu'\ndefines = ['GPU']\n";
-    let project = Project::new(&[("cuf.toml", settings), ("a.F90", PRECISION), ("k.cuf", crate::TYPO)]);
+    let project =
+        Project::new(&[("cuf.toml", settings), ("a.F90", PRECISION), ("k.cuf", crate::TYPO)]);
     assert_eq!(project.findings("").len(), 4);
 }
 
@@ -96,6 +121,8 @@ fn a_file_that_no_configuration_changes_is_checked_once() {
     let project = Project::new(&[("cuf.toml", TWO), ("a.F90", PRECISION), ("b.f90", crate::TYPO)]);
     let output = project.command("").env("CUF_LOG", "cuf=info").output().unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
-    let runs = |name| log.lines().filter(|it| it.contains(name) && it.contains("lint_unit:inner_: ")).count();
+    let runs = |name| {
+        log.lines().filter(|it| it.contains(name) && it.contains("lint_unit:inner_: ")).count()
+    };
     assert_eq!([runs("a.F90"), runs("b.f90")], [2, 1]);
 }

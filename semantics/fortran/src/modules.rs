@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use cuf_base::spelling::is_slip;
 use cuf_base::workspace::{
-    Db, File, Project, bundled_file, distance, is_built, language_of, options, project, scan, units_of,
+    Db, File, Project, bundled_file, distance, is_built, language_of, options, project, scan,
+    units_of,
 };
 use cuf_syntax::Language;
 use cuf_syntax::fortran::{UnitKeyword, scan_units};

@@ -120,7 +120,8 @@ impl SharedArgs {
 
 /// The source files at or under `paths`, in order of path.
 pub(super) fn files_under(db: &Database, paths: &[PathBuf]) -> Vec<File> {
-    let wanted: rustc_hash::FxHashSet<PathBuf> = paths.iter().map(|it| paths::normalize(it)).collect();
+    let wanted: rustc_hash::FxHashSet<PathBuf> =
+        paths.iter().map(|it| paths::normalize(it)).collect();
     let mut files = Vec::<File>::new();
     for &project in db.projects() {
         let is_wanted = |&&file: &&File| {

@@ -150,7 +150,8 @@ impl State {
     }
 
     pub(super) fn configure(&mut self, settings: UserSettings) {
-        let has_new_build = settings.arch() != self.settings.arch() || settings.configuration != self.settings.configuration;
+        let has_new_build = settings.arch() != self.settings.arch()
+            || settings.configuration != self.settings.configuration;
         self.settings = Arc::new(settings);
         if has_new_build {
             self.load_projects();

@@ -82,11 +82,17 @@ impl Configuration {
             _ => SettingsError::of_value(path, &text, layer, invalid),
         };
         let excluded = this.check_top(&spec.root).map_err(|it| failed(None, it))?;
-        this.built = patterns(&spec.root, &this.stored.built, &["built"]).map_err(|it| failed(None, it))?;
+        this.built =
+            patterns(&spec.root, &this.stored.built, &["built"]).map_err(|it| failed(None, it))?;
         let by_flags = this.find(&this.flags).map_err(SettingsError::in_flags)?;
         let by_file = this.find(&this.stored).map_err(|it| failed(None, it))?;
-        let preferred = this.names().position(|it| Some(it) == this.flags.preferred_configuration.as_deref());
-        this.chosen = by_flags.or(preferred).or(by_file).or((!this.stored.configurations.is_empty()).then_some(0));
+        let preferred =
+            this.names().position(|it| Some(it) == this.flags.preferred_configuration.as_deref());
+        this.chosen = by_flags.or(preferred).or(by_file).or((!this
+            .stored
+            .configurations
+            .is_empty())
+        .then_some(0));
         for index in 0..this.stored.configurations.len() {
             let checked = this.check_configuration(&spec.root, index);
             let excluded = checked.map_err(|it| failed(Some(("configurations", index)), it))?;
@@ -113,7 +119,9 @@ impl Configuration {
     /// Gives what it excludes.
     fn check_configuration(&self, root: &Path, index: usize) -> Result<Patterns, Invalid> {
         let layer = &self.stored.configurations[index];
-        if layer.name.is_none() || self.stored.configurations[..index].iter().any(|it| it.name == layer.name) {
+        if layer.name.is_none()
+            || self.stored.configurations[..index].iter().any(|it| it.name == layer.name)
+        {
             let message = "each `[[configurations]]` table needs a `name` of its own";
             return Err(Invalid::new(&["name"], message));
         }
@@ -128,7 +136,8 @@ impl Configuration {
         self.names().position(|it| it == name).map(Some).ok_or_else(|| {
             let known = Vec::from_iter(self.names()).join(", ");
             let known = if known.is_empty() { "none" } else { &known };
-            let message = format!("no configuration is named `{name}`; {SETTINGS_FILE} has {known}");
+            let message =
+                format!("no configuration is named `{name}`; {SETTINGS_FILE} has {known}");
             Invalid::new(&["configuration"], message)
         })
     }
@@ -171,7 +180,9 @@ impl Configuration {
 
     /// Whether there are several configurations, and no setting keeps to one.
     pub(super) fn leaves_choice(&self) -> bool {
-        self.names().nth(1).is_some() && self.flags.configuration.is_none() && self.stored.configuration.is_none()
+        self.names().nth(1).is_some()
+            && self.flags.configuration.is_none()
+            && self.stored.configuration.is_none()
     }
 
     /// The macros that the chosen configuration defines.
@@ -181,7 +192,9 @@ impl Configuration {
 
     fn overrides_of(&self, path: &Path) -> impl Iterator<Item = &Settings> {
         let matching = self.overridden.matching(path).into_iter().map(|it| &self.overrides[it]);
-        matching.filter(|it| it.configuration.is_none() || it.configuration.as_deref() == self.chosen_name())
+        matching.filter(|it| {
+            it.configuration.is_none() || it.configuration.as_deref() == self.chosen_name()
+        })
     }
 
     pub(super) fn settings_of(&self, path: &Path) -> Settings {
@@ -249,7 +262,11 @@ fn exclusions(folder: &Path, settings: &Settings) -> Result<Patterns, Invalid> {
     patterns(folder, &settings.exclude, &["exclude"])
 }
 
-fn patterns(folder: &Path, list: &[String], key: &'static [&'static str]) -> Result<Patterns, Invalid> {
+fn patterns(
+    folder: &Path,
+    list: &[String],
+    key: &'static [&'static str],
+) -> Result<Patterns, Invalid> {
     let mut patterns = PatternsBuilder::default();
     let built = patterns.add(folder, list, 0).and_then(|()| patterns.build());
     built.map_err(|it| Invalid::new(key, it))

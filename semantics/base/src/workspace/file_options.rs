@@ -82,19 +82,28 @@ pub fn options(db: &dyn Db, file: File) -> Options {
 
 /// Leaves out a configuration's macros that a file cannot read, so that its options are the same in
 /// the next configuration and it is not checked again.
-fn drop_unread_macros(db: &dyn Db, file: File, language: Language, defines: &mut Vec<(String, String)>) {
+fn drop_unread_macros(
+    db: &dyn Db,
+    file: File,
+    language: Language,
+    defines: &mut Vec<(String, String)>,
+) {
     let configuration = project(db, file).configuration(db);
     if !configuration.leaves_choice() || !language.is_fortran() {
         return;
     }
     let source = text(db, file).to_ascii_lowercase();
     let bodies: String = defines.iter().map(|it| it.1.as_str()).collect();
-    if ["include", "define"].iter().any(|it| source.contains(it)) || !settings_of(db, file).prelude.is_empty() {
+    if ["include", "define"].iter().any(|it| source.contains(it))
+        || !settings_of(db, file).prelude.is_empty()
+    {
         return;
     }
     // These three also switch comments into code.
     let is_read = |name: &str| {
-        matches!(name, "_CUDA" | "_OPENACC" | "_OPENMP") || bodies.contains(name) || source.contains(&name.to_ascii_lowercase())
+        matches!(name, "_CUDA" | "_OPENACC" | "_OPENMP")
+            || bodies.contains(name)
+            || source.contains(&name.to_ascii_lowercase())
     };
     for name in configuration.chosen_macros().filter(|it| !is_read(it)) {
         defines.retain(|it| macro_name(&it.0) != name);

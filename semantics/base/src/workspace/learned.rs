@@ -56,7 +56,11 @@ pub fn learn_settings(db: &dyn Db, project: Project, log: &str) -> Learned {
     Learned { settings, built: log.compilations.len(), strangers: log.strangers }
 }
 
-fn entries(Compilation { settings: it, language, .. }: &Compilation, path: &Path, root: &Path) -> Entries {
+fn entries(
+    Compilation { settings: it, language, .. }: &Compilation,
+    path: &Path,
+    root: &Path,
+) -> Entries {
     fn name(value: Option<impl ValueEnum>) -> Option<Value> {
         Some(value?.to_possible_value()?.get_name().into())
     }
@@ -116,7 +120,10 @@ fn without(entries: &Entries, common: &Entries) -> Entries {
 fn written(entries: &[(&str, Value)]) -> String {
     let line = |(key, value): &(&str, Value)| match value {
         Value::Array(items) if value.to_string().len() > 80 => {
-            format!("{key} = [\n{}]\n", items.iter().map(|it| format!("    {it},\n")).collect::<String>())
+            format!(
+                "{key} = [\n{}]\n",
+                items.iter().map(|it| format!("    {it},\n")).collect::<String>()
+            )
         }
         _ => format!("{key} = {value}\n"),
     };

@@ -69,12 +69,7 @@ impl SettingsError {
         SettingsError { file: Some(path.to_owned()), place: None, message: message.to_string() }
     }
 
-    pub(super) fn of_value(
-        path: &Path,
-        text: &str,
-        layer: Layer,
-        invalid: Invalid,
-    ) -> Self {
+    pub(super) fn of_value(path: &Path, text: &str, layer: Layer, invalid: Invalid) -> Self {
         SettingsError::in_file(path, &invalid.message).at(text, invalid.range_in(text, layer))
     }
 

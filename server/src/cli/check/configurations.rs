@@ -16,7 +16,9 @@ pub(super) struct Configurations {
 impl Configurations {
     pub fn of(db: &Database) -> Configurations {
         let open = db.projects().iter().filter(|it| it.has_choice_of_configuration(db));
-        Configurations { names: open.flat_map(|it| it.configurations(db)).map(str::to_owned).collect() }
+        Configurations {
+            names: open.flat_map(|it| it.configurations(db)).map(str::to_owned).collect(),
+        }
     }
 
     pub fn are_several(&self) -> bool {
@@ -45,14 +47,24 @@ impl Configurations {
         let mut unseen = Unchecked::default();
         self.each(db, |db| {
             let mut files = files.to_vec();
-            files.retain(|&it| self.names.is_empty() || workspace::project(db, it).contains(db, it));
+            files
+                .retain(|&it| self.names.is_empty() || workspace::project(db, it).contains(db, it));
             for found in checker.check(db, &files) {
                 let project = workspace::project(db, db.file(found.span.file));
-                let name = project.configuration_name(db).filter(|_| project.has_choice_of_configuration(db));
+                let name = project
+                    .configuration_name(db)
+                    .filter(|_| project.has_choice_of_configuration(db));
                 let key = (found.span, found.rule.code, found.message.clone());
-                merged.entry(key).or_insert((found, IndexSet::new())).1.extend(name.map(str::to_owned));
+                merged
+                    .entry(key)
+                    .or_insert((found, IndexSet::new()))
+                    .1
+                    .extend(name.map(str::to_owned));
             }
-            checker.map(db, &files, |db, file| unchecked(db, file)).iter().for_each(|it| unseen.add(it));
+            checker
+                .map(db, &files, |db, file| unchecked(db, file))
+                .iter()
+                .for_each(|it| unseen.add(it));
         });
         let labelled = merged.into_values().map(|(mut found, names)| {
             if !names.is_empty() {

@@ -61,7 +61,9 @@ fn from_log(shared: &SharedArgs, path: &Path) -> anyhow::Result<(String, String)
     let learned = workspace::learn_settings(&db, project, &workspace::decode(&bytes));
     if let Some(first) = learned.strangers.first() {
         let number = count(learned.strangers.len(), "source");
-        log(format_args!("note: {number} of the log, such as {first}, cannot be found or told apart here"));
+        log(format_args!(
+            "note: {number} of the log, such as {first}, cannot be found or told apart here"
+        ));
     }
     if learned.built == 0 {
         bail!(

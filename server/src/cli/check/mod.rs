@@ -101,7 +101,11 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
         return Ok(Outcome::Clean);
     }
     if args.init {
-        init::write_settings(&args.shared, args.build_log.as_deref(), &Checker::new(args.threads)?)?;
+        init::write_settings(
+            &args.shared,
+            args.build_log.as_deref(),
+            &Checker::new(args.threads)?,
+        )?;
         return Ok(Outcome::Clean);
     }
     args.shared.settings.select = args.select.iter().map(|code| code.trim().to_owned()).collect();
@@ -141,7 +145,8 @@ fn check(
     let paths = &args.paths;
     if args.fix || args.diff {
         let mut fixer = Fixer::new(files, paths, stdin, args.unsafe_fixes);
-        diagnostics = fixer.apply(db, diagnostics, |db| configurations.check(&checker, db, files).0);
+        diagnostics =
+            fixer.apply(db, diagnostics, |db| configurations.check(&checker, db, files).0);
         if fixer.applied() > 0 {
             unseen = configurations.check(&checker, db, files).1;
         }

@@ -11,10 +11,40 @@ use crate::workspace::{language_of, language_when_named, paths};
 
 /// Each may have a version after it, as in `gfortran-13`, or a platform before it.
 const COMPILERS: &[&str] = &[
-    "nvfortran", "pgfortran", "pgf90", "pgf95", "pgf77", "ftn", "gfortran", "flang", "amdflang",
-    "ifort", "ifx", "f77", "f90", "f95", "xlf", "xlf90", "xlf2003", "xlcuf", "mpif77", "mpif90",
-    "mpifort", "mpiifort", "mpiifx", "mpixlf", "h5fc", "h5pfc", "nvcc", "hipcc", "clang",
-    "clang++", "amdclang++", "nvc++", "CC", "cpp",
+    "nvfortran",
+    "pgfortran",
+    "pgf90",
+    "pgf95",
+    "pgf77",
+    "ftn",
+    "gfortran",
+    "flang",
+    "amdflang",
+    "ifort",
+    "ifx",
+    "f77",
+    "f90",
+    "f95",
+    "xlf",
+    "xlf90",
+    "xlf2003",
+    "xlcuf",
+    "mpif77",
+    "mpif90",
+    "mpifort",
+    "mpiifort",
+    "mpiifx",
+    "mpixlf",
+    "h5fc",
+    "h5pfc",
+    "nvcc",
+    "hipcc",
+    "clang",
+    "clang++",
+    "amdclang++",
+    "nvc++",
+    "CC",
+    "cpp",
 ];
 
 /// What runs the rest of its command line.
@@ -88,7 +118,8 @@ impl Reader<'_> {
                 continue;
             };
             let shared = shared_ending(&named, &source);
-            let [there, here] = [&named, &source].map(|it| it.ancestors().nth(shared).unwrap_or(it));
+            let [there, here] =
+                [&named, &source].map(|it| it.ancestors().nth(shared).unwrap_or(it));
             let local = |path: &PathBuf| {
                 let path = paths::normalize(&folder.join(path));
                 let moved = path.strip_prefix(there).map(|it| paths::normalize(&here.join(it)));
@@ -133,7 +164,9 @@ fn simple_commands(line: &str) -> impl Iterator<Item = &str> {
 
 /// A launcher or its option, a variable, or a counter such as ninja's `[3/40]`.
 fn is_before_program(word: &str) -> bool {
-    LAUNCHERS.contains(&words::program_name(word)) || word.starts_with(['-', '[']) || word.contains('=')
+    LAUNCHERS.contains(&words::program_name(word))
+        || word.starts_with(['-', '['])
+        || word.contains('=')
 }
 
 fn is_compiler(word: &str) -> bool {
