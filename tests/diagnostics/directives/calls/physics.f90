@@ -15,6 +15,9 @@ contains
     real :: a(9)
     a = 0
   end subroutine
+  subroutine sweep()
+    !$acc routine vector
+  end subroutine
   real function limit_on_host(u)
     limit_on_host = u
   end function

@@ -8,7 +8,7 @@ subroutine step(a)
     do i = 1, 9
       a(i, j) = source(a(i, j)) + limit(a(i, j))
       a(i, j) = flux(a(i, j))        ! expect: missing-routine
-      call column(a(i:i, j))         ! expect: misplaced-directive
+      call sweep()                   ! expect: misplaced-directive
     end do
   end do
 end subroutine
