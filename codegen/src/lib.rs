@@ -3,6 +3,7 @@
 //! No code is emitted that could be wrong in silence: what cannot be compiled is a diagnostic.
 
 mod emit;
+mod images;
 mod link;
 mod maths;
 mod output;

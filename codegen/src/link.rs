@@ -9,9 +9,9 @@ use cuf_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::passes::{Footprint, Pipeline, add_probes};
+use crate::passes::{Footprint, Pipeline, add_probes, fold_constant_loads};
 use crate::refusals::refuse;
-use crate::{Sources, maths};
+use crate::{LibraryFile, Sources, images, maths};
 
 /// A library function is inlined into a caller if its copies there add no more instructions than
 /// this, or if it is tiny.
@@ -121,6 +121,9 @@ impl Linker<'_> {
         if self.report_refusals(&function) {
             return Footprint::default();
         }
+        if function.insts().any(|value| matches!(function[value].op, Op::Image(_))) {
+            function = self.link_images(function, id, kernel);
+        }
         if self.is_library(&function) {
             forbid_fusion(&mut function);
         } else {
@@ -160,6 +163,28 @@ impl Linker<'_> {
         footprint
     }
 
+    /// The library is inlined at once, since it takes the images that the kernel was passed.
+    fn link_images(&mut self, mut function: Function, id: FunctionId, kernel: Option<usize>) -> Function {
+        if let Some(index) = kernel {
+            images::note_texels(&mut self.module.kernels[index], &function);
+        }
+        // Only what a constant sampler needs is inlined.
+        fold_constant_loads(&self.module, &mut function);
+        let library = images::FUNCTIONS
+            .map(|name| self.lower_from(images::LIBRARY, name).expect("the library has it"));
+        images::call_library(&mut function, library);
+        self.module.functions[id] = function;
+        inline_calls(&self.module, id, &|callee| self.is_library(&self.module.functions[callee]))
+    }
+
+    fn lower_from(&mut self, file: LibraryFile, name: &str) -> Option<FunctionId> {
+        let (first_table, probes) = (self.module.globals.len(), std::mem::take(&mut self.module.probes));
+        let function = self.sources.lower_library_function(&mut self.module, file, name);
+        self.module.probes = probes;
+        self.place_tables(first_table);
+        function
+    }
+
     fn report_refusals(&mut self, function: &Function) -> bool {
         let count = self.errors.len();
         for inst in function.insts().map(|value| &function[value]) {
@@ -188,15 +213,7 @@ impl Linker<'_> {
     ) -> Option<FunctionId> {
         let inst = &caller[call];
         let ty = inst.args.iter().map(|&arg| caller.ty(arg)).max().unwrap_or(Type::F64);
-        let (first_table, probes) =
-            (self.module.globals.len(), std::mem::take(&mut self.module.probes));
-        let source = self.sources.lower_library_function(
-            &mut self.module,
-            maths::source(math, ty),
-            &format!("{}_{ty}", math.name()),
-        );
-        self.module.probes = probes;
-        self.place_tables(first_table);
+        let source = self.lower_from(maths::source(math, ty), &format!("{}_{ty}", math.name()));
         let source = source.filter(|&id| caller.matches_call(inst, &self.module.functions[id]));
         if source.is_none() {
             let message = format!("the maths library has no `{}` for these arguments", math.name());

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::data::pixels::Format;
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Launch {
     /// The kernel's name in the compiled module.
@@ -12,6 +14,8 @@ pub struct Launch {
     pub parameters: Vec<Parameter>,
     /// A device leaves the results in those that may change.
     pub buffers: Vec<Buffer>,
+    /// The parameters that hold the flags of an OpenCL sampler.
+    pub samplers: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +110,8 @@ pub struct Buffer {
     pub may_change: bool,
     /// It is only an output: the kernel must write an element before it reads it.
     pub is_unset: bool,
+    /// Of an image, whose contents are [unpacked](Format::unpack).
+    pub format: Option<Format>,
     /// The CUDA stream of its copies; 0 is the default stream.
     pub stream: u32,
 }

@@ -15,7 +15,8 @@ pub struct LaunchOptions {
     #[arg(long, value_name = "BYTES")]
     pub shared: Option<u32>,
     /// An argument or a module variable: a number, a list such as 1,2,3, FILE.npy, or
-    /// zeros|ones|iota|random[:SHAPE]. A __local pointer takes a count of bytes
+    /// zeros|ones|iota|random[:SHAPE]. A __local pointer takes a count of bytes, an image also
+    /// FILE.png, and a sampler flags such as normalized,repeat,linear
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = binding)]
     pub arguments: Vec<Binding>,
     /// The lower bounds of an allocatable or pointer array, if they are not 1
@@ -82,7 +83,7 @@ impl LaunchOptions {
 }
 
 pub(crate) fn names_file(value: &str) -> bool {
-    Path::new(value).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+    Path::new(value).extension().is_some_and(|extension| ["npy", "png"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
 }
 
 fn extents(text: &str) -> Result<[u32; 3], String> {

@@ -1,13 +1,13 @@
-//! The `.npy` files that a run writes.
+//! The files that a run writes.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use cuf_base::workspace::{Db, Inputs, paths};
 
-use crate::data::npy;
+use crate::data::{npy, png};
 use crate::data::source::Source;
-use crate::plan::{Plan, Role};
+use crate::plan::{Input, Plan, Role};
 use crate::run::Request;
 
 /// Makes the folders and saves the inputs, unless any file of this run would replace one that it
@@ -19,8 +19,8 @@ pub fn prepare(db: &dyn Db, plan: &Plan, request: &Request) -> Result<()> {
     }
     let mut read = Inputs::of(db);
     for input in &plan.inputs {
-        if let Some(Source::File(npy)) = &input.source {
-            read.add(npy.path());
+        if let Some(path) = input.source.as_ref().and_then(Source::path) {
+            read.add(path);
         }
     }
     if let Some(path) = &request.foreign_ptx {
@@ -29,9 +29,12 @@ pub fn prepare(db: &dyn Db, plan: &Plan, request: &Request) -> Result<()> {
     let stored = || plan.inputs.iter().enumerate().filter(|(_, it)| it.role != Role::Shared);
     for (index, input) in stored() {
         let out = out.filter(|_| input.may_write);
-        for (option, folder) in [("--out", out), ("--save-inputs", saved)] {
-            let Some(folder) = folder else { continue };
-            let path = path_in(folder, plan, index);
+        let paths = [("--out", out), ("--save-inputs", saved)].into_iter().flat_map(|(option, folder)| {
+            let path = folder.map(|folder| path_in(folder, plan, index));
+            let picture = path.as_deref().and_then(|path| picture_beside(path, input));
+            path.into_iter().chain(picture).map(move |path| (option, path))
+        });
+        for (option, path) in paths {
             if let Some(input) = read.replaced_by(&path) {
                 bail!(
                     "{option} would replace the input {}; choose another folder",
@@ -65,7 +68,14 @@ pub fn prepare(db: &dyn Db, plan: &Plan, request: &Request) -> Result<()> {
 pub fn save(plan: &Plan, input: usize, bytes: &[u8], folder: &Path) -> Result<()> {
     let path = path_in(folder, plan, input);
     let form = plan.inputs[input].form.as_ref().context("an input has no shape")?;
-    npy::write(&path, form, bytes).with_context(|| format!("cannot write {}", path.display()))
+    npy::write(&path, form, bytes).with_context(|| format!("cannot write {}", path.display()))?;
+    let Some(path) = picture_beside(&path, &plan.inputs[input]) else { return Ok(()) };
+    png::write(&path, form, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Where an image of two dimensions also goes.
+fn picture_beside(path: &Path, input: &Input) -> Option<PathBuf> {
+    matches!(input.role, Role::Image(ty) if ty.axes == 2 && !ty.is_layered).then(|| path.with_extension("png"))
 }
 
 fn path_in(folder: &Path, plan: &Plan, input: usize) -> PathBuf {

@@ -109,13 +109,19 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     plan.uses_source_names = foreign.is_some() || report.device.kind == Kind::OpenCl;
     let compiled = foreign.as_ref().unwrap_or(&compiled);
     let translator = Translator { db, file, compiled, plan: &plan, definition: kernel.span };
-    let buffers = match report.device.kind {
+    let mut buffers = match report.device.kind {
         Kind::Cpu => run_on_cpu(&translator, on_cpu, request.schedule.repeat, &mut report)?,
         _ => run_on_driver(&translator, request, &mut report)?,
     };
     let is_chosen = options.block.is_none() || report.arguments.iter().any(|it| it.chosen);
     if is_chosen && !report.findings.is_empty() {
         report.notes.push(CHOSEN_LAUNCH_NOTE.into());
+    }
+    let has_non_finite = probes.checks && holds_non_finite(&plan, &buffers, |it| it.may_change);
+    for Buffer { contents, format, .. } in &mut buffers {
+        if let Some(format) = format {
+            contents.bytes = format.pack(&contents.bytes);
+        }
     }
     deliver(&plan, &buffers, request.out.as_deref(), &mut report)?;
     for expectation in &expectations {
@@ -129,7 +135,7 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
         report.comparisons.push(comparison);
         report.findings.extend(finding);
     }
-    if probes.checks && holds_non_finite(&plan, &buffers, |it| it.may_change) {
+    if has_non_finite {
         let probes = Probes { non_finite: true, ..Probes::default() };
         let kernels = std::slice::from_ref(kernel);
         if let Ok(compiled) =

@@ -5,6 +5,7 @@ mod caveats;
 mod debugging;
 mod device;
 mod findings;
+mod images;
 mod planning;
 mod reports;
 mod static_races;

@@ -211,10 +211,10 @@ impl ModuleEmitter<'_> {
         let limit = self.target.limits.static_shared_bytes;
         let use_of = |(index, argument): (usize, &Argument)| {
             let object = match argument.passing {
-                Passing::Descriptor => Object::BehindArgument(index),
+                Passing::Descriptor | Passing::Image(_) => Object::BehindArgument(index),
                 _ => Object::Argument(index),
             };
-            let leads_to_buffer = !matches!(argument.passing, Passing::Value | Passing::Shared);
+            let leads_to_buffer = !matches!(argument.passing, Passing::Value | Passing::Shared | Passing::Sampler);
             let is_written = match argument.read_only {
                 true => footprint.written.names(object),
                 false => footprint.written.may_include(object),

@@ -77,6 +77,7 @@ pub(super) fn copy_changed_arguments(kernel: &Kernel, function: &mut Function) {
     for (index, argument) in kernel.arguments.iter().enumerate().filter(|it| changed[it.0]) {
         let data = match argument.passing {
             Passing::Descriptor => descriptor::data_type(argument.dimensions.len()),
+            Passing::Image(_) => cuf_ir::ImageField::record(),
             _ => argument.data.clone(),
         };
         let (span, (size, align)) = (argument.span, argument.layout());
@@ -105,7 +106,7 @@ pub(super) fn copy_changed_arguments(kernel: &Kernel, function: &mut Function) {
 }
 
 /// Replaces loads of known parts of immutable variables with their values.
-pub(super) fn fold_constant_loads(module: &Module, function: &mut Function) -> bool {
+pub(crate) fn fold_constant_loads(module: &Module, function: &mut Function) -> bool {
     let mut replacements = Replacements::default();
     for value in function.insts().collect::<Vec<_>>() {
         let (inst, ty) = (&function[value], function.ty(value));

@@ -17,13 +17,13 @@ mod origins;
 mod peel;
 mod probes;
 mod requirements;
-mod rewrite;
+pub(crate) mod rewrite;
 mod stride;
 mod subscripts;
 
 pub(crate) use algebra::base_and_offset;
 use cuf_ir::{Function, Kernel, Module, WarpSize, normalize, remove_dead_code, simplify, verify};
-pub(crate) use memory::Footprint;
+pub(crate) use memory::{Footprint, fold_constant_loads};
 pub(crate) use origins::Object;
 pub(crate) use probes::add_probes;
 

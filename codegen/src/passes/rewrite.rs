@@ -13,7 +13,7 @@ use super::algebra;
 /// Rules that rewrite their own results nest no deeper.
 const MAX_RULE_DEPTH: u32 = 24;
 
-pub(super) trait Pass {
+pub(crate) trait Pass {
     /// The value that stands for `value` from now on. Phis are not offered.
     fn rewrite(&mut self, rewriter: &mut Rewriter<'_>, value: Value) -> Value {
         rewriter.keep(value)
@@ -30,7 +30,7 @@ impl Pass for () {}
 
 type Key = (Op, Type, Mode, SmallVec<[Value; 4]>);
 
-pub(super) struct Rewriter<'a> {
+pub(crate) struct Rewriter<'a> {
     pub function: &'a mut Function,
     pub block: Block,
     pub optimize: bool,
@@ -43,7 +43,7 @@ pub(super) struct Rewriter<'a> {
 }
 
 /// Visits blocks after their dominators. Unless `optimize`, only constants are folded.
-pub(super) fn rewrite(function: &mut Function, optimize: bool, pass: &mut impl Pass) {
+pub(crate) fn rewrite(function: &mut Function, optimize: bool, pass: &mut impl Pass) {
     let dominators = Dominators::new(function);
     let order = dominators.preorder(function);
     let capacity = if optimize { function.inst_count() } else { 0 };

@@ -3,6 +3,8 @@
 mod fields;
 pub mod npy;
 mod number;
+pub mod pixels;
+pub mod png;
 pub mod source;
 
 use std::borrow::Cow;

@@ -51,6 +51,11 @@ impl Npy {
         &self.path
     }
 
+    /// The file's own type and shape, in C's order.
+    pub fn own_form(&self) -> Form {
+        Form { column_major: false, ..self.stored.clone() }
+    }
+
     /// How the file's array is laid out as elements of type `data`, if its type is right.
     pub fn form_for(&self, data: &DataType, is_fortran: bool) -> Result<Form> {
         let (stored, shape) = (&self.stored.item, self.stored.shape.clone());

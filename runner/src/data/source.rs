@@ -1,10 +1,12 @@
 //! The values that `--arg` takes.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, ensure};
 use cuf_ir::DataType;
 
 use super::npy::Npy;
-use super::{Form, Number, fill, flattened, leaves, padded_vectors};
+use super::{Form, Number, fill, flattened, leaves, padded_vectors, png};
 use crate::options::names_file;
 
 /// Random integers are few and small, so that they are safe as subscripts.
@@ -17,11 +19,13 @@ pub enum Source {
     Iota,
     Random,
     File(Npy),
+    Png(PathBuf),
 }
 
 impl Source {
     /// Reads a value for elements of type `data`. Also gives its form, if it says how large it is.
     pub fn parse(text: &str, data: &DataType, is_fortran: bool) -> Result<(Source, Option<Form>)> {
+        ensure!(!png::names_png(text.as_ref()), "only an image takes a PNG file");
         if names_file(text) {
             let npy = Npy::open(text.as_ref())?;
             let form = npy.form_for(data, is_fortran)?;
@@ -53,10 +57,33 @@ impl Source {
         Ok((source, shape.map(extents).transpose()?.map(form)))
     }
 
+    /// For an image, which has the type of its file. Other values have the channels of `pixel`.
+    pub fn parse_image(text: &str, pixel: &DataType) -> Result<(Source, Option<Form>)> {
+        if png::names_png(text.as_ref()) {
+            return Ok((Source::Png(text.into()), Some(png::form(text.as_ref())?)));
+        }
+        if !names_file(text) {
+            return Source::parse(text, &flattened(pixel).0, false);
+        }
+        let npy = Npy::open(text.as_ref())?;
+        let form = npy.own_form();
+        Ok((Source::File(npy), Some(form)))
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Source::File(npy) => Some(npy.path()),
+            Source::Png(path) => Some(path),
+            _ => None,
+        }
+    }
+
     /// `first_index` is the language's, and the least of the random integers.
     pub fn bytes(&self, form: &Form, seed: u64, first_index: i128) -> Result<Vec<u8>> {
-        if let Source::File(npy) = self {
-            return npy.read(form);
+        match self {
+            Source::File(npy) => return npy.read(form),
+            Source::Png(path) => return png::read(path, form),
+            _ => {}
         }
         let mut bytes = vec![0; form.bytes() as usize];
         let mut random = fastrand::Rng::with_seed(seed);

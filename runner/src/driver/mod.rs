@@ -6,6 +6,7 @@
 mod cuda;
 mod libcuda;
 pub mod opencl;
+mod opencl_images;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};

@@ -21,6 +21,7 @@ use opencl3::memory::{Buffer, CL_MEM_READ_WRITE, ClMem};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
+use super::opencl_images::{Picture, sampler};
 use super::{Code, Description, Reply, WorkGroup};
 use crate::launch::{Launch, Parameter};
 use crate::rules::BUILD_FAILED;
@@ -136,9 +137,10 @@ pub(super) fn run(
     let kernel =
         Kernel::create(&program, &launch.entry).context("OpenCL cannot find the kernel")?;
 
-    let mut buffers = Vec::new();
+    let (mut buffers, mut pictures, mut samplers) = (Vec::new(), Vec::new(), Vec::new());
     for buffer in &launch.buffers {
-        let len = buffer.contents.bytes.len().max(1);
+        pictures.push(buffer.format.map(|format| Picture::new(&context, format)).transpose()?);
+        let len = if buffer.format.is_some() { 1 } else { buffer.contents.bytes.len().max(1) };
         // SAFETY: no host memory is lent.
         let buffer =
             unsafe { Buffer::<u8>::create(&context, CL_MEM_READ_WRITE, len, ptr::null_mut()) };
@@ -150,7 +152,12 @@ pub(super) fn run(
             match parameter {
                 &Parameter::Shared(bytes) => kernel.set_arg_local_buffer(index, bytes as usize),
                 Parameter::Value(image) if let [pointer] = image.pointers[..] => {
-                    kernel.set_arg(index, &buffers[pointer.buffer].get())
+                    let picture = pictures[pointer.buffer].as_ref();
+                    kernel.set_arg(index, &picture.map_or(buffers[pointer.buffer].get(), |it| it.image.get()))
+                }
+                Parameter::Value(image) if launch.samplers.contains(&(index as usize)) => {
+                    samplers.push(sampler(&context, image.bytes[0].into())?);
+                    kernel.set_arg(index, &samplers[samplers.len() - 1].get())
                 }
                 Parameter::Value(image) => {
                     let bytes = &image.bytes;
@@ -163,9 +170,11 @@ pub(super) fn run(
     }
 
     let timed = super::supervised(repeat, |_| {
-        for (buffer, host) in buffers.iter_mut().zip(&launch.buffers) {
+        for ((buffer, picture), host) in buffers.iter_mut().zip(&mut pictures).zip(&launch.buffers) {
             let bytes = &host.contents.bytes;
-            if !bytes.is_empty() {
+            if let Some(picture) = picture {
+                picture.write(&queue, bytes)?;
+            } else if !bytes.is_empty() {
                 // SAFETY: the copy blocks.
                 unsafe { queue.enqueue_write_buffer(buffer, CL_BLOCKING, 0, bytes, &[]) }?;
             }
@@ -176,8 +185,10 @@ pub(super) fn run(
         Ok(seconds) => seconds,
         Err(fault) => return Ok(Reply::Fault(fault)),
     };
-    for (buffer, host) in buffers.iter().zip(&mut launch.buffers) {
-        if host.may_change && !host.contents.bytes.is_empty() {
+    for ((buffer, picture), host) in buffers.iter().zip(&pictures).zip(&mut launch.buffers) {
+        if let Some(picture) = picture.as_ref().filter(|_| host.may_change) {
+            picture.read(&queue, &mut host.contents.bytes)?;
+        } else if host.may_change && !host.contents.bytes.is_empty() {
             // SAFETY: the copy blocks.
             unsafe {
                 queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, &mut host.contents.bytes, &[])

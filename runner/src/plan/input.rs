@@ -3,9 +3,10 @@
 use anyhow::{Context, Result, bail, ensure};
 use cuf_base::spelling;
 use cuf_codegen::Variable;
-use cuf_ir::{BinaryOp, DataType, Dimension, Passing, Space, Storage, Type, descriptor};
+use cuf_ir::{BinaryOp, DataType, Dimension, ImageType, Passing, Space, Storage, Type, descriptor};
 
 use super::Subject;
+use crate::data::pixels::{self, Format};
 use crate::data::source::Source;
 use crate::data::{Form, flattened, product};
 use crate::joined;
@@ -20,6 +21,7 @@ pub enum Role {
     /// An OpenCL `__local` pointer.
     Shared,
     Reduction(BinaryOp),
+    Image(ImageType),
 }
 
 #[derive(Debug, Clone)]
@@ -32,6 +34,7 @@ pub struct Input<'a> {
     pub may_read: bool,
     pub may_write: bool,
     is_fortran: bool,
+    pub is_sampler: bool,
 
     /// Absent until one is chosen, and for a variable that keeps its initial value.
     pub source: Option<Source>,
@@ -58,7 +61,8 @@ pub fn bind<'a>(subject: Subject<'a>, options: &LaunchOptions) -> Result<Vec<Inp
     let mut inputs = Vec::new();
     for (index, argument) in kernel.arguments.iter().enumerate() {
         let role = match argument.passing {
-            Passing::Value => Role::Value,
+            Passing::Value | Passing::Sampler => Role::Value,
+            Passing::Image(ty) => Role::Image(ty),
             Passing::Buffer => Role::Buffer,
             Passing::Descriptor => Role::Descriptor,
             Passing::Shared => Role::Shared,
@@ -66,7 +70,12 @@ pub fn bind<'a>(subject: Subject<'a>, options: &LaunchOptions) -> Result<Vec<Inp
         };
         let may_write = entry.may_write[index] && !matches!(role, Role::Value | Role::Shared);
         let input = new(&argument.name, role, &argument.data, &argument.dimensions);
-        inputs.push(Input { may_write, may_read: entry.may_read[index], ..input });
+        let is_sampler = argument.passing == Passing::Sampler;
+        let mut input = Input { may_write, may_read: entry.may_read[index], is_sampler, ..input };
+        if is_sampler {
+            input.choose("clamp_to_edge,nearest")?;
+        }
+        inputs.push(input);
     }
     for variable in subject.variables {
         let global = &variable.global;
@@ -132,6 +141,7 @@ impl<'a> Input<'a> {
             may_read: true,
             may_write: false,
             is_fortran,
+            is_sampler: false,
             source: None,
             text: "its initial value".into(),
             is_given: false,
@@ -156,7 +166,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn is_integer(&self) -> bool {
-        self.is_scalar() && matches!(self.data, DataType::Signed(_) | DataType::Unsigned(_))
+        self.is_scalar() && !self.is_sampler && matches!(self.data, DataType::Signed(_) | DataType::Unsigned(_))
     }
 
     /// In C, what the host has not set is zero; a table in constant memory is always set.
@@ -174,7 +184,11 @@ impl<'a> Input<'a> {
         bytes
     }
 
+    /// On the device.
     pub fn bytes(&self) -> u64 {
+        if let Role::Image(_) = self.role {
+            return product(&self.given_extents()).saturating_mul(self.data.size());
+        }
         self.form.as_ref().map_or(0, Form::bytes)
     }
 
@@ -186,6 +200,10 @@ impl<'a> Input<'a> {
             let item = DataType::Unsigned(Type::I8);
             self.form = Some(Form { item, shape: vec![bytes.into()], column_major: false });
             return Ok(());
+        }
+        if let Role::Image(_) = self.role {
+            self.choose(text)?;
+            return self.format().map(drop);
         }
         // With one place to fill, `1,2` can only be the two parts.
         let is_pair =
@@ -215,10 +233,20 @@ impl<'a> Input<'a> {
     }
 
     pub fn choose(&mut self, text: &str) -> Result<()> {
-        let (source, form) = Source::parse(text, self.data, self.is_fortran)?;
+        let (source, form) = match self.role {
+            Role::Image(_) => Source::parse_image(text, self.data)?,
+            _ if self.is_sampler => Source::parse(&pixels::sampler(text)?.to_string(), self.data, false)?,
+            _ => Source::parse(text, self.data, self.is_fortran)?,
+        };
         (self.source, self.text) = (Some(source), text.into());
         self.form = form.or(self.form.take());
         Ok(())
+    }
+
+    /// Of an image that has its shape.
+    pub fn format(&self) -> Result<Option<Format>> {
+        let (Role::Image(ty), Some(form)) = (self.role, &self.form) else { return Ok(None) };
+        Format::of(form, ty, self.data).map(Some)
     }
 
     /// An allocatable or a pointer has the lower bounds that the host gave it.
@@ -256,6 +284,9 @@ impl<'a> Input<'a> {
     pub fn given_extents(&self) -> Vec<u64> {
         match &self.form {
             None => Vec::new(),
+            Some(form) if let Role::Image(ty) = self.role => {
+                form.shape.iter().take(ty.rank()).rev().copied().collect()
+            }
             Some(form) if form.item == *self.data && !form.shape.is_empty() => form.extents(),
             Some(form) => vec![form.bytes() / self.data.size().max(1)],
         }
@@ -290,6 +321,12 @@ impl<'a> Input<'a> {
 
     /// Fixes the extents: those given, or else `extents`.
     pub fn settle(&mut self, mut extents: Vec<u64>) -> Result<()> {
+        if let Role::Image(_) = self.role {
+            let shape = extents.iter().rev().copied().chain([4]).collect();
+            self.form.get_or_insert(Form { item: flattened(self.data).0, shape, column_major: false });
+            self.extents = self.given_extents();
+            return Ok(());
+        }
         if let Some(form) = &self.form {
             if self.role == Role::Descriptor {
                 return Ok(());

@@ -250,7 +250,7 @@ impl<'a> Plan<'a> {
     /// Runs the kernel on trial, and makes each array whose size we guessed as large as it needs.
     pub fn fit_guesses(&mut self, timeout: Duration) -> Result<()> {
         let Some(ptx) = self.subject.ptx.filter(|_| self.has_trial()) else { return Ok(()) };
-        if !self.guesses_shared && !self.inputs.iter().any(|input| input.is_guessed) {
+        if !self.guesses_shared && !self.inputs.iter().any(|it| it.is_guessed && !matches!(it.role, Role::Image(_))) {
             return Ok(());
         }
         let (started, before) = (Instant::now(), self.inputs.clone());
@@ -294,7 +294,7 @@ impl<'a> Plan<'a> {
             } else if is_partial {
                 bytes = bytes.max(threads.saturating_mul(input.data.size()).min(limit));
             }
-            if input.is_guessed && bytes > input.bytes() && bytes <= limit {
+            if input.is_guessed && !matches!(input.role, Role::Image(_)) && bytes > input.bytes() && bytes <= limit {
                 input.grow(bytes)?;
                 grown.push(index);
             }
@@ -335,7 +335,12 @@ impl<'a> Plan<'a> {
         let mut launch = Launch { entry, shape: self.shape, ..Launch::default() };
         let mut descriptors = Vec::new();
         for (index, input) in self.inputs.iter().enumerate() {
-            let bytes = || input.value.clone().map_or_else(|| self.bytes(index), Ok);
+            let format = input.format()?;
+            let bytes = || {
+                let bytes = input.value.clone().map_or_else(|| self.bytes(index), Ok)?;
+                anyhow::Ok(if let Some(format) = format { format.unpack(&bytes) } else { bytes })
+            };
+            launch.samplers.extend(input.is_sampler.then_some(index));
             let symbol = input.variable.map(|variable| named(input.name, &variable.symbol));
             let mut image = Image::pointer_to(launch.buffers.len());
             match input.role {
@@ -350,8 +355,12 @@ impl<'a> Plan<'a> {
                     symbol: symbol.clone().filter(|_| input.role != Role::Descriptor),
                     may_change: input.may_write,
                     is_unset: self.kernel().arguments.get(index).is_some_and(|it| it.write_only),
+                    format,
                     stream: input.stream,
                 }),
+            }
+            if let Some(format) = format {
+                image.bytes = format.descriptor();
             }
             if input.role == Role::Descriptor {
                 image.bytes = input.descriptor().context("an array has no extents")?;

@@ -9,7 +9,7 @@ use super::findings::Translator;
 use crate::data::source::Source;
 use crate::data::{Form, Leaf, Number, flattened, leaves};
 use crate::options::Binding;
-use crate::plan::{Plan, Role};
+use crate::plan::{Input, Plan, Role};
 use crate::{joined, rules};
 
 const LISTED: usize = 5;
@@ -61,11 +61,12 @@ fn read(plan: &Plan, input: usize, text: &str) -> Result<Vec<Number>> {
     let own = own.context("a kernel gives nothing back through it")?;
     // A reference is often computed in double precision.
     let wider = match flattened(input.data).0 {
+        _ if matches!(input.role, Role::Image(_)) => None,
         DataType::Float(_) => Some(DataType::Float(Type::F64)),
         DataType::Complex(_) => Some(DataType::Complex(Type::F64)),
         _ => None,
     };
-    let (source, form) = Source::parse(text, input.data, is_fortran).or_else(|error| {
+    let (source, form) = parse(text, input, is_fortran).or_else(|error| {
         wider.and_then(|data| Source::parse(text, &data, is_fortran).ok()).ok_or(error)
     })?;
     let form = form.unwrap_or_else(|| own.clone());
@@ -80,6 +81,26 @@ fn read(plan: &Plan, input: usize, text: &str) -> Result<Vec<Number>> {
     );
     let bytes = source.bytes(&form, 0, is_fortran.into())?;
     Ok(numbers(&form.item, &leaves(&form.item)?, &bytes).collect())
+}
+
+fn parse(text: &str, input: &Input, is_fortran: bool) -> Result<(Source, Option<Form>)> {
+    let (Role::Image(_), Some(own)) = (input.role, &input.form) else {
+        return Source::parse(text, input.data, is_fortran);
+    };
+    let (source, form) = Source::parse_image(text, input.data)?;
+    let stored = form.as_ref().filter(|_| source.path().is_some()).map_or(&own.item, |it| &it.item);
+    let are_floats = [stored, &own.item].iter().all(|it| matches!(it, DataType::Float(_)));
+    ensure!(
+        are_floats || *stored == own.item,
+        "it holds {stored}, and the image {}; --arg with a file like it gives the image that format",
+        own.item
+    );
+    Ok((source, form))
+}
+
+/// What an input's bytes are made of.
+fn item<'a>(input: &'a Input) -> &'a DataType {
+    input.form.as_ref().filter(|_| matches!(input.role, Role::Image(_))).map_or(input.data, |it| &it.item)
 }
 
 fn numbers(item: &DataType, leaves: &[Leaf], bytes: &[u8]) -> impl Iterator<Item = Number> {
@@ -110,13 +131,13 @@ impl Translator<'_> {
         tolerance: f64,
     ) -> Result<(Comparison, Option<Diagnostic>)> {
         let (input, expected) = (&self.plan.inputs[expectation.input], &expectation.numbers);
-        let leaves = leaves(input.data)?;
+        let leaves = leaves(item(input))?;
         let finite_size = |it: Number| Some(it.as_float().abs()).filter(|it| it.is_finite());
         // Near zero the tolerance is absolute, but on the array's own scale if that is small.
         let floor = expected.iter().filter_map(|&it| finite_size(it)).fold(0.0, f64::max).min(1.0);
         let (mut differing, mut first) = (0, Vec::new());
         let mut largest: Option<(usize, Number, Number, f64)> = None;
-        let pairs = numbers(input.data, &leaves, bytes).zip(expected);
+        let pairs = numbers(item(input), &leaves, bytes).zip(expected);
         for (position, (value, &expected)) in pairs.enumerate() {
             let leaf = &leaves[position % leaves.len()];
             let mut rounded = [0; 8];
@@ -171,7 +192,8 @@ impl Translator<'_> {
     /// The element that holds one of an input's numbers, and the part of it.
     fn number_name(&self, input: usize, leaves: &[Leaf], position: usize) -> String {
         let input = &self.plan.inputs[input];
-        let (mut rest, part) = ((position / leaves.len()) as u64, position % leaves.len());
+        let count = input.format().ok().flatten().map_or(leaves.len(), |it| it.channels.into());
+        let (mut rest, part) = ((position / count) as u64, position % count);
         let subscripts = input.lower.iter().zip(&input.extents).map(|(lower, &extent)| {
             let index = rest % extent.max(1);
             rest /= extent.max(1);

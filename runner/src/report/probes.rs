@@ -50,6 +50,19 @@ impl Translator<'_> {
                     &values,
                 )?
             }
+            Probe::Pixel { ref image, writes } => {
+                let texts = site.types.iter().zip(&seen.values).map(|(&ty, &bits)| value_text(ty, bits));
+                let texts: Vec<String> = texts.collect();
+                let message = format!(
+                    "{thread} {} pixel ({}) of `{image}`, which is out of bounds for {} pixels",
+                    if writes { "writes" } else { "reads" },
+                    joined(texts.iter().step_by(2), ", "),
+                    joined(texts.iter().skip(1).step_by(2), " x "),
+                );
+                let input = self.plan.inputs.iter().find(|it| it.name == image);
+                let help = input.and_then(|input| super::findings::sizing_advice(input, false));
+                Diagnostic { help, ..Diagnostic::new(&rules::OUT_OF_BOUNDS, site.span, message) }
+            }
             Probe::Extents { dimension, rank } => {
                 let along = format!(" along dimension {}", dimension + 1);
                 let message = format!(

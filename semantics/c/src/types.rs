@@ -275,6 +275,12 @@ impl Image {
         "image3d_t",
     ];
 
+    /// Its axes, and whether it is an array. None if it has several samples in a pixel.
+    pub fn shape(self) -> Option<(u8, bool)> {
+        let name = self.name();
+        (!name.contains("msaa")).then(|| (name.as_bytes()[5] - b'0', name.contains("array")))
+    }
+
     pub fn named(name: &str) -> Option<Image> {
         Image::NAMES.iter().position(|&known| known == name).map(|index| Image(index as u8))
     }

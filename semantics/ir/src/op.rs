@@ -6,7 +6,7 @@ use cuf_syntax::Span;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use super::{CallSiteId, FunctionId, GlobalId, LocalId, Math, Probe, Value};
+use super::{CallSiteId, FunctionId, GlobalId, ImageOp, LocalId, Math, Probe, Value};
 
 /// Every value is a scalar. Integers have no sign; operations do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -170,6 +170,7 @@ pub enum Op {
     Barrier(Barrier),
     Fence(Scope),
     Warp(WarpOp),
+    Image(ImageOp),
 
     Call(FunctionId),
     /// C's `printf` with this format. Arguments are `I32`, `I64`, `F64` or `Ptr`; gives `I32`.
@@ -208,9 +209,12 @@ impl Op {
         }
     }
 
-    /// Opaque, but known to touch only an image.
+    /// It is known to touch only an image, even if it cannot be compiled.
     pub fn is_image_operation(&self) -> bool {
-        matches!(self, Op::Opaque(what) if ["the image function", "an image argument"].iter().any(|it| what.starts_with(it)))
+        match self {
+            Op::Opaque(what) => what.starts_with("the image function"),
+            other => matches!(other, Op::Image(_)),
+        }
     }
 
     /// It must run even if its result is unused.

@@ -3,7 +3,7 @@
 use cuf_syntax::{Language, Span};
 use smol_str::SmolStr;
 
-use super::{BinaryOp, DataType, Formula, FunctionId, Space, descriptor};
+use super::{BinaryOp, DataType, Formula, FunctionId, ImageField, ImageType, Space, descriptor};
 
 #[derive(Debug, Clone, Hash)]
 pub struct Kernel {
@@ -68,6 +68,10 @@ pub enum Passing {
     Shared,
     /// A buffer of one element, into which the kernel combines its result.
     Reduction(BinaryOp),
+    /// The launch passes the bytes of [`ImageField::record`], and the parameter points to them.
+    Image(ImageType),
+    /// As a value: the flags of an OpenCL sampler.
+    Sampler,
 }
 
 impl Argument {
@@ -77,7 +81,8 @@ impl Argument {
             Passing::Value => (self.data.size(), self.data.align()),
             Passing::Buffer | Passing::Reduction(_) => (8, 8),
             Passing::Descriptor => (descriptor::size(self.dimensions.len()), descriptor::ALIGN),
-            Passing::Shared => (4, 4),
+            Passing::Shared | Passing::Sampler => (4, 4),
+            Passing::Image(_) => (ImageField::record().size(), 8),
         }
     }
 
@@ -85,7 +90,8 @@ impl Argument {
     pub fn space(&self) -> Option<Space> {
         match self.passing {
             Passing::Value if self.data.scalar().is_some() => None,
-            Passing::Value | Passing::Descriptor => Some(Space::Param),
+            Passing::Sampler => None,
+            Passing::Value | Passing::Descriptor | Passing::Image(_) => Some(Space::Param),
             Passing::Buffer | Passing::Reduction(_) => Some(Space::Global),
             Passing::Shared => Some(Space::Shared),
         }

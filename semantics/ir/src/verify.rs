@@ -132,7 +132,7 @@ fn is_well_typed(module: &Module, function: &Function, inst: &Inst) -> bool {
         | (Op::Warp(WarpOp::MatchAny | WarpOp::MatchAll), &[mask @ (I32 | I64), _]) => ty == mask,
         (Op::Call(callee), _) => function.matches_call(inst, &module.functions[*callee]),
         (Op::Print(_), _) => args.iter().all(|arg| matches!(arg, I32 | I64 | F64 | Ptr)),
-        (Op::Opaque(_), _) => true,
+        (Op::Opaque(_) | Op::Image(_), _) => true,
         _ => false,
     }
 }

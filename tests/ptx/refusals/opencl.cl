@@ -17,7 +17,7 @@
 // run: --cl-std CL2.0 --kernel fine
 // has: .entry fine(
 
-float4 sample(image2d_t in, int2 at) { return read_imagef(in, at); }
+float4 sample(image2d_t in, int2 at) { return read_imagef(in, 0, (float2)(at.x), 1.0f); }
 
 kernel void images(image2d_t in, global float4 *out) { *out = sample(in, (int2)(0)); }
 

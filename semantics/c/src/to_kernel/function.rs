@@ -194,7 +194,14 @@ impl<'a, 'p> Lowering<'a, 'p> {
                 argument.read_only = qualifiers.is_const || qualifiers.space == Space::Constant;
                 argument.no_alias |= is_shared || qualifiers.space == Space::Constant;
             }
-            types::Type::Image(..) => _ = self.unsupported("an image argument", Type::Void, &[]),
+            types::Type::Image(_, access) if let Some(image) = self.image_type(ty) => {
+                let dimension = Dimension { lower: Some(Formula::Const(0)), extent: None };
+                (argument.data, argument.passing) = (cuf_ir::Texel::Float.pixel(), Passing::Image(image));
+                argument.dimensions = vec![dimension; image.rank()];
+                argument.read_only = access == types::Access::ReadOnly;
+            }
+            types::Type::Image(..) => _ = self.unsupported("a multisampled image", Type::Void, &[]),
+            types::Type::Opaque(types::Opaque::Sampler) => argument.passing = Passing::Sampler,
             types::Type::Pipe(..) => _ = self.unsupported("a pipe argument", Type::Void, &[]),
             _ if !self.account_for(Symbol::Variable(parameter)) => {}
             _ if self.program.layout(ty).is_none() => self.unknown_layout(ty),

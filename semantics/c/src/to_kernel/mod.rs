@@ -166,6 +166,7 @@ impl<'p> Unit<'p> {
         match self.program.types[ty] {
             types::Type::Void => Shape::Void,
             types::Type::Scalar(scalar) | types::Type::Atomic(scalar) => Shape::Numbers(scalar, 1),
+            types::Type::Opaque(types::Opaque::Sampler) => Shape::Numbers(Scalar::UInt, 1),
             types::Type::Enum(id) => Shape::Numbers(self.program.enums[id].underlying, 1),
             types::Type::Vector(scalar, lanes) => Shape::Numbers(scalar, lanes.into()),
             types::Type::Array(..) | types::Type::Record(_) => Shape::Object,

@@ -274,7 +274,7 @@ impl Dependences {
             }
             Op::Barrier(_) => Dependence::BLOCK_DATA,
             Op::Warp(_) | Op::Allocate => args | Dependence::OPAQUE | Dependence::THREAD_DATA,
-            Op::Call(_) | Op::Opaque(_) | Op::Print(_) => {
+            Op::Call(_) | Op::Opaque(_) | Op::Image(_) | Op::Print(_) => {
                 for &arg in &inst.args {
                     if let Op::Local(id) = function[function.root(arg)].op {
                         self.locals[id] |= args.obscured() | Dependence::OPAQUE;

@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a> {
             Op::Atomic(..) | Op::Allocate => {
                 self.token(occasion(self.scenario.rank(self.thread)), inst.ty)
             }
-            Op::Call(_) | Op::Opaque(_) | Op::Print(_) => self.guess(value),
+            Op::Call(_) | Op::Opaque(_) | Op::Image(_) | Op::Print(_) => self.guess(value),
             _ if inst.args.iter().any(|&arg| self.values[arg] == LOST) => self.guess(value),
             Op::Compare(predicate) => self.compare(value, predicate).into(),
             Op::Offset => arg(0).wrapping_add(arg(1)),

@@ -43,6 +43,7 @@ macro_rules! operations {
 mod bits;
 mod conversions;
 mod floats;
+mod images;
 mod memory;
 mod numbers;
 mod reductions;
@@ -90,6 +91,7 @@ enum Kind {
     Service(memory::Service),
     Ordered(memory::Ordered),
     Transfer(Transfer),
+    Image(images::Image),
 }
 
 /// What the values of a call do not say.
@@ -119,6 +121,7 @@ impl Operation {
             .or_else(|| vectors::Vector::named(name).map(Kind::Vector))
             .or_else(|| memory::Service::named(name).map(Kind::Service))
             .or_else(|| memory::Ordered::named(name).map(Kind::Ordered))
+            .or_else(|| images::Image::named(name).map(Kind::Image))
             .or_else(|| Transfer::named(name).map(Kind::Transfer))?;
         let mut it = Operation {
             kind,
@@ -228,7 +231,7 @@ impl Builder {
             Kind::WorkItem(function) => it.work_item(function, args),
             Kind::Service(service) => it.service(service, args),
             Kind::Ordered(function) => it.ordered_atomic(function, args),
-            Kind::Pair(_) | Kind::Vector(_) | Kind::Transfer(_) => None,
+            Kind::Pair(_) | Kind::Vector(_) | Kind::Transfer(_) | Kind::Image(_) => None,
         }
     }
 
@@ -241,6 +244,18 @@ impl Builder {
     ) -> Option<Lanes> {
         let Kind::Vector(function) = op.kind else { return None };
         Expansion { builder: self, operation: op, call }.vector_function(function, args)
+    }
+
+    /// For an operation whose first argument is an image of this type.
+    pub fn expand_image(
+        &mut self,
+        op: Operation,
+        call: CallContext,
+        image: crate::ImageType,
+        args: &[Lanes],
+    ) -> Option<Lanes> {
+        let Kind::Image(function) = op.kind else { return None };
+        Expansion { builder: self, operation: op, call }.image_function(function, image, args)
     }
 
     /// For the operations that have [`Operation::inputs_of_pair`].

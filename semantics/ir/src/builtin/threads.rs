@@ -34,7 +34,8 @@ operations! {
 }
 
 const LOCAL_FENCE: i64 = 1;
-const GLOBAL_FENCE: i64 = 2;
+/// Our images lie in global memory, so their flag counts too.
+const GLOBAL_FENCE: i64 = 2 | 4;
 
 impl Expansion<'_> {
     pub(super) fn atomic_function(&mut self, atomic: Atomic, args: &[Value]) -> Option<Value> {

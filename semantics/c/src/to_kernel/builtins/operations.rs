@@ -1,10 +1,10 @@
 //! Applies the operation that a builtin's row names: as a rule, to each lane by itself.
 
-use cuf_ir::{CallContext, Operation, Type};
+use cuf_ir::{CallContext, ImageType, Operation, Type};
 
 use super::super::value_type;
 use super::{Call, Lanes, Lowering, Shape};
-use crate::types::Scalar;
+use crate::types::{self, Scalar, TypeId};
 
 impl Lowering<'_, '_> {
     pub(super) fn context(&self, argument: Option<Scalar>, result: Option<Scalar>) -> CallContext {
@@ -31,6 +31,11 @@ impl Lowering<'_, '_> {
         if let Some(transfer) = operation.transfer() {
             return self.transfer(transfer, operation.mode(), call);
         }
+        if let Some(image) = call.types.first().and_then(|&ty| self.image_type(ty)) {
+            let mut lanes = self.b.expand_image(operation, context, image, &call.args)?;
+            lanes.truncate(count);
+            return Some(lanes);
+        }
         if operation.mixes_lanes() {
             return self.b.expand_lanes(operation, context, &call.args);
         }
@@ -48,6 +53,16 @@ impl Lowering<'_, '_> {
             })
         };
         (0..count).map(lane).collect()
+    }
+
+    /// None for an image that has several samples in a pixel.
+    pub fn image_type(&self, ty: TypeId) -> Option<ImageType> {
+        let types::Type::Image(image, access) = self.program.types[ty] else { return None };
+        image.shape().map(|(axes, is_layered)| ImageType {
+            axes,
+            is_layered,
+            is_read_write: access == types::Access::ReadWrite,
+        })
     }
 
     /// Stores results through the arguments that follow the inputs.
