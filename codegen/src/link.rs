@@ -164,7 +164,12 @@ impl Linker<'_> {
     }
 
     /// The library is inlined at once, since it takes the images that the kernel was passed.
-    fn link_images(&mut self, mut function: Function, id: FunctionId, kernel: Option<usize>) -> Function {
+    fn link_images(
+        &mut self,
+        mut function: Function,
+        id: FunctionId,
+        kernel: Option<usize>,
+    ) -> Function {
         if let Some(index) = kernel {
             images::note_texels(&mut self.module.kernels[index], &function);
         }
@@ -178,7 +183,8 @@ impl Linker<'_> {
     }
 
     fn lower_from(&mut self, file: LibraryFile, name: &str) -> Option<FunctionId> {
-        let (first_table, probes) = (self.module.globals.len(), std::mem::take(&mut self.module.probes));
+        let (first_table, probes) =
+            (self.module.globals.len(), std::mem::take(&mut self.module.probes));
         let function = self.sources.lower_library_function(&mut self.module, file, name);
         self.module.probes = probes;
         self.place_tables(first_table);

@@ -83,7 +83,9 @@ impl LaunchOptions {
 }
 
 pub(crate) fn names_file(value: &str) -> bool {
-    Path::new(value).extension().is_some_and(|extension| ["npy", "png"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
+    Path::new(value)
+        .extension()
+        .is_some_and(|extension| ["npy", "png"].iter().any(|it| extension.eq_ignore_ascii_case(it)))
 }
 
 fn extents(text: &str) -> Result<[u32; 3], String> {

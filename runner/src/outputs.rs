@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use cuf_base::workspace::{Db, Inputs, paths};
 
-use crate::data::{npy, png};
 use crate::data::source::Source;
+use crate::data::{npy, png};
 use crate::plan::{Input, Plan, Role};
 use crate::run::Request;
 
@@ -29,11 +29,12 @@ pub fn prepare(db: &dyn Db, plan: &Plan, request: &Request) -> Result<()> {
     let stored = || plan.inputs.iter().enumerate().filter(|(_, it)| it.role != Role::Shared);
     for (index, input) in stored() {
         let out = out.filter(|_| input.may_write);
-        let paths = [("--out", out), ("--save-inputs", saved)].into_iter().flat_map(|(option, folder)| {
-            let path = folder.map(|folder| path_in(folder, plan, index));
-            let picture = path.as_deref().and_then(|path| picture_beside(path, input));
-            path.into_iter().chain(picture).map(move |path| (option, path))
-        });
+        let paths =
+            [("--out", out), ("--save-inputs", saved)].into_iter().flat_map(|(option, folder)| {
+                let path = folder.map(|folder| path_in(folder, plan, index));
+                let picture = path.as_deref().and_then(|path| picture_beside(path, input));
+                path.into_iter().chain(picture).map(move |path| (option, path))
+            });
         for (option, path) in paths {
             if let Some(input) = read.replaced_by(&path) {
                 bail!(
@@ -75,7 +76,8 @@ pub fn save(plan: &Plan, input: usize, bytes: &[u8], folder: &Path) -> Result<()
 
 /// Where an image of two dimensions also goes.
 fn picture_beside(path: &Path, input: &Input) -> Option<PathBuf> {
-    matches!(input.role, Role::Image(ty) if ty.axes == 2 && !ty.is_layered).then(|| path.with_extension("png"))
+    matches!(input.role, Role::Image(ty) if ty.axes == 2 && !ty.is_layered)
+        .then(|| path.with_extension("png"))
 }
 
 fn path_in(folder: &Path, plan: &Plan, input: usize) -> PathBuf {

@@ -77,6 +77,25 @@ fn the_first_nan_is_the_one_that_reaches_the_results() {
     assert_eq!(report["first_non_finite"]["value"], "inf");
 }
 
+#[test]
+fn an_unchecked_run_gives_the_same_numbers_and_still_checks_addresses() {
+    let source = "kernel void k(global const int *x, global int *y, int by) {
+        local int s[128];
+        int t = get_local_id(0);
+        s[t] = x[t + by] + x[t / 16];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        y[t] = s[t / 32] * s[(t + 16) % 128] - s[t ^ 1];
+    }";
+    let folder = Folder::with("k.cl", source);
+    let run = "k.cl --grid 1 --block 128 --arg x=iota:128 --arg y=zeros:128";
+    folder.clean_report(&format!("{run} --arg by=0 --out checked"));
+    folder.clean_report(&format!("{run} --arg by=0 --no-check --expect y=checked/y.npy"));
+    for by in [1, -1] {
+        let report = folder.report(&format!("{run} --arg by={by} --no-check"));
+        assert_eq!(findings(&report), [(4, "out-of-bounds")]);
+    }
+}
+
 /// Each step as its line, and what it assigned.
 fn steps(report: &Value) -> Vec<String> {
     let step = |step: &Value| {

@@ -43,7 +43,8 @@ fn a_picture_goes_through_png_and_back() {
 fn a_filter_mixes_pixels_with_the_border() {
     let folder = Folder::with("k.cl", SOURCE);
     folder.save("in.npy", &[2, 2], [1.0_f32, 2.0, 3.0, 6.0]);
-    let report = folder.clean_report("k.cl --cl-std CL2.0 --kernel between --block 1 --arg in=in.npy");
+    let report =
+        folder.clean_report("k.cl --cl-std CL2.0 --kernel between --block 1 --arg in=in.npy");
     assert_eq!(report["outputs"][0]["first"], json!([3.0, 0.0, 0.0, 1.0, 0.5, 0.0, 0.0, 1.0]));
 }
 
@@ -52,7 +53,8 @@ fn what_is_read_back_has_been_through_the_format() {
     let folder = Folder::with("k.cl", SOURCE);
     folder.save("it.npy", &[1, 1], [0_u8]);
     let line = "k.cl --cl-std CL2.0 --kernel twice --block 1 --arg it=it.npy";
-    folder.clean_report(&format!("{line} --expect it=128 --expect out={},0,0,1", 128.0_f32 / 255.0));
+    folder
+        .clean_report(&format!("{line} --expect it=128 --expect out={},0,0,1", 128.0_f32 / 255.0));
 }
 
 #[test]

@@ -214,7 +214,8 @@ impl ModuleEmitter<'_> {
                 Passing::Descriptor | Passing::Image(_) => Object::BehindArgument(index),
                 _ => Object::Argument(index),
             };
-            let leads_to_buffer = !matches!(argument.passing, Passing::Value | Passing::Shared | Passing::Sampler);
+            let leads_to_buffer =
+                !matches!(argument.passing, Passing::Value | Passing::Shared | Passing::Sampler);
             let is_written = match argument.read_only {
                 true => footprint.written.names(object),
                 false => footprint.written.may_include(object),

@@ -48,9 +48,18 @@ impl Pass for Images {
             ImageOp::Channel(index) => load(r, inst.ty, self.pixels[&first], 4 * i64::from(index)),
             ImageOp::Read(ty, texel) => {
                 let flags = flags(&[ty.axes, ty.is_layered.into(), (texel == Texel::Float).into()]);
-                let pixel = r.function.add_local(Local { name: "".into(), size: 16, align: 16, span: inst.span });
+                let pixel = r.function.add_local(Local {
+                    name: "".into(),
+                    size: 16,
+                    align: 16,
+                    span: inst.span,
+                });
                 let callee = self.library[usize::from(r.ty(rest[1]).is_float())];
-                let is_defined = r.emit(Op::Call(callee), Type::I32, &[&[pixel, first], &flags[..], rest].concat());
+                let is_defined = r.emit(
+                    Op::Call(callee),
+                    Type::I32,
+                    &[&[pixel, first], &flags[..], rest].concat(),
+                );
                 check(r, is_defined, first, ty, &rest[1..], false);
                 self.pixels.insert(value, pixel);
                 value
@@ -73,7 +82,14 @@ fn load(r: &mut Rewriter<'_>, ty: Type, base: Value, offset: i64) -> Value {
     r.emit(Op::Load(Access::natural(ty)), ty, &[address])
 }
 
-fn check(r: &mut Rewriter<'_>, is_defined: Value, image: Value, ty: ImageType, at: &[Value], writes: bool) {
+fn check(
+    r: &mut Rewriter<'_>,
+    is_defined: Value,
+    image: Value,
+    ty: ImageType,
+    at: &[Value],
+    writes: bool,
+) {
     if !r.function.probes.checks {
         return;
     }

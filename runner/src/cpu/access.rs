@@ -44,6 +44,10 @@ impl Request<'_> {
 impl Wave {
     #[inline(always)]
     pub fn transfer(&mut self, block: &mut Block, pc: Pc, transfer: &Transfer, mut rest: Mask) {
+        let is_simple = rest == Mask::MAX && transfer.is_plain_word && !block.grid.options.check;
+        if is_simple && self.transfer_runs(block, transfer).is_some() {
+            return;
+        }
         // The block keeps them, so that no access has to clear its own.
         let Some(mut offsets) = block.offsets.take() else { return };
         while rest != 0 {
@@ -81,6 +85,37 @@ impl Wave {
             }
         }
         block.offsets = Some(offsets);
+    }
+
+    /// The commonest access of all needs no offset for each lane.
+    #[inline(always)]
+    fn transfer_runs(&mut self, block: &Block, transfer: &Transfer) -> Option<()> {
+        let stores = transfer.manner.access == Access::Write;
+        let (low, high, words) = self.registers.split(transfer.base, transfer.parts[0])?;
+        if transfer.space == AddressSpace::Shared {
+            let address = |lane: usize| low[lane].wrapping_add(transfer.offset as u32);
+            let index = memory::shared_index_of(address(0))?;
+            let (end, memory) =
+                (block.grid.shared.get(index)?.bytes, block.shared[index].storage.memory());
+            let start = memory::generic_to_shared(Window::Shared(index).address());
+            return memory.move_runs(
+                low,
+                |lane| Some(address(lane).wrapping_sub(start)),
+                end,
+                stores,
+                words,
+            );
+        }
+        let address = |lane: usize| {
+            (u64::from(high[0]) << 32 | u64::from(low[lane])).wrapping_add_signed(transfer.offset)
+        };
+        let window @ Window::Global(index) = Window::of_key(memory::key_of(address(0)))? else {
+            return None;
+        };
+        let global = block.grid.global(index)?;
+        (high.iter().fold(0, |differs, word| differs | word ^ high[0]) == 0).then_some(())?;
+        let offset = |lane| address(lane).wrapping_sub(window.address()).try_into().ok();
+        global.memory.move_runs(low, offset, global.region.bytes, stores, words)
     }
 
     /// Those whose addresses lie in the same window as this one.

@@ -76,6 +76,19 @@ impl Registers {
         &mut self.0[row].0
     }
 
+    /// The low and the high row of a register, and another row. The high row of a narrow one
+    /// means nothing.
+    #[inline(always)]
+    pub fn split(
+        &mut self,
+        register: Register,
+        other: Row,
+    ) -> Option<(&Words, &Words, &mut Words)> {
+        let high = if register.wide { register.row + 1 } else { SPARE };
+        let [low, high, other] = self.0.get_disjoint_mut([register.row, high, other]).ok()?;
+        Some((&low.0, &high.0, &mut other.0))
+    }
+
     pub fn write(&mut self, row: Row, mask: Mask, words: &Words) {
         blend(self.row_mut(row), mask, words);
     }

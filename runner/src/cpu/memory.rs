@@ -92,6 +92,11 @@ fn shared_key_of(address: u32) -> u32 {
 }
 
 #[inline(always)]
+pub fn shared_index_of(address: u32) -> Option<usize> {
+    (address as usize >> 24).checked_sub(1)
+}
+
+#[inline(always)]
 fn shared_offset_of(address: u32) -> i32 {
     (address % (2 * SHARED_BIAS)) as i32 - SHARED_BIAS as i32
 }

@@ -207,6 +207,8 @@ pub struct Transfer {
     /// The data, a row for each `part_bytes` of memory. An atomic operation's result.
     pub parts: SmallVec<[Row; 4]>,
     pub part_bytes: u32,
+    /// A weak load or store of four bytes.
+    pub is_plain_word: bool,
     /// Each element is two parts.
     pub is_wide: bool,
     pub update: Option<Update>,

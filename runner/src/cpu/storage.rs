@@ -143,6 +143,40 @@ impl Memory {
         }
     }
 
+    /// Moves a word for each lane, if each run of lanes addresses neighbouring words, or for a load
+    /// one word. `offset` gives a run's first offset, unless that is out of the question. On
+    /// failure some of the words may have been moved.
+    #[inline(always)]
+    pub fn move_runs(
+        self,
+        addresses: &Words,
+        offset: impl Fn(usize) -> Option<u32>,
+        end: u32,
+        stores: bool,
+        words: &mut Words,
+    ) -> Option<()> {
+        let end = self.len.min(end as usize);
+        let runs = addresses.as_chunks::<RUN>().0.iter().zip(words.as_chunks_mut::<RUN>().0);
+        for (index, (addresses, words)) in runs.enumerate() {
+            let offset = offset(RUN * index).filter(|it| it.is_multiple_of(4))? as usize;
+            let at = self.start.wrapping_add(offset);
+            // SAFETY: each access is compared with the end.
+            unsafe {
+                if addresses[0] == addresses[1] {
+                    (!stores && offset + 4 <= end && has_step(addresses, 0)).then_some(())?;
+                    *words = [at.cast::<u32>().read_unaligned(); RUN];
+                } else {
+                    let is_unbroken = addresses[0] < addresses[RUN - 1];
+                    (offset + 4 * RUN <= end && is_unbroken && has_step(addresses, 4))
+                        .then_some(())?;
+                    let at = at.cast::<[u32; RUN]>();
+                    if stores { at.write_unaligned(*words) } else { *words = at.read_unaligned() }
+                }
+            }
+        }
+        Some(())
+    }
+
     /// Replaces up to eight bytes that no other host thread uses, and returns what they held.
     #[inline(always)]
     pub fn replace(self, offset: usize, bytes: u32, f: impl Fn(u64) -> u64) -> u64 {

@@ -184,7 +184,11 @@ impl Wave {
                         block.report_undefined(origin, pc, |doubt| match doubt {
                             Doubt::Shuffle(_) => true,
                             Doubt::NonFinite(_) => !is_finite,
-                            Doubt::Unset(_) | Doubt::Probe(_) => !transfer.is_copy,
+                            // A vector often has lanes to spare, which are never set.
+                            Doubt::Unset(_) | Doubt::Probe(_) => {
+                                !transfer.is_copy
+                                    && (part == 0 || transfer.parts.len() < 4 || transfer.is_wide)
+                            }
                         });
                     }
                     (None, Some(Window::Global(_))) => {}

@@ -53,12 +53,23 @@ impl Format {
             (DataType::Float(_), DataType::Unsigned(_), ..=2)
             | (DataType::Unsigned(_), DataType::Unsigned(_), ..=4) => Channel::Unsigned(bytes),
             (DataType::Float(_), item, _) => {
-                bail!("an image of floats takes float32, float16 or integers of 8 or 16 bits, not {item}")
+                bail!(
+                    "an image of floats takes float32, float16 or integers of 8 or 16 bits, not {item}"
+                )
             }
-            (_, item, _) => bail!("the kernel takes its channels as {wanted} or narrower, not as {item}"),
+            (_, item, _) => {
+                bail!("the kernel takes its channels as {wanted} or narrower, not as {item}")
+            }
         };
         let is_float = matches!(wanted, DataType::Float(_));
-        Ok(Format { extents, axes: ty.axes, is_layered: ty.is_layered, channels, channel, is_float })
+        Ok(Format {
+            extents,
+            axes: ty.axes,
+            is_layered: ty.is_layered,
+            channels,
+            channel,
+            is_float,
+        })
     }
 
     /// As `CL_FLOAT`.
@@ -103,16 +114,24 @@ impl Format {
         let integer = |bytes: u8| Type::integer(bytes.into()).unwrap_or(Type::I32);
         let count = |bytes: u8| 256f64.powi(bytes.into());
         let (stored, seen, range) = match self.channel {
-            Channel::Float(bytes) => {
-                (DataType::Float(Type::float(bytes.into()).unwrap_or(Type::F32)), DataType::Float(Type::F32), None)
-            }
+            Channel::Float(bytes) => (
+                DataType::Float(Type::float(bytes.into()).unwrap_or(Type::F32)),
+                DataType::Float(Type::F32),
+                None,
+            ),
             Channel::Signed(bytes) => {
                 let half = count(bytes) / 2.0;
-                (DataType::Signed(integer(bytes)), DataType::Signed(Type::I32), Some([-half, half - 1.0]))
+                (
+                    DataType::Signed(integer(bytes)),
+                    DataType::Signed(Type::I32),
+                    Some([-half, half - 1.0]),
+                )
             }
-            Channel::Unsigned(bytes) => {
-                (DataType::Unsigned(integer(bytes)), DataType::Unsigned(Type::I32), Some([0.0, count(bytes) - 1.0]))
-            }
+            Channel::Unsigned(bytes) => (
+                DataType::Unsigned(integer(bytes)),
+                DataType::Unsigned(Type::I32),
+                Some([0.0, count(bytes) - 1.0]),
+            ),
         };
         (stored, if self.is_float { DataType::Float(Type::F32) } else { seen }, range)
     }
@@ -146,7 +165,8 @@ impl Format {
         for (channel, into) in channels.zip(bytes.chunks_exact_mut(size)) {
             let mut value = Number::read(&seen, channel).as_float();
             if let Some([least, most]) = range {
-                let scaled = if self.is_float { f64::from(value as f32 * most as f32) } else { value };
+                let scaled =
+                    if self.is_float { f64::from(value as f32 * most as f32) } else { value };
                 value = scaled.round_ties_even().clamp(least, most);
             }
             Number::Float(value).write(&stored, into);
@@ -177,7 +197,10 @@ pub fn sampler(text: &str) -> Result<u32> {
             bail!("`{word}` is no flag of a sampler, such as normalized, clamp, repeat or linear")
         };
         let part = usize::from(index >= 3) + usize::from(index >= 8);
-        ensure!(parts[part].replace(FLAGS[index].1).is_none(), "`{word}` contradicts an earlier flag");
+        ensure!(
+            parts[part].replace(FLAGS[index].1).is_none(),
+            "`{word}` contradicts an earlier flag"
+        );
     }
     let [normalized, addressing, filter] = parts;
     let (normalized, addressing) = (normalized.unwrap_or(0), addressing.unwrap_or(2));

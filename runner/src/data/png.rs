@@ -16,7 +16,11 @@ pub fn names_png(path: &Path) -> bool {
 
 fn open(path: &Path) -> Result<Reader<BufReader<File>>> {
     let cannot_read = || format!("cannot read {}", path.display());
-    ensure!(std::fs::metadata(path).with_context(cannot_read)?.is_file(), "{} is not a file", path.display());
+    ensure!(
+        std::fs::metadata(path).with_context(cannot_read)?.is_file(),
+        "{} is not a file",
+        path.display()
+    );
     let mut decoder = Decoder::new(BufReader::new(File::open(path).with_context(cannot_read)?));
     decoder.set_transformations(Transformations::EXPAND);
     decoder.read_info().with_context(|| format!("{} is not a PNG file", path.display()))
@@ -40,12 +44,14 @@ pub fn read(path: &Path, form: &Form) -> Result<Vec<u8>> {
 
 /// Floats from 0 to 1 span 8 bits. Integers keep their values, as far as 8 or 16 bits hold them.
 pub fn write(path: &Path, form: &Form, bytes: &[u8]) -> Result<()> {
-    let (size, channels) = (form.item.size() as usize, form.shape.get(2).map_or(1, |&it| it as usize));
+    let (size, channels) =
+        (form.item.size() as usize, form.shape.get(2).map_or(1, |&it| it as usize));
     let numbers = || bytes.chunks_exact(size).map(|it| Number::read(&form.item, it));
     let is_deep = size == 2 && !matches!(form.item, DataType::Float(_));
     // Many kernels keep nothing in the last channel, which would hide the picture.
     let is_blank = |it: Number| it.as_float() == 0.0;
-    let has_blank_alpha = channels % 2 == 0 && numbers().skip(channels - 1).step_by(channels).all(is_blank);
+    let has_blank_alpha =
+        channels % 2 == 0 && numbers().skip(channels - 1).step_by(channels).all(is_blank);
     let kept = channels - usize::from(has_blank_alpha && size == 4);
     let mut samples = Vec::new();
     for (_, number) in numbers().enumerate().filter(|(at, _)| at % channels < kept) {
@@ -57,7 +63,8 @@ pub fn write(path: &Path, form: &Form, bytes: &[u8]) -> Result<()> {
     }
     let file = BufWriter::new(File::create(path)?);
     let mut encoder = Encoder::new(file, form.shape[1] as u32, form.shape[0] as u32);
-    let colours = [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
+    let colours =
+        [ColorType::Grayscale, ColorType::GrayscaleAlpha, ColorType::Rgb, ColorType::Rgba];
     encoder.set_color(colours[kept - 1]);
     encoder.set_depth(if is_deep { BitDepth::Sixteen } else { BitDepth::Eight });
     let mut writer = encoder.write_header()?;

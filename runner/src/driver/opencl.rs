@@ -153,7 +153,10 @@ pub(super) fn run(
                 &Parameter::Shared(bytes) => kernel.set_arg_local_buffer(index, bytes as usize),
                 Parameter::Value(image) if let [pointer] = image.pointers[..] => {
                     let picture = pictures[pointer.buffer].as_ref();
-                    kernel.set_arg(index, &picture.map_or(buffers[pointer.buffer].get(), |it| it.image.get()))
+                    kernel.set_arg(
+                        index,
+                        &picture.map_or(buffers[pointer.buffer].get(), |it| it.image.get()),
+                    )
                 }
                 Parameter::Value(image) if launch.samplers.contains(&(index as usize)) => {
                     samplers.push(sampler(&context, image.bytes[0].into())?);
@@ -170,7 +173,8 @@ pub(super) fn run(
     }
 
     let timed = super::supervised(repeat, |_| {
-        for ((buffer, picture), host) in buffers.iter_mut().zip(&mut pictures).zip(&launch.buffers) {
+        for ((buffer, picture), host) in buffers.iter_mut().zip(&mut pictures).zip(&launch.buffers)
+        {
             let bytes = &host.contents.bytes;
             if let Some(picture) = picture {
                 picture.write(&queue, bytes)?;

@@ -39,7 +39,9 @@ impl Picture {
             image_channel_data_type: format.channel_type(),
         };
         // SAFETY: no host memory is lent.
-        let image = unsafe { Image::create(context, CL_MEM_READ_WRITE, &channels, &description, ptr::null_mut()) };
+        let image = unsafe {
+            Image::create(context, CL_MEM_READ_WRITE, &channels, &description, ptr::null_mut())
+        };
         let image = image.context("OpenCL cannot make an image of this size and format")?;
         Ok(Picture { image, format: format.padded() })
     }
@@ -54,7 +56,18 @@ impl Picture {
         let (mut bytes, origin, region) = (self.format.pack(pixels), [0; 3], self.region());
         let (from, start) = (bytes.as_mut_ptr().cast(), origin.as_ptr());
         // SAFETY: the copy blocks, and the bytes fill the region.
-        unsafe { queue.enqueue_write_image(&mut self.image, CL_BLOCKING, start, region.as_ptr(), 0, 0, from, &[]) }?;
+        unsafe {
+            queue.enqueue_write_image(
+                &mut self.image,
+                CL_BLOCKING,
+                start,
+                region.as_ptr(),
+                0,
+                0,
+                from,
+                &[],
+            )
+        }?;
         Ok(())
     }
 
@@ -62,14 +75,31 @@ impl Picture {
         let (mut bytes, origin, region) = (self.format.pack(pixels), [0; 3], self.region());
         let (into, start) = (bytes.as_mut_ptr().cast(), origin.as_ptr());
         // SAFETY: as above.
-        unsafe { queue.enqueue_read_image(&self.image, CL_BLOCKING, start, region.as_ptr(), 0, 0, into, &[]) }?;
+        unsafe {
+            queue.enqueue_read_image(
+                &self.image,
+                CL_BLOCKING,
+                start,
+                region.as_ptr(),
+                0,
+                0,
+                into,
+                &[],
+            )
+        }?;
         *pixels = self.format.unpack(&bytes);
         Ok(())
     }
 }
 
 pub(super) fn sampler(context: &Context, bits: u32) -> Result<Sampler> {
-    let modes = [CL_ADDRESS_NONE, CL_ADDRESS_CLAMP_TO_EDGE, CL_ADDRESS_CLAMP, CL_ADDRESS_REPEAT, CL_ADDRESS_MIRRORED_REPEAT];
+    let modes = [
+        CL_ADDRESS_NONE,
+        CL_ADDRESS_CLAMP_TO_EDGE,
+        CL_ADDRESS_CLAMP,
+        CL_ADDRESS_REPEAT,
+        CL_ADDRESS_MIRRORED_REPEAT,
+    ];
     let addressing = *modes.get(bits as usize >> 1 & 7).context("no sampler has these flags")?;
     let filter = if bits & 0x20 == 0 { CL_FILTER_NEAREST } else { CL_FILTER_LINEAR };
     #[allow(deprecated, reason = "drivers for OpenCL 1.2 have nothing else")]

@@ -166,7 +166,9 @@ impl<'a> Input<'a> {
     }
 
     pub fn is_integer(&self) -> bool {
-        self.is_scalar() && !self.is_sampler && matches!(self.data, DataType::Signed(_) | DataType::Unsigned(_))
+        self.is_scalar()
+            && !self.is_sampler
+            && matches!(self.data, DataType::Signed(_) | DataType::Unsigned(_))
     }
 
     /// In C, what the host has not set is zero; a table in constant memory is always set.
@@ -235,7 +237,9 @@ impl<'a> Input<'a> {
     pub fn choose(&mut self, text: &str) -> Result<()> {
         let (source, form) = match self.role {
             Role::Image(_) => Source::parse_image(text, self.data)?,
-            _ if self.is_sampler => Source::parse(&pixels::sampler(text)?.to_string(), self.data, false)?,
+            _ if self.is_sampler => {
+                Source::parse(&pixels::sampler(text)?.to_string(), self.data, false)?
+            }
             _ => Source::parse(text, self.data, self.is_fortran)?,
         };
         (self.source, self.text) = (Some(source), text.into());
@@ -323,7 +327,11 @@ impl<'a> Input<'a> {
     pub fn settle(&mut self, mut extents: Vec<u64>) -> Result<()> {
         if let Role::Image(_) = self.role {
             let shape = extents.iter().rev().copied().chain([4]).collect();
-            self.form.get_or_insert(Form { item: flattened(self.data).0, shape, column_major: false });
+            self.form.get_or_insert(Form {
+                item: flattened(self.data).0,
+                shape,
+                column_major: false,
+            });
             self.extents = self.given_extents();
             return Ok(());
         }

@@ -250,7 +250,9 @@ impl<'a> Plan<'a> {
     /// Runs the kernel on trial, and makes each array whose size we guessed as large as it needs.
     pub fn fit_guesses(&mut self, timeout: Duration) -> Result<()> {
         let Some(ptx) = self.subject.ptx.filter(|_| self.has_trial()) else { return Ok(()) };
-        if !self.guesses_shared && !self.inputs.iter().any(|it| it.is_guessed && !matches!(it.role, Role::Image(_))) {
+        if !self.guesses_shared
+            && !self.inputs.iter().any(|it| it.is_guessed && !matches!(it.role, Role::Image(_)))
+        {
             return Ok(());
         }
         let (started, before) = (Instant::now(), self.inputs.clone());
@@ -294,7 +296,11 @@ impl<'a> Plan<'a> {
             } else if is_partial {
                 bytes = bytes.max(threads.saturating_mul(input.data.size()).min(limit));
             }
-            if input.is_guessed && !matches!(input.role, Role::Image(_)) && bytes > input.bytes() && bytes <= limit {
+            if input.is_guessed
+                && !matches!(input.role, Role::Image(_))
+                && bytes > input.bytes()
+                && bytes <= limit
+            {
                 input.grow(bytes)?;
                 grown.push(index);
             }

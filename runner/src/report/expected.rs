@@ -100,7 +100,11 @@ fn parse(text: &str, input: &Input, is_fortran: bool) -> Result<(Source, Option<
 
 /// What an input's bytes are made of.
 fn item<'a>(input: &'a Input) -> &'a DataType {
-    input.form.as_ref().filter(|_| matches!(input.role, Role::Image(_))).map_or(input.data, |it| &it.item)
+    input
+        .form
+        .as_ref()
+        .filter(|_| matches!(input.role, Role::Image(_)))
+        .map_or(input.data, |it| &it.item)
 }
 
 fn numbers(item: &DataType, leaves: &[Leaf], bytes: &[u8]) -> impl Iterator<Item = Number> {

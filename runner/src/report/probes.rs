@@ -51,7 +51,8 @@ impl Translator<'_> {
                 )?
             }
             Probe::Pixel { ref image, writes } => {
-                let texts = site.types.iter().zip(&seen.values).map(|(&ty, &bits)| value_text(ty, bits));
+                let texts =
+                    site.types.iter().zip(&seen.values).map(|(&ty, &bits)| value_text(ty, bits));
                 let texts: Vec<String> = texts.collect();
                 let message = format!(
                     "{thread} {} pixel ({}) of `{image}`, which is out of bounds for {} pixels",

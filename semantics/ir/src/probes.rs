@@ -37,7 +37,10 @@ pub enum Probe {
     /// `[pointer]`, which the code generator checks as it would for an access.
     Element,
     /// `[coordinate, size]` for each dimension of an image.
-    Pixel { image: SmolStr, writes: bool },
+    Pixel {
+        image: SmolStr,
+        writes: bool,
+    },
     /// `[extent, extent]`, of two arrays that must conform. Dimensions count from 0.
     Extents {
         dimension: usize,

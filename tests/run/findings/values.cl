@@ -22,6 +22,13 @@ kernel void unset_in_a_branch(global int *a) {
     if (a[t] > limit) a[t] = 0;  // finds uninitialised-variable: thread 3 of block 0 reads `limit`
 }
 
+// cuf: run --grid 1 --block 1 --arg a=zeros:4
+kernel void unset_vector(global float4 *a) {
+    float4 spare_lanes;
+    spare_lanes.EITHER(y, x) = 1;
+    *a = spare_lanes;  // finds uninitialised-variable: `spare_lanes`
+}
+
 // cuf: run --grid 1 --block 4 --arg a=iota:4
 kernel void remainder_by_zero(global uint *a) {
     int t = get_local_id(0);

@@ -141,6 +141,7 @@ impl<'a> Decoder<'a> {
         self.program.transfers.push(self.location);
         Ok(Transfer {
             number: self.program.transfers.len() - 1,
+            is_plain_word: strength == Strength::Weak && ty.bytes() == 4 && parts.len() == 1,
             manner,
             space,
             base,

@@ -196,7 +196,8 @@ impl<'a, 'p> Lowering<'a, 'p> {
             }
             types::Type::Image(_, access) if let Some(image) = self.image_type(ty) => {
                 let dimension = Dimension { lower: Some(Formula::Const(0)), extent: None };
-                (argument.data, argument.passing) = (cuf_ir::Texel::Float.pixel(), Passing::Image(image));
+                (argument.data, argument.passing) =
+                    (cuf_ir::Texel::Float.pixel(), Passing::Image(image));
                 argument.dimensions = vec![dimension; image.rank()];
                 argument.read_only = access == types::Access::ReadOnly;
             }

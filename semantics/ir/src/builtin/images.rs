@@ -20,7 +20,12 @@ const NO_SAMPLER: i64 = 0x10;
 
 impl Expansion<'_> {
     /// Gives four lanes for a pixel or the dimensions, of which the caller keeps what it needs.
-    pub(super) fn image_function(&mut self, function: Image, ty: ImageType, args: &[Lanes]) -> Option<Lanes> {
+    pub(super) fn image_function(
+        &mut self,
+        function: Image,
+        ty: ImageType,
+        args: &[Lanes],
+    ) -> Option<Lanes> {
         use Image::*;
         let (image, args) = args.split_first()?;
         let (image, result) = (*image.first()?, self.call.result);
@@ -30,7 +35,8 @@ impl Expansion<'_> {
         };
         Some(match (function, args) {
             (ReadImage, [sampler @ .., at]) if sampler.len() <= 1 => {
-                let sampler = sampler.first().map_or(self.integer(Type::I32, NO_SAMPLER), |it| it[0]);
+                let sampler =
+                    sampler.first().map_or(self.integer(Type::I32, NO_SAMPLER), |it| it[0]);
                 let [x, y, z] = self.coordinates(ty, at)?;
                 let read = Op::Image(ImageOp::Read(ty, self.texel(result)));
                 let token = self.push(read, Type::I32, &[image, sampler, x, y, z]);
@@ -44,7 +50,8 @@ impl Expansion<'_> {
             (WriteImage, [at, colour]) => {
                 let given = self.ty(*colour.first()?);
                 let stored = if given.is_float() { Type::F32 } else { Type::I32 };
-                let mut args: Vec<Value> = [image].into_iter().chain(self.coordinates(ty, at)?).collect();
+                let mut args: Vec<Value> =
+                    [image].into_iter().chain(self.coordinates(ty, at)?).collect();
                 args.extend((0..4).map(|index| self.convert(colour[index % colour.len()], stored)));
                 let write = Op::Image(ImageOp::Write(ty, self.texel(given)));
                 smallvec![self.push(write, Type::Void, &args)]
@@ -64,7 +71,13 @@ impl Expansion<'_> {
     }
 
     fn texel(&self, ty: Type) -> Texel {
-        if ty.is_float() { Texel::Float } else if self.operation.is_unsigned { Texel::Unsigned } else { Texel::Signed }
+        if ty.is_float() {
+            Texel::Float
+        } else if self.operation.is_unsigned {
+            Texel::Unsigned
+        } else {
+            Texel::Signed
+        }
     }
 
     fn coordinates(&mut self, ty: ImageType, at: &[Value]) -> Option<[Value; 3]> {
