@@ -68,6 +68,11 @@ pub enum IncludeStyle {
 pub trait Includes {
     fn open(&self, name: &str, style: IncludeStyle, from: FileId) -> Option<(FileId, Arc<str>)>;
 
+    /// What to read in place of a library's header that was not found. That still counts as missing.
+    fn stand_in(&self, _name: &str) -> Option<(FileId, Arc<str>)> {
+        None
+    }
+
     /// Where to keep what a C header gives, for its other includers.
     fn recordings(&self, _file: FileId) -> Option<&crate::preprocess::Recordings> {
         None

@@ -20,7 +20,18 @@ struct Evaluator<'a> {
     program: &'a Program,
     fuel: u32,
     /// The variables of the calls under way, innermost last.
-    arguments: Vec<(VariableId, Constant)>,
+    arguments: Vec<(VariableId, Option<Constant>)>,
+    /// What the place of the innermost compound assignment holds.
+    current: Option<Constant>,
+}
+
+/// How a statement ends.
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Normal,
+    Break,
+    Continue,
+    Return(Constant),
 }
 
 impl Evaluator<'_> {
@@ -53,6 +64,20 @@ impl Evaluator<'_> {
                 let taken = if self.evaluate(condition)?.is_true() { then } else { otherwise };
                 self.evaluate(taken)?
             }
+            ExprKind::Assign { place, value } | ExprKind::Update { place, value, .. } => {
+                let ExprKind::Variable(id) = self.program.exprs[place].kind else { return None };
+                let slot = self.arguments.iter().rposition(|it| it.0 == id)?;
+                let old = self.arguments[slot].1;
+                let outer = std::mem::replace(&mut self.current, old);
+                let new = self.evaluate(value)?;
+                (self.current, self.arguments[slot].1) = (outer, Some(new));
+                if matches!(expr.kind, ExprKind::Update { postfix: true, .. }) { old? } else { new }
+            }
+            ExprKind::Current => self.current?,
+            ExprKind::Comma { first, second } if !self.arguments.is_empty() => {
+                self.evaluate(first)?;
+                self.evaluate(second)?
+            }
             ExprKind::Call { callee, ref arguments } if !self.program.dialect.is_opencl() => {
                 self.call(callee, arguments)?
             }
@@ -65,7 +90,7 @@ impl Evaluator<'_> {
         if let ExprKind::Variable(id) = self.program.exprs[place].kind
             && let Some(&(_, value)) = self.arguments.iter().rfind(|argument| argument.0 == id)
         {
-            return Some(value);
+            return value;
         }
         let stored = self.stored_value(place)?;
         self.evaluate(stored)
@@ -95,7 +120,7 @@ impl Evaluator<'_> {
         Some(parts[parts.binary_search_by_key(&index, |part| part.0).ok()?].1)
     }
 
-    /// Follows a C++ function that does no more than name constants, branch and return.
+    /// Follows a C++ function that computes with scalars of its own, and nothing else.
     fn call(&mut self, callee: Callee, arguments: &[ExprId]) -> Option<Constant> {
         let values: Vec<_> =
             arguments.iter().map(|&argument| self.evaluate(argument)).collect::<Option<_>>()?;
@@ -116,46 +141,92 @@ impl Evaluator<'_> {
             _ => return None,
         };
         let outer = self.arguments.len();
-        self.arguments.extend(function.parameters.iter().copied().zip(values));
-        let result = self.run(function.body?)?;
+        self.arguments
+            .extend(function.parameters.iter().copied().zip(values.into_iter().map(Some)));
+        let exit = self.run(function.body?)?;
         self.arguments.truncate(outer);
-        result
+        if let Exit::Return(value) = exit { Some(value) } else { None }
     }
 
-    /// What the statement returns; `Some(None)` if it runs to its end.
-    fn run(&mut self, statement: StmtId) -> Option<Option<Constant>> {
+    fn run(&mut self, statement: StmtId) -> Option<Exit> {
         self.fuel = self.fuel.checked_sub(1)?;
-        match self.program.stmts[statement].kind {
-            StmtKind::Return(value) => self.evaluate(value?).map(Some),
-            StmtKind::Block(ref statements) => statements
-                .iter()
-                .map(|&inner| self.run(inner))
-                .find(|end| *end != Some(None))
-                .unwrap_or(Some(None)),
+        let stmts = &self.program.stmts;
+        Some(match stmts[statement].kind {
+            StmtKind::Return(value) => Exit::Return(self.evaluate(value?)?),
+            StmtKind::Block(ref statements) => self.run_all(statements)?,
             StmtKind::If { condition, then, otherwise } => {
                 let taken =
                     if self.evaluate(condition)?.is_true() { Some(then) } else { otherwise };
-                taken.map_or(Some(None), |taken| self.run(taken))
+                self.run_all(taken.as_slice())?
             }
             StmtKind::Declare(ref variables) => {
                 for &id in variables {
                     let variable = &self.program.variables[id];
-                    let is_fresh =
-                        variable.storage == Storage::Automatic || variable.ty.qualifiers.is_const;
-                    let value = self.evaluate(variable.initializer.filter(|_| is_fresh)?)?;
+                    self.program.scalar(variable.ty.ty).filter(|_| {
+                        variable.storage == Storage::Automatic || variable.ty.qualifiers.is_const
+                    })?;
+                    let value = match variable.initializer {
+                        Some(it) => Some(self.evaluate(it)?),
+                        None => None,
+                    };
                     self.arguments.push((id, value));
                 }
-                Some(None)
+                Exit::Normal
             }
-            _ => None,
-        }
+            StmtKind::Expr(expr) => self.evaluate(expr).map(|_| Exit::Normal)?,
+            StmtKind::Loop { condition, step, body, mut tests_last, .. } => loop {
+                if let Some(condition) = condition.filter(|_| !std::mem::take(&mut tests_last))
+                    && !self.evaluate(condition)?.is_true()
+                {
+                    break Exit::Normal;
+                }
+                match self.run(body)? {
+                    Exit::Break => break Exit::Normal,
+                    exit @ Exit::Return(_) => break exit,
+                    Exit::Normal | Exit::Continue => {}
+                }
+                if let Some(step) = step {
+                    self.evaluate(step)?;
+                }
+            },
+            StmtKind::Switch { value, body, ref cases } => {
+                let Constant::Integer(value) = self.evaluate(value)? else { return None };
+                let labelled = |wanted| {
+                    cases
+                        .iter()
+                        .find(|&&it| matches!(stmts[it].kind, StmtKind::Case(own) if own == wanted))
+                };
+                let Some(case) = labelled(Some(value)).or_else(|| labelled(None)) else {
+                    return Some(Exit::Normal);
+                };
+                let StmtKind::Block(all) = &stmts[body].kind else { return None };
+                // Labels stand in a block with the statement that follows them.
+                let start = all.iter().position(|it| it == case || matches!(&stmts[*it].kind, StmtKind::Block(parts) if parts.contains(case) && parts.iter().take_while(|it| *it != case).all(|&it| matches!(stmts[it].kind, StmtKind::Case(_)))))?;
+                match self.run_all(&all[start..])? {
+                    Exit::Break => Exit::Normal,
+                    exit => exit,
+                }
+            }
+            StmtKind::Case(_) => Exit::Normal,
+            StmtKind::Break => Exit::Break,
+            StmtKind::Continue => Exit::Continue,
+            _ => return None,
+        })
+    }
+
+    fn run_all(&mut self, statements: &[StmtId]) -> Option<Exit> {
+        statements
+            .iter()
+            .map(|&it| self.run(it))
+            .find(|it| *it != Some(Exit::Normal))
+            .unwrap_or(Some(Exit::Normal))
     }
 }
 
 impl Program {
     /// The value of a scalar expression, following `const` variables to their initializers.
     pub fn constant(&self, expr: ExprId) -> Option<Constant> {
-        Evaluator { program: self, fuel: FUEL, arguments: Vec::new() }.evaluate(expr)
+        Evaluator { program: self, fuel: FUEL, arguments: Vec::new(), current: None }.evaluate(expr)
     }
 
     pub fn integer_constant(&self, expr: ExprId) -> Option<i128> {

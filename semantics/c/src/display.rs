@@ -30,9 +30,13 @@ impl Program {
             Type::Function(signature) => return self.call_text(signature, name),
             Type::Block(signature) => return self.call_text(signature, &format!("(^{name})")),
             Type::Unknown => "?".to_owned(),
+            &Type::Parameter(id) => self.typedefs[id].name.text.to_string(),
             Type::Void => "void".to_owned(),
             &Type::Scalar(scalar) => self.scalar_text(scalar),
             Type::Vector(scalar, lanes) => format!("{}{lanes}", scalar.name()),
+            &Type::Record(id) if let Some((_, arguments)) = &self.records[id].instance => {
+                format!("{}<{}>", self.records[id].name.text, self.arguments_text(arguments))
+            }
             &Type::Record(id) => named(&self.records[id].name.text, "struct"),
             &Type::Enum(id) => named(&self.enums[id].name.text, "enum"),
             Type::Image(image, access) => format!("{} {}", access.name(), image.name()),
@@ -60,11 +64,17 @@ impl Program {
         let Genericity::Instance { arguments, .. } = &function.genericity else {
             return function.name.text.to_string();
         };
-        let arguments = arguments.iter().map(|argument| match *argument {
+        format!("{}<{}>", function.name.text, self.arguments_text(arguments))
+    }
+
+    fn arguments_text(&self, arguments: &[TemplateArgument]) -> String {
+        let text = |argument: &TemplateArgument| match *argument {
             TemplateArgument::Type(ty) => self.declaration_text(ty, ""),
             TemplateArgument::Value(value) => value.to_string(),
-        });
-        format!("{}<{}>", function.name.text, list(arguments, false))
+            TemplateArgument::Parameter(id) => self.variables[id].name.text.to_string(),
+            TemplateArgument::Unknown => "?".to_owned(),
+        };
+        list(arguments.iter().map(text), false)
     }
 
     fn call_text(&self, signature: &Signature, name: &str) -> String {

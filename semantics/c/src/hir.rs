@@ -12,7 +12,7 @@ use super::builtins::Builtin;
 use super::dialect::Dialect;
 use super::layers::{Arena, Map, layered};
 use super::obstacles::Obstacles;
-use super::types::{Layout, Qualified, Qualifiers, Scalar, Type, TypeId, Types};
+use super::types::{Layout, Length, Qualified, Qualifiers, Scalar, Type, TypeId, Types};
 
 pub type FunctionId = Idx<Function>;
 pub type VariableId = Idx<Variable>;
@@ -22,6 +22,10 @@ pub type EnumeratorId = Idx<Enumerator>;
 pub type TypedefId = Idx<Typedef>;
 pub type LabelId = Idx<Name>;
 pub type ScopeId = Idx<Scope>;
+/// Of a class, a variable or an alias.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TemplateId(pub(crate) u32);
+
 pub type ExprId = Idx<Expr>;
 pub type StmtId = Idx<Stmt>;
 
@@ -141,6 +145,10 @@ pub enum Genericity {
 pub enum TemplateArgument {
     Type(Qualified),
     Value(i128),
+    /// A value parameter, in a template as it is written.
+    Parameter(VariableId),
+    /// We cannot tell. No function's instance has this or the last.
+    Unknown,
 }
 
 #[derive(Debug, Clone)]
@@ -180,6 +188,10 @@ pub enum Storage {
 
 #[derive(Debug, Clone)]
 pub struct Record {
+    /// The template that it comes from, and its arguments. It is open if they depend on parameters.
+    pub instance: Option<(TemplateId, Vec<TemplateArgument>)>,
+    /// Where a C++ class's members are declared.
+    pub scope: Option<ScopeId>,
     pub identity: Identity,
     /// Its tag, or else the first typedef that names it.
     pub name: Name,
@@ -242,6 +254,8 @@ pub struct Field {
     /// Its own initializer, for objects that give it none.
     pub default: Option<ExprId>,
     pub is_mutable: bool,
+    /// It is a base class, and has no name.
+    pub is_base: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -574,6 +588,33 @@ pub enum StmtKind {
 }
 
 impl Function {
+    pub(crate) fn new(
+        name: Name,
+        execution: Execution,
+        result: TypeId,
+        parameters: Vec<VariableId>,
+    ) -> Function {
+        Function {
+            identity: Identity::default(),
+            span: name.span,
+            name,
+            execution,
+            result,
+            parameters,
+            variadic: false,
+            body: None,
+            is_deferred: false,
+            c_linkage: false,
+            is_noinline: false,
+            genericity: Genericity::Plain,
+            max_threads: None,
+            min_blocks: None,
+            required_block: None,
+            owner: None,
+            named_result: None,
+        }
+    }
+
     pub fn is_defined(&self) -> bool {
         self.body.is_some() || self.is_deferred
     }
@@ -616,6 +657,43 @@ impl Program {
                 _ => return None,
             };
         }
+    }
+
+    /// Whether it is a member function whose first parameter is its object.
+    pub fn takes_object(&self, id: FunctionId) -> bool {
+        self.functions[id]
+            .parameters
+            .first()
+            .is_some_and(|&it| self.variables[it].name.text == "this")
+    }
+
+    /// Whether a type is made from one that we do not wholly know.
+    pub fn mentions_unknown(&self, mut ty: TypeId) -> bool {
+        loop {
+            ty = match self.types[ty] {
+                Type::Pointer(inner) | Type::Reference(inner) => inner.ty,
+                Type::Array(_, Length::Unknown | Length::Parameter(_))
+                | Type::Unknown
+                | Type::Parameter(_) => return true,
+                Type::Array(inner, _) | Type::Pipe(inner, _) => inner,
+                Type::Record(id) => return self.records[id].is_open,
+                _ => return false,
+            };
+        }
+    }
+
+    /// The fields that lead from a class to one of its bases.
+    pub fn path_to_base(&self, derived: TypeId, base: TypeId) -> Option<Vec<(RecordId, u32)>> {
+        let Type::Record(id) = self.types[derived] else { return None };
+        let mut bases = self.records[id].fields.iter().zip(0..).take_while(|it| it.0.is_base);
+        bases.find_map(|(field, index)| {
+            let rest = if field.ty.ty == base {
+                Vec::new()
+            } else {
+                self.path_to_base(field.ty.ty, base)?
+            };
+            Some([(id, index)].into_iter().chain(rest).collect())
+        })
     }
 
     pub fn is_reference(&self, ty: TypeId) -> bool {

@@ -30,7 +30,11 @@ impl Program {
             | Type::Image(..)
             | Type::Pipe(..)
             | Type::Opaque(_) => POINTER,
-            Type::Unknown | Type::Void | Type::Function(_) | Type::Array(..) => return None,
+            Type::Unknown
+            | Type::Parameter(_)
+            | Type::Void
+            | Type::Function(_)
+            | Type::Array(..) => return None,
         })
     }
 

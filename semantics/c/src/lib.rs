@@ -8,8 +8,10 @@ mod display;
 pub mod exports;
 pub mod flow;
 pub mod hir;
+mod host_options;
 pub mod layers;
 mod layout;
+mod library;
 mod obstacles;
 pub mod rules;
 pub mod to_kernel;
@@ -22,7 +24,7 @@ use std::sync::Arc;
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_base::rules::common::syntax_diagnostics;
-use cuf_base::workspace::{Db, File, options, with_source};
+use cuf_base::workspace::{Db, File, options, text, with_source};
 use cuf_syntax::c::{Grammar, NameKind, Parse, Token};
 use cuf_syntax::preprocess::{Preprocessed, Recordings};
 use cuf_syntax::{ErrorKind, FileId, IncludeStyle, Includes, Language, Source};
@@ -48,6 +50,9 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
             .extend(undeclared::check(unit, &typed.iter().map(|it| &it.layer).collect::<Vec<_>>()));
         found.extend(rules::check(db, typed.iter().map(|it| &it.findings), &unit.preprocessed));
         found = found.into_iter().map(|it| it.absolute(db)).collect();
+        if unit.setting.dialect.is_opencl() {
+            host_options::excuse(db, file, &mut found);
+        }
     }
     let mut includes = unit.preprocessed.includes.clone();
     includes.retain(|it| unit.setting.dialect.is_opencl() || !is_system_header(&it.name));
@@ -90,7 +95,15 @@ pub fn program(db: &dyn Db, file: File) -> Program {
     let tree = parse(db, file);
     let summary = Summary::of(tree);
     let setting = &setting(db, file, &tree.preprocessed, [&summary].into_iter());
-    Layer::whole(Sources { setting, trees: &[tree], home: &|id| id }, &summary.deferred)
+    Layer::whole(
+        Sources {
+            setting,
+            trees: &[tree],
+            home: &|id| id,
+            is_stand_in: &|id| db.file(id).is_bundled(db),
+        },
+        &summary.deferred,
+    )
 }
 
 fn with_dialect_source<T>(db: &dyn Db, file: File, read: impl FnOnce(&Source<'_>) -> T) -> T {
@@ -100,18 +113,31 @@ fn with_dialect_source<T>(db: &dyn Db, file: File, read: impl FnOnce(&Source<'_>
         defines.retain(|(name, _)| !undefined.contains(name));
         defines.append(&mut source.defines);
         source.defines = defines;
-        read(&Source { includes: &Recorded { db, inner: source.includes }, ..source })
+        read(&Source {
+            includes: &Recorded {
+                db,
+                inner: source.includes,
+                is_cpp: !dialect(db, file).is_opencl(),
+            },
+            ..source
+        })
     })
 }
 
 struct Recorded<'a> {
     db: &'a dyn Db,
     inner: &'a dyn Includes,
+    is_cpp: bool,
 }
 
 impl Includes for Recorded<'_> {
     fn open(&self, name: &str, style: IncludeStyle, from: FileId) -> Option<(FileId, Arc<str>)> {
         self.inner.open(name, style, from)
+    }
+
+    fn stand_in(&self, name: &str) -> Option<(FileId, Arc<str>)> {
+        let file = library::stand_in(self.db, name).filter(|_| self.is_cpp)?;
+        Some((file.id(self.db), text(self.db, file).clone()))
     }
 
     fn recordings(&self, file: FileId) -> Option<&Recordings> {

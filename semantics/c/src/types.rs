@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::hir::{EnumId, RecordId};
+use super::hir::{EnumId, RecordId, TypedefId, VariableId};
 
 /// A type with no top-level qualifiers. Equal ids mean equal types.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,9 +15,11 @@ pub struct TypeId(u32);
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Type {
-    /// Wrong, from a header that we did not see, or dependent on a template parameter.
+    /// Wrong, from a header that we did not see, or looked up in a template's parameter.
     /// It silences every check.
     Unknown,
+    /// A template's parameter, in the template as it is written.
+    Parameter(TypedefId),
     Void,
     Scalar(Scalar),
     /// An OpenCL vector, or one of the vector structs of HIP and CUDA. `dim3` is `uint3`.
@@ -38,11 +40,13 @@ pub enum Type {
     Opaque(Opaque),
 }
 
-/// Plain `char` is signed. `long long` is `Long`, and `size_t` is `ULong`.
+/// Plain `char` is signed, and `size_t` is `ULong`. Only C++ has `SChar` and the `long long`s, by
+/// which it chooses overloads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Scalar {
     Bool,
     Char,
+    SChar,
     UChar,
     Short,
     UShort,
@@ -50,6 +54,8 @@ pub enum Scalar {
     UInt,
     Long,
     ULong,
+    LongLong,
+    ULongLong,
     Half,
     Float,
     Double,
@@ -60,6 +66,8 @@ pub enum Length {
     Known(u64),
     /// `[]`.
     Omitted,
+    /// A template's parameter, in the template as it is written.
+    Parameter(VariableId),
     /// Written, but not a constant that we can compute.
     Unknown,
 }
@@ -133,12 +141,12 @@ pub struct Types;
 type Ids = FxHashMap<Type, TypeId>;
 
 /// Those whose ids are constants.
-static BASIC: [Type; 2 + Scalar::ALL.len()] = {
-    let mut all = [const { Type::Unknown }; 2 + Scalar::ALL.len()];
+static BASIC: [Type; 2 + Scalar::WITH_TWINS.len()] = {
+    let mut all = [const { Type::Unknown }; 2 + Scalar::WITH_TWINS.len()];
     mem::forget(mem::replace(&mut all[1], Type::Void));
     let mut index = 0;
-    while index < Scalar::ALL.len() {
-        mem::forget(mem::replace(&mut all[2 + index], Type::Scalar(Scalar::ALL[index])));
+    while index < Scalar::WITH_TWINS.len() {
+        mem::forget(mem::replace(&mut all[2 + index], Type::Scalar(Scalar::WITH_TWINS[index])));
         index += 1;
     }
     all
@@ -188,6 +196,34 @@ impl Scalar {
         [Bool, Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]
     };
 
+    const WITH_TWINS: [Scalar; 15] = {
+        use Scalar::*;
+        [
+            Bool, Char, SChar, UChar, Short, UShort, Int, UInt, Long, ULong, LongLong, ULongLong,
+            Half, Float, Double,
+        ]
+    };
+
+    /// The one among [`Scalar::ALL`] that has the same values.
+    pub fn plain(self) -> Scalar {
+        match self {
+            Scalar::SChar => Scalar::Char,
+            Scalar::LongLong => Scalar::Long,
+            Scalar::ULongLong => Scalar::ULong,
+            other => other,
+        }
+    }
+
+    /// The other type that C++ has for the same values, if there is one.
+    pub fn twin(self) -> Scalar {
+        match self {
+            Scalar::Char => Scalar::SChar,
+            Scalar::Long => Scalar::LongLong,
+            Scalar::ULong => Scalar::ULongLong,
+            other => other,
+        }
+    }
+
     pub const fn id(self) -> TypeId {
         TypeId(2 + self as u32)
     }
@@ -195,8 +231,21 @@ impl Scalar {
     /// As OpenCL spells it, and as the names of vectors start.
     pub fn name(self) -> &'static str {
         [
-            "bool", "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half",
-            "float", "double",
+            "bool",
+            "char",
+            "signed char",
+            "uchar",
+            "short",
+            "ushort",
+            "int",
+            "uint",
+            "long",
+            "ulong",
+            "long long",
+            "ulong long",
+            "half",
+            "float",
+            "double",
         ][self as usize]
     }
 
@@ -205,7 +254,7 @@ impl Scalar {
     }
 
     pub fn size(self) -> u64 {
-        [1, 1, 1, 2, 2, 4, 4, 8, 8, 2, 4, 8][self as usize]
+        [1, 1, 1, 1, 2, 2, 4, 4, 8, 8, 8, 8, 2, 4, 8][self as usize]
     }
 
     pub fn is_float(self) -> bool {
@@ -213,7 +262,7 @@ impl Scalar {
     }
 
     pub fn is_signed_integer(self) -> bool {
-        matches!(self, Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long)
+        matches!(self.plain(), Scalar::Char | Scalar::Short | Scalar::Int | Scalar::Long)
     }
 
     /// The integer type of the same size.

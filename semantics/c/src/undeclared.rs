@@ -8,8 +8,8 @@ use smol_str::SmolStr;
 
 use crate::builtins::{self, BuiltinKind};
 use crate::checker::Layer;
-use crate::checker::bindings::{Class, Moment};
-use crate::checker::undeclared::{Mention, MentionKind, Usage, Use};
+use crate::checker::names::bindings::{Class, Moment};
+use crate::checker::names::undeclared::{Mention, MentionKind, Usage, Use};
 use crate::rules::UNDECLARED_NAME;
 use crate::types::Scalar;
 use crate::unit::Unit;
@@ -145,11 +145,19 @@ impl<'a> Reporter<'a> {
         }
         if let MentionKind::Use(used) = kind
             && self.excused.insert(name)
+            && !self.may_be_found_later(name, used)
             && (!used.is_open || self.is_lone(name))
         {
             self.reported += 1;
             self.report(name, used, self.suggestion(layer, name, used, *moment));
         }
+    }
+
+    /// A template's call may find a function through its arguments.
+    fn may_be_found_later(&self, name: &str, used: &Use) -> bool {
+        let last =
+            self.unit.declarations.last().filter(|_| self.is_cpp && used.usage == Usage::Function);
+        last.is_some_and(|it| !it.layer.bindings.in_namespaces(name).is_empty())
     }
 
     fn report(&mut self, name: &str, used: &Use, suggestion: Option<(SmolStr, bool)>) {

@@ -76,7 +76,11 @@ pub fn select(
     let line_of = |file, offset| line_index(db, db.file(file)).line_col(offset).line + 1;
     let ignores_case = options(db, file).language.is_fortran();
     let has_name = |kernel: &KernelInfo, name: &str| {
-        kernel.name == name
+        kernel
+            .name
+            .split_whitespace()
+            .flat_map(str::chars)
+            .eq(name.split_whitespace().flat_map(str::chars))
             || ignores_case && kernel.name.eq_ignore_ascii_case(name)
             || kernel.name.split_once('<').is_some_and(|(template, _)| template == name)
     };

@@ -21,6 +21,7 @@ pub(super) struct Specified {
     is_typedef: bool,
     pub(super) is_vector: bool,
     runs_on_device: bool,
+    is_constexpr: bool,
 }
 
 impl Parser<'_> {
@@ -31,7 +32,8 @@ impl Parser<'_> {
         let starts_well = self.starts_path(start)
             || self.current().is_specifier()
             || self.at_attribute()
-            || self.at_destructor(context);
+            || self.at_destructor(context)
+            || self.at(OperatorKw);
         if !starts_well {
             self.expected("a declaration");
         } else if self.at(Ident)
@@ -48,7 +50,7 @@ impl Parser<'_> {
             if let Some(name) = declared.name {
                 self.declare(name, specified, context, first);
             }
-            if context == Context::Member
+            if context != Context::Block
                 && self.is_cpp
                 && let Some(parameters) = &declared.parameters
             {
@@ -74,6 +76,11 @@ impl Parser<'_> {
 
     /// The declaration in the head of a `for`, whose failure is the loop's.
     pub(super) fn clause_declaration(&mut self) {
+        self.declarators();
+        self.expect(Semicolon);
+    }
+
+    pub(super) fn declarators(&mut self) {
         let specified = self.specifiers(Context::Block);
         let mut more = self.is_ok();
         while more {
@@ -86,7 +93,6 @@ impl Parser<'_> {
             });
             more = self.eat(Comma);
         }
-        self.expect(Semicolon);
     }
 
     fn declare(&mut self, name: usize, specified: Specified, context: Context, first: usize) {
@@ -99,10 +105,18 @@ impl Parser<'_> {
                 self.names
                     .declare(text, if is_vector { NameKind::VectorType } else { NameKind::Type });
             }
+            // A member that is defined outside its class declares nothing.
+            _ if name > 0 && self.kind_at(name - 1) == ColonColon => {}
             Context::Template => self.names.declare_for_good(text, NameKind::FunctionTemplate),
             Context::Member if !self.is_cpp => {}
             // A constructor does not hide its class.
             Context::Member if self.names.get(text).is_some_and(NameKind::is_type) => {}
+            Context::Member if self.is_member_template => {
+                self.names.declare_for_good(text, NameKind::FunctionTemplate)
+            }
+            Context::Member
+                if self.names.get(text) == Some(NameKind::FunctionTemplate)
+                    && self.kind_at(name + 1) == LParen => {}
             // An overload does not hide the templates of its name.
             Context::File if self.names.get(text) == Some(NameKind::FunctionTemplate) => {}
             _ => self.names.declare(text, NameKind::Value),
@@ -131,8 +145,13 @@ impl Parser<'_> {
             let end = (self.position..).find(|&at| matches!(self.kind_at(at), LBrace | Eof));
             self.node(Error, |p| p.bump_to(end.unwrap_or_default()));
         }
+        let was_for_device = std::mem::replace(
+            &mut self.is_for_device,
+            specified.runs_on_device || specified.is_constexpr,
+        );
+        self.is_member_template = false;
         self.with_parameters(parameters, Self::block);
-        self.is_strict = was_strict;
+        (self.is_strict, self.is_for_device) = (was_strict, was_for_device);
     }
 
     pub(super) fn with_parameters(&mut self, names: &[usize], parse: impl FnOnce(&mut Self)) {
@@ -147,7 +166,7 @@ impl Parser<'_> {
         let mut more = self.eat(Colon);
         while more {
             self.node(MemberInitializer, |p| {
-                p.expect(Ident);
+                p.path();
                 if p.at(LBrace) { p.initial_value() } else { p.arguments() }
             });
             more = self.eat(Comma);
@@ -190,6 +209,7 @@ impl Parser<'_> {
                 _ if self.at_attribute() => self.attributes(),
                 _ if kind.is_specifier() => {
                     specified.is_typedef |= kind == TypedefKw;
+                    specified.is_constexpr |= kind == ConstexprKw;
                     specified.runs_on_device |= matches!(kind, KernelKw | DeviceKw);
                     self.bump();
                 }
@@ -211,7 +231,8 @@ impl Parser<'_> {
                         && next == LParen
                         && !matches!(context, Context::TypeName | Context::Parameter)
                         && !matches!(self.kind_at(after + 1), Star | Amp);
-                    if !is_specifier || constructs {
+                    // A name goes on with `::~` or `::operator`.
+                    if !is_specifier || constructs || next == ColonColon {
                         break;
                     }
                     specified.is_vector |= name == Some(NameKind::VectorType);
@@ -223,7 +244,9 @@ impl Parser<'_> {
             }
             has_type |= kind.is_type_keyword();
         }
-        let may_construct = self.is_cpp && context == Context::Member && self.at(Ident);
+        let may_construct = self.is_cpp
+            && context == Context::Member
+            && matches!(self.current(), Ident | OperatorKw);
         if self.position == first && !may_construct && !self.at_destructor(context) {
             self.expected("a type");
         }
@@ -245,7 +268,12 @@ impl Parser<'_> {
         if self.at(Ident) {
             let name = self.text_at(self.position);
             match context {
-                Context::Template => self.names.declare_for_good(name, NameKind::TypeTemplate),
+                _ if context == Context::Template
+                    || std::mem::take(&mut self.is_member_template) =>
+                {
+                    self.names.declare_for_good(name, NameKind::TypeTemplate)
+                }
+                _ if self.nth(1) == Less => {}
                 _ if self.is_cpp => self.names.declare(name, NameKind::Type),
                 _ => {}
             }
@@ -253,18 +281,36 @@ impl Parser<'_> {
         } else if !self.at(LBrace) && !self.at(Colon) {
             self.expected("a name or `{`");
         }
-        if self.is_cpp
-            && (matches!(self.current(), Colon | Less) || self.text_at(self.position) == "final")
-        {
-            let end =
-                (self.position..).find(|&at| matches!(self.kind_at(at), LBrace | Semicolon | Eof));
-            self.node(Bases, |p| p.bump_to(end.unwrap_or_default()));
+        if self.is_cpp {
+            self.class_head();
         }
         if self.at(LBrace) && self.is_ok() {
             self.nested(|p| p.node(Members, |p| p.closed_by(Closer::Bracket, Self::members)));
             self.attributes();
         }
         self.complete(marker, Record);
+    }
+
+    // <T, 2> final : public base<T>, other
+    fn class_head(&mut self) {
+        if self.at(Less) {
+            self.template_arguments();
+        }
+        if self.text_at(self.position) == "final" && matches!(self.nth(1), Colon | LBrace) {
+            self.bump();
+        }
+        if self.at(Colon) && self.is_ok() {
+            self.node(Bases, |p| {
+                p.bump();
+                while p.is_ok() {
+                    while p.eat(ForeignKw) {}
+                    p.node(TypeName, |p| _ = p.node(Specifiers, |p| _ = p.path()));
+                    if !p.eat(Comma) {
+                        break;
+                    }
+                }
+            });
+        }
     }
 
     fn members(&mut self) {

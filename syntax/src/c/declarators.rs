@@ -106,8 +106,19 @@ impl Parser<'_> {
                 return Some(name);
             }
         }
-        if !self.eat(OperatorKw) {
+        if self.eat(Tilde) {
+            self.expect(Ident);
+        } else if !self.eat(OperatorKw) {
             self.expected("a name");
+        } else if self.current().is_specifier() || self.at(Ident) {
+            self.node(TypeName, |p| {
+                p.specifiers(Context::TypeName);
+                p.node(Declarator, |p| {
+                    while matches!(p.current(), Star | Amp) && p.is_ok() {
+                        p.node(Pointer, Self::pointer);
+                    }
+                });
+            });
         } else if self.at(LParen) {
             self.bump_brackets();
         } else {
@@ -177,7 +188,7 @@ impl Parser<'_> {
     }
 
     // const noexcept -> float
-    fn function_suffixes(&mut self) {
+    pub(super) fn function_suffixes(&mut self) {
         while self.is_cpp && self.is_ok() {
             match self.text_at(self.position) {
                 "const" | "override" | "final" => self.bump(),

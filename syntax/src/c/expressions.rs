@@ -166,7 +166,20 @@ impl Parser<'_> {
                 }
                 Member => {
                     self.bump();
+                    let is_template = self.eat(TemplateKw)
+                        || self.names.get(self.text_at(self.position))
+                            == Some(NameKind::FunctionTemplate);
                     self.expect(Ident);
+                    let end = self.after_template_arguments(
+                        self.position,
+                        Some(NameKind::FunctionTemplate).filter(|_| is_template),
+                    );
+                    if is_template
+                        && self.is_ok()
+                        && end.is_some_and(|it| self.kind_at(it) == LParen)
+                    {
+                        self.template_arguments();
+                    }
                 }
                 _ => self.bump(),
             }
@@ -243,6 +256,7 @@ impl Parser<'_> {
                 p.closed_by(Closer::Bracket, Self::expression);
                 p.expect(RParen);
             }),
+            LBracket if self.at_lambda() => self.node(Lambda, Self::lambda),
             Caret if !self.is_cpp => self.node(BlockLiteral, Self::block_literal),
             _ if self.is_cpp && self.at_constructor() => {
                 self.node(Construct, |p| {
@@ -281,10 +295,58 @@ impl Parser<'_> {
                     p.template_arguments();
                 } else {
                     p.expect(ColonColon);
+                    p.eat(TemplateKw);
                     p.expect(Ident);
                 }
             }
         })
+    }
+
+    /// A host's lambda that takes references stays unread, so that it may do anything to them.
+    fn at_lambda(&self) -> bool {
+        let Some(end) = self.after_brackets(self.position).filter(|_| self.is_cpp) else {
+            return false;
+        };
+        self.is_for_device
+            || (self.position..end).all(|at| !matches!(self.kind_at(at), Amp | ThisKw))
+    }
+
+    // [=, &sum, n = 2] __device__ (int i) mutable -> float { ... }
+    fn lambda(&mut self) {
+        self.node(Captures, |p| {
+            p.list(RBracket, |p| {
+                _ = p.node(Capture, |p| {
+                    let has_mode = p.eat(Amp) || p.eat(Eq) || p.eat(ThisKw);
+                    if p.at(Ident) || !has_mode {
+                        p.node(Name, |p| p.expect(Ident));
+                        if p.eat(Eq) {
+                            p.assignment();
+                        }
+                    }
+                })
+            })
+        });
+        let keywords = |p: &mut Self| {
+            let mut is_for_device = false;
+            while p.is_ok() && matches!(p.current(), HostKw | DeviceKw | InlineKw | ConstexprKw) {
+                is_for_device |= p.at(DeviceKw);
+                p.bump();
+            }
+            is_for_device
+        };
+        let mut is_for_device = keywords(self);
+        let parameters = (self.at(LParen) && self.is_ok()).then(|| self.parameters().names);
+        is_for_device |= keywords(self);
+        self.function_suffixes();
+        if !self.at(LBrace) || !self.is_ok() {
+            return self.expected("`{`");
+        }
+        let outer = (self.is_strict, self.is_for_device);
+        (self.is_strict, self.is_for_device) = (false, is_for_device || outer.1);
+        self.with_parameters(&parameters.unwrap_or_default(), |p| {
+            p.closed_by(Closer::Bracket, Self::block)
+        });
+        (self.is_strict, self.is_for_device) = outer;
     }
 
     // ^int (local void *scratch) { ... }

@@ -36,6 +36,11 @@ impl Parser<'_> {
             self.node(Name, Self::bump);
             self.eat(ColonColon);
         }
+        if self.eat(Eq) {
+            self.path();
+            self.expect(Semicolon);
+            return self.conclude(attempt, NamespaceAlias);
+        }
         self.braced_items();
         self.conclude(attempt, Namespace);
     }
@@ -66,7 +71,9 @@ impl Parser<'_> {
             }
             if p.is_ok() {
                 let context = if context == Context::File { Context::Template } else { context };
+                p.is_member_template = context == Context::Member;
                 p.nested(|p| p.item(context));
+                p.is_member_template = false;
             }
         });
         self.conclude(attempt, Template);
@@ -98,15 +105,16 @@ impl Parser<'_> {
         let is_alias = self.at(Ident) && self.nth(1) == Eq;
         if is_alias {
             let name = self.text_at(self.position);
+            self.node(Name, Self::bump);
+            self.bump();
+            self.type_name();
             match in_template {
                 true => self.names.declare_for_good(name, NameKind::TypeTemplate),
                 false => self.names.declare(name, NameKind::Type),
             }
-            self.node(Name, Self::bump);
-            self.bump();
-            self.type_name();
         } else {
             self.eat(NamespaceKw);
+            self.eat(TypenameKw);
             self.path();
         }
         self.expect(Semicolon);

@@ -51,7 +51,7 @@ kinds! {
     Error
     /// C++ beyond the dialect, or a call of a macro that is not defined: tokens and `Block`s.
     Skipped
-    Pragma Namespace Linkage Template TemplateParameter Using Alias StaticAssert
+    Pragma Namespace NamespaceAlias Linkage Template TemplateParameter Using Alias StaticAssert
     Declaration FunctionDefinition InitDeclarator BitWidth
     /// `x(1)` after a constructor's colon.
     MemberInitializer
@@ -60,7 +60,11 @@ kinds! {
     Declarator
     Pointer Name Extent Parameters Parameter TypeName TemplateArguments
 
-    Block ExprStmt If Loop Switch Condition Step Goto Break Continue Return Asm
+    /// `auto [a, b] = pair;`
+    Bindings
+    /// What an `if` or a `switch` declares or does before its condition.
+    Init
+    Block ExprStmt If Loop RangeFor Switch Condition Step Goto Break Continue Return Asm
     /// `Case`s, `Label`s, `Pragma`s and `AttributeList`s, then their statement, if any.
     Prefixed
     Case Label
@@ -71,10 +75,10 @@ kinds! {
     Assign Conditional Sequence Prefix Postfix Call Index Member Cast CompoundLiteral Sizeof
     /// `float(x)` and `dim3{1, 2}`.
     Construct
-    BlockLiteral StatementExpr InitList Designated
+    BlockLiteral Lambda StatementExpr InitList Designated
     /// Stands where an expression should be.
     Missing
-    Arguments Chevrons Designator
+    Arguments Chevrons Designator Captures Capture
 }
 
 impl Kind {

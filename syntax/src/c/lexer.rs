@@ -347,13 +347,13 @@ fn cpp_keyword(word: &str) -> Option<Kind> {
         "__constant__" => ConstantKw,
         "__managed__" => ManagedKw,
         "__forceinline__" | "__noinline__" | "__forceinline" | "__grid_constant__" | "explicit"
-        | "mutable" => InlineKw,
+        | "mutable" | "friend" => InlineKw,
         "__launch_bounds__" | "__align__" | "alignas" | "__maxnreg__" | "__cluster_dims__" => {
             BareAttributeKw
         }
-        "new" | "delete" | "try" | "catch" | "throw" | "friend" | "virtual" | "public"
-        | "private" | "protected" | "noexcept" | "dynamic_cast" | "typeid" | "thread_local"
-        | "consteval" | "constinit" => ForeignKw,
+        "new" | "delete" | "try" | "catch" | "throw" | "virtual" | "public" | "private"
+        | "protected" | "noexcept" | "dynamic_cast" | "typeid" | "thread_local" | "consteval"
+        | "constinit" => ForeignKw,
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@
 //! cannot see (C++ beyond the dialect, a macro that is not defined), there is no error: the
 //! statement becomes a [`Kind::Skipped`] node.
 
-mod ast;
+pub mod ast;
 mod declarations;
 mod declarators;
 mod expressions;

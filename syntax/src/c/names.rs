@@ -99,11 +99,12 @@ impl Parser<'_> {
             let name = self.text_at(index);
             let kind = self.names.get(name).filter(|_| is_known);
             index = self.after_template_arguments(index + 1, kind).unwrap_or(index + 1);
-            if self.kind_at(index) != ColonColon || self.kind_at(index + 1) != Ident {
+            let next = index + 1 + usize::from(self.kind_at(index + 1) == TemplateKw);
+            if self.kind_at(index) != ColonColon || self.kind_at(next) != Ident {
                 return (kind, index);
             }
             is_known &= kind == Some(NameKind::Namespace) || name == "std";
-            index += 1;
+            index = next;
         }
     }
 

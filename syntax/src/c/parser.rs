@@ -17,6 +17,10 @@ pub(super) struct Parser<'a> {
     pub(super) failure: Option<Failure>,
     /// Syntax errors are reported here: everywhere in OpenCL, and in device functions.
     pub(super) is_strict: bool,
+    /// The code may run on a device, so that more of C++ is read in it.
+    pub(super) is_for_device: bool,
+    /// The member being read follows `template <...>`.
+    pub(super) is_member_template: bool,
     /// What would close the list being parsed, and so is no operator.
     pub(super) closer: Closer,
     /// Where the last error ended, if nothing has been parsed well since.
@@ -57,6 +61,8 @@ impl<'a> Parser<'a> {
             names: Names::new(builtin),
             failure: None,
             is_strict: !grammar.is_cpp,
+            is_for_device: false,
+            is_member_template: false,
             closer: Closer::Bracket,
             last_error: None,
             depth: 0,

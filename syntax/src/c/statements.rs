@@ -2,6 +2,7 @@
 
 use super::Kind::{self, *};
 use super::declarations::Context;
+use super::names::NameKind;
 use super::parser::{Closer, Parser};
 use super::recovery::Attempt;
 
@@ -43,6 +44,8 @@ impl Parser<'_> {
             UsingKw => p.using(),
             StaticAssertKw => p.static_assert(),
             _ if p.at_prefix() => p.prefixed(),
+            _ if p.at_bindings() => p.bindings(),
+            NamespaceKw => p.item(Context::Block),
             _ if p.starts_declaration(p.position) && !p.at_unknown_statement_macro() => {
                 p.declaration(Context::Block);
             }
@@ -57,6 +60,38 @@ impl Parser<'_> {
             && self.nth(1) == Ident
             && self.names.get(self.text_at(self.position)).is_none()
             && self.names.get(self.text_at(self.position + 1)).is_some()
+    }
+
+    fn at_bindings(&self) -> bool {
+        let keyword = self.position + usize::from(self.at(ConstKw));
+        self.is_for_device
+            && self.kind_at(keyword) == AutoKw
+            && self.kind_at(self.after_pointers(keyword + 1)) == LBracket
+    }
+
+    // const auto &[low, high] = range;
+    fn bindings(&mut self) {
+        let attempt = self.attempt();
+        while !self.at(LBracket) {
+            self.bump();
+        }
+        self.list(RBracket, |p| {
+            p.names.declare(p.text_at(p.position), NameKind::Value);
+            p.node(Name, |p| p.expect(Ident));
+        });
+        self.expect(Eq);
+        self.assignment();
+        self.expect(Semicolon);
+        self.conclude(attempt, Bindings);
+    }
+
+    /// Whether the parentheses at `open` hold this token, outside any others.
+    fn holds_at_top(&self, open: usize, wanted: Kind) -> bool {
+        let (mut at, end) = (open + 1, self.after_brackets(open).unwrap_or(open));
+        while at < end && self.kind_at(at) != wanted {
+            at = self.after_brackets(at).unwrap_or(at + 1);
+        }
+        at < end
     }
 
     fn at_prefix(&self) -> bool {
@@ -138,6 +173,11 @@ impl Parser<'_> {
         let (keyword, attempt) = (self.current(), self.attempt());
         self.bump();
         self.eat(ConstexprKw);
+        let is_range = keyword == ForKw
+            && self.is_for_device
+            && !self.holds_at_top(self.position, Semicolon)
+            && self.holds_at_top(self.position, Colon);
+        let keyword = if is_range { RangeFor } else { keyword };
         if !self.head(keyword, &attempt) {
             return;
         }
@@ -148,6 +188,7 @@ impl Parser<'_> {
         let kind = match keyword {
             IfKw => If,
             SwitchKw => Switch,
+            RangeFor => RangeFor,
             _ => Loop,
         };
         self.conclude(attempt, kind);
@@ -158,9 +199,11 @@ impl Parser<'_> {
         let open = self.position;
         self.expect(LParen);
         self.closed_by(Closer::Bracket, |p| {
+            if keyword == RangeFor {
+                return p.range_clause();
+            }
             if keyword != ForKw {
-                p.node(Condition, |p| _ = p.expression());
-                return;
+                return p.condition_clause(keyword, open);
             }
             p.first_clause(open);
             if !p.at(Semicolon) {
@@ -175,6 +218,26 @@ impl Parser<'_> {
         let is_skipped = self.skip_if_doubtful(attempt);
         self.recover_head(open);
         !is_skipped
+    }
+
+    // float &x : row
+    fn range_clause(&mut self) {
+        self.node(Declaration, Self::declarators);
+        self.expect(Colon);
+        self.initial_value();
+    }
+
+    // n > 0   int n = f(); n > 0   int n = f()
+    fn condition_clause(&mut self, keyword: Kind, open: usize) {
+        if self.is_cpp && self.is_for_device && keyword != WhileKw && self.is_ok() {
+            if self.holds_at_top(open, Semicolon) {
+                self.node(Init, |p| p.first_clause(open));
+            } else if self.starts_declaration(open + 1) && self.holds_at_top(open, Eq) {
+                self.node(Init, |p| _ = p.node(Declaration, Self::declarators));
+                return;
+            }
+        }
+        self.node(Condition, |p| _ = p.expression());
     }
 
     fn first_clause(&mut self, open: usize) {

@@ -333,6 +333,8 @@ impl Preprocessor<'_> {
         let Some((file, text)) = found else {
             if self.language.is_fortran() {
                 self.output.generate("\n#\n", span, None);
+            } else if let Some((file, text)) = self.includes.stand_in(name) {
+                self.read_file(file, text, span);
             }
             return;
         };

@@ -90,6 +90,11 @@ impl<'t, L: TreeLanguage, const IS_NODE: bool> View<'t, L, IS_NODE> {
         self.tree
     }
 
+    /// Ids are in the order of the text.
+    pub fn id(self) -> NodeId {
+        NodeId(self.index)
+    }
+
     #[inline]
     fn element(self) -> &'t Element {
         &self.tree.flat.elements[self.index]
@@ -116,10 +121,6 @@ impl<'t, L: TreeLanguage> Node<'t, L> {
     pub fn tokens(self) -> impl Iterator<Item = Token<'t, L>> {
         let tree = self.tree;
         self.children().filter(|it| it.1 != Shape::Node).map(move |(index, _)| View { tree, index })
-    }
-
-    pub fn id(self) -> NodeId {
-        NodeId(self.index)
     }
 
     /// How far it has moved, if nothing else tells it from a node of an earlier tree.

@@ -3,7 +3,7 @@
 // has: the bit-field `low` in `Bits` cannot be compiled
 // run: --kernel base
 // status: 1
-// has: a base class in `Derived`
+// has: a virtual base class in `Derived`
 // run: --kernel virtual_member
 // status: 1
 // has: `virtual`, which cuf does not follow, in `Shape`
@@ -22,24 +22,9 @@
 // run: --kernel other_byte_order
 // status: 1
 // has: `#pragma scalar_storage_order big endian` in `Wire`
-// run: --kernel outside_destructor
-// status: 1
-// has: the destructor of `Outside`
 // run: --kernel moved
 // status: 1
 // has: the move constructor of `Owner`
-// run: --kernel befriended
-// status: 1
-// has: the call of `pick`
-// run: --kernel member_template
-// status: 1
-// has: `pick`, which cuf does not follow
-// run: --kernel specialized
-// status: 1
-// has: `inner::size<int>`, which cuf does not follow
-// run: --kernel converted
-// status: 1
-// has: the conversion from `Number` to `int`
 // run: --kernel case_range
 // status: 1
 // has: a range of `case` values
@@ -51,7 +36,7 @@
 // has: a jump to `inside`
 // run: --kernel lambda
 // status: 1
-// has: a lambda cannot
+// has: a lambda with an `auto` parameter
 // run: --kernel class_template
 // status: 1
 // has: the type `Pack<int, 2>`
@@ -64,6 +49,9 @@
 // run: --kernel pointee
 // status: 1
 // has: the type `Pack<float, 4>`
+// run: --kernel extended
+// status: 1
+// has: the size of `long double`
 // run:
 // status: 1
 // lacks: this expression
@@ -74,7 +62,7 @@ struct Bits { unsigned low : 3; };
 __global__ void bit_field(Bits *x) { x->low = 1; }
 
 struct Base { int a; };
-struct Derived : Base { int b; };
+struct Derived : virtual Base { int b; };
 __global__ void base(int *x) { Derived d; *x = sizeof d; }
 
 struct Shape { int sides; virtual __device__ int area() { return 0; } };
@@ -98,10 +86,6 @@ struct Wire { int length; };
 #pragma scalar_storage_order default
 __global__ void other_byte_order(Wire *x) { x->length = 1; }
 
-struct Outside { int *p; __device__ ~Outside(); };
-__device__ Outside::~Outside() { *p = 1; }
-__global__ void outside_destructor(int *x) { Outside o{x}; }
-
 struct Owner {
     int v;
     __device__ Owner(int v) : v(v) {}
@@ -109,23 +93,6 @@ struct Owner {
 };
 __device__ Owner pass(Owner o) { return o; }
 __global__ void moved(int *x) { *x = pass(Owner(1)).v; }
-
-template <class T> __device__ int pick(T) { return 1; }
-struct Friendly { friend __device__ int pick(Friendly) { return 2; } };
-__global__ void befriended(int *x) { *x = pick(Friendly{}); }
-
-struct Picker {
-    template <class T> __device__ int pick(T) { return 2; }
-    __device__ int run() { return pick(1); }
-};
-__global__ void member_template(int *x) { *x = Picker{}.run(); }
-
-namespace inner { template <class T> __device__ int size() { return 1; } }
-template <> __device__ int inner::size<int>() { return 2; }
-__global__ void specialized(int *x) { *x = inner::size<int>(); }
-
-struct Number { int v; __device__ operator int() const { return v + 1; } };
-__global__ void converted(int *x) { *x = Number{1}; }
 
 __global__ void case_range(int *x) { switch (*x) { case 0 ... 2: *x = 1; } }
 __global__ void hidden_case(int *x) { switch (*x) { case 0: break; CASE(1); *x = 2; } }
@@ -136,11 +103,13 @@ __global__ void hidden_label(int *x) {
     try { inside: *x = list[0]; } catch (...) {}
 }
 
-__global__ void lambda(int *x) { auto f = [&](int i) { return x[i]; }; *x = f(1); }
+__global__ void lambda(int *x) { auto f = [&](auto i) { return x[i]; }; *x = f(1); }
 
-template <class T, int N> struct Pack { T v[N]; };
+template <class T, int... N> struct Pack { T v[sizeof...(N)]; };
 __global__ void class_template(int *x) { Pack<int, 2> p; *x = p.v[0]; }
 __global__ void pointee(Pack<float, 4> *x) { x[1] = x[0]; }
 
 __global__ void first_use(int *x) { *x = WIDTH; }
 __global__ void second_use(int *x) { *x = WIDTH + 1; }
+
+__global__ void extended(int *x) { *x = sizeof(1.0L); }

@@ -41,9 +41,7 @@ pub fn options(db: &dyn Db, file: File) -> Options {
     let built_as = project(db, file).configuration(db).language_of(file.path(db));
     let language = match (built_as.unwrap_or(by_name), settings.source_form) {
         (Language::Fortran(_), Some(form)) => Language::Fortran(form.into()),
-        (Language::Cuda, _) if built_as.is_none() && includes_only_hip(text(db, file)) => {
-            Language::Hip
-        }
+        (Language::Cuda, _) if built_as.is_none() && includes_only_hip(db, file) => Language::Hip,
         (Language::Fortran(SourceForm::Fixed), None) => {
             Language::Fortran(super::source_form::form_by_habit(db, file))
         }
@@ -110,10 +108,28 @@ fn drop_unread_macros(
     }
 }
 
-/// Projects that were ported to HIP often keep the extension `.cu`.
-fn includes_only_hip(source: &str) -> bool {
-    let includes = |name| source.lines().any(|it| it.starts_with("#include") && it.contains(name));
-    includes("hip/hip_") && !includes("<cuda")
+/// Projects that were ported to HIP often keep the extension `.cu`. A header beside it may tell.
+fn includes_only_hip(db: &dyn Db, file: File) -> bool {
+    const MAX_FILES: usize = 32;
+    let (mut files, mut next) = (vec![file], 0);
+    while let Some(&file) = files.get(next) {
+        let lines: Vec<_> =
+            text(db, file).lines().filter(|it| it.starts_with("#include")).collect();
+        let [hip, cuda] =
+            ["hip/hip_", "<cuda"].map(|name| lines.iter().any(|it| it.contains(name)));
+        if hip || cuda {
+            return !cuda;
+        }
+        let beside =
+            lines.iter().filter_map(|it| Some(file.path(db).parent()?.join(it.split('"').nth(1)?)));
+        for header in beside.map(|it| db.file_at(&super::paths::normalize(&it))) {
+            if files.len() < MAX_FILES && header.exists(db) && !files.contains(&header) {
+                files.push(header);
+            }
+        }
+        next += 1;
+    }
+    false
 }
 
 pub(super) fn settings_of(db: &dyn Db, file: File) -> Settings {

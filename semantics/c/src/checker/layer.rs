@@ -8,13 +8,14 @@ use cuf_syntax::tree::NodeId;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use super::bindings::{Bindings, FILE_SCOPE, Moment};
-use super::pragmas::Pragmas;
-use super::spellings::Spellings;
-use super::statements::Body;
-use super::templates::Templates;
-use super::undeclared::Mentions;
-use super::{Checker, Voice, classes, functions, specifiers};
+use super::declare::pragmas::Pragmas;
+use super::names::bindings::{Bindings, FILE_SCOPE, Moment};
+
+use super::declare::{classes, functions, specifiers};
+use super::generics::templates::Templates;
+use super::infer::statements::Body;
+use super::names::undeclared::Mentions;
+use super::{Checker, Voice};
 use crate::dialect::Dialect;
 use crate::hir::*;
 use crate::layers::{Layered, Map, layered};
@@ -48,6 +49,8 @@ pub(crate) struct Sources<'t> {
     pub trees: &'t [&'t Parse],
     /// The file that holds an excerpt.
     pub home: &'t dyn Fn(FileId) -> FileId,
+    /// Whether a file stands in for a library's header, of which it holds only a part.
+    pub is_stand_in: &'t dyn Fn(FileId) -> bool,
 }
 
 /// A node, to be read again in another layer.
@@ -67,52 +70,59 @@ pub(crate) struct BodyRef {
 
 /// What is in force at a place in the unit.
 #[derive(Clone, Default)]
-pub(super) struct Ambient {
-    pub(super) pragmas: Arc<Pragmas>,
+pub(crate) struct Ambient {
+    pub(crate) pragmas: Arc<Pragmas>,
     /// Something that we cannot see may declare any name.
-    pub(super) is_open: bool,
+    pub(crate) is_open: bool,
     /// `using namespace std` has brought in functions that we do not list.
-    pub(super) uses_std: bool,
+    pub(crate) uses_std: bool,
+    /// Some vector type is the compiler's own, and no struct.
+    pub(crate) has_vector_extensions: bool,
 }
 
 /// What it takes to type a body later.
 #[derive(Clone)]
-pub(super) struct Deferred {
-    pub(super) body: BodyRef,
+pub(crate) struct Deferred {
+    pub(crate) body: BodyRef,
     /// Of the parameters.
-    pub(super) scope: ScopeId,
-    pub(super) ambient: Ambient,
-    pub(super) voice: Voice,
-    pub(super) moment: Moment,
+    pub(crate) scope: ScopeId,
+    pub(crate) ambient: Ambient,
+    pub(crate) voice: Voice,
+    pub(crate) moment: Moment,
 }
 
 /// What the checker knows of declarations beside what the program holds.
 #[derive(Default)]
-pub(super) struct Facts {
-    pub(super) function_traits: Map<FunctionId, functions::Traits>,
-    pub(super) typedef_traits: Map<TypedefId, specifiers::Traits>,
+pub(crate) struct Facts {
+    pub(crate) function_traits: Map<FunctionId, functions::Traits>,
+    pub(crate) typedef_traits: Map<TypedefId, specifiers::Traits>,
     /// Fields declared as `size_t` or its kin, whose size the host cannot know.
-    pub(super) size_like_fields: Map<(RecordId, u32), ()>,
-    pub(super) classes: Map<RecordId, classes::Class>,
-    pub(super) spellings: Spellings,
+    pub(crate) size_like_fields: Map<(RecordId, u32), ()>,
+    pub(crate) classes: Map<RecordId, classes::Class>,
+    /// The variable that each field of a lambda's object stands for.
+    pub(crate) captures: Map<Symbol, Symbol>,
+    /// How many bytes each class takes at the start of one that derives from it.
+    pub(crate) base_sizes: Map<RecordId, u64>,
+    /// Parameters written as `T &&`.
+    pub(crate) forwarding: Map<VariableId, ()>,
     /// The scope that declares each record and enum.
-    pub(super) homes: Map<Symbol, ScopeId>,
+    pub(crate) homes: Map<Symbol, ScopeId>,
     /// `const` variables whose initializers are no constants.
-    pub(super) varying_constants: Map<VariableId, ()>,
-    pub(super) enum_scopes: Map<EnumId, ScopeId>,
-    pub(super) deferred: Map<FunctionId, Deferred>,
+    pub(crate) varying_constants: Map<VariableId, ()>,
+    pub(crate) enum_scopes: Map<EnumId, ScopeId>,
+    pub(crate) deferred: Map<FunctionId, Deferred>,
     /// How many things of each name each holder has.
-    pub(super) namesakes: Map<u64, u32>,
+    pub(crate) namesakes: Map<u64, u32>,
     /// The piece being declared, or the last one.
-    pub(super) piece: u32,
+    pub(crate) piece: u32,
     /// The last piece that may change what the templates of earlier ones mean.
-    pub(super) last_extension: u32,
+    pub(crate) last_extension: u32,
     /// The values of a `const` class type, whose `const` member functions are called.
-    pub(super) const_values: FxHashSet<ExprId>,
+    pub(crate) const_values: FxHashSet<ExprId>,
 }
 
 layered!(Facts {
-    function_traits, typedef_traits, size_like_fields, classes, spellings, homes,
+    function_traits, typedef_traits, size_like_fields, classes, captures, base_sizes, forwarding, homes,
     varying_constants, enum_scopes, deferred, namesakes
 } copies { piece, last_extension } ..Facts::default());
 
@@ -169,7 +179,7 @@ impl Layer {
         let mut checker = Checker::new(Layer::ground(sources.setting), sources);
         checker.declare_piece(deferred);
         let infer = |checker: &mut Checker<'_>, id| {
-            let body = checker.templates.body_of(id, &checker.program, &checker.facts);
+            let body = body_of(id, &checker.program, &checker.facts);
             if let Some(body) = body.filter(|_| checker.program.functions[id].body.is_none()) {
                 let definition = checker.sources.trees[0].node(deferred[body.ordinal as usize]);
                 checker.infer(id, definition);
@@ -196,7 +206,7 @@ impl Layer {
 
     /// Where the body is, if it is typed apart.
     pub fn body_of(&self, id: FunctionId) -> Option<BodyRef> {
-        self.templates.body_of(id, &self.program, &self.facts)
+        body_of(id, &self.program, &self.facts)
     }
 
     /// The last piece on which an instance's body depends, or [`Identity::LOCAL`].
@@ -227,6 +237,7 @@ impl<'t> Checker<'t> {
             voice: Voice::Full,
             c_linkage: false,
             waiting: Vec::new(),
+            is_choosing: false.into(),
         }
     }
 
@@ -242,16 +253,18 @@ impl<'t> Checker<'t> {
         (self.facts.piece, self.waiting) = (piece as u32, deferred.to_vec());
         self.items(&self.sources.trees[piece].view());
         self.waiting.clear();
+        self.finish_wanted();
     }
 
-    pub(super) fn body_now_or_later(
+    pub(crate) fn body_now_or_later(
         &mut self,
         id: FunctionId,
         scope: ScopeId,
         definition: &Node<'t>,
     ) {
         let Some(block) = definition.child(Kind::Block) else { return };
-        let is_of_piece = || self.keep(definition).tree == self.facts.piece;
+        let is_of_piece =
+            || self.sources.trees.last().is_some_and(|&it| std::ptr::eq(it, definition.tree()));
         let Some(ordinal) =
             self.waiting.binary_search(&definition.id()).ok().filter(|_| is_of_piece())
         else {
@@ -267,6 +280,7 @@ impl<'t> Checker<'t> {
 
     fn infer(&mut self, id: FunctionId, definition: Node<'t>) {
         let Some(block) = definition.child(Kind::Block) else { return };
+        self.templates.count = 0;
         let outer = (self.ambient.clone(), self.voice, self.bindings.look_from(None));
         match self.facts.deferred.get(&id).cloned() {
             Some(Deferred { scope, ambient, voice, moment, .. }) => {
@@ -281,7 +295,7 @@ impl<'t> Checker<'t> {
         self.bindings.look_from(outer.2);
     }
 
-    pub(super) fn keep(&self, node: &Node<'t>) -> NodeRef {
+    pub(crate) fn keep(&self, node: &Node<'t>) -> NodeRef {
         let tree = self.sources.trees.iter().rposition(|&it| std::ptr::eq(it, node.tree()));
         NodeRef {
             tree: tree.expect("the node is in a tree of the sources") as u32,
@@ -289,7 +303,15 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(super) fn node(&self, kept: NodeRef) -> Node<'t> {
+    pub(crate) fn node(&self, kept: NodeRef) -> Node<'t> {
         self.sources.trees[kept.tree as usize].node(kept.index)
     }
+}
+
+fn body_of(id: FunctionId, program: &Program, facts: &Facts) -> Option<BodyRef> {
+    let written = match program.functions[id].genericity {
+        Genericity::Instance { template, .. } => template,
+        _ => id,
+    };
+    Some(facts.deferred.get(&written)?.body)
 }

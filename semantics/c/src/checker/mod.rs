@@ -2,60 +2,33 @@
 //!
 //! A mistake is reported once and yields something unknown, which no later check objects to.
 
-mod accounted;
-mod attributes;
-pub(crate) mod bindings;
-mod calls;
-mod casts;
-mod classes;
-mod compiler_builtins;
-mod constructors;
-mod conversions;
-mod declarators;
-mod expressions;
-mod functions;
-mod generic_builtins;
-mod identities;
-mod initializers;
-mod items;
-mod kernels;
-mod launches;
+mod declare;
+mod generics;
+mod infer;
 mod layer;
-mod literals;
-mod lookup;
-mod members;
+pub(crate) mod names;
 mod obstacles;
-mod operators;
-mod overloads;
-mod places;
-mod pragmas;
-mod records;
-mod scopes;
-mod special_members;
-mod specifiers;
-mod spellings;
-mod statements;
+mod resolve;
 mod syntax;
-mod templates;
-pub(crate) mod undeclared;
-mod variables;
+
+use std::cell::Cell;
 
 use cuf_base::diagnostic::{Diagnostic, Rule};
 use cuf_syntax::Span;
 use cuf_syntax::tree::NodeId;
 
-use self::bindings::Bindings;
+pub(crate) use self::declare::pragmas::pragma_words;
+use self::generics::templates::Templates;
+use self::infer::statements::Body;
 use self::layer::{Ambient, Facts};
 pub(crate) use self::layer::{Layer, Setting, Sources};
-pub(crate) use self::pragmas::pragma_words;
-use self::statements::Body;
-use self::templates::Templates;
-use self::undeclared::Mentions;
+use self::names::bindings::Bindings;
+use self::names::undeclared::Mentions;
 use super::hir::*;
 use super::types::{Qualified, Qualifiers, Space, Type, TypeId};
 
 /// One layer in the making.
-struct Checker<'t> {
+pub(crate) struct Checker<'t> {
     sources: Sources<'t>,
     setting: &'t Setting,
     is_cpp: bool,
@@ -72,11 +45,13 @@ struct Checker<'t> {
     c_linkage: bool,
     /// The definitions in this piece whose bodies are typed apart.
     waiting: Vec<NodeId>,
+    /// Overloads are being ranked, where a class that cannot fit must not pass for unknown.
+    is_choosing: Cell<bool>,
 }
 
 /// Which diagnostics are kept.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Voice {
+pub(crate) enum Voice {
     /// After a syntax error, and in a template's instance.
     Silent,
     /// In skipped C++, where we do not know which side the code runs on.
@@ -144,6 +119,11 @@ impl Checker<'_> {
         self.intern(Type::Pointer(pointee))
     }
 
+    fn reference_to(&mut self, mut referent: Qualified) -> TypeId {
+        referent.qualifiers.space = Space::Generic;
+        self.intern(Type::Reference(referent))
+    }
+
     fn pointee(&self, ty: TypeId) -> Option<Qualified> {
         match *self.kind(ty) {
             Type::Pointer(pointee) => Some(pointee),
@@ -162,7 +142,7 @@ impl Checker<'_> {
     /// Whether we know too little of a type to object to anything that is done with it.
     fn is_vague(&self, ty: TypeId) -> bool {
         match *self.kind(ty) {
-            Type::Unknown => true,
+            Type::Unknown | Type::Parameter(_) => true,
             Type::Record(id) => {
                 self.program.records[id].is_open || self.facts.classes.contains_key(&id)
             }
@@ -170,17 +150,8 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a type is made from one that we do not wholly know.
-    fn mentions_unknown(&self, mut ty: TypeId) -> bool {
-        loop {
-            ty = match *self.kind(ty) {
-                Type::Pointer(inner) | Type::Reference(inner) => inner.ty,
-                Type::Array(_, super::types::Length::Unknown) | Type::Unknown => return true,
-                Type::Array(inner, _) | Type::Pipe(inner, _) => inner,
-                Type::Record(id) => return self.program.records[id].is_open,
-                _ => return false,
-            };
-        }
+    fn mentions_unknown(&self, ty: TypeId) -> bool {
+        self.program.mentions_unknown(ty)
     }
 
     fn ty(&self, expr: ExprId) -> TypeId {

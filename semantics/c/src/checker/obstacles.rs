@@ -4,7 +4,7 @@ use cuf_syntax::c::{Kind, Node, Token};
 use smol_str::SmolStr;
 
 use super::Checker;
-use super::attributes::Attributes;
+use super::declare::attributes::Attributes;
 use crate::hir::{ExprId, ExprKind, StmtId, Symbol};
 use crate::obstacles::Obstacle;
 use crate::types::{Type, TypeId};
@@ -14,23 +14,23 @@ const MAX_QUOTED_TOKENS: usize = 16;
 
 impl<'t> Checker<'t> {
     /// Gives `expr` back. The first obstacle that is noted for it stays.
-    pub(super) fn blame(&mut self, expr: ExprId, obstacle: Obstacle) -> ExprId {
+    pub(crate) fn blame(&mut self, expr: ExprId, obstacle: Obstacle) -> ExprId {
         self.program.obstacles.exprs.insert_first(expr, obstacle);
         expr
     }
 
-    pub(super) fn blame_symbol(&mut self, symbol: Symbol, obstacle: Obstacle) {
+    pub(crate) fn blame_symbol(&mut self, symbol: Symbol, obstacle: Obstacle) {
         self.program.obstacles.symbols.insert_first(symbol, obstacle);
     }
 
-    pub(super) fn blame_attributes(&mut self, symbol: Symbol, attributes: &Attributes) {
+    pub(crate) fn blame_attributes(&mut self, symbol: Symbol, attributes: &Attributes) {
         if let Some(name) = &attributes.unfollowed {
             self.blame_symbol(symbol, Obstacle::Attribute(name.clone()));
         }
     }
 
     /// If `ty` is unknown, blames the `Specifiers` of `declaration`.
-    pub(super) fn blame_type(&mut self, symbol: Symbol, ty: TypeId, declaration: &Node<'t>) {
+    pub(crate) fn blame_type(&mut self, symbol: Symbol, ty: TypeId, declaration: &Node<'t>) {
         let ty = self.innermost(ty);
         let inner = match *self.kind(ty) {
             Type::Reference(referent) => referent.ty,
@@ -58,7 +58,7 @@ impl<'t> Checker<'t> {
     }
 
     /// If the expression of `node` is unknown, says what kind of thing it was.
-    pub(super) fn name_if_unknown(&mut self, node: &Node<'t>, expr: ExprId) {
+    pub(crate) fn name_if_unknown(&mut self, node: &Node<'t>, expr: ExprId) {
         let is_unknown = matches!(self.program.exprs[expr].kind, ExprKind::Unknown(_));
         if is_unknown
             && matches!(node.kind(), Kind::Call | Kind::Construct)
@@ -97,7 +97,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Says why `node` gave a skipped statement.
-    pub(super) fn name_skipped(&mut self, node: &Node<'t>, statement: StmtId) {
+    pub(crate) fn name_skipped(&mut self, node: &Node<'t>, statement: StmtId) {
         let obstacle = match node.has(Kind::Error) {
             true => Obstacle::Construct("a statement with a syntax error"),
             false => self.skipped_construct(node),
@@ -105,7 +105,7 @@ impl<'t> Checker<'t> {
         self.program.obstacles.stmts.insert(statement, obstacle);
     }
 
-    pub(super) fn skipped_construct(&self, node: &Node<'t>) -> Obstacle {
+    pub(crate) fn skipped_construct(&self, node: &Node<'t>) -> Obstacle {
         use Kind::*;
         let tokens: Vec<_> = node.tokens().collect();
         let kind = |index: usize| tokens.get(index).map_or(Eof, |it| it.kind());
@@ -139,7 +139,7 @@ impl<'t> Checker<'t> {
     }
 
     /// The first tokens as text, with the blanks that words need.
-    pub(super) fn words(&self, tokens: impl Iterator<Item = Token<'t>>) -> SmolStr {
+    pub(crate) fn words(&self, tokens: impl Iterator<Item = Token<'t>>) -> SmolStr {
         let is_word = |it: char| it.is_alphanumeric() || it == '_';
         let mut text = String::new();
         for token in tokens.take(MAX_QUOTED_TOKENS) {

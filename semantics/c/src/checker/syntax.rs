@@ -7,17 +7,17 @@ use super::{Checker, Voice};
 use crate::hir::Name;
 
 impl<'t> Checker<'t> {
-    pub(super) fn name(&self, token: &Token<'t>) -> Name {
+    pub(crate) fn name(&self, token: &Token<'t>) -> Name {
         Name { text: token.text().into(), span: token.span() }
     }
 
     /// The name of something that may have none.
-    pub(super) fn name_or_blank(&self, token: Option<&Token<'t>>, span: Span) -> Name {
+    pub(crate) fn name_or_blank(&self, token: Option<&Token<'t>>, span: Span) -> Name {
         token.map_or(Name { text: "".into(), span }, |token| self.name(token))
     }
 
     /// Checks a statement or a declaration, in silence if it has a syntax error.
-    pub(super) fn unless_broken<T>(
+    pub(crate) fn unless_broken<T>(
         &mut self,
         node: &Node<'t>,
         check: impl FnOnce(&mut Self) -> T,

@@ -85,7 +85,15 @@ fn lower_body(body: &Body, as_kernel: Option<&KernelInfo>, warp_size: WarpSize) 
     let key = |id: hir::VariableId| {
         let variable = &program.variables[id];
         let owner = variable.function.map(|it| program.functions[it].identity.key);
-        digest((owner, &variable.name.text, variable.name.span))
+        // The instances of a variable template differ only in what they hold.
+        let value = variable.initializer.and_then(|it| program.integer_constant(it));
+        digest((
+            owner,
+            &variable.name.text,
+            variable.name.span,
+            program.type_text(variable.ty.ty),
+            value,
+        ))
     };
     let named = unit.globals.iter().filter_map(|(&id, &global)| Some((global?, key(id))));
     let global_keys: FxHashMap<_, _> = named.chain(unit.exchange.map(|it| (it, 0))).collect();

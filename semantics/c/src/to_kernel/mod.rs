@@ -101,7 +101,7 @@ pub fn lower(
 pub struct Unit<'p> {
     program: &'p Program,
     functions: FxHashMap<hir::FunctionId, FunctionId>,
-    /// Whether a function with a layer of its own is left to be linked in.
+    /// Whether the functions that are called are left to be linked in.
     links: bool,
     imports: Vec<(FunctionId, hir::FunctionId)>,
     /// Called, and still without a body in the module.
@@ -146,7 +146,7 @@ impl<'p> Unit<'p> {
         *self.functions.entry(id).or_insert_with(|| {
             let function = &self.program.functions[id];
             let declared = module.declare_function(&function.name.text, function.span);
-            if self.links && (function.is_deferred || function.body.is_none()) {
+            if self.links {
                 self.imports.push((declared, id));
             } else {
                 self.pending.push(id);

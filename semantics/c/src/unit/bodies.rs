@@ -121,7 +121,12 @@ fn with_sources<T>(
     check: impl FnOnce(Sources<'_>) -> T,
 ) -> T {
     let trees: Vec<_> = pieces.iter().map(|it| &it.tree).collect();
-    check(Sources { setting, trees: &trees, home: &|id| db.file(id).id(db) })
+    check(Sources {
+        setting,
+        trees: &trees,
+        home: &|id| db.file(id).id(db),
+        is_stand_in: &|id| db.file(id).is_bundled(db),
+    })
 }
 
 impl Body {
@@ -172,7 +177,19 @@ impl Unit {
         let function = &user.program().functions[id];
         let is_written = !matches!(function.genericity, Genericity::Instance { .. });
         let written = self.written.get(&function.identity.key).filter(|_| is_written);
-        written.cloned().or_else(|| self.defined_in(user, id))
+        written.cloned().or_else(|| {
+            let mut definition = self.defined_in(user, id)?;
+            // Each user types such a body for itself, but the first stands for all, so that it is lowered once.
+            let keeper = self.declarations.get(user.layer.last_piece_of(id) as usize);
+            if let Some(keeper) =
+                keeper.filter(|it| definition.apart.is_none() && !Arc::ptr_eq(it, user))
+            {
+                let versions =
+                    keeper.bodies.lock().unwrap().entry(function.identity.key).or_default().clone();
+                definition.head = versions.get(keeper.digest, || definition.head.clone());
+            }
+            Some(definition)
+        })
     }
 
     pub(super) fn defined_in(&self, user: &Arc<Typed>, id: FunctionId) -> Option<Definition> {

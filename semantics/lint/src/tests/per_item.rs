@@ -113,3 +113,33 @@ fn a_new_c_function_above_reruns_no_kernel() {
         [0, 0]
     );
 }
+
+#[test]
+fn includers_share_the_bodies_and_instances_of_a_header() {
+    let unit = "#include \"k.h\"\nvoid run(float *a) { third<7><<<1, 64>>>(a); }\n";
+    let fixture = Fixture::new(&format!("//- /a.hip\n{unit}//- /b.hip\n// b\n{unit}//- /k.h{HIP}"));
+    let [a, b] = [0, 1].map(|it| {
+        cuf_c::layers(&fixture.db, fixture.files[it]).map(std::ptr::from_ref).collect::<Vec<_>>()
+    });
+    // Only its own declarations, and the body of `run`.
+    assert_eq!(b.iter().filter(|it| !a.contains(it)).count(), 2);
+    assert_eq!(check_file(&fixture.db, fixture.files[0]).len(), 1);
+    fixture.take_executed();
+    assert_eq!(check_file(&fixture.db, fixture.files[1]).len(), 1);
+    assert!(fixture.take_executed().iter().all(|it| it.0 != "kernel_ir"));
+}
+
+#[test]
+fn options_of_a_host_excuse_only_what_they_supply() {
+    let kernel = "float first(float *p) { return *p; }\nkernel void k(global float *a) { a[get_global_id(0)] = first(a) * rows * other; }\n";
+    let errors = |options: &str| {
+        let fixture = Fixture::new(&format!(
+            "//- /k.cl\n{kernel}//- /host.c\nchar *options = \"{options}\";\n"
+        ));
+        let found = check_file(&fixture.db, fixture.files[0]).into_iter();
+        let errors = found.filter(|it| it.severity == cuf_base::diagnostic::Severity::Error);
+        errors.map(|it| source(&fixture.db, it.span).to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(errors(""), ["a", "rows", "other"]);
+    assert_eq!(errors("-cl-std=CL2.0 -D rows=%d"), ["other"]);
+}

@@ -54,6 +54,7 @@ impl Unchecked {
     ) -> Unchecked {
         let mut this =
             Unchecked { inactive: Inactive::of_unit(db, preprocessed), ..Unchecked::default() };
+        this.inactive.retain(|it| !db.file(it).is_bundled(db));
         for it in found
             .iter()
             .filter(|it| it.severity == Severity::Hint && !db.file(it.span.file).is_bundled(db))

@@ -4,8 +4,10 @@ use cuf_c::Dialect;
 use cuf_c::builtins::{self, BuiltinKind, Side};
 use cuf_c::hir::{Execution, Storage, Symbol};
 use cuf_c::types::{Scalar, Type, TypeId};
+use cuf_syntax::c::NameKind;
 
-use super::scope::{C, CScope};
+use super::completion_context::{Context, context};
+use super::scope::CScope;
 use super::{describe, innermost, kind, name, type_of};
 use crate::ide::completion::{Completion, Rank};
 use crate::ide::frontend::{Handle, Scope};
@@ -48,23 +50,23 @@ pub(super) fn is_keyword(dialect: Dialect, word: &str) -> bool {
 
 pub(super) fn complete(scope: &CScope<'_>, statement: &str) -> Vec<Completion> {
     let (program, dialect) = (scope.program, scope.program.dialect);
-    if let Some(base) = code::before_selector(statement, C) {
-        return members(scope, base, statement.len() - base.trim_end().len());
-    }
-    if let Some(before) = statement.trim_end().strip_suffix("::") {
-        let Some((Handle::C(Symbol::Namespace(id)), _)) =
-            scope.lookup(code::split_last_word(before).1)
-        else {
-            return Vec::new();
-        };
-        return program.scopes[id]
-            .symbols
-            .iter()
-            .map(|&it| symbol(scope, it, Rank::Project))
-            .collect();
-    }
-    if expects_new_name(scope, statement) {
-        return Vec::new();
+    let context = context(statement, !dialect.is_opencl(), &|name| name_kind(scope, name));
+    match &context {
+        Context::Nothing => return Vec::new(),
+        Context::Member { names, gap } => return members(scope, names, *gap),
+        Context::Qualified(name) => {
+            let inner = match scope.lookup(name) {
+                Some((Handle::C(Symbol::Namespace(id)), _)) => Some(id),
+                Some((Handle::C(Symbol::Record(id)), _)) => program.records[id].scope,
+                _ => None,
+            };
+            return inner
+                .iter()
+                .flat_map(|&it| &program.scopes[it].symbols)
+                .map(|&it| symbol(scope, it, Rank::Project))
+                .collect();
+        }
+        Context::Statement | Context::Name => {}
     }
     let execution = scope.execution();
     let mut found = Vec::new();
@@ -86,7 +88,7 @@ pub(super) fn complete(scope: &CScope<'_>, statement: &str) -> Vec<Completion> {
             .map(|it| symbol(scope, it, Rank::Library)),
     );
     found.extend(keywords(dialect).into_iter().flat_map(Completion::keywords));
-    if statement.trim().is_empty() {
+    if context == Context::Statement {
         found.extend(
             [SNIPPETS, if dialect.is_opencl() { OPENCL_SNIPPETS } else { CUDA_SNIPPETS }]
                 .into_iter()
@@ -97,31 +99,17 @@ pub(super) fn complete(scope: &CScope<'_>, statement: &str) -> Vec<Completion> {
     found
 }
 
-/// After a type, or after a comma between declarators.
-fn expects_new_name(scope: &CScope<'_>, statement: &str) -> bool {
-    const TYPES: &[&str] = &["auto", "bool", "char", "double", "float", "half", "int", "void"];
-    let is_type = |word: &str| {
-        let declared = scope.lookup(word).map(|(handle, _)| handle);
-        let builtin = || {
-            builtins::find(scope.program.dialect, word)
-                .is_some_and(|it| it.kind == BuiltinKind::Type)
-        };
-        match declared {
-            Some(handle) => matches!(
-                handle,
-                Handle::C(Symbol::Typedef(_) | Symbol::Record(_) | Symbol::Enum(_))
-            ),
-            None => TYPES.contains(&word) || builtin(),
+fn name_kind(scope: &CScope<'_>, word: &str) -> Option<NameKind> {
+    Some(match scope.lookup(word) {
+        Some((Handle::C(Symbol::Typedef(_) | Symbol::Record(_) | Symbol::Enum(_)), _)) => {
+            NameKind::Type
         }
-    };
-    let code = statement.trim_end();
-    if code.ends_with(',') && code::open_lists(code).is_empty() {
-        let head = code.split(['=', '(', '[', ',']).next().unwrap_or_default();
-        return code::words(head, 0..head.len()).any(|it| is_type(&head[it]));
-    }
-    let code = code.trim_end_matches(|c: char| c.is_whitespace() || c == '*' || c == '&');
-    let last = code::split_last_word(code).1;
-    !last.is_empty() && is_type(last)
+        Some((Handle::C(Symbol::Namespace(_)), _)) => NameKind::Namespace,
+        None if builtins::find(scope.program.dialect, word)?.kind == BuiltinKind::Type => {
+            NameKind::Type
+        }
+        _ => NameKind::Value,
+    })
 }
 
 fn is_declared_above(scope: &CScope<'_>, symbol: Symbol) -> bool {
@@ -151,9 +139,9 @@ fn is_usable(scope: &CScope<'_>, symbol: Symbol, caller: Option<Execution>) -> b
     }
 }
 
-/// `base` ends `gap` bytes before the word being typed.
-fn members(scope: &CScope<'_>, base: &str, gap: usize) -> Vec<Completion> {
-    let (program, names) = (scope.program, code::last_designator(base, C));
+/// The operand, which has these names, ends `gap` bytes before the word being typed.
+fn members(scope: &CScope<'_>, names: &[String], gap: usize) -> Vec<Completion> {
+    let (program, names) = (scope.program, names.iter().map(String::as_str).collect::<Vec<_>>());
     let builtin = || {
         builtins::find(program.dialect, names.last()?).filter(|it| it.kind == BuiltinKind::Variable)
     };

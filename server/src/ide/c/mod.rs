@@ -1,6 +1,7 @@
 //! The features' view of OpenCL C, HIP and CUDA C.
 
 mod completion;
+mod completion_context;
 mod describe;
 mod scope;
 

@@ -68,7 +68,9 @@ impl<'db> CScope<'db> {
         let record = &self.program.records[id];
         let fields = record.fields.iter().zip(0..).flat_map(|(field, position)| {
             match self.program.types[field.ty.ty] {
-                Type::Record(inner) if field.name.text.is_empty() && inner > id => {
+                Type::Record(inner)
+                    if field.is_base || field.name.text.is_empty() && inner > id =>
+                {
                     self.members(field.ty.ty)
                 }
                 _ => vec![Symbol::Field(id, position)],

@@ -1,0 +1,322 @@
+//! Expressions: the dispatch, names and `sizeof`.
+
+use cuf_base::diagnostic::Diagnostic;
+use cuf_syntax::Span;
+use cuf_syntax::c::{Kind, Node, ast, looks_like_macro};
+
+use crate::builtins::{BuiltinKind, Side};
+use crate::checker::declare::specifiers::Site;
+use crate::checker::names::bindings::Entry;
+use crate::checker::names::scopes::Resolved;
+use crate::checker::names::undeclared::Usage;
+use crate::checker::resolve::calls::callee_path;
+use crate::checker::{Checker, Voice};
+use crate::hir::*;
+use crate::obstacles::Obstacle;
+use crate::rules::{EXECUTION_SPACE, INVALID_OPERANDS, NOT_IN_OPENCL, OPAQUE_TYPE};
+use crate::types::{Type, TypeId};
+
+impl<'t> Checker<'t> {
+    pub(crate) fn value_of(&mut self, node: &Node<'t>) -> ExprId {
+        let expr = self.expr(node);
+        self.value(expr)
+    }
+
+    /// A place or a value.
+    pub(crate) fn expr(&mut self, node: &Node<'t>) -> ExprId {
+        let expr = self.expr_by_kind(node);
+        self.name_if_unknown(node, expr);
+        expr
+    }
+
+    fn expr_by_kind(&mut self, node: &Node<'t>) -> ExprId {
+        match node.kind() {
+            Kind::Path => self.path(node),
+            Kind::Literal => self.literal(node),
+            Kind::Strings => self.strings(node),
+            Kind::Paren => {
+                let inner = self.operand(node);
+                self.program.exprs[inner].is_parenthesized = true;
+                inner
+            }
+            Kind::Binary => self.binary_chain(node),
+            Kind::Assign => self.assignment(node),
+            Kind::Conditional => self.conditional(node),
+            Kind::Sequence => self.sequence(node),
+            Kind::Prefix | Kind::Postfix => self.unary(node),
+            Kind::Call if let Some(call) = ast::Call::cast(*node) => self.call(call),
+            Kind::Index => self.index(node),
+            Kind::Member => self.member(node),
+            Kind::Cast => self.cast(node),
+            Kind::CompoundLiteral => self.compound_literal(node),
+            Kind::Construct => self.construct(node),
+            Kind::Sizeof => self.size_of(node),
+            Kind::Lambda if let Some(lambda) = ast::Lambda::cast(*node) => self.lambda(lambda),
+            Kind::BlockLiteral => self.block_literal(node),
+            Kind::StatementExpr => self.statement_expression(node),
+            Kind::TypeName => {
+                self.type_name(node);
+                self.unknown([], node.span())
+            }
+            _ => {
+                let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
+                self.unknown(parts, node.span())
+            }
+        }
+    }
+
+    /// The first expression in a node.
+    pub(crate) fn operand(&mut self, node: &Node<'t>) -> ExprId {
+        match node.operands().next() {
+            Some(operand) => self.expr(&operand),
+            None => self.unknown([], node.span()),
+        }
+    }
+
+    pub(crate) fn unevaluated<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.body.is_unevaluated, true);
+        let result = check(self);
+        self.body.is_unevaluated = outer;
+        result
+    }
+
+    fn sequence(&mut self, node: &Node<'t>) -> ExprId {
+        let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
+        self.comma(&parts)
+    }
+
+    pub(crate) fn comma(&mut self, parts: &[ExprId]) -> ExprId {
+        parts[1..].iter().fold(parts[0], |first, &second| {
+            let span = self.span_of(first).cover(self.span_of(second));
+            if self.may_overload_comma([first, second]) {
+                let unknown = self.unknown([first, second], span);
+                return self.blame(unknown, Obstacle::Construct("an overloaded comma operator"));
+            }
+            let second = if self.is_cpp { second } else { self.value(second) };
+            let Expr { ty, place, .. } = self.program.exprs[second];
+            self.program.exprs.alloc(Expr {
+                is_parenthesized: false,
+                kind: ExprKind::Comma { first, second },
+                ty,
+                place,
+                span,
+            })
+        })
+    }
+
+    fn may_overload_comma(&self, operands: [ExprId; 2]) -> bool {
+        let is_class =
+            |&it: &ExprId| matches!(self.kind(self.ty(it)), Type::Record(_) | Type::Enum(_));
+        self.is_cpp
+            && operands.iter().any(is_class)
+            && (self.methods(self.ty(operands[0]), "operator,").is_none_or(|it| !it.is_empty())
+                || !self.bindings.in_namespaces("operator,").is_empty())
+    }
+
+    fn path(&mut self, node: &Node<'t>) -> ExprId {
+        match self.resolve(node) {
+            Some(resolved) => self.named_value(resolved, node.span()),
+            None => self.unknown([], node.span()),
+        }
+    }
+
+    pub(crate) fn named_value(&mut self, resolved: Resolved<'t>, span: Span) -> ExprId {
+        let token = &resolved.token;
+        let name = token.text();
+        if let Some(arguments) = &resolved.template_arguments {
+            self.template_arguments(arguments);
+        }
+        let symbol = match resolved.entry {
+            Some(Entry::Symbol(symbol)) => symbol,
+            Some(Entry::Functions(all)) => Symbol::Function(all[0]),
+            Some(Entry::Constant(ty, value)) => return self.integer(value, ty, span),
+            Some(Entry::Opaque | Entry::Template(_)) => return self.unknown([], span),
+            None if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
+                let function = self
+                    .body
+                    .named_function
+                    .map(|id| self.program.functions[id].name.text.as_bytes());
+                return self.string(function.unwrap_or_default().to_vec(), span);
+            }
+            None => {
+                self.undeclared(token, Usage::Value);
+                let expr = self.unknown([], span);
+                self.mentions.macro_uses.extend(looks_like_macro(name).then_some(expr));
+                return self.blame(expr, Obstacle::Undeclared(name.into()));
+            }
+        };
+        self.note(token, symbol, Role::Read);
+        match symbol {
+            Symbol::Variable(id) => self.variable_use(id, span),
+            Symbol::Enumerator(id) => match self.program.enumerators[id] {
+                Enumerator { value: Some(value), ty, .. } => self.integer(value, ty, span),
+                Enumerator { ty, .. } => self.new_value(ExprKind::Unknown(Vec::new()), ty, span),
+            },
+            Symbol::Field(record, index) => self.own_field(record, index, span),
+            Symbol::Builtin(builtin) if let Some(value) = builtin.value() => {
+                self.integer(value, TypeId::INT, span)
+            }
+            Symbol::Builtin(builtin) if builtin.kind == BuiltinKind::Variable => {
+                let ty = builtin.shape().intern(&self.program.types);
+                self.new_value(ExprKind::BuiltinVariable(builtin), ty, span)
+            }
+            Symbol::Function(id) if self.is_cpp => {
+                self.new_value(ExprKind::Function(id), TypeId::UNKNOWN, span)
+            }
+            Symbol::Function(_)
+                if self.ambient.pragmas.extensions.contains("__cl_clang_function_pointers") =>
+            {
+                self.unknown([], span)
+            }
+            _ if self.is_cpp => self.unknown([], span),
+            // The text that we could not read may declare a variable that hides it.
+            _ if self.body.has_gaps => self.unknown([], span),
+            _ if self.type_named_by(symbol).is_some() => {
+                self.refuse(&INVALID_OPERANDS, span, format!("`{name}` is a type, not a value"), [])
+            }
+            _ => self.refuse(
+                &NOT_IN_OPENCL,
+                span,
+                format!("`{name}` is a function, which OpenCL C can only call"),
+                [],
+            ),
+        }
+    }
+
+    pub(crate) fn variable_use(&mut self, id: VariableId, span: Span) -> ExprId {
+        if let Some(value) = self.uncaptured(id, span) {
+            return value;
+        }
+        let variable = &self.program.variables[id];
+        let mut ty = variable.ty;
+        if self.is_captured(id) {
+            ty.qualifiers.is_const = true;
+            if matches!(self.kind(ty.ty), Type::Block(_)) {
+                return self.refuse(
+                    &OPAQUE_TYPE,
+                    span,
+                    "a block cannot refer to another block",
+                    [],
+                );
+            }
+        }
+        let is_mutable_on_host = variable.storage == Storage::Host && !ty.qualifiers.is_const;
+        if is_mutable_on_host
+            && self.side() == Side::Device
+            && !self.mentions_unknown(ty.ty)
+            && !self.is_vague(ty.ty)
+        {
+            let message = format!(
+                "`{}` is in the host's memory, which device code cannot reach",
+                variable.name.text
+            );
+            let error = Diagnostic::new(&EXECUTION_SPACE, span, message)
+                .label(variable.name.span, "declared here")
+                .help("pass it as an argument, or declare it `__device__` or `__constant__`");
+            self.report(Voice::Full, error);
+        }
+        self.new_place_through(ExprKind::Variable(id), ty, span)
+    }
+
+    /// Whether a block literal names a variable of the function around it.
+    pub(crate) fn is_captured(&self, id: VariableId) -> bool {
+        let variable = &self.program.variables[id];
+        self.body.is_block
+            && variable.function != self.body.function
+            && matches!(variable.storage, Storage::Automatic | Storage::Parameter)
+    }
+
+    /// The only side that the code being checked runs on, in HIP and CUDA.
+    pub(crate) fn side(&self) -> Side {
+        let function = self.body.function.filter(|_| self.is_cpp && !self.body.is_unevaluated);
+        match function.map(|id| self.program.functions[id].execution) {
+            Some(Execution::Host) => Side::Host,
+            Some(Execution::Kernel | Execution::Device) => Side::Device,
+            _ => Side::Both,
+        }
+    }
+
+    /// `sizeof`, `alignof` and `vec_step`.
+    fn size_of(&mut self, node: &Node<'t>) -> ExprId {
+        let (span, keyword) = (node.span(), node.first_token_kind());
+        let mut own_align = None;
+        let ty = match node.child(Kind::TypeName) {
+            Some(type_name) => {
+                let specs = self.specifiers(&type_name, Site::TypeName);
+                let ty = self.declarator(&type_name, &specs).ty.ty;
+                own_align = specs.traits.align.filter(|_| self.innermost(ty) == specs.base.ty);
+                ty
+            }
+            None if self.is_cpp && node.all_tokens().any(is_long_double) => {
+                let size = self.new_value(ExprKind::Unknown(Vec::new()), TypeId::SIZE, span);
+                return self.blame(size, Obstacle::Construct("the size of `long double`"));
+            }
+            None if let Some(ty) = node
+                .first_child()
+                .and_then(|it| callee_path(&it))
+                .and_then(|it| self.member_type_at(&it)) =>
+            {
+                ty.ty
+            }
+            None => {
+                let operand = self.unevaluated(|this| this.operand(node));
+                if let ExprKind::Variable(id) = self.program.exprs[operand].kind {
+                    own_align = self.program.variables[id].align;
+                }
+                self.ty(operand)
+            }
+        };
+        let ty = match *self.kind(ty) {
+            Type::Reference(referent) => referent.ty,
+            _ => ty,
+        };
+        let (value, result) = match (keyword, self.kind(ty)) {
+            (Kind::VecStepKw, Type::Vector(_, lanes)) => {
+                (Some(lanes.next_power_of_two().into()), TypeId::INT)
+            }
+            (Kind::VecStepKw, Type::Scalar(_) | Type::Enum(_) | Type::Void) => {
+                (Some(1), TypeId::INT)
+            }
+            (Kind::VecStepKw, Type::Unknown) => (None, TypeId::INT),
+            (Kind::VecStepKw, _) => {
+                let message =
+                    format!("`vec_step` takes a scalar or a vector, not {}", self.quote(ty));
+                return self.refuse(&INVALID_OPERANDS, span, message, []);
+            }
+            _ if self.is_incomplete(ty) => {
+                return self.refuse(
+                    &INVALID_OPERANDS,
+                    span,
+                    format!("the size of {} is not known here", self.quote(ty)),
+                    [],
+                );
+            }
+            (Kind::SizeofKw, _) => {
+                (self.program.layout(ty).map(|layout| layout.size), TypeId::SIZE)
+            }
+            _ => (
+                self.program.layout(ty).map(|layout| layout.align.max(own_align.unwrap_or(1))),
+                TypeId::SIZE,
+            ),
+        };
+        let kind =
+            value.map_or(ExprKind::Unknown(Vec::new()), |value| ExprKind::Integer(value.into()));
+        let size = self.new_value(kind, result, span);
+        match value {
+            None if ty != TypeId::UNKNOWN => {
+                self.blame(size, Obstacle::Layout(self.program.type_obstacle(ty).into()))
+            }
+            _ => size,
+        }
+    }
+}
+
+fn is_long_double(token: cuf_syntax::c::Token<'_>) -> bool {
+    let text = token.text();
+    let marks: &[char] = if text.starts_with("0x") || text.starts_with("0X") {
+        &['p', 'P']
+    } else {
+        &['.', 'e', 'E']
+    };
+    token.kind() == Kind::Number && text.ends_with(['l', 'L']) && text.contains(marks)
+}

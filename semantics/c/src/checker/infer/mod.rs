@@ -1,0 +1,17 @@
+//! The statements and expressions of one body.
+
+pub(super) mod casts;
+pub(super) mod compiler_builtins;
+pub(super) mod constructors;
+pub(super) mod desugaring;
+pub(super) mod expressions;
+pub(super) mod generic_builtins;
+pub(super) mod initializers;
+pub(super) mod lambdas;
+pub(super) mod launches;
+pub(super) mod literals;
+pub(super) mod members;
+pub(super) mod objects;
+pub(super) mod operators;
+pub(super) mod places;
+pub(super) mod statements;

@@ -1,0 +1,51 @@
+//! Our own headers, which stand in for the parts of C++'s, HIP's and CUDA's libraries that kernels use.
+//!
+//! Their names are reserved ones, so that no macro of the user's changes them.
+
+use cuf_base::workspace::{Db, File, bundled_file};
+
+/// Each with the headers that it stands in for.
+const HEADERS: &[(&str, &str, &[&str])] = &[
+    (
+        "std.h",
+        include_str!("std.h"),
+        &[
+            "limits",
+            "type_traits",
+            "utility",
+            "algorithm",
+            "functional",
+            "iostream",
+            "vector",
+            "random",
+            "chrono",
+            "string",
+        ],
+    ),
+    ("complex.h", include_str!("complex.h"), &["complex"]),
+    ("c_complex.h", include_str!("c_complex.h"), &["hip/hip_complex.h", "cuComplex.h"]),
+    ("fp16.h", include_str!("fp16.h"), &["hip/hip_fp16.h", "cuda_fp16.h"]),
+    ("bf16.h", include_str!("bf16.h"), &["hip/hip_bf16.h", "cuda_bf16.h"]),
+    (
+        "groups.h",
+        include_str!("groups.h"),
+        &["hip/hip_cooperative_groups.h", "cooperative_groups.h", "cooperative_groups/reduce.h"],
+    ),
+    (
+        "cub.h",
+        include_str!("cub.h"),
+        &[
+            "hipcub/hipcub.hpp",
+            "hipcub/block/block_reduce.hpp",
+            "hipcub/block/block_scan.hpp",
+            "cub/cub.cuh",
+            "cub/block/block_reduce.cuh",
+            "cub/block/block_scan.cuh",
+        ],
+    ),
+];
+
+pub(crate) fn stand_in(db: &dyn Db, included: &str) -> Option<File> {
+    let (name, text, _) = HEADERS.iter().find(|it| it.2.contains(&included))?;
+    Some(bundled_file(db, &format!("include/{name}"), text))
+}

@@ -1,0 +1,145 @@
+//! What may stand at the cursor, read from the tree of its statement with a marker typed there.
+
+use cuf_syntax::c::{Grammar, Kind, NameKind, Node, Parse, parse};
+use cuf_syntax::{Language, Source};
+
+const MARKER: &str = "cuf_cursor_marker";
+/// An `else` may start the statement.
+const OPENING: &str = "void cuf_function() { if (0);\n";
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Context {
+    /// A name that the statement declares.
+    Nothing,
+    Statement,
+    Name,
+    /// After `.` or `->`. The operand has these names, and ends `gap` bytes before the cursor's word.
+    Member {
+        names: Vec<String>,
+        gap: usize,
+    },
+    /// After `::`.
+    Qualified(String),
+}
+
+/// `statement` stops before the word being typed.
+pub(super) fn context(
+    statement: &str,
+    is_cpp: bool,
+    kind_of: &dyn Fn(&str) -> Option<NameKind>,
+) -> Context {
+    let read = |closers: &str| {
+        let text = format!("{OPENING}{statement}{MARKER}{closers};}}");
+        let source =
+            Source::standalone(&text, if is_cpp { Language::Hip } else { Language::OpenCl });
+        parse(&source, Grammar { is_cpp, has_pipes: false }, &|name| {
+            kind_of(name).or((name == MARKER).then_some(NameKind::Value))
+        })
+    };
+    let tree = read(&closers(&read("")));
+    let tokens: Vec<_> = tree
+        .view()
+        .all_tokens()
+        .filter(|it| usize::from(it.span().range.start()) >= OPENING.len())
+        .collect();
+    let Some(at) = tokens.iter().position(|it| it.text() == MARKER) else { return Context::Name };
+    let marker = tokens[at];
+    let holds = |node: &Node<'_>| node.span().range.contains_range(marker.span().range);
+    let around: Vec<_> =
+        std::iter::successors(Some(tree.view()), |it| it.nodes().find(holds)).collect();
+    match (&tokens[..at], &around[..]) {
+        ([], _) => Context::Statement,
+        ([.., last, selector], [.., parent])
+            if matches!(selector.kind(), Kind::Dot | Kind::Arrow) =>
+        {
+            let base = parent.first_child().filter(|_| parent.kind() == Kind::Member);
+            let gap = usize::from(marker.span().range.start() - last.span().range.end());
+            Context::Member {
+                names: base.map_or_else(|| vec![last.text().to_owned()], names_of),
+                gap,
+            }
+        }
+        ([.., name, colons], _) if colons.kind() == Kind::ColonColon => {
+            Context::Qualified(name.text().to_owned())
+        }
+        (_, [.., declarator, name])
+            if name.kind() == Kind::Name
+                && declarator.kind() == Kind::Declarator
+                && follows_type(*declarator, kind_of) =>
+        {
+            Context::Nothing
+        }
+        _ => Context::Name,
+    }
+}
+
+/// For the brackets that are open at the marker.
+fn closers(tree: &Parse) -> String {
+    let mut open = Vec::new();
+    for token in tree.view().all_tokens().take_while(|it| it.text() != MARKER) {
+        match token.kind() {
+            Kind::LParen => open.push(")"),
+            Kind::LBracket => open.push("]"),
+            Kind::OpenChevrons => open.push(">>>()"),
+            Kind::RParen | Kind::RBracket | Kind::CloseChevrons => _ = open.pop(),
+            _ => {}
+        }
+    }
+    open.into_iter().rev().collect()
+}
+
+/// After `unsigned` or an unknown word, more of the type may come.
+fn follows_type(declarator: Node<'_>, kind_of: &dyn Fn(&str) -> Option<NameKind>) -> bool {
+    let specifiers = std::iter::successors(declarator.parent(), |it| it.parent())
+        .find_map(|it| it.child(Kind::Specifiers));
+    specifiers.into_iter().flat_map(Node::all_tokens).any(|it| match it.kind() {
+        Kind::Ident => {
+            kind_of(it.text()) == Some(NameKind::Type)
+                || kind_of(it.text()) == Some(NameKind::VectorType)
+        }
+        Kind::ShortKw | Kind::LongKw | Kind::SignedKw | Kind::UnsignedKw => {
+            declarator.has(Kind::Pointer)
+        }
+        kind => (Kind::VoidKw..=Kind::AutoKw).contains(&kind),
+    })
+}
+
+/// `a`, `b` and `c`, of `a[i].b(x)->c`.
+fn names_of(node: Node<'_>) -> Vec<String> {
+    let mut names = match node.kind() {
+        Kind::Member | Kind::Index | Kind::Call | Kind::Paren | Kind::Prefix => {
+            node.first_child().map_or(Vec::new(), names_of)
+        }
+        _ => Vec::new(),
+    };
+    names.extend(
+        node.tokens().filter(|it| it.kind() == Kind::Ident).last().map(|it| it.text().to_owned()),
+    );
+    names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tree_tells_what_may_come() {
+        let at = |statement| {
+            context(statement, true, &|name| (name == "real").then_some(NameKind::Type))
+        };
+        let member = |names: &[&str], gap| Context::Member {
+            names: names.iter().map(|it| it.to_string()).collect(),
+            gap,
+        };
+        assert_eq!(at("  "), Context::Statement);
+        assert_eq!(at("else f(1, cells[g(i)].at -> "), member(&["cells", "at"], 4));
+        assert_eq!(at("k<<<grid."), member(&["grid"], 1));
+        assert_eq!(at("x = lib::"), Context::Qualified("lib".into()));
+        for declares in ["real *", "int a = f(1, 2), ", "void f(int n, real "] {
+            assert_eq!(at(declares), Context::Nothing, "{declares}");
+        }
+        for uses in ["x = a * ", "int a = f(1, ", "unsigned ", "x = (real)"] {
+            assert_eq!(at(uses), Context::Name, "{uses}");
+        }
+    }
+}
