@@ -137,6 +137,7 @@ impl Code {
                     None => Op::Opaque(refusal(&no_body(&part.module.functions[stub].name)).into()),
                 };
             }
+            module.returns.extend(&part.module.returns);
             module
                 .functions
                 .extend(part.module.functions.iter().map(|it| it.relinked(&calls, &globals)));
