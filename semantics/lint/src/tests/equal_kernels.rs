@@ -120,7 +120,7 @@ fn checking_one_includer_reads_no_other() {
     let header = format!("{HEADER}inline void run(float *a) {{ reverse<32><<<1, 32>>>(a); }}\n");
     let fixture = Fixture::new(&(includer("one", "", 64) + &includer("two", "", 64) + &header));
     check_file(&fixture.db, fixture.file("/one.cu"));
-    assert_eq!(fixture.take_executed().iter().filter(|it| it.0 == "program").count(), 1);
+    assert_eq!(fixture.take_executed().iter().filter(|it| it.0 == "read_unit").count(), 1);
 }
 
 #[test]
@@ -132,5 +132,5 @@ fn an_open_header_is_checked_in_a_few_large_includers_and_says_so() {
     assert!(has_race(&check_open_file(&fixture.db, header)));
     let gaps = unchecked_in_open_file(&fixture.db, header).gaps(&fixture.db);
     assert_eq!(gaps.iter().map(|it| (it.kind, it.count)).collect::<Vec<_>>(), [("includers", 4)]);
-    assert_eq!(fixture.take_executed().iter().filter(|it| it.0 == "program").count(), 4);
+    assert_eq!(fixture.take_executed().iter().filter(|it| it.0 == "read_unit").count(), 4);
 }

@@ -103,7 +103,8 @@ fn an_edit_in_a_c_kernel_reruns_no_other() {
 
 #[test]
 fn an_edit_in_a_c_template_reruns_only_the_kernels_that_reach_it() {
-    assert_eq!(c_runs_after("x + x", "x * x"), [1, 2, 2]);
+    // The kernel with a race is linked again for wide warps.
+    assert_eq!(c_runs_after("x + x", "x * x"), [1, 3, 2]);
 }
 
 #[test]
