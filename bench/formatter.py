@@ -16,7 +16,7 @@ FINDENT = 'for file; do findent -ifree < "$file"; done'
 
 def diagnostics(commands: Path, folder: Path) -> list[tuple[str, int, str]]:
     command = [str(commands / "cuf-check"), "--output-format=json", "--exit-zero"]
-    found = json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)
+    found = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=False).stdout)
     return sorted((it["file"], it["line"], it["code"]) for it in found)
 
 
@@ -38,8 +38,8 @@ def examine(commands: Path, project: Path, runs: int) -> None:
             ours, theirs = side_by_side([[formatter, "--diff"], peer], folder, runs)
             speed = f"; {ours.seconds:.3f} s, {theirs.seconds / ours.seconds:.1f}x findent"
         before = without_blanks(files), diagnostics(commands, folder)
-        first = subprocess.run([formatter], cwd=folder, capture_output=True, text=True)
-        second = subprocess.run([formatter, "--check"], cwd=folder, capture_output=True, text=True)
+        first = subprocess.run([formatter], cwd=folder, capture_output=True, text=True, check=False)
+        second = subprocess.run([formatter, "--check"], cwd=folder, capture_output=True, text=True, check=False)
         faults = {
             "text changed": without_blanks(files) != before[0],
             "diagnostics changed": diagnostics(commands, folder) != before[1],

@@ -171,7 +171,8 @@ def sample(
     kind: Kind, projects: list[Project], count: int, seed: int
 ) -> Iterator[tuple[int, Trial]]:
     """Takes places from each project in turn, so that no large one decides the figure."""
-    chance, seen = random.Random(f"{seed}{kind.name}"), set()
+    chance = random.Random(f"{seed}{kind.name}")
+    seen: set[tuple[Path, int, str]] = set()
     places = [list(kind.find(project)) for project in projects]
     for plants in places:
         chance.shuffle(plants)
