@@ -127,9 +127,10 @@ fn probes(builtin: &Builtin, dialect: Dialect) -> Vec<Probe> {
             .map(|(types, result)| call(name, &types, &result))
             .collect(),
         BuiltinKind::Function => {
-            let mut program = Program { dialect, ..Program::default() };
-            let mut text = |shape: &Shape| {
-                let ty = shape.intern(&mut program.types);
+            let mut program = Program::default();
+            program.dialect = dialect;
+            let text = |shape: &Shape| {
+                let ty = shape.intern(&program.types);
                 let is_private = shape.pointee.is_some_and(|it| it.space == Space::Private);
                 format!("{}{}", if is_private { "private " } else { "" }, program.type_text(ty))
             };
@@ -139,7 +140,7 @@ fn probes(builtin: &Builtin, dialect: Dialect) -> Vec<Probe> {
                 .map(|it| {
                     call(
                         name,
-                        &it.parameters.iter().map(&mut text).collect::<Vec<_>>(),
+                        &it.parameters.iter().map(&text).collect::<Vec<_>>(),
                         &text(&it.result),
                     )
                 })

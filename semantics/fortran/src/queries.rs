@@ -49,7 +49,9 @@ pub(super) struct Lowered {
 
 /// The open file that was lowered last, which is the one that the user types in. It only saves
 /// work: no result depends on it.
-static LAST_OPEN: Mutex<Option<(Parse, Vec<Origin>, Arc<Lowered>)>> = Mutex::new(None);
+static LAST_OPEN: Mutex<Option<Remembered>> = Mutex::new(None);
+
+type Remembered = (Parse, Vec<Origin>, Arc<Lowered>);
 
 /// The tree of a file that is not open is dropped at once, so that the next can reuse its memory.
 #[salsa::tracked(no_eq, lru = 128)]

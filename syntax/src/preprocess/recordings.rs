@@ -29,12 +29,15 @@ struct Recording {
     info: Preprocessed,
     /// The uses of macros from outside, by index, with their names.
     outer_uses: Vec<(usize, SmolStr)>,
-    /// What it leaves each name that it defines or removes, with the definition's index.
-    macros: Vec<(SmolStr, Option<(usize, Arc<Replacement>)>)>,
+    /// What it leaves each name that it defines or removes.
+    macros: Vec<(SmolStr, Option<Defined>)>,
     once: Vec<FileId>,
     tokens: usize,
     bytes: usize,
 }
+
+/// The index of a definition, and its replacement.
+type Defined = (usize, Arc<Replacement>);
 
 #[derive(Clone)]
 pub(super) struct Opened {

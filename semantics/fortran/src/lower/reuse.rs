@@ -46,11 +46,11 @@ impl<'t> FileState<'t> {
         }
         let shift = group.syntax().shift_from(tree.node(node))?;
         self.origins.truncate(position);
-        for at in position..=position + inner {
+        for (at, origin) in origins.iter().enumerate().skip(position).take(inner + 1) {
             let ((id, unit), spans) = (hir.units.at(at)?, hir.spans[at].map(|it| shift.apply(it)));
             self.hir.fill(id, unit.clone(), spans);
-            let node = origins[at].node.moved(node, group.syntax().id());
-            self.origins.push(Origin { node, ..origins[at] });
+            let node = origin.node.moved(node, group.syntax().id());
+            self.origins.push(Origin { node, ..*origin });
         }
         Some(())
     }

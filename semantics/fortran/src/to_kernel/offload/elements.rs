@@ -48,8 +48,8 @@ impl<'a> Lowerer<'a> {
                 // Every thread reads a scalar, which another may have assigned by then.
                 let is_read_by_all = body.typed(expr).shape.is_scalar()
                     && body.typed(expr).category == Category::Variable;
-                !args.iter().any(|it| is_vector(it.value))
-                    && !(is_read_by_all && self.may_share_memory(target, expr))
+                !(args.iter().any(|it| is_vector(it.value))
+                    || is_read_by_all && self.may_share_memory(target, expr))
             }
             _ => true,
         };
