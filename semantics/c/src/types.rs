@@ -270,6 +270,11 @@ impl Scalar {
         Scalar::ALL[1 + 2 * self.size().ilog2() as usize + usize::from(!signed)]
     }
 
+    /// The integer of twice the size.
+    pub fn widened(self) -> Scalar {
+        Scalar::ALL[3 + 2 * self.size().ilog2() as usize + usize::from(!self.is_signed_integer())]
+    }
+
     /// After C's integer promotions.
     pub fn promoted(self) -> Scalar {
         self.max(Scalar::Int)

@@ -26,7 +26,7 @@ contains
     ALL([((i * s, i = 1, s), s = 1, k(1))])
     s = -12344 + k(8)
     do i = 1, 4
-      s = s * 1664525 + 1013904223
+      s = s * 1664525 + 1013904223  ! cuf: allow(integer-overflow)
       if (s < 0) s = s + huge(s) + 1
       P(s)
     end do

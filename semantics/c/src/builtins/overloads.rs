@@ -172,7 +172,7 @@ fn family_type(word: &str, choice: Choice, named: &Type) -> Option<Type> {
         "atomic_gentype" => Type::Atomic(scalar),
         "igentype" => vector(scalar.integer(true), lanes),
         "ugentype" => vector(scalar.integer(false), lanes),
-        "wgentype" => vector(Scalar::ALL[scalar as usize + 2], lanes),
+        "wgentype" => vector(scalar.widened(), lanes),
         "gentypem" => vector(scalar, second_lanes),
         "ugentypem" => vector(scalar.integer(false), second_lanes),
         "named" => named.clone(),

@@ -116,7 +116,12 @@ impl Checker<'_> {
             (_, &Type::Reference(referent)) => self.reference_fit(operand, referent),
             _ if self.program.path_to_base(from, to).is_some() => Fit::Conversion,
             _ if self.conversion_operator(from, to, false).is_some() => Fit::Constructed,
-            (Type::Scalar(from), Type::Scalar(to)) if from.plain() == to.plain() => Fit::Twin,
+            // A `signed char` is promoted to `int` sooner than it becomes a `char`.
+            (Type::Scalar(from), Type::Scalar(to))
+                if from.plain() == to.plain() && to.size() > 1 =>
+            {
+                Fit::Twin
+            }
             (Type::Record(_), _)
                 if self.is_closed_class(from)
                     && !self.has_constructors(to)
