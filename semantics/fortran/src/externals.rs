@@ -4,7 +4,7 @@
 
 use cuf_base::workspace::{Db, File, options, text, with_source};
 use cuf_syntax::fortran::{end_of_declarations, parse};
-use cuf_syntax::{Language, Source};
+use cuf_syntax::{Language, Source, SourceForm};
 use rustc_hash::FxHashSet;
 
 use crate::hir::{CudaAttr, Expr, Ident, Intent, StmtId, StmtKind, Unit, UnitId, UnitKind};
@@ -25,6 +25,8 @@ pub struct Header {
     pub result: Option<Dummy>,
     /// Its declarations are not all known, or the linker knows it by another name.
     pub is_uncertain: bool,
+    /// Its file has another header of this name, which a macro may choose.
+    pub has_other_forms: bool,
     /// Directives may take a dummy for device data.
     pub has_offload_directives: bool,
 }
@@ -97,6 +99,10 @@ fn file_headers(db: &dyn Db, file: File) -> Vec<Header> {
     let externals = queries::file_summary(db, file).iter().filter(|(_, it)| is_external(&it.unit));
     let mut headers: Vec<_> =
         externals.filter_map(|(&id, _)| Header::of(sema.scope(sema.unit_ref(file, id)))).collect();
+    let repeated = modules::repeated_procedures(db, file);
+    for header in &mut headers {
+        header.has_other_forms = repeated.contains(&header.name);
+    }
     headers.sort_by_key(|it| it.name.as_str());
     headers
 }
@@ -125,7 +131,10 @@ fn is_external(unit: &Unit) -> bool {
 
 /// Old libraries have one procedure in each file, whose statements need not even be parsed.
 fn from_declarations(db: &dyn Db, file: File) -> Option<Header> {
-    let Language::Fortran(form) = options(db, file).language else { return None };
+    // The parse of a file in free form is likely to serve other queries too.
+    let Language::Fortran(form @ SourceForm::Fixed) = options(db, file).language else {
+        return None;
+    };
     let text = text(db, file);
     let end = modules::holds_one_procedure(db, file).then(|| end_of_declarations(text, form))??;
     let text = format!("{}      end\n", &text[..end]).into();
@@ -148,6 +157,7 @@ impl Header {
             dummies: procedure.dummies.iter().map(|it| it.map(dummy)).collect(),
             result: procedure.result.map(dummy),
             is_uncertain: procedure.is_uncertain || procedure.binding_label.is_some(),
+            has_other_forms: false,
             has_offload_directives: scope.has_offload_directives,
         })
     }

@@ -3,7 +3,7 @@
 use cuf_ir::library::{Contract, contract};
 
 use crate::hir::{Expr, ExprId};
-use crate::{Body, Callee, Kind, Name, Type, modules, name};
+use crate::{Body, Call, Callee, Kind, Name, Type, modules, name};
 
 #[derive(Debug, Clone)]
 pub struct LibraryCall {
@@ -23,7 +23,18 @@ impl LibraryCall {
 impl Body<'_> {
     /// The library procedure that an `Apply` calls, unless the workspace has its own of that name.
     pub fn library_call(&self, expr: ExprId) -> Option<LibraryCall> {
-        let call = self.call(expr).filter(|it| !it.is_faulty)?;
+        self.with_contract(expr, self.call(expr).filter(|it| !it.is_faulty)?)
+    }
+
+    /// A call that was refused, with its arguments taken by position.
+    pub fn refused_library_call(&self, expr: ExprId) -> Option<LibraryCall> {
+        let call = self.call(expr).filter(|it| it.is_faulty)?;
+        let Expr::Apply { args, .. } = &self.unit[expr] else { return None };
+        let args = args.iter().map(|it| it.keyword.is_none().then_some(it.value)).collect();
+        self.with_contract(expr, &Call { args, ..call.clone() })
+    }
+
+    fn with_contract(&self, expr: ExprId, call: &Call) -> Option<LibraryCall> {
         let (name, module) = match call.callee {
             Callee::Procedure(id) if self.sema.view().is_bundled(id) => {
                 (self.symbol(id).name, self.sema.bundled_module(id))

@@ -12,7 +12,7 @@ use cuf_base::workspace::{
 };
 use cuf_syntax::Language;
 use cuf_syntax::fortran::{UnitKeyword, scan_units};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::hir::{UnitId, UnitKind};
@@ -97,6 +97,13 @@ pub(super) fn holds_one_procedure(db: &dyn Db, file: File) -> bool {
     matches!(scanned_units(db, file), [(UnitKeyword::Procedure, _)])
 }
 
+/// The names that the file gives to several procedures, as the branches of an `#if` do.
+pub(super) fn repeated_procedures(db: &dyn Db, file: File) -> FxHashSet<Name> {
+    let procedures = scanned_units(db, file).iter().filter(|it| it.0 == UnitKeyword::Procedure);
+    let mut seen = FxHashSet::default();
+    procedures.map(|it| it.1).filter(|&name| !seen.insert(name)).collect()
+}
+
 pub(super) fn procedures_near(db: &dyn Db, from: File, name: Name) -> &[Name] {
     slips_in(db, project(db, from), name)
 }
@@ -116,10 +123,16 @@ fn procedure_names(db: &dyn Db, project: Project) -> Vec<(&'static str, Name)> {
     names
 }
 
-#[salsa::tracked(returns(copy))]
 pub(super) fn is_named_elsewhere(db: &dyn Db, from: File, name: Name) -> bool {
-    let mut others = project(db, from).files(db).iter().filter(|&&it| it != from);
-    others.any(|&file| scan(db, file, |text| has_word(&text.to_ascii_lowercase(), name.as_str())))
+    first_files_naming(db, project(db, from), name).iter().any(|&it| it != from)
+}
+
+/// Two are enough to tell any file that another one has the word.
+#[salsa::tracked(returns(deref))]
+fn first_files_naming(db: &dyn Db, project: Project, name: Name) -> Vec<File> {
+    let has_name =
+        |&file: &File| scan(db, file, |text| has_word(&text.to_ascii_lowercase(), name.as_str()));
+    project.files(db).iter().copied().filter(has_name).take(2).collect()
 }
 
 /// C spells a name with an underscore after it for Fortran's sake.

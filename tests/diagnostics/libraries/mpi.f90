@@ -80,3 +80,28 @@ subroutine typed_handles(a, n, comm)
   call MPI_Bcast(a, n, wide, 0, comm)  ! expect: mpi-datatype
   call MPI_Bcast(a, n, comm, 0, MPI_REAL)  ! expect: argument-mismatch
 end subroutine
+
+subroutine two_mistakes(a, b, n, comm)
+  use mpi
+  implicit none
+  integer :: n, comm, ierr
+  real(8) :: a(n), b(n)
+  call MPI_Bcast(a, n, MPI_REAL, 0, comm)  ! expect: argument-count, mpi-datatype
+  call MPI_Allreduce(a, b, n, MPI_SUM, MPI_REAL8, comm, ierr)  ! expect: mpi-datatype
+  call MPI_Barrier(MPI_WORLD_COMM, ierr)  ! expect: misspelt-name
+  call MPI_Bcast(a, n, MPI_DOUBLE_PRESICION, 0, comm, ierr)  ! expect: misspelt-name
+end subroutine
+
+module wrappers
+  use mpi
+  implicit none
+  interface MPI_Bcast
+    module procedure share
+  end interface
+contains
+  subroutine share(x)
+    real :: x
+    integer :: ierr
+    call MPI_Bcast(x, 1, MPI_REAL, 0, MPI_COMM_WORLD, ierr)
+  end subroutine
+end module

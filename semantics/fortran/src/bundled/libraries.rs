@@ -67,6 +67,10 @@ const LIBRARIES: &[Library] = &[
     },
     Library { sources: "cusparse", names: &[RUNTIME, "cusparse* *info"] },
     Library { sources: "cutensor cutensor_v2", names: &[RUNTIME, "cutensor*"] },
+    Library {
+        sources: "cutensorex",
+        names: &[RUNTIME, "cutensor* matmul reshape transpose spread packloc *_prefix *_suffix"],
+    },
     Library { sources: "cudecomp", names: &[RUNTIME, "cudecomp*"] },
     Library { sources: "nccl", names: &[RUNTIME, "nccl*"] },
     Library { sources: "nvshmem nvshmemx", names: &[RUNTIME, "nvshmem* shmem*"] },

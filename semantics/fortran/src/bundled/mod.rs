@@ -74,7 +74,10 @@ pub fn module(name: &str) -> Option<&'static Module> {
 
 /// The module that stands for an include file which was not found.
 pub fn module_for_include(path: &str) -> Option<&'static str> {
-    path.rsplit('/').next()?.eq_ignore_ascii_case("mpif.h").then_some("mpif_h")
+    const MODULES: [(&str, &str); 3] =
+        [("mpif.h", "mpif_h"), ("omp_lib.h", "omp_lib"), ("openacc_lib.h", "openacc")];
+    let file = path.rsplit('/').next()?;
+    MODULES.iter().find(|it| it.0.eq_ignore_ascii_case(file)).map(|it| it.1)
 }
 
 /// The module that describes a procedure of `library` which is called with no interface.

@@ -65,6 +65,13 @@ impl Checker<'_> {
                         self.add_specifics(&mut found, id, specifics, depth);
                     }
                     SymbolKind::DerivedType(_) => found.derived = found.derived.or(Some(id)),
+                    // The real library may have a generic of this name, which is then extended.
+                    SymbolKind::Procedure(_)
+                        if self.view().is_bundled(id)
+                            && cuf_ir::library::contract(name.as_str()).is_some() =>
+                    {
+                        found.is_partial = true
+                    }
                     _ => {}
                 }
             }

@@ -68,6 +68,19 @@ impl Checker<'_> {
                 self.may_be_widened(self.typed(actual).ty)
                     || self.may_be_widened(self.symbol(dummy).ty)
             }
+            // A macro of the build often chooses between `mpi` and `mpi_f08`, in each file.
+            Misfit::Argument { actual, dummy, problem: Problem::Type, .. }
+                if !self.view().is_bundled(id) =>
+            {
+                match (self.typed(actual).ty, self.symbol(dummy).ty) {
+                    (Type::Derived { def, .. }, Type::Integer(_))
+                    | (Type::Integer(_), Type::Derived { def, .. }) => {
+                        self.view().is_bundled(def)
+                            && self.symbol(def).name.as_str().starts_with("mpi_")
+                    }
+                    _ => false,
+                }
+            }
             _ => false,
         }
     }

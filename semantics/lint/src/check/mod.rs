@@ -2,6 +2,7 @@
 
 mod allow;
 mod fixes;
+mod repeats;
 
 pub use self::allow::is_allowed_in_run;
 use std::any::Any;
@@ -166,6 +167,7 @@ fn check_unit(db: &dyn Db, file: File) -> Checked {
     let found = &mut checked.diagnostics;
     allow::apply(db, file, found);
     found.retain(|it| options.selection.reports(it) && !db.file(it.span.file).is_bundled(db));
+    repeats::fold(found);
     fixes::review(db, file, found);
     checked
 }

@@ -2,7 +2,7 @@
 
 mod arithmetic;
 mod binding;
-mod calls;
+pub(crate) mod calls;
 pub mod directives;
 pub mod flow;
 pub mod fortran;

@@ -14,9 +14,11 @@ pub(super) fn check(cx: &Cx<'_>, conversion: Conversion) -> Check {
     while let Some(expr) = pending.pop() {
         match cx.unit[expr] {
             _ if !matches!(cx.typed(expr).ty, Type::Integer(_)) => {}
-            Expr::Binary { op: BinaryOp::Multiply, lhs, rhs } => {
-                pending.extend([bare(cx, lhs), bare(cx, rhs)])
-            }
+            Expr::Binary {
+                op: BinaryOp::Multiply | BinaryOp::Add | BinaryOp::Subtract,
+                lhs,
+                rhs,
+            } => pending.extend([bare(cx, rhs), bare(cx, lhs)]),
             Expr::Binary { op: BinaryOp::Divide, lhs, rhs } => check_quotient(cx, expr, lhs, rhs)?,
             _ => {}
         }

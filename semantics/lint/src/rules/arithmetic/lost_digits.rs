@@ -1,8 +1,8 @@
 use cuf_base::diagnostic::{Edit, Fix, Severity};
 use cuf_base::rules::arithmetic::{loses_digits, lost_digits};
 use cuf_base::workspace::source;
-use cuf_fortran::hir::{Exponent, Expr, ExprId, Literal, StmtKind};
-use cuf_fortran::{Kind, Type};
+use cuf_fortran::hir::{BinaryOp, Exponent, Expr, ExprId, Literal, StmtId, StmtKind, UnaryOp};
+use cuf_fortran::{Callee, Kind, Type};
 use rustc_hash::FxHashSet;
 
 use super::{Cause, Conversion, bare};
@@ -14,7 +14,7 @@ pub(super) fn check(cx: &Cx<'_>, conversions: &[Conversion], sink: &mut Sink<'_>
             && cx.typed(it.value).ty == Type::Real(Kind(4))
             && it.by != Cause::Intrinsic
     });
-    let inexact: Vec<_> = widened.filter_map(|it| Inexact::of(cx, it.value)).collect();
+    let inexact: Vec<_> = widened.flat_map(|it| Inexact::all_in(cx, it.value)).collect();
     if inexact.is_empty() || cx.sema.may_be_widened(cx.file(), Type::Real(Kind(4))) {
         return;
     }
@@ -36,7 +36,7 @@ pub(super) fn check(cx: &Cx<'_>, conversions: &[Conversion], sink: &mut Sink<'_>
     }
 }
 
-/// A literal, or a quotient of two, whose value differs between the precisions.
+/// A literal, a quotient of two or a function of one, whose value differs between the precisions.
 struct Inexact {
     expr: ExprId,
     literals: Vec<ExprId>,
@@ -44,6 +44,22 @@ struct Inexact {
 }
 
 impl Inexact {
+    /// None if a single-precision variable limits the digits anyway.
+    fn all_in(cx: &Cx<'_>, root: ExprId) -> Vec<Inexact> {
+        let (mut pending, mut found) = (vec![root], Vec::new());
+        while let Some(expr) = pending.pop().map(|it| bare(cx, it)) {
+            match cx.unit[expr] {
+                _ if matches!(cx.typed(expr).ty, Type::Integer(_)) => {}
+                _ if let Some(it) = Inexact::of(cx, expr) => {
+                    found.extend(loses_digits(it.exact).then_some(it))
+                }
+                Expr::Binary { op, lhs, rhs } if op.is_arithmetic() => pending.extend([rhs, lhs]),
+                _ => return Vec::new(),
+            }
+        }
+        found
+    }
+
     fn of(cx: &Cx<'_>, expr: ExprId) -> Option<Inexact> {
         let mut literals = Vec::new();
         let mut number = |it: ExprId| match cx.unit[bare(cx, it)] {
@@ -55,12 +71,27 @@ impl Inexact {
             _ => None,
         };
         let exact = match cx.unit[expr] {
-            Expr::Binary { op: cuf_fortran::hir::BinaryOp::Divide, lhs, rhs } => {
-                number(lhs)? / number(rhs)?
+            Expr::Binary { op: BinaryOp::Divide, lhs, rhs } => number(lhs)? / number(rhs)?,
+            Expr::Apply { ref args, .. } => {
+                let (Callee::Intrinsic(name), [arg]) = (cx.call(expr)?.callee, &args[..]) else {
+                    return None;
+                };
+                let function: fn(f64) -> f64 = match name.as_str() {
+                    "sqrt" => f64::sqrt,
+                    "acos" => f64::acos,
+                    "asin" => f64::asin,
+                    "atan" => f64::atan,
+                    "exp" => f64::exp,
+                    "log" => f64::ln,
+                    _ => return None,
+                };
+                let is_negated =
+                    matches!(cx.unit[arg.value], Expr::Unary { op: UnaryOp::Minus, .. });
+                function(number(arg.value)? * if is_negated { -1.0 } else { 1.0 })
             }
             _ => number(expr)?,
         };
-        loses_digits(exact).then_some(Inexact { expr, literals, exact })
+        Some(Inexact { expr, literals, exact })
     }
 }
 
@@ -78,13 +109,15 @@ fn widen(cx: &Cx<'_>, literal: ExprId) -> Option<Edit> {
 
 fn kernel_loop_exprs(cx: &Cx<'_>) -> FxHashSet<ExprId> {
     let mut found = FxHashSet::default();
-    for stmt in cx.unit.stmts.values() {
-        let StmtKind::KernelDo(it) = &stmt.kind else { continue };
-        cx.unit.walk_stmts(it.body.as_slice(), &mut |id| {
-            cx.unit[id]
-                .kind
-                .for_each_expr(|root| cx.unit.walk_expr(root, |expr| found.insert(expr)));
-        });
+    let mut add = |id: StmtId| {
+        cx.unit[id].kind.for_each_expr(|root| cx.unit.walk_expr(root, |expr| found.insert(expr)));
+    };
+    for (id, stmt) in cx.unit.stmts.iter() {
+        match &stmt.kind {
+            StmtKind::KernelDo(it) => cx.unit.walk_stmts(it.body.as_slice(), &mut add),
+            _ if cx.unit.offload_around(id).is_some() => add(id),
+            _ => {}
+        }
     }
     found
 }

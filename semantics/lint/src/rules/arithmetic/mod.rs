@@ -48,10 +48,16 @@ fn conversions(cx: &Cx<'_>) -> Vec<Conversion> {
     let mut add = |value: ExprId, to: Type, by| {
         let from = cx.typed(value).ty;
         if from != to && from.is_numeric() && to.is_numeric() {
-            let value = bare(cx, value);
-            if matches!(cx.unit[value], Expr::Binary { .. } | Expr::Literal(Literal::Real { .. })) {
-                found.push(Conversion { value, to, by });
-            }
+            let items = match &cx.unit[value] {
+                Expr::Array { ty: None, items } => &items[..],
+                _ => std::slice::from_ref(&value),
+            };
+            let values = items.iter().map(|&it| bare(cx, it)).filter(|&it| match cx.unit[it] {
+                Expr::Binary { .. } | Expr::Literal(Literal::Real { .. }) => true,
+                Expr::Apply { .. } => matches!(from, Type::Real(_)),
+                _ => false,
+            });
+            found.extend(values.map(|value| Conversion { value, to, by }));
         }
     };
     for (id, expr) in cx.unit.exprs.iter() {
@@ -59,6 +65,13 @@ fn conversions(cx: &Cx<'_>) -> Vec<Conversion> {
             Expr::Binary { op, lhs, rhs } if op.is_arithmetic() => {
                 add(lhs, cx.typed(id).ty, Cause::Operator);
                 add(rhs, cx.typed(id).ty, Cause::Operator);
+            }
+            Expr::Binary { op, lhs, rhs } if op.is_comparison() => {
+                match (cx.typed(lhs).ty, cx.typed(rhs).ty) {
+                    (Type::Integer(_), to @ Type::Real(_)) => add(lhs, to, Cause::Operator),
+                    (to @ Type::Real(_), Type::Integer(_)) => add(rhs, to, Cause::Operator),
+                    _ => {}
+                }
             }
             Expr::Apply { base, ref args }
                 if let (Expr::Name(ident), Some(first)) = (&cx.unit[base], args.first())

@@ -13,8 +13,8 @@ declare_rule! {
     /// Finds a count that is in bytes where the CUDA runtime or MPI counts elements, and a constant
     /// count that is larger than its buffer. CUDA Fortran counts bytes only for `c_ptr` and `c_devptr`.
     ///
-    /// A count that is multiplied by the size of an element is a hint if the array's extents cannot
-    /// be found.
+    /// A count that is multiplied by the size of an element is only a hint if the array's extents
+    /// cannot be found and that number could be one of them.
     ///
     /// ## Example
     /// ```fortran
@@ -114,10 +114,13 @@ fn byte_evidence(cx: &Cx<'_>, count: ExprId, buffer: ExprId, size: i64) -> Optio
     if product.has_sizeof || product.has_kind {
         return Some(Evidence::Certain);
     }
+    let variable = cx.last_symbol(buffer)?;
+    if cx.kind_name(variable).is_some_and(|it| product.named_constants.contains(&(it, size))) {
+        return Some(Evidence::Certain);
+    }
     if !product.literals.contains(&size) {
         return None;
     }
-    let variable = cx.last_symbol(buffer)?;
     let shapes = shapes(cx, variable);
     let is_whole = |shape: &Product| {
         shape.names == product.names && shape.constant.checked_mul(size) == Some(product.constant)
@@ -131,7 +134,11 @@ fn byte_evidence(cx: &Cx<'_>, count: ExprId, buffer: ExprId, size: i64) -> Optio
     {
         return None;
     }
-    Some(if shapes.is_empty() { Evidence::Guess } else { Evidence::Likely })
+    // With a factor for each dimension, none is left that the number could be the extent of.
+    let is_spare = product.constant == size
+        && cx.symbol(variable).dims().len() == product.names.len()
+        && cx.whole(buffer).is_some();
+    Some(if shapes.is_empty() && !is_spare { Evidence::Guess } else { Evidence::Likely })
 }
 
 /// Whether `count` is the number of elements of `buffer`.
@@ -182,6 +189,7 @@ struct Product {
     constant: i64,
     /// Those of the constant factors that are written as numbers.
     literals: Vec<i64>,
+    named_constants: Vec<(Name, i64)>,
     /// The factors that vary, in order of their text; `None` is one that is more than a name.
     names: Vec<Option<Name>>,
     has_size: bool,
@@ -191,10 +199,11 @@ struct Product {
 
 impl Product {
     fn one() -> Product {
-        let (literals, names) = Default::default();
+        let (literals, named_constants, names) = Default::default();
         Product {
             constant: 1,
             literals,
+            named_constants,
             names,
             has_size: false,
             has_sizeof: false,
@@ -247,6 +256,9 @@ impl Product {
                 (written, _) if let Some(value) = cx.typed(expr).as_integer() => {
                     self.constant = self.constant.saturating_mul(value);
                     self.has_kind |= callee == Some("kind");
+                    if let Expr::Name(name) = written {
+                        self.named_constants.push((name.name, value));
+                    }
                     self.literals.extend(
                         matches!(written, Expr::Literal(Literal::Integer { .. })).then_some(value),
                     );

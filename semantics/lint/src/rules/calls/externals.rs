@@ -24,7 +24,8 @@ declare_rule! {
     /// and dummies that need an explicit interface. A wrong number of arguments is `argument-count`.
     ///
     /// Where a build may take any of several definitions, the call must fit none of them. A dummy
-    /// that the procedure never uses fits anything.
+    /// that the procedure never uses fits anything. A mismatch that a file has three times or more is
+    /// reported once, with a label at each call.
     ///
     /// ## Why is this bad?
     /// The compiler sees one file at a time, so the procedure reads the bits of one type as another.
@@ -123,7 +124,9 @@ impl<'a> Externals<'a> {
         };
         if call.args.len() != header.dummies.len() {
             // A stub that takes nothing stands in for a procedure that this build never calls.
-            if header.dummies.is_empty() && !cx.sema.is_used(header, None) {
+            if header.dummies.is_empty()
+                && (header.has_other_forms || !cx.sema.is_used(header, None))
+            {
                 return None;
             }
             let (taken, given) = (count(header.dummies.len(), "argument"), call.args.len());

@@ -1,7 +1,7 @@
 //! A cuFFT plan is a plain integer, so the compiler takes any plan for any transform.
 
 use cuf_base::diagnostic::declare_rule;
-use cuf_fortran::hir::{ExprId, StmtKind};
+use cuf_fortran::hir::{ExprId, Intent, StmtKind};
 use cuf_fortran::{Attrs, Callee, LibraryCall, SymbolId};
 use cuf_ir::library::Library;
 
@@ -77,6 +77,12 @@ fn is_set_unseen(cx: &Cx<'_>, plan: SymbolId) -> bool {
                 Callee::Procedure(id) => cx.sema.view().is_bundled(id),
                 callee => matches!(callee, Callee::Intrinsic(_)),
             };
-            !is_known && call.args.iter().flatten().any(|&it| is_plan(it))
+            let only_reads = |at: usize| {
+                let dummy = || *cx.sema.interface(call.callee.procedure()?)?.dummies.get(at)?;
+                let dummy = dummy().map(|it| cx.symbol(it));
+                dummy.is_some_and(|it| it.intent == Some(Intent::In) || it.has(Attrs::VALUE))
+            };
+            let mut args = call.args.iter().enumerate();
+            !is_known && args.any(|(at, arg)| arg.is_some_and(is_plan) && !only_reads(at))
         })
 }

@@ -5,6 +5,7 @@ use cuf_base::spelling::is_slip;
 use cuf_fortran::externals::Header;
 use cuf_fortran::hir::{Decl, Expr, Ident};
 use cuf_fortran::{Attrs, Call, Name, Resolution, Spelling, SymbolId, SymbolKind};
+use cuf_ir::library::contract;
 use rustc_hash::FxHashSet;
 
 use crate::rules::fortran_language::context::{Check, Cx, Sink};
@@ -13,7 +14,8 @@ declare_rule! {
     /// ## What it does
     /// Finds a procedure that is defined nowhere in the workspace, and a name with the prefix of MPI,
     /// OpenMP, OpenACC or a CUDA library that the library lacks, where one keystroke gives a name that
-    /// exists. A procedure that another file names too is taken to be meant.
+    /// exists. So does another order of a library name's letters or words. A procedure that another
+    /// file names too is taken to be meant.
     ///
     /// ## Why is this bad?
     /// The link fails; or, without `implicit none`, a constant becomes a variable that is never set.
@@ -49,7 +51,8 @@ pub(super) fn check_procedure(
 ) -> Check {
     let (sema, file) = (cx.sema, cx.file());
     let is_declared = cx.resolve(ident).is_some_and(|(_, it)| !it.has(Attrs::IMPLICIT_TYPE));
-    if is_declared || cx.resolve(ident).is_some_and(|(id, _)| id.unit != cx.id) {
+    let is_library = contract(ident.name.as_str()).is_some();
+    if is_declared || is_library || cx.resolve(ident).is_some_and(|(id, _)| id.unit != cx.id) {
         return Ok(());
     }
     let takes_these = |id: SymbolId| match sema.interface(id) {
@@ -70,7 +73,10 @@ pub(super) fn check_procedure(
         visible.find(|&(name, id)| is_slip(ident.name.as_str(), name.as_str()) && takes_these(id))
     };
     match defined.or_else(|| Some(generic()?.1)).filter(|&it| it.unit != cx.id) {
-        Some(meant) if !is_variant(ident.name, cx.symbol(meant).name) => {
+        Some(meant)
+            if !is_variant(ident.name, cx.symbol(meant).name)
+                && !may_be_lapack(ident.name.as_str(), cx.symbol(meant).name.as_str()) =>
+        {
             report(cx, ident, meant, "is defined nowhere")
         }
         _ => in_library(cx, ident).map_or(Ok(()), |it| report(cx, ident, it, "is defined nowhere")),
@@ -82,8 +88,19 @@ fn is_variant(name: Name, other: Name) -> bool {
     let (a, b) = (name.as_str().as_bytes(), other.as_str().as_bytes());
     let mut differences = a.iter().zip(b).filter(|(a, b)| a != b);
     a.len() == b.len()
+        && name.as_str().replace("is", "iz") != other.as_str().replace("is", "iz")
         && differences
             .all(|(a, b)| [&b"xyz"[..], b"sdczh"].iter().any(|it| it.contains(a) && it.contains(b)))
+}
+
+/// A project may hold `dgetrf` and link `dgetri`, but no two such names differ only in order.
+fn may_be_lapack(name: &str, meant: &str) -> bool {
+    (5..=6).contains(&name.len())
+        && name.starts_with(['s', 'd', 'c', 'z'])
+        && "ge gb gg gt sy sp sb st he hp hb po pp pb pt tr tp tb or un la"
+            .split(' ')
+            .any(|matrix| name[1..].starts_with(matrix))
+        && !has_same_letters(name, meant)
 }
 
 /// Looks at the names that were taken on trust, for their prefix.
@@ -118,11 +135,25 @@ fn in_library(cx: &Cx<'_>, ident: Ident) -> Option<SymbolId> {
     {
         return None;
     }
-    let near = cx
-        .sema
-        .exports(module)
-        .filter(|&(name, _)| is_slip(text, name.as_str()) && !is_variant(ident.name, name));
+    let near = cx.sema.exports(module).filter(|&(name, _)| {
+        is_slip(text, name.as_str()) && !is_variant(ident.name, name)
+            || is_shuffle(text, name.as_str())
+    });
     near.min_by_key(|it| it.0.as_str()).map(|it| it.1)
+}
+
+/// As `MPI_WORLD_COMM` or `MPI_DOUBLE_PRESICION` is. Short names share their letters by chance.
+fn is_shuffle(name: &str, meant: &str) -> bool {
+    name.len() >= 12 && has_same_letters(name, meant)
+}
+
+fn has_same_letters(name: &str, meant: &str) -> bool {
+    let sorted = |text: &str| {
+        let mut letters = text.as_bytes().to_vec();
+        letters.sort_unstable();
+        letters
+    };
+    name.len() == meant.len() && sorted(name) == sorted(meant)
 }
 
 /// Real names that the bundled modules lack, each one slip away from a name that they have.

@@ -9,9 +9,10 @@ mod mpi_datatypes;
 mod operands;
 mod streams;
 
-use cuf_base::diagnostic::Diagnostic;
+use cuf_base::diagnostic::{Diagnostic, Rule};
+use cuf_base::rules::shared::ARGUMENT_COUNT;
 use cuf_fortran::hir::{Site, StmtKind};
-use cuf_fortran::{Body, Callee};
+use cuf_fortran::{Body, Callee, LibraryCall};
 use rustc_hash::FxHashSet;
 
 use super::fortran_language::context::{Cx, Sink};
@@ -31,6 +32,12 @@ pub static CHECK: Check = Check {
     run: check,
 };
 
+/// Whether one mistake may give this rule's warning at every call of a procedure.
+pub fn is_repeated_by_calls(rule: &Rule) -> bool {
+    [&ARGUMENT_COUNT, &externals::EXTERNAL_MISMATCH, &library_arguments::LIBRARY_ARGUMENT]
+        .contains(&rule)
+}
+
 fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
     let (cx, sink) = (&Cx(*body), &mut Sink::new(diagnostics));
     let mut launches = FxHashSet::default();
@@ -48,15 +55,19 @@ fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
     let mut calls: Vec<_> = (cx.calls())
         .filter(|(_, it)| matches!(it.callee, Callee::External(_) | Callee::Procedure(_)))
         .filter_map(|(site, call)| if let Site::Expr(it) = site { Some((it, call)) } else { None })
-        .filter(|(expr, call)| !call.is_faulty && !launches.contains(expr))
+        .filter(|(expr, _)| !launches.contains(expr))
         .collect();
     calls.sort_unstable_by_key(|it| it.0);
     let mut externals = externals::Externals::new(*cx);
     for (expr, call) in calls {
-        if let Some(call) = cx.library_call(expr) {
+        if call.is_faulty {
+            if let Some(call) = cx.refused_library_call(expr) {
+                check_datatypes(cx, &call, sink);
+            }
+        } else if let Some(call) = cx.library_call(expr) {
+            check_datatypes(cx, &call, sink);
             let check = library_arguments::check(cx, expr, &call)
                 .and_then(|()| streams::check_call(cx, &call))
-                .and_then(|()| mpi_datatypes::check(cx, &call))
                 .and_then(|()| counts::check(cx, &call))
                 .and_then(|()| fft_plans::check(cx, expr, &call));
             sink.take(cx, expr, check);
@@ -65,4 +76,11 @@ fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
         }
     }
     misspelt::check_library_names(cx, sink);
+}
+
+/// A wrong datatype is a mistake of its own, whatever else is wrong with the call.
+fn check_datatypes(cx: &Cx<'_>, call: &LibraryCall, sink: &mut Sink<'_>) {
+    if let Some(&first) = call.args.iter().flatten().next() {
+        sink.take(cx, first, mpi_datatypes::check(cx, call));
+    }
 }

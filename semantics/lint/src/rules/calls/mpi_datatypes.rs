@@ -7,12 +7,13 @@ use cuf_ir::library::Access;
 
 use super::counts::is_whole_size;
 use super::operands::Difference;
-use crate::rules::fortran_language::context::{Check, Cx};
+use crate::rules::fortran_language::context::{Check, Cx, fail};
 
 declare_rule! {
     /// ## What it does
     /// Finds a predefined MPI datatype that does not fit the type or the kind of its buffer. A named
     /// constant is followed to its value. Datatypes in variables, derived datatypes and bytes fit all.
+    /// It also finds a datatype in the place of a reduction's operation.
     ///
     /// ## Why is this bad?
     /// MPI moves too few bytes or too many, or adds up the bits of one type as another.
@@ -48,6 +49,17 @@ const MAX_ALIASES: usize = 8;
 
 pub(super) fn check(cx: &Cx<'_>, call: &LibraryCall) -> Check {
     for (parameter, buffer) in call.contract.parameters.iter().zip(&call.args) {
+        if let Some(arg) = buffer.filter(|_| parameter.form.is_named("MPI_Op"))
+            && let Some((name, _)) = predefined(cx, arg)
+        {
+            let routine = &call.contract.name;
+            fail!(
+                cx,
+                MPI_DATATYPE,
+                arg,
+                "`MPI_{name}` is a datatype, but stands for `op` of `{routine}`"
+            );
+        }
         let datatype = parameter.datatype.and_then(|at| call.args[at]);
         let Some((buffer, datatype)) = buffer.zip(datatype) else { continue };
         let count = parameter.count.and_then(|at| call.args[at]);

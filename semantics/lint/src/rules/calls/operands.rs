@@ -1,8 +1,8 @@
 //! Questions about the arguments of calls, which several rules ask.
 
 use cuf_base::workspace::{File, GpuMemory};
-use cuf_fortran::hir::{CudaAttr, Expr, ExprId, Site, StmtKind, UnitId};
-use cuf_fortran::{Attrs, Category, Kind, LibraryCall, SymbolId, Type, UnitRef};
+use cuf_fortran::hir::{CudaAttr, Decl, Expr, ExprId, Site, StmtKind, UnitId};
+use cuf_fortran::{Attrs, Category, Kind, LibraryCall, Name, SymbolId, Type, UnitRef};
 
 use crate::rules::fortran_language::context::Cx;
 
@@ -72,6 +72,14 @@ impl<'a> Cx<'a> {
     pub(super) fn is_in_array(&self, expr: ExprId) -> bool {
         !self.typed(expr).shape.is_scalar()
             || self.parts(expr).any(|it| !self.symbol(it).shape.is_scalar())
+    }
+
+    /// The named constant that a variable's declaration gives as its kind.
+    pub(super) fn kind_name(&self, variable: SymbolId) -> Option<Name> {
+        let unit = self.sema.unit(variable.unit);
+        let StmtKind::Decl(decl) = &unit[self.symbol(variable).stmt?].kind else { return None };
+        let Decl::Entities { ty, .. } = &**decl else { return None };
+        Some(unit.last_name(ty.kind?)?.name)
     }
 
     pub(super) fn callee_site(&self, call: ExprId) -> Site {

@@ -1,7 +1,7 @@
 //! Streams are plain integers, so the compiler takes one in any integer's place.
 
 use cuf_base::diagnostic::declare_rule;
-use cuf_fortran::hir::{Chevrons, Decl, ExprId, StmtKind};
+use cuf_fortran::hir::{Chevrons, ExprId};
 use cuf_fortran::{Category, Kind, LibraryCall, SymbolId, Type};
 use cuf_ir::library::Form;
 
@@ -89,14 +89,7 @@ fn is_stream(cx: &Cx<'_>, expr: ExprId) -> bool {
 }
 
 fn has_stream_kind(cx: &Cx<'_>, variable: SymbolId) -> bool {
-    let unit = cx.sema.unit(variable.unit);
-    let Some(StmtKind::Decl(decl)) = cx.symbol(variable).stmt.map(|it| &unit[it].kind) else {
-        return false;
-    };
-    let Decl::Entities { ty, .. } = &**decl else { return false };
-    ty.kind
-        .and_then(|it| unit.last_name(it))
-        .is_some_and(|it| it.name.as_str() == "cuda_stream_kind")
+    cx.kind_name(variable).is_some_and(|it| it.as_str() == "cuda_stream_kind")
 }
 
 fn is_used_as_stream(cx: &Cx<'_>, variable: SymbolId) -> bool {

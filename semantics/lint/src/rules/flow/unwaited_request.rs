@@ -9,7 +9,8 @@ use super::{Check, Context};
 declare_rule! {
     /// ## What it does
     /// Finds an MPI request in a local variable that nothing waits for, tests, frees or passes on
-    /// after it is started, or that the next operation overwrites first.
+    /// after it is started, or that the next operation overwrites first. It is reported once for each
+    /// procedure, with a label at each such request.
     ///
     /// ## Why is this bad?
     /// The data may not have arrived when it is read, or may change while it is sent. The request is
@@ -84,6 +85,7 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
             }
         }
     }
+    let mut first: Option<Diagnostic> = None;
     for (call, request) in requests.iter().enumerate().filter_map(|(at, it)| Some((at, (*it)?))) {
         let variable = &procedure.variables[request.variable.index()];
         let is_own = variable.home == Home::Local && !variable.is(Traits::SHARED);
@@ -91,12 +93,17 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
             format!("nothing waits for the request that this call puts in `{}`", variable.name);
         let diagnostic = Diagnostic::new(&UNWAITED_REQUEST, request.span, message)
             .help("pass it to `MPI_Wait` or `MPI_Waitall` before the buffer is used again");
-        match overwritten.get(&call) {
-            Some(&again) => found.push(diagnostic.label(again, "this overwrites it")),
-            None if is_own && !is_used[call] => found.push(diagnostic),
-            None => {}
-        }
+        let diagnostic = match overwritten.get(&call) {
+            Some(&again) => diagnostic.label(again, "this overwrites it"),
+            None if is_own && !is_used[call] => diagnostic,
+            None => continue,
+        };
+        first = Some(match first {
+            Some(it) => it.label(request.span, "nor for this one"),
+            None => diagnostic,
+        });
     }
+    found.extend(first);
 }
 
 fn is_element(procedure: &Procedure, request: Option<&Argument>) -> bool {

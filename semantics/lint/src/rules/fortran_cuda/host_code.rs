@@ -88,7 +88,7 @@ fn may_overload_for_device(cx: &Cx<'_>) -> bool {
     cx.and_hosts().any(|unit| {
         unit.unit.specification.iter().any(|&stmt| match unit.declaration(stmt) {
             Some(Decl::Use(it)) if !it.only => {
-                bundled::library(it.module.name.as_str()).is_none()
+                bundled::library(it.module.name.as_str()).is_none_or(|it| it.may_supply("matmul"))
                     && cx.sema.module(file, it.module.name).is_none()
             }
             _ => false,
