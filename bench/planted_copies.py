@@ -176,7 +176,7 @@ def lost_scalars(project: Project) -> Iterator[Plant]:
 
 
 def aliased(project: Project) -> Iterator[Plant]:
-    """The kernel reads the input at other subscripts than those at which it writes the output."""
+    """The kernel reads the input one step along an index that tells its threads apart."""
     for launch in launches(project):
         kernel = launch.kernel
 
@@ -187,16 +187,22 @@ def aliased(project: Project) -> Iterator[Plant]:
         given = [
             it
             for it in zip(kernel.dummies, launch.actuals, strict=False)
-            if it[1] in arrays(launch.host, "device")
+            if "device" in launch.host.declaration(it[1])
+            and is_array(launch.host.declaration(it[1]))
+        ]
+        indices = [
+            it.text.split("=")[0].strip() for it in kernel.statements if "blockidx" in it.text
         ]
         written = [it for it in given if any(writes(use, it[0]) for use in kernel.uses(it[0]))]
         for (output, replaced), (source, actual) in (
             (a, b) for a in written for b in given if b not in written
         ):
             is_shifted = any(
-                re.search(r"[+-]\d", it) for it in subscripts(source) - subscripts(output)
+                re.search(rf"\b{re.escape(index)}[+-]\d", it)
+                for it in subscripts(source) - subscripts(output)
+                for index in indices
             )
-            if is_shifted and launch.host.declared[replaced] == launch.host.declared[actual]:
+            if is_shifted and launch.host.declaration(replaced) == launch.host.declaration(actual):
                 actuals = [actual if it == replaced else it for it in launch.actuals]
                 yield within(launch.host, launch.rewritten(launch.chevrons, actuals), actual)
 

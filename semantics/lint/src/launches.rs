@@ -3,6 +3,7 @@
 use cuf_base::workspace::{Db, File, Project, options, project, text, units_of};
 use cuf_fortran::Sema;
 use cuf_fortran::hir::UnitId;
+use cuf_ir::KernelKey;
 use cuf_ir::flow::{KernelRef, Launch, Shape};
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -62,6 +63,20 @@ pub fn shapes_of(db: &dyn Db, file: File, item: u32, name: SmolStr) -> Vec<(File
         }
     }
     found
+}
+
+/// What the host gives a `!$cuf kernel do` loop, if the loop can be reached.
+#[salsa::tracked(returns(deref))]
+pub fn shape_of_loop(db: &dyn Db, file: File, key: KernelKey) -> Vec<(File, Shape)> {
+    let own = loops_in_unit(db, file, UnitId(key.item)).iter().filter(|it| it.0 == key.part);
+    own.map(|it| (file, it.1.clone())).collect()
+}
+
+#[salsa::tracked(returns(deref))]
+#[tracing::instrument(skip_all)]
+fn loops_in_unit(db: &dyn Db, file: File, unit: UnitId) -> Vec<(u32, Shape)> {
+    let sema = Sema::relative(db);
+    cuf_fortran::flow::loop_shapes(sema.body(sema.unit_ref(file, unit)))
 }
 
 /// A kernel's name without its namespace and its template arguments.

@@ -50,10 +50,21 @@ impl<'a> Lowering<'a> {
         false
     }
 
-    /// Whether it is a `<<` of a class, as on a stream.
-    fn is_output(&self, id: ExprId) -> bool {
-        matches!(self.program.obstacles.exprs.get(&id), Some(Obstacle::Operator(it)) if it == "<<")
-            || self.callee_name(id) == Some("operator<<")
+    /// Whether it is this operator of a class, as `<<` on a stream.
+    fn is_operator(&self, id: ExprId, symbol: &str) -> bool {
+        matches!(self.program.obstacles.exprs.get(&id), Some(Obstacle::Operator(it)) if it == symbol)
+            || self.callee_name(id).and_then(|it| it.strip_prefix("operator")) == Some(symbol)
+    }
+
+    /// For the value that a shuffle or a broadcast is given, which only its source lane needs.
+    fn offer(&mut self, value: ExprId) {
+        let first = self.b.steps().len();
+        self.evaluate(value);
+        for step in self.b.steps_mut(first) {
+            if let Step::Read(read) = step {
+                read.is_sure = false;
+            }
+        }
     }
 
     pub(super) fn call(&mut self, id: ExprId, form: CallForm) {
@@ -63,9 +74,16 @@ impl<'a> Lowering<'a> {
             ExprKind::Unknown(ref arguments) => (None, &arguments[..]),
             _ => return,
         };
+        if let (None, &[stream, target]) = (callee, arguments)
+            && self.is_operator(id, ">>")
+            && let ExprKind::Load(place) = program.exprs[target].kind
+        {
+            self.unclear_operand(stream);
+            return self.unclear_operand(place);
+        }
         let mut call = self.begin_call(id, name.unwrap_or_default(), form);
         let contract = name.and_then(c_contract).filter(|it| it.library == Library::CudaRuntime);
-        let only_reads = self.is_output(id)
+        let only_reads = self.is_operator(id, "<<")
             || name.is_some_and(|it| terms::PURE_FUNCTIONS.contains(&it) || it.ends_with("assert"));
         call.callee = match (callee, contract) {
             (Some(Callee::Function(id)), _) if program.functions[id].is_defined() => {
@@ -87,6 +105,13 @@ impl<'a> Lowering<'a> {
                 _ if is_place && only_reads => self.load(argument),
                 None if name.is_none() && form == CallForm::Statement && !is_place => {
                     self.expression_statement(argument)
+                }
+                Some(Callee::Builtin(builtin))
+                    if ["shfl", "group_shuffle", "broadcast"]
+                        .iter()
+                        .any(|it| builtin.name.contains(it)) =>
+                {
+                    self.offer(argument)
                 }
                 Some(Callee::Builtin(builtin))
                     if position == 0 && builtin.name.starts_with("atom") =>
@@ -191,14 +216,26 @@ impl<'a> Lowering<'a> {
             self.b.may_change(buffer, expr.span);
         }
         let (position, spelling) = (position as u32, self.spelling(id));
+        let is_whole = self.is_variable(id);
         call.arguments.extend(reached[0].map(|variable| Argument {
             position,
             variable,
             span: expr.span,
             mode,
             spelling,
+            is_whole,
             is_allocatable: false,
         }));
+    }
+
+    /// Whether an expression is no more than a variable's value.
+    fn is_variable(&self, mut id: ExprId) -> bool {
+        while let ExprKind::Convert { operand, .. } | ExprKind::Load(operand) =
+            self.program.exprs[id].kind
+        {
+            id = operand;
+        }
+        matches!(self.program.exprs[id].kind, ExprKind::Variable(_))
     }
 
     /// The `p` of `&p` or of `(void **)&p`.
@@ -368,15 +405,10 @@ impl<'a> Lowering<'a> {
     }
 
     /// How many elements of a parameter's type a whole buffer holds.
-    fn elements_of(&mut self, mut actual: ExprId, parameter: crate::types::TypeId) -> Option<Term> {
+    fn elements_of(&mut self, actual: ExprId, parameter: crate::types::TypeId) -> Option<Term> {
         let program = self.program;
         let Type::Pointer(element) = program.types[parameter] else { return None };
-        while let ExprKind::Convert { operand, .. } | ExprKind::Load(operand) =
-            program.exprs[actual].kind
-        {
-            actual = operand;
-        }
-        let ExprKind::Variable(_) = program.exprs[actual].kind else { return None };
+        self.is_variable(actual).then_some(())?;
         let buffer =
             self.pointee(actual).filter(|&it| self.b.variable(it).memory != Memory::Host)?;
         let size = Term::Const(program.layout(element.ty)?.size.try_into().ok()?);

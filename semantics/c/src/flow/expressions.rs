@@ -220,7 +220,11 @@ impl Lowering<'_> {
             self.b.variable(buffer).traits |= Traits::ALIASED;
             self.b.variable(buffer).memory = flow::Memory::Host;
         }
-        self.b.push(Step::Allocate { variable: buffer, span, how: flow::Allocation::Maybe });
+        let how = match self.callee_name(value) {
+            Some("malloc") => flow::Allocation::Fresh,
+            _ => flow::Allocation::Maybe,
+        };
+        self.b.push(Step::Allocate { variable: buffer, span, how });
     }
 
     fn write(&mut self, variable: flow::VariableId, span: Span) {

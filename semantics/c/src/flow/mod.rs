@@ -128,6 +128,10 @@ impl Callees for Workspace<'_> {
         true
     }
 
+    fn may_use_device(&self, _: &Call) -> bool {
+        true
+    }
+
     fn is_near(&self, _: &Call) -> bool {
         true
     }

@@ -40,7 +40,8 @@ impl Lowering<'_> {
             element = inner;
         }
         let is_plain = matches!(program.types[element], Type::Pointer(_) | Type::Vector(..))
-            || program.scalar(element).is_some();
+            || program.scalar(element).is_some()
+            || program.dialect.is_opencl() && matches!(program.types[element], Type::Record(_));
         let is_array = element != variable.ty.ty || part == Part::Buffer;
         let is_elsewhere =
             variable.ty.qualifiers.is_volatile || variable.ty.qualifiers.space == Space::Local;

@@ -17,6 +17,18 @@ impl Lowering<'_> {
         let body = self.body;
         let declared = call.callee.procedure().map(|it| body.symbol(it));
         let args = || call.args.iter().flatten().copied();
+        match (body.unit.last_name(id).map_or("", |it| it.name.as_str()), args().nth(1)) {
+            // CUDA Fortran lets it give memory to an allocatable.
+            ("c_f_pointer", Some(array)) => {
+                self.allocate(array, Allocation::Maybe);
+                self.escape(array);
+            }
+            // Only the lane that is read from needs a value.
+            (name, _) if name.starts_with("__shfl") => {
+                return args().for_each(|it| self.read_weakly(it));
+            }
+            _ => {}
+        }
         match call.callee {
             Callee::Intrinsic(name) => return self.intrinsic(name, call),
             Callee::Constructor(_) => return args().for_each(|it| self.component_value(it)),
@@ -177,6 +189,7 @@ impl Lowering<'_> {
             span: body.span(actual),
             mode,
             spelling: if is_array { self.spelling(actual) } else { 0 },
+            is_whole: matches!(body.unit[actual], Expr::Name(_)),
             is_allocatable,
         });
     }

@@ -113,6 +113,7 @@ impl Lowering<'_> {
         made.span = self.body.span(id);
         self.pass_arguments(apply, call, &mut made);
         if self.follows_integers
+            && !self.describes_loops
             && let Some(launch) = self.describe_launch(&made, call, chevrons)
         {
             self.b.push(Step::Launch(Box::new(launch)));
@@ -214,6 +215,9 @@ impl Lowering<'_> {
     pub(super) fn kernel_loop(&mut self, id: StmtId, nest: &KernelDo) {
         let (body, span) = (self.body, self.body.span(id));
         nest.chevrons.iter().flat_map(|it| &it.args).for_each(|it| self.read(it.value));
+        if self.describes_loops {
+            self.describe_loop(id, nest);
+        }
         let (host, first) =
             (std::mem::replace(&mut self.b.side, Side::Device), self.b.steps().len());
         self.block(nest.body.as_slice());

@@ -74,8 +74,9 @@ fn placed(db: &dyn Db, file: File, id: UnitId) -> Vec<Hidden> {
         spans.stmts.iter().map(|it| it.file).filter(|&it| it != spans.whole.file).collect();
     included.dedup();
     let elsewhere = all.iter().take(if included.is_empty() { 0 } else { all.len() });
-    let pieces: Vec<Span> =
-        inside.chain(elsewhere.filter(|it| included.contains(&it.file))).copied().collect();
+    let elsewhere = elsewhere.filter(|it| included.contains(&it.file));
+    let header = all[..first].last().filter(|&&it| is_other_header(db, it, spans.whole));
+    let pieces: Vec<Span> = header.into_iter().chain(inside).chain(elsewhere).copied().collect();
     if pieces.is_empty() || unit.execution.is_empty() {
         return Vec::new();
     }
@@ -102,6 +103,18 @@ fn placed(db: &dyn Db, file: File, id: UnitId) -> Vec<Hidden> {
     }
     found.sort_by_key(|it| it.before);
     found
+}
+
+/// Whether a piece above a procedure is its header in another build, with dummies of its own.
+fn is_other_header(db: &dyn Db, piece: Span, procedure: Span) -> bool {
+    if piece.file != procedure.file || piece.range.end() > procedure.range.start() {
+        return false;
+    }
+    let between = Span::new(piece.file, TextRange::new(piece.range.end(), procedure.range.start()));
+    let has = |word: &str| words(source(db, piece)).any(|it| it.eq_ignore_ascii_case(word));
+    source(db, between).lines().all(|it| it.trim().is_empty() || it.trim().starts_with(['#', '!']))
+        && (has("subroutine") || has("function"))
+        && !has("end")
 }
 
 impl Lowering<'_> {

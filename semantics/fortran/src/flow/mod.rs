@@ -6,6 +6,7 @@ mod device;
 mod expressions;
 mod globals;
 mod hidden;
+mod kernel_loops;
 mod statements;
 mod terms;
 mod variables;
@@ -19,6 +20,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::globals::{is_never_allocated, is_never_mapped, is_never_set};
 use self::hidden::Hidden;
+pub use self::kernel_loops::loop_shapes;
 use self::variables::{Part, Saved};
 pub(crate) use self::vocabulary::scan_ahead;
 use crate::hir::{ConstructKind, Decl, DirectiveFamily, DoControl, StmtKind, UnitId, UnitKind};
@@ -57,7 +59,8 @@ fn has_entry(body: Body<'_>) -> bool {
 #[salsa::tracked(returns(copy))]
 fn names_device(db: &dyn Db, file: File) -> bool {
     let words = vocabulary::words(db, file);
-    ["cudafor", "managed", "cuf", "attributes", "device"].iter().any(|it| words.may_hold(it))
+    file.path(db).extension().is_some_and(|it| it.eq_ignore_ascii_case("cuf"))
+        || ["cudafor", "managed", "cuf", "attributes", "device"].iter().any(|it| words.may_hold(it))
         || scan(db, file, |text| text.contains("<<<"))
 }
 
@@ -90,11 +93,12 @@ impl Callees for Workspace<'_> {
         matches!(call.callee, Callee::Defined(key) if key.file == self.file.id(self.db))
     }
 
+    fn may_use_device(&self, call: &Call) -> bool {
+        self.definition(call).is_some_and(|it| names_device(self.db, self.db.file(it.file)))
+    }
+
     fn is_near(&self, call: &Call) -> bool {
-        let db = self.db;
-        self.is_beside(call)
-            || names_device(db, self.file)
-                && self.definition(call).is_some_and(|it| names_device(db, db.file(it.file)))
+        self.is_beside(call) || names_device(self.db, self.file) && self.may_use_device(call)
     }
 }
 
@@ -126,6 +130,8 @@ struct Lowering<'a> {
     exits: Vec<statements::Exits>,
     /// Only launches need the values of integers.
     follows_integers: bool,
+    /// Its kernel loops are launches, in place of its calls.
+    describes_loops: bool,
     names_device: bool,
     /// The value of the expression at hand may go unused.
     may_be_unused: bool,
@@ -174,6 +180,7 @@ impl<'a> Lowering<'a> {
             labels: FxHashMap::default(),
             exits: Vec::new(),
             follows_integers,
+            describes_loops: false,
             names_device: body.unit.exprs.iter().any(|it| body.typed(it.0).cuda.is_some()),
             may_be_unused: false,
             mentioned: Vec::new(),

@@ -93,6 +93,8 @@ impl Lowering<'_> {
                 || component.has(Attrs::POINTER)
                 || is_nested;
             traits.set(Traits::ALIASED, is_aliased);
+            let is_fresh = !is_aliased && self.b.variable(parent).home == Home::Local;
+            traits.set(Traits::STARTS_UNALLOCATED, is_fresh && component.has(Attrs::ALLOCATABLE));
             let variable = Variable {
                 name: format_smolstr!("{}%{}", body.symbol(root).spelling, component.spelling),
                 span: None,

@@ -173,8 +173,9 @@ fn past_variable_extents(subject: &Subject<'_>, scenario: &Scenario) -> Vec<Over
 /// Follows the threads at the ends of a launch's arrays. Sizes that the host does not fix get
 /// several sets of values, in all of which an access must be off by the same little.
 fn past_given_extents(subject: &Subject<'_>, launch: &Shape) -> Vec<Overrun> {
-    /// The size of a block, the first count, and the step to the next.
-    const EXAMPLES: [(i64, i64, i64); 3] = [(4, 5, 1), (8, 32, -2), (4, 11, 3)];
+    /// The size of a block, the first count, the step to the next, and how many counts there are.
+    /// Those numbers differ, so that no two unknowns are equal in all the examples.
+    const EXAMPLES: [(i64, i64, i64, u32); 3] = [(4, 5, 1, 12), (8, 32, -2, 13), (4, 11, 3, 11)];
     let sizes: Vec<&Unknown> = launch.block.iter().flat_map(Term::unknowns).collect();
     let extents = || launch.arrays.iter().flat_map(|it| &it.dimensions).map(|it| &it.extent);
     let run = |value: &dyn Fn(&Unknown) -> Option<i64>| {
@@ -210,11 +211,19 @@ fn past_given_extents(subject: &Subject<'_>, launch: &Shape) -> Vec<Overrun> {
         return Vec::new();
     }
     if launch.grid.iter().chain(&launch.block).all(|it| it.constant().is_some()) {
-        return run(&|_| None).into_values().collect();
+        let certain = run(&|_| None);
+        // A kernel loop's sizes are among its arguments.
+        if !certain.is_empty() || subject.kernel.loops.is_empty() {
+            return certain.into_values().collect();
+        }
     }
-    let mut examples = EXAMPLES.into_iter().map(|(size, first, step)| {
+    let mut examples = EXAMPLES.into_iter().map(|(size, first, step, counts)| {
         run(&|it| {
-            Some(if sizes.contains(&it) { size } else { first + step * i64::from(it.number % 12) })
+            Some(if sizes.contains(&it) {
+                size
+            } else {
+                first + step * i64::from(it.number % counts)
+            })
         })
     });
     let mut found = examples.next().unwrap_or_default();

@@ -25,6 +25,7 @@ mod summary;
 mod term;
 mod track;
 mod values;
+mod wrappers;
 
 pub use fixedbitset::FixedBitSet as Set;
 
@@ -36,3 +37,4 @@ pub use self::step::*;
 pub use self::summary::{Callees, Effects, Root, Summary};
 pub use self::term::{MAX_DEPTH, Operator, Rounding, Term, Unknown};
 pub use self::track::{Facts, Hit};
+pub use self::wrappers::Wrapped;

@@ -226,8 +226,16 @@ impl Procedure {
         if self.may_give_up(&arm) {
             return None;
         }
-        let is_default = is_idle(&arm) && !choice.passes;
+        // A negated test passes into the `else`, which lies below the arm that it skips.
+        let is_else = taken > choice.other && !self.steps_of(choice.other).is_empty();
+        let is_default = is_idle(&arm) && (!choice.passes || is_else);
         let before = self.guards(0, choice.block);
+        let contradicts = |it: &Guard<'_>| {
+            it.test.question == choice.test.question && it.answer() != choice.answer()
+        };
+        if before.iter().any(contradicts) {
+            return None;
+        }
         let known = || before.iter().chain([&choice]);
         let at = self.blocks[choice.block].steps.end;
         let mut doubt = None;

@@ -115,6 +115,8 @@ pub struct Argument {
     pub mode: Mode,
     /// Equal for arguments that are written alike.
     pub spelling: u64,
+    /// It is just the variable's name.
+    pub is_whole: bool,
     /// The callee may allocate or free it.
     pub is_allocatable: bool,
 }

@@ -13,6 +13,7 @@ pub struct Summary {
     pub launches: bool,
     pub waits: bool,
     pub never_returns: bool,
+    pub wrapped: Vec<Wrapped>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,6 +51,8 @@ pub trait Callees {
     fn summary(&self, call: &Call) -> Option<&Summary>;
     /// Whether the callee is in the same file, so that its summary is cheap.
     fn is_beside(&self, call: &Call) -> bool;
+    /// Whether the callee may name the device's data, whatever its caller does.
+    fn may_use_device(&self, call: &Call) -> bool;
     /// Whether its summary is cheap, or is likely to tell of the device.
     fn is_near(&self, call: &Call) -> bool;
 }
@@ -58,6 +61,7 @@ impl Procedure {
     /// `with_globals` lists the arrays and device data of other scopes that it uses. Without them
     /// it is said to clobber, and only calls that are given its dummies are followed.
     pub fn summarize(mut self, callees: &dyn Callees, with_globals: bool) -> Summary {
+        let wrapped = self.wrapped_launches(callees);
         let dummies = self.variables_where(|it| matches!(it.home, Home::Dummy(_)));
         let is_given_dummy = |it: &Call| it.arguments.iter().any(|it| dummies[it.variable.index()]);
         self.follow_calls(callees, |_, it| {
@@ -77,7 +81,14 @@ impl Procedure {
                 effects[variable.index()] |= Effects::ALLOCATES | Effects::MAY_WRITE;
             }
         }
-        let mut summary = Summary { clobbers: !with_globals, ..Summary::default() };
+        let mut summary = Summary { clobbers: !with_globals, wrapped, ..Summary::default() };
+        // Its callers share such a variable, but under no name that `effects` could give.
+        summary.clobbers |= self.kind == Kind::Host
+            && self.variables.iter().zip(&effects).any(|(it, effects)| {
+                (it.home, it.parent) == (Home::Saved, None)
+                    && it.is(Traits::SHARED)
+                    && effects.intersects(Effects::MAY_WRITE | Effects::DEVICE_WRITES)
+            });
         for step in &self.steps {
             summary.clobbers |= matches!(step, Step::Clobber { .. });
             summary.launches |= matches!(step, Step::Start(_));

@@ -1,7 +1,7 @@
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::{Db, File};
 use cuf_ir::analysis::{Kind, Subject, races};
-use cuf_ir::flow::{CallForm, Traits};
+use cuf_ir::flow::{Argument, Call, CallForm, Memory, Traits, Wrapped};
 use cuf_ir::{KernelKey, Op, Value, WarpSize};
 use smol_str::SmolStr;
 
@@ -12,7 +12,7 @@ declare_rule! {
     /// ## What it does
     /// Finds launches that give a kernel one array as both its input and its output, where a thread
     /// then reads an element that another writes. A kernel in which each thread keeps to its own
-    /// elements may work in place.
+    /// elements may work in place. The launch may be in a procedure that is given the array twice.
     ///
     /// ## Why is this bad?
     /// Whether a thread sees the old value or the new one depends on the order in which they run.
@@ -34,29 +34,55 @@ pub static CHECK: Check = Check { rules: &[&ALIASED_LAUNCH], run: check };
 const MAX_PAIRS: usize = 6;
 
 fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
-    for call in cx.procedure.calls.iter().filter(|it| it.form == CallForm::Launch) {
-        let arrays =
-            || call.arguments.iter().filter(|it| cx.procedure[it.variable].is(Traits::ARRAY));
+    for call in &cx.procedure.calls {
+        // Only C's buffers reach a kernel without being known to be on the device.
+        let may_reach = |it: &&Argument| {
+            let variable = &cx.procedure[it.variable];
+            variable.is(Traits::ARRAY)
+                && (call.form == CallForm::Launch
+                    || variable.memory != Memory::Host
+                    || cx.body.is_none())
+        };
+        let arrays = || call.arguments.iter().filter(may_reach);
         let pairs = arrays().flat_map(|first| {
-            let same = move |it: &&cuf_ir::flow::Argument| {
-                (it.variable, it.spelling) == (first.variable, first.spelling)
+            let is_repeated = move |it: &&Argument| {
+                it.position > first.position
+                    && (it.variable, it.spelling) == (first.variable, first.spelling)
             };
-            arrays()
-                .filter(move |it| it.position > first.position)
-                .filter(same)
-                .map(move |it| (first, it))
+            arrays().filter(is_repeated).map(move |it| [first, it])
         });
-        found.extend(pairs.take(MAX_PAIRS).find_map(|(first, second)| {
-            let kernel = cx.callees.definition(call)?;
-            let [read, written] = race(cx.db, cx.db.file(kernel.file), kernel.item, [first.position, second.position]).as_ref()?;
-            let message = format!(
-                "`{}` is both `{read}` and `{written}` of `{}`, so threads read elements that others write",
-                cx.procedure[first.variable].name, call.name
-            );
-            let diagnostic = Diagnostic::new(&ALIASED_LAUNCH, second.span, message);
-            Some(diagnostic.label(first.span, "the same array").help("write to a second array, and swap the two"))
+        found.extend(pairs.take(MAX_PAIRS).find_map(|pair| {
+            let launches = call.wrapped_launches(cx.callees);
+            launches.iter().find_map(|launch| check_pair(cx, call, launch, pair))
         }));
     }
+}
+
+fn check_pair(
+    cx: &Context<'_>,
+    call: &Call,
+    launch: &Wrapped,
+    [first, second]: [&Argument; 2],
+) -> Option<Diagnostic> {
+    let in_kernel =
+        |given: &Argument| launch.positions.iter().find(|it| it.0 == given.position).map(|it| it.1);
+    let (file, positions) =
+        (cx.db.file(launch.kernel.file), [in_kernel(first)?, in_kernel(second)?]);
+    let [read, written] = race(cx.db, file, launch.kernel.item, positions).as_ref()?;
+    let kernel = match call.form {
+        CallForm::Launch => format!("`{}`", launch.name),
+        _ => format!("`{}`, which `{}` launches", launch.name, call.name),
+    };
+    let message = format!(
+        "`{}` is both `{read}` and `{written}` of {kernel}, so threads read elements that others write",
+        cx.procedure[first.variable].name
+    );
+    let diagnostic = Diagnostic::new(&ALIASED_LAUNCH, second.span, message);
+    Some(
+        diagnostic
+            .label(first.span, "the same array")
+            .help("write to a second array, and swap the two"),
+    )
 }
 
 /// The parameter that is read and the one that is written, if they race once they are one array.

@@ -17,15 +17,23 @@ pub fn follow_what_matters(procedure: &mut Procedure, callees: &dyn Callees) {
         let twins = stale_copy::twins(procedure);
         watched.extend(twins.iter().flat_map(|it| [it.host.index(), it.device.index()]));
     }
-    let watches_all = procedure.kind == Kind::Program
-        || watched.ones().any(|it| procedure.variables[it].is(Traits::SHARED));
+    let is_program = procedure.kind == Kind::Program;
+    let watches_shared = watched.ones().any(|it| procedure.variables[it].is(Traits::SHARED));
     let unset = given_unset(procedure, callees);
     procedure.follow_calls(callees, |number, call| {
         call.form == CallForm::Launch
             || unset[number]
             || call.arguments.iter().any(|it| watched[it.variable.index()])
-            || watches_all && callees.is_near(call)
+            || (is_program || watches_shared) && callees.is_near(call)
+            || watches_shared && callees.may_use_device(call)
     });
+}
+
+/// Follows the calls that end the program, and says whether there is any.
+pub fn follow_stops(procedure: &mut Procedure, callees: &dyn Callees) -> bool {
+    procedure.follow_calls(callees, |_, call| {
+        call.form == CallForm::Statement && callees.summary(call).is_some_and(|it| it.never_returns)
+    })
 }
 
 /// The calls that are given a variable which only calls can have set.

@@ -13,7 +13,7 @@ mod unfinished;
 mod unset;
 mod unwaited_request;
 
-use cuf_base::diagnostic::{Diagnostic, Rule};
+use cuf_base::diagnostic::{Diagnostic, Rule, Severity};
 use cuf_base::workspace::{Db, File, options};
 use cuf_fortran::hir::UnitId;
 use cuf_fortran::{Body, Sema};
@@ -122,7 +122,7 @@ fn flow_report(db: &dyn Db, file: File, unit: UnitId) -> Option<Report> {
     let sema = Sema::relative(db);
     let body = sema.body(sema.unit_ref(file, unit));
     let mut procedure = cuf_fortran::flow::procedure(body)?;
-    report(db, file, &mut procedure, &cuf_fortran::flow::Workspace { db, file }, Some(body))
+    report(db, file, &mut procedure, &cuf_fortran::flow::Workspace { db, file }, Some(unit))
 }
 
 #[salsa::tracked(returns(deref))]
@@ -133,15 +133,33 @@ fn c_reports(db: &dyn Db, file: File) -> Vec<Report> {
     procedures.filter_map(|mut it| report(db, file, &mut it, &callees, None)).collect()
 }
 
-fn report<'a>(
-    db: &'a dyn Db,
+fn report(
+    db: &dyn Db,
     file: File,
-    procedure: &'a mut Procedure,
-    callees: &'a dyn Callees,
-    body: Option<Body<'a>>,
+    procedure: &mut Procedure,
+    callees: &dyn Callees,
+    unit: Option<UnitId>,
 ) -> Option<Report> {
     followed::follow_what_matters(procedure, callees);
-    let procedure = &*procedure;
+    let mut diagnostics = run_checks(db, file, procedure, callees, unit);
+    // The path that a warning shows may end in a call. Few procedures need so many summaries.
+    let is_accused =
+        |it: &Diagnostic| *it.rule == unset::UNSET_VALUE && it.severity == Severity::Warning;
+    if diagnostics.iter().any(is_accused) && followed::follow_stops(procedure, callees) {
+        diagnostics = run_checks(db, file, procedure, callees, unit);
+    }
+    (!diagnostics.is_empty()).then_some(Report { span: procedure.span, diagnostics })
+}
+
+fn run_checks(
+    db: &dyn Db,
+    file: File,
+    procedure: &Procedure,
+    callees: &dyn Callees,
+    unit: Option<UnitId>,
+) -> Vec<Diagnostic> {
+    let sema = Sema::relative(db);
+    let body = unit.map(|it| sema.body(sema.unit_ref(file, it)));
     let (options, uses_device) = (options(db, file), procedure.uses_device());
     let cx =
         Context { db, file, language: options.language, procedure, uses_device, callees, body };
@@ -151,5 +169,5 @@ fn report<'a>(
     {
         (check.run)(&cx, &mut diagnostics);
     }
-    (!diagnostics.is_empty()).then_some(Report { span: procedure.span, diagnostics })
+    diagnostics
 }

@@ -51,7 +51,18 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
         return;
     }
     let [clobbered, _] = procedure.clobbered();
+    let mut parts = vec![Vec::new(); procedure.variables.len()];
+    for part in allocatable.ones() {
+        procedure.variables[part].parent.into_iter().for_each(|it| parts[it.index()].push(part));
+    }
     let hits = procedure.track_strictly(unallocated, |facts, step| match *step {
+        // What sets a structure may allocate its components.
+        Step::Write(it) if !parts[it.variable.index()].is_empty() => {
+            parts[it.variable.index()].iter().for_each(|&part| facts.close(part));
+            if is_use(&it) {
+                facts.require(it.variable.index())
+            }
+        }
         Step::Read(it) | Step::Write(it) if is_use(&it) => facts.require(it.variable.index()),
         Step::Write(it) if procedure[it.variable].parent.is_some() => {
             facts.close(it.variable.index())

@@ -1,7 +1,7 @@
 use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
 use cuf_ir::flow::{
-    Access, Allocation, CallForm, Doubt, Home, Kind, Memory, Procedure, Set, Side, Step, Traits,
-    UnsetPath, Variable,
+    Access, Allocation, Call, CallForm, Doubt, Effects, Home, Kind, Memory, Mode, Procedure, Root,
+    Set, Side, Step, Traits, UnsetPath, Variable,
 };
 
 use super::{Check, Context};
@@ -140,13 +140,8 @@ fn on_all_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnost
             Diagnostic::new(&UNSET_VALUE, read.span, format!("`{name}` is read before it is set"))
         }
     };
-    // A flag may keep the callee from reading it.
-    let is_input =
-        |it: &cuf_ir::flow::Argument| it.span == read.span && it.mode == cuf_ir::flow::Mode::In;
     let is_scratch = call.is_some() && variable.is(Traits::ARRAY) && !is_device_data;
-    if is_scratch
-        || !read.is_sure && call.is_some_and(|it| is_launch || !it.arguments.iter().any(is_input))
-    {
+    if is_scratch || !read.is_sure && call.is_some_and(|it| is_launch || !is_needed(cx, it, read)) {
         diagnostic.severity = Severity::Hint;
     }
     let allocated = procedure.above(step, |it| match *it {
@@ -177,6 +172,18 @@ fn on_all_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnost
             .into_iter()
             .fold(diagnostic, |all, it| all.label(it, "not set until here")),
     )
+}
+
+/// Whether a callee takes a value as an input, and is not seen to do without it. Callers often pass a
+/// placeholder where a flag keeps the callee from reading it.
+fn is_needed(cx: &Context<'_>, call: &Call, read: &Access) -> bool {
+    let input = call.arguments.iter().find(|it| it.span == read.span && it.mode == Mode::In);
+    input.is_some_and(|input| {
+        let is_sure = |it: &(Root, Effects)| {
+            it.0 == Root::Dummy(input.position) && it.1.contains(Effects::SURELY)
+        };
+        cx.callees.summary(call).is_none_or(|it| it.effects.iter().any(is_sure))
+    })
 }
 
 fn on_one_path(cx: &Context<'_>, read: &Access, path: UnsetPath<'_>) -> Diagnostic {

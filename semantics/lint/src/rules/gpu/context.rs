@@ -27,7 +27,9 @@ impl<'a> Context<'a> {
         subject: &'a Subject<'a>,
         launches: &'a [(File, Shape)],
     ) -> Context<'a> {
-        let scenarios = subject.scenarios(launches.iter().map(|it| &it.1));
+        // A loop's shape has just one thread, which serves only for its bounds.
+        let scenarios =
+            subject.scenarios(launches.iter().map(|it| &it.1).filter(|_| !info.is_loop));
         Context { db, file, info, subject, launches, scenarios, diagnostics: Vec::new() }
     }
 

@@ -35,6 +35,9 @@ const MAX_LAUNCHES: usize = 8;
 
 /// Says whether a guard is missing. One guard mends all the accesses, so only the first is shown.
 fn check(cx: &mut Context<'_>) -> bool {
+    if cx.info.is_loop {
+        return false;
+    }
     let mut spare = cx.launches.iter().take(MAX_LAUNCHES).filter_map(|&(file, ref shape)| {
         let first =
             coverage::spare_accesses(cx.subject, shape).into_iter().min_by_key(|it| it.site)?;

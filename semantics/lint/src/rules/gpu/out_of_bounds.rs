@@ -101,6 +101,9 @@ fn with_origin(cx: &Context<'_>, diagnostic: Diagnostic, name: &str) -> Diagnost
     });
     let Some((file, shape, array)) = given else { return diagnostic };
     let extents: Vec<String> = array.dimensions.iter().map(|it| it.extent.to_string()).collect();
+    if cx.info.is_loop {
+        return diagnostic.help(format!("`{name}` has the shape ({}) here", extents.join(", ")));
+    }
     let words = format!("gives `{name}` the shape ({})", extents.join(", "));
     match cx.launch_with(file, shape) {
         Some(launch) => diagnostic.label(launch.span, format!("this launch {words}")),

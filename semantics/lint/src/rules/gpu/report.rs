@@ -78,8 +78,11 @@ fn analyze(db: &dyn Db, file: File, key: KernelKey) -> Report {
         let diagnostics = vec![Diagnostic::new(&KERNEL_NOT_ANALYZED, info.name_span, message)];
         return Report { spans, diagnostics, traits: None };
     };
-    let launches =
-        if info.is_loop { &[] } else { launches::shapes_of(db, file, key.item, info.name.clone()) };
+    let launches = match () {
+        _ if info.is_offloaded => &[],
+        _ if info.is_loop => launches::shape_of_loop(db, file, key),
+        _ => launches::shapes_of(db, file, key.item, info.name.clone()),
+    };
     let mut cx = Context::new(db, file, info, &subject, launches);
     kernel_checks::run(&mut cx);
     if kernels::may_be_wide(db, file) {
