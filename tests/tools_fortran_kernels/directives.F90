@@ -337,6 +337,21 @@ contains
     !$omp end target
   end subroutine
 
+  subroutine case_count_in_gang(a, k, b, m, s)
+    ARGUMENTS
+    integer :: found
+    !$acc parallel loop gang
+    do j = 1, w
+      found = 0
+      !$acc loop vector
+      do i = 1, n
+        !$acc atomic update
+        found = found + k(i) * j
+      end do
+      m(j) = found
+    end do
+  end subroutine
+
   subroutine case_lastprivate(a, k, b, m, s)
     ARGUMENTS
     !$omp target teams distribute parallel do lastprivate(s)

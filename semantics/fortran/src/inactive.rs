@@ -158,6 +158,20 @@ pub fn tests_that_chose(db: &dyn Db, file: File, place: Span) -> Vec<&str> {
     tested.map(|it| it.0.as_str()).collect()
 }
 
+/// Whether `place` is in a branch that is on while a macro that decides on it is not set.
+pub fn is_on_without(db: &dyn Db, file: File, place: Span, name: &str) -> bool {
+    let tests_it = |branch: Span| {
+        let opening = source(db, branch).lines().next().unwrap_or_default();
+        let opening =
+            Span::new(branch.file, TextRange::at(branch.range.start(), TextSize::of(opening)));
+        let mut tested = queries::preprocessed(db, file).tested.iter();
+        tested.any(|it| it.0.as_str() == name && opening.contains(it.1))
+    };
+    options(db, file).defines.iter().all(|it| it.0 != name)
+        && (tests_that_chose(db, file, place).contains(&name)
+            || branches_around(db, file, place).into_iter().any(tests_it))
+}
+
 /// The branches that conditionals skip, and then the `!$` and `!@acc` lines that are comments.
 #[salsa::tracked(returns(deref), lru = 128)]
 pub fn lines_off(db: &dyn Db, file: File) -> Vec<Span> {

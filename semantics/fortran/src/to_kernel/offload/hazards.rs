@@ -6,12 +6,14 @@ use cuf_ir::BinaryOp;
 
 use super::iterations::{Iterations, subscripts, variable};
 use super::regions::Region;
-use crate::hir::{Expr, ExprId, StmtId, StmtKind};
+use crate::hir::{Clause, ClauseTraits, ConstructKind, Expr, ExprId, StmtId, StmtKind};
 use crate::sharing::{Reason, Sharing, SharingKind};
-use crate::to_kernel::accumulation::accumulation;
-use crate::to_kernel::captures::{Access, Capture, Path, Use, spelled};
+use crate::to_kernel::accumulation::{accumulation, reduction_operator};
+use crate::to_kernel::captures::{Access, Capture, Path, Use, spelled, uses};
+use crate::to_kernel::dispatch::definition;
+use crate::to_kernel::effects::Effects;
 use crate::to_kernel::syntax::subexprs;
-use crate::{ArrayForm, Attrs, SymbolId, Type};
+use crate::{ArrayForm, Attrs, Body, SymbolId, Type};
 
 #[derive(Debug, Clone)]
 pub struct Hazard {
@@ -29,6 +31,12 @@ pub struct Hazard {
 pub enum HazardKind {
     /// Iterations accumulate into it with this operator.
     Unreduced { operator: &'static str, is_array: bool },
+    /// Iterations accumulate into it with this operator, but `private` lists it.
+    Discarded { operator: &'static str },
+    /// Iterations accumulate into it with this operator, but `reduction` names another.
+    Misreduced { operator: &'static str },
+    /// `private` lists it, and the loop only reads it.
+    Unset,
     /// Each iteration fills it and then uses it.
     Scratch { written: ExprId },
     /// One iteration leaves the scalar for the next.
@@ -53,6 +61,10 @@ pub(super) fn of_loop(region: Region<'_>, iterations: &Iterations<'_>) -> Vec<Ha
     };
     for (path, capture) in &iterations.captures {
         let typed = body.typed(capture.expr);
+        if let Some(kind) = wrong_clause(iterations, path, capture) {
+            add(path, kind, capture.first_read.unwrap_or(capture.expr));
+            continue;
+        }
         let is_plain = capture.is_written && !capture.is_counter && !capture.is_atomic;
         if !is_plain || !typed.shape.is_scalar() || typed.ty.is_unknown() {
             continue;
@@ -65,7 +77,10 @@ pub(super) fn of_loop(region: Region<'_>, iterations: &Iterations<'_>) -> Vec<Ha
             item.has("do") || iterations.sharing(path[0]).is_some_and(is_listed)
         };
         let Some(kind) = scalar_hazard(typed.ty, capture, is_shared) else { continue };
-        if !is_own(path[0]) && !iterations.is_singled_out(capture.stmt) {
+        if !is_own(path[0])
+            && !iterations.is_singled_out(capture.stmt)
+            && !is_optional_result(body, capture)
+        {
             let is_whole = matches!(kind, HazardKind::Scratch { .. });
             add(
                 if is_whole { &path[..1] } else { path },
@@ -89,6 +104,57 @@ pub(super) fn of_loop(region: Region<'_>, iterations: &Iterations<'_>) -> Vec<Ha
         }
     }
     found
+}
+
+/// A clause of the loop's own directive that does not suit what the loop does with the variable.
+fn wrong_clause(iterations: &Iterations<'_>, path: &Path, capture: &Capture) -> Option<HazardKind> {
+    let (body, item) = (iterations.body, iterations.nest.item);
+    let ([id], ty) = (&path[..], body.typed(capture.expr).ty) else { return None };
+    let is_only_read = capture.is_read && !capture.is_written && !capture.may_be_written;
+    let has_other_names =
+        Attrs::POINTER | Attrs::TARGET | Attrs::CRAY_POINTEE | Attrs::IN_EQUIVALENCE;
+    if !is_only_read && capture.reduction.is_none()
+        || !(ty.is_numeric() || matches!(ty, Type::Logical(_)))
+        || body.symbol(*id).has(has_other_names)
+        || iterations.nest.loops.contains(&capture.stmt)
+    {
+        return None;
+    }
+    let listed = item.directive?.listed(ClauseTraits::PRIVATE | ClauseTraits::REDUCES);
+    // nvfortran finds the operator that a `reduction` leaves out.
+    let is_complete = |it: &Clause| it.does(ClauseTraits::PRIVATE) || it.operator().is_some();
+    let lists_it = |it: &(&Clause, ExprId)| body.root_symbol(it.1) == Some(*id);
+    let own: Vec<_> = listed.filter(lists_it).collect();
+    if own.is_empty() || !own.iter().all(|it| is_complete(it.0)) {
+        return None;
+    }
+    let sharing = iterations.sharing(*id).filter(|it| it.reason != Reason::LoopVariable)?;
+    match (sharing.kind, capture.reduction) {
+        (SharingKind::Private, None) => Some(HazardKind::Unset),
+        (SharingKind::Private, Some(op)) => {
+            Some(HazardKind::Discarded { operator: operator(op, ty) })
+        }
+        (SharingKind::Reduced(named), Some(op)) => (reduction_operator(named.as_str())? != op)
+            .then(|| HazardKind::Misreduced { operator: operator(op, ty) }),
+        _ => None,
+    }
+}
+
+/// Whether it goes to a subroutine that changes it only under tests, which other arguments may
+/// turn off.
+fn is_optional_result(body: Body<'_>, capture: &Capture) -> bool {
+    let dummy = || {
+        let StmtKind::Call { call: expr, .. } = body.unit[capture.stmt].kind else { return None };
+        let call = body.call(expr)?;
+        let position = call.args.iter().position(|&it| it == Some(capture.expr))?;
+        *body.sema.interface(definition(body, Some(expr), call)?)?.dummies.get(position)?
+    };
+    dummy().is_some_and(|dummy| {
+        let callee = body.sema.body(dummy.unit);
+        let is_test = |it: StmtId| matches!(&callee.unit[it].kind, StmtKind::Construct(it) if matches!(it.kind, ConstructKind::If(_)));
+        let certain = uses(callee, &Effects::default(), callee.unit.statements().filter(|&it| !is_test(it)));
+        capture.is_read_first && !certain.iter().any(|(path, it)| path[0] == dummy && it.is_written)
+    })
 }
 
 fn scalar_hazard(ty: Type, capture: &Capture, is_shared: impl Fn() -> bool) -> Option<HazardKind> {

@@ -168,7 +168,9 @@ impl<'a> Lowerer<'a> {
                 capture.reduction = None;
             }
             let is_carried = capture.is_read_first && !nests.is_empty();
-            capture.is_shared = capture.is_atomic
+            // An `atomic` on what each iteration first sets is for the lanes of one gang.
+            let is_scratch = is_in_nest && capture.is_read && !capture.is_input && !is_omp;
+            capture.is_shared = capture.is_atomic && !is_scratch
                 || lasting.contains(&path[0])
                 || !capture.is_counter
                     && (is_mapped

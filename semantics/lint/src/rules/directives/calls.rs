@@ -1,7 +1,7 @@
 //! Calls from compute regions, and from the procedures that those call.
 
 use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
-use cuf_fortran::hir::{DirectiveFamily, Site, StmtId};
+use cuf_fortran::hir::{Directive, DirectiveFamily, Site, StmtId};
 use cuf_fortran::{Attrs, Call, Callee, Declared, Name, Parallelism, Space, SymbolId};
 use rustc_hash::FxHashSet;
 
@@ -15,7 +15,7 @@ declare_rule! {
     /// device: it has no `!$acc routine`, `!$omp declare target` or `attributes(device)`.
     ///
     /// OpenMP needs no directive for a procedure in the same file. In OpenACC such a call is a warning,
-    /// since the compiler may inline it.
+    /// since only newer compilers imply the directive; a `pure` or `elemental` one is not reported.
     ///
     /// ## Example
     /// ```fortran
@@ -35,8 +35,7 @@ pub(super) fn check(cx: &Cx<'_>, found: &mut Vec<Diagnostic>) {
     cx.unit.walk_stmts(&cx.unit.execution, &mut |stmt| {
         let region = cx.unit.offload_around(stmt).map(|it| it.1);
         let Some(family) = region.map(|it| it.family).or(own) else { return };
-        // The host computes the bounds of the outermost loop.
-        if region.is_some_and(|it| it.associated_loop() == Some(stmt)) {
+        if region.is_some_and(|it| is_counted_by_host(cx, it, stmt)) {
             return;
         }
         let check = cx.each_call(stmt, |site, call| {
@@ -51,6 +50,18 @@ pub(super) fn check(cx: &Cx<'_>, found: &mut Vec<Diagnostic>) {
         });
         report(found, check);
     });
+}
+
+/// The host needs the bounds of these loops to size the launch.
+fn is_counted_by_host(cx: &Cx<'_>, region: &Directive, stmt: StmtId) -> bool {
+    let mut around = cx.0.unit.regions_around(stmt, region.family).map(|it| it.1);
+    let is_outermost = |it: &Directive| {
+        it.is_offload()
+            || region.has("kernels") && it.region.iter().any(|it| region.region.contains(it))
+    };
+    cx.unit.as_loop(stmt).is_some()
+        && (region.has("kernels") && region.region.contains(&stmt)
+            || around.any(|it| is_outermost(it) && cx.loop_nest(it).contains(&stmt)))
 }
 
 /// The procedure that is called, if it is the project's and has no CUDA attribute.
@@ -90,6 +101,8 @@ fn missing(
     let is_declared_only = cx.sema.interface(callee).is_some_and(|it| it.is_interface_body);
     let is_near = callee.unit.file == cx.id.file && !is_declared_only;
     let (directive, is_certain) = match family {
+        // OpenACC 3.3 implies `routine seq`, and a pure procedure can hardly be unfit for it.
+        _ if is_near && cx.sema.interface(callee).is_some_and(|it| it.is_pure) => return Ok(()),
         DirectiveFamily::OpenAcc => ("!$acc routine seq", !is_near && is_in_region),
         // Its definition may have the directive, or be in a library.
         _ if is_near || is_declared_only => return Ok(()),

@@ -1,6 +1,6 @@
 //! Variables that `default(none)` leaves out.
 
-use cuf_base::diagnostic::{Diagnostic, Edit, Fix, declare_rule};
+use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity, declare_rule};
 use cuf_base::spelling::nearest;
 use cuf_fortran::hir::{Clause, ConstructKind, ExprId, StmtId, StmtKind};
 use cuf_fortran::{ArrayForm, Attrs, Reason, Resolution, Sharings, Symbol, SymbolId, SymbolKind};
@@ -11,6 +11,7 @@ use super::At;
 declare_rule! {
     /// ## What it does
     /// Finds a variable in an OpenACC or OpenMP region with `default(none)` that no clause lists.
+    /// A scalar in OpenACC is a warning, since nvfortran lets it pass.
     ///
     /// ## Example
     /// ```fortran
@@ -44,7 +45,12 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     let family = at.directive.family;
     let mut sharings: FxHashMap<StmtId, Sharings<'_>> = FxHashMap::default();
     let mut settled = FxHashSet::default();
+    let nest = at.loop_nest(at.directive);
     at.unit.walk_stmts(&at.directive.region, &mut |stmt| {
+        // Compilers evaluate the bounds of a combined directive's loops before the region.
+        if nest.contains(&stmt) {
+            return;
+        }
         let Some((region, _)) = at.unit.regions_around(stmt, family).next() else { return };
         if let StmtKind::Construct(it) = &at.unit[stmt].kind
             && let ConstructKind::Forall { header, .. } = &it.kind
@@ -100,6 +106,10 @@ fn unlisted(at: &At<'_>, default: &Clause, expr: ExprId) -> Diagnostic {
         format!("{} must be listed in a clause, because of `default(none)`", at.quote(expr));
     let fault = at.diagnostic(&UNLISTED_VARIABLE, expr, message);
     let mut fault = fault.label(at.span(default.at), "the default");
+    // nvfortran asks for a clause only for arrays.
+    if at.is_openacc() && at.root_symbol(expr).is_some_and(|it| at.symbol(it).array.is_none()) {
+        fault = fault.severity(Severity::Warning);
+    }
     let clauses = if at.is_openacc() { ["copy", "private"] } else { ["shared", "private"] };
     let is_own = at.directive.clauses.iter().any(|it| it.at == default.at);
     if let Some(name) = at.unit.last_name(expr).filter(|_| is_own) {

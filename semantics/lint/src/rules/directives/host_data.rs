@@ -43,7 +43,11 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     let only_lists = !at.directive.clauses.iter().any(|it| it.does(ClauseTraits::MAPS));
     let mut seen = FxHashSet::default();
     at.unit.walk_stmts(&at.directive.region, &mut |stmt| {
-        if let StmtKind::PointerAssign { target, .. } = at.unit[stmt].kind {
+        // What the host sets here, it means to pass.
+        if let StmtKind::PointerAssign { target, .. } | StmtKind::Assign { target, .. } =
+            at.unit[stmt].kind
+            && at.unit.offload_around(stmt).is_none()
+        {
             seen.insert(at.unit.path(target));
         }
         let mut around = at.unit.regions_around(stmt, at.directive.family);

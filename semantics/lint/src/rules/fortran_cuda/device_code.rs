@@ -2,7 +2,9 @@
 
 use cuf_base::diagnostic::{Severity, declare_rule};
 use cuf_base::workspace::GpuMemory;
-use cuf_fortran::hir::{CudaAttr, Expr, ExprId, IoKind, Specifier, StmtId, StmtKind};
+use cuf_fortran::hir::{
+    CudaAttr, DoControl, Expr, ExprId, IoKind, Locality, Specifier, StmtId, StmtKind,
+};
 use cuf_fortran::inactive::is_on_device_elsewhere;
 use cuf_fortran::name;
 use cuf_fortran::{Attrs, SymbolId, SymbolKind, Type};
@@ -98,7 +100,7 @@ pub(super) fn check_data(cx: &Cx<'_>, stmt: StmtId, place: Place) -> Check {
     let mut found = None;
     cx.unit[stmt]
         .kind
-        .for_each_expr(|root| found = found.or_else(|| find_host_data(cx, root, place)));
+        .for_each_expr(|root| found = found.or_else(|| find_host_data(cx, stmt, root, place)));
     let Some((expr, id)) = found else { return Ok(()) };
     let symbol = cx.symbol(id);
     if is_on_device_elsewhere(cx.sema, id) {
@@ -121,7 +123,12 @@ pub(super) fn check_data(cx: &Cx<'_>, stmt: StmtId, place: Place) -> Check {
     Err(cx.with_declaration(cx.diagnostic(&HOST_DATA_IN_DEVICE_CODE, expr, message).help(help), id))
 }
 
-fn find_host_data(cx: &Cx<'_>, root: ExprId, place: Place) -> Option<(ExprId, SymbolId)> {
+fn find_host_data(
+    cx: &Cx<'_>,
+    stmt: StmtId,
+    root: ExprId,
+    place: Place,
+) -> Option<(ExprId, SymbolId)> {
     let mut found = None;
     // An object on the host may lead to components on the device.
     let mut exempt = Vec::new();
@@ -140,13 +147,26 @@ fn find_host_data(cx: &Cx<'_>, root: ExprId, place: Place) -> Option<(ExprId, Sy
             }
             Expr::Name(name) if !exempt.contains(&name) => {
                 let data = cx.resolve(name).and_then(|(id, _)| host_data(cx, id, place));
-                found = data.map(|id| (expr, id));
+                found = data.filter(|&id| !is_local_to_loop(cx, stmt, id)).map(|id| (expr, id));
             }
             _ => {}
         }
         true
     });
     found
+}
+
+/// Whether a `do concurrent` around the statement gives each iteration a new variable of that name.
+fn is_local_to_loop(cx: &Cx<'_>, stmt: StmtId, id: SymbolId) -> bool {
+    let lists_it = |it: &Locality| matches!(it, Locality::Local(names) if names.iter().any(|&it| cx.root_symbol(it) == Some(id)));
+    let mut is_inside = false;
+    for (control, block) in cx.unit.stmts.iter().filter_map(|it| cx.unit.as_loop(it.0)) {
+        if matches!(control, DoControl::Concurrent(header) if header.locality.iter().any(lists_it))
+        {
+            cx.unit.walk_stmts(block, &mut |it| is_inside |= it == stmt);
+        }
+    }
+    is_inside
 }
 
 /// An allocatable component of a plain host variable. A dummy argument may be a managed object.

@@ -42,6 +42,7 @@ static OTHER_RULES: &[&Rule] = &[
     &dynamic_shared::DYNAMIC_SHARED_SIZE,
     &parallel_loops::MISSING_REDUCTION,
     &parallel_loops::MISSING_PRIVATE,
+    &parallel_loops::UNSET_PRIVATE,
     &report::KERNEL_NOT_ANALYZED,
 ];
 

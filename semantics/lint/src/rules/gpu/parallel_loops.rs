@@ -1,10 +1,10 @@
 //! The loops of OpenACC and OpenMP regions, and `do concurrent`.
 
 use cuf_base::diagnostic::{Diagnostic, Fix, Rule, Severity, declare_rule};
-use cuf_base::workspace::{Db, File};
+use cuf_base::workspace::{Db, File, absolute};
 use cuf_fortran::hir::{DirectiveFamily, StmtId, UnitId};
 use cuf_fortran::to_kernel::offload::{self, Doubt, Hazard, HazardKind};
-use cuf_fortran::{Body, Sema};
+use cuf_fortran::{Body, Sema, inactive};
 use cuf_syntax::Span;
 
 use super::clause_edits::{add_clause, directive_above};
@@ -16,7 +16,8 @@ declare_rule! {
     /// ## What it does
     /// Finds a variable into which all iterations of an OpenACC or OpenMP offload loop, or of a
     /// `do concurrent`, accumulate, with no `reduction` clause and no `atomic`. The loops that a
-    /// `kernels` region leaves to the compiler need none.
+    /// `kernels` region leaves to the compiler need none. Also finds such a variable in `private`, or
+    /// in a `reduction` with another operator.
     ///
     /// ## Why is this bad?
     /// The threads lose each other's updates, or each adds to a copy that is thrown away. nvfortran
@@ -61,6 +62,25 @@ declare_rule! {
     pub MISSING_PRIVATE: "missing-private", Warning
 }
 
+declare_rule! {
+    /// ## What it does
+    /// Finds a variable in the `private` clause of an offload loop that reads it and never sets it.
+    ///
+    /// ## Why is this bad?
+    /// A private copy does not start with the value that the variable had before the loop.
+    ///
+    /// ## Example
+    /// ```fortran
+    /// dt = 0.1
+    /// !$acc parallel loop private(dt)
+    /// do i = 1, n
+    ///   x(i) = x(i) + dt * v(i)
+    /// end do
+    /// ```
+    /// Leave `dt` out of the clause, or use `firstprivate(dt)`.
+    pub UNSET_PRIVATE: "unset-private", Warning
+}
+
 /// The findings of the units that have parallel loops, with the lines of each unit.
 pub fn check(db: &dyn Db, file: File) -> impl Iterator<Item = (Span, &[Diagnostic])> {
     let hir = cuf_fortran::file_hir(db, file);
@@ -75,7 +95,14 @@ fn unit_loops(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
     let sema = Sema::relative(db);
     let body = sema.body(sema.unit_ref(file, unit));
     let review = offload::review(body);
-    let mut found: Vec<_> = review.hazards.iter().map(|it| describe(body, it)).collect();
+    // No build that reads the directive has the lines under `#ifndef _OPENACC`.
+    let is_built = |owner, fault: &Diagnostic| {
+        family(body, owner).is_none_or(|it| {
+            !inactive::is_on_without(db, file, absolute(db, fault.span), it.macro_name())
+        })
+    };
+    let hazards = review.hazards.iter().map(|it| (it.owner, describe(body, it)));
+    let mut found: Vec<_> = hazards.filter(|it| is_built(it.0, &it.1)).map(|it| it.1).collect();
     for suspect in review.suspects {
         let is_race = |rule: &Rule| *rule == DATA_RACE || *rule == MISSING_ATOMIC;
         let is_asked = |it: &&Diagnostic| match suspect.doubt {
@@ -84,6 +111,7 @@ fn unit_loops(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
             Doubt::Strides => !is_race(it.rule),
         };
         let diagnostics = kernel_report(db, file, suspect.key).diagnostics.iter().filter(is_asked);
+        let diagnostics = diagnostics.filter(|it| is_built(suspect.owner, it));
         found.extend(diagnostics.map(|it| with_remedy(body, suspect.owner, it.clone())));
     }
     found
@@ -131,6 +159,27 @@ fn describe(body: Body<'_>, hazard: &Hazard) -> Diagnostic {
                 format!("{keyword}({operator}:{name})"),
                 &otherwise,
             )
+        }
+        HazardKind::Discarded { operator } => {
+            let message =
+                format!("`{name}` is private, so what the iterations accumulate in it is lost");
+            Diagnostic::new(&MISSING_REDUCTION, at, message)
+                .label(body.span(owner), "each thread gets an unset copy here")
+                .help(format!("move it from `private` to `reduction({operator}:{name})`"))
+        }
+        HazardKind::Misreduced { operator } => {
+            let message = format!(
+                "the loop accumulates into `{name}` with `{operator}`, but its `reduction` names another operator"
+            );
+            Diagnostic::new(&MISSING_REDUCTION, at, message)
+                .label(body.span(owner), "the threads' results are combined as this says")
+                .help(format!("use `reduction({operator}:{name})`"))
+        }
+        HazardKind::Unset => {
+            let message = format!("`{name}` is private, and the loop reads it but never sets it");
+            Diagnostic::new(&UNSET_PRIVATE, at, message)
+                .label(body.span(owner), "each thread gets an unset copy here")
+                .help("take it out of `private`, so that it keeps its value")
         }
         HazardKind::Scratch { written } => {
             let keyword = if family.is_some() { "private" } else { "local" };
