@@ -49,6 +49,16 @@ def in_unit(change: Change) -> Callable[[Project], Iterator[Plant]]:
     return find
 
 
+def anywhere(change: Change) -> Callable[[Project], Iterator[Plant]]:
+    """For mistakes that show where the data is used, which may be in another procedure."""
+
+    def find(project: Project) -> Iterator[Plant]:
+        for plant in in_unit(change)(project):
+            yield Plant(plant.path, plant.edits, None, plant.lines, plant.name)
+
+    return find
+
+
 def misspell(pattern: str) -> Change:
     def change(text: str) -> tuple[str, str] | None:
         found = re.search(pattern, text, re.IGNORECASE)
@@ -71,6 +81,16 @@ def drop_device_name(text: str) -> tuple[str, str] | None:
         return None
     kept = ", ".join(split_list(found[1])[:-1])
     return text[: found.start(1)] + kept + text[found.end(1) :], ""
+
+
+def first_listed(text: str) -> str:
+    found = re.search(r"\(\s*(\w+)", text)
+    return found[1] if found else ""
+
+
+def drop_update(text: str) -> tuple[str, str] | None:
+    is_update = re.fullmatch(r"(target\s+)?update\b[^&]*", text, re.IGNORECASE)
+    return ("", first_listed(text)) if is_update else None
 
 
 def replace(old: str, new: str) -> Change:
@@ -102,8 +122,8 @@ KINDS = [
         {"missing-use-device", "host-argument", "no-matching-specific", "bad-clause"},
         in_unit(drop_device_name),
     ),
-    Kind("dropped-update", STALE, in_unit(drop_line(r"(target\s+)?update\b[^&]*"))),
-    Kind("copyin-of-result", STALE, in_unit(replace(r"\bcopy(out)?\s*\(", "copyin("))),
-    Kind("copyout-of-input", STALE, in_unit(replace(r"\bcopyin\s*\(", "copyout("))),
-    Kind("dropped-wait", {"missing-wait"}, in_unit(drop_line(r"wait\s*(\([^)]*\))?"))),
+    Kind("dropped-update", STALE, anywhere(drop_update)),
+    Kind("copyin-of-result", STALE, anywhere(replace(r"\bcopy(out)?\s*\(", "copyin("))),
+    Kind("copyout-of-input", STALE, anywhere(replace(r"\bcopyin\s*\(", "copyout("))),
+    Kind("dropped-wait", {"missing-wait"}, anywhere(drop_line(r"wait\s*(\([^)]*\))?"))),
 ]

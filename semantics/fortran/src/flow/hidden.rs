@@ -17,7 +17,7 @@ use crate::{Name, name, queries};
 pub(super) struct Hidden {
     /// It runs before this statement, or else on entry.
     before: Option<StmtId>,
-    names: Vec<Name>,
+    pub names: Vec<Name>,
 }
 
 /// The hidden lines of a file and of what it includes.

@@ -7,6 +7,7 @@ mod expressions;
 mod globals;
 mod hidden;
 mod kernel_loops;
+mod other_versions;
 mod statements;
 mod terms;
 mod variables;
@@ -21,6 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::globals::{is_never_allocated, is_never_mapped, is_never_set};
 use self::hidden::Hidden;
 pub use self::kernel_loops::loop_shapes;
+pub use self::other_versions::{has_hidden_call, may_have_device_version};
 use self::variables::{Part, Saved};
 pub(crate) use self::vocabulary::scan_ahead;
 use crate::hir::{ConstructKind, Decl, DirectiveFamily, DoControl, StmtKind, UnitId, UnitKind};
@@ -50,7 +52,7 @@ fn flow_summary(db: &dyn Db, file: File, unit: UnitId) -> Option<Summary> {
     Some(procedure.summarize(&Workspace { db, file }, names_device(db, file)))
 }
 
-fn has_entry(body: Body<'_>) -> bool {
+pub fn has_entry(body: Body<'_>) -> bool {
     let is_entry = |it: &Decl| matches!(it, Decl::Entry { .. });
     body.unit.stmts.values().any(|it| matches!(&it.kind, StmtKind::Decl(it) if is_entry(it)))
 }
@@ -62,6 +64,18 @@ fn names_device(db: &dyn Db, file: File) -> bool {
     file.path(db).extension().is_some_and(|it| it.eq_ignore_ascii_case("cuf"))
         || ["cudafor", "managed", "cuf", "attributes", "device"].iter().any(|it| words.may_hold(it))
         || scan(db, file, |text| text.contains("<<<"))
+}
+
+/// Whether a file may have directives of this family for a device.
+#[salsa::tracked(returns(copy))]
+pub fn may_offload(db: &dyn Db, file: File, family: DirectiveFamily) -> bool {
+    let words = vocabulary::words(db, file);
+    // In fixed form the sentinel is `c$acc`, whose `$` ends a word too.
+    match family {
+        DirectiveFamily::OpenAcc => words.may_hold("acc"),
+        DirectiveFamily::OpenMp => words.may_hold("omp") && words.may_hold("target"),
+        DirectiveFamily::Compiler => false,
+    }
 }
 
 /// The procedures that the calls of one file reach.

@@ -104,6 +104,12 @@ impl Procedure {
         self.guards(0, self.block_of(step)).into_iter().map(|it| it.test)
     }
 
+    /// Those tests, each with the answer that its question must have.
+    pub fn answers_before(&self, step: usize) -> impl Iterator<Item = (&Test, bool)> {
+        let guards = self.guards(0, self.block_of(step)).into_iter();
+        guards.map(|it| (it.test, it.passes == it.test.answer))
+    }
+
     fn write_in(&self, variable: VariableId, steps: Range<usize>) -> Option<Span> {
         self.steps.get(steps)?.iter().find_map(|step| match step {
             Step::Write(it) if it.variable == variable && it.is_sure => Some(it.span),

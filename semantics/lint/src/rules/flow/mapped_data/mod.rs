@@ -1,18 +1,30 @@
 //! The two copies of the data that OpenACC and OpenMP map to a device.
 
+mod actions;
+mod calls;
+mod conditions;
+mod directives;
 mod events;
 mod present;
+mod summary;
 
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::absolute;
 use cuf_fortran::Body;
+use cuf_fortran::flow::{is_never_mapped, may_offload};
 use cuf_fortran::hir::{BinaryOp, Directive, DirectiveFamily, Expr, ExprId, StmtKind};
-use cuf_ir::flow::{Set, VariableId};
+use cuf_ir::flow::{Home, Kind, Set, Step};
 use cuf_syntax::Span;
 
-use self::events::{Action, Cause, Events, Fact};
+use self::actions::{Cause, Events, Fact, subject};
 use super::{Check, Context};
 use crate::rules::directives::has_line_off;
+
+/// How many levels of calls are followed.
+const DEPTH: u8 = 2;
+
+/// Of one fact in one procedure. Judging each walks the steps above it.
+const MAX_JUDGED: u8 = 16;
 
 declare_rule! {
     /// ## What it does
@@ -53,20 +65,23 @@ pub static CHECK: Check =
     Check { rules: &[&STALE_MAPPED_DATA, &MISSING_WAIT, &present::NEVER_PRESENT], run: check };
 
 fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
-    let Some(body) =
-        cx.body.filter(|it| it.scope.has_offload_directives && it.own_routine().is_none())
-    else {
-        return;
-    };
-    if !body.unit.directives().all(is_understood) {
+    let is_host = matches!(cx.procedure.kind, Kind::Host | Kind::Program);
+    let Some(body) = cx.body.filter(|_| is_host) else { return };
+    let has = |family| body.unit.directives().any(|it| it.family == family && it.is_for_device());
+    let has_any = DirectiveFamily::PARALLEL.into_iter().any(has);
+    // A procedure with no directives may call those that have them.
+    let drives =
+        |family| !has_any && !cx.procedure.calls.is_empty() && may_offload(cx.db, cx.file, family);
+    let families: Vec<_> =
+        DirectiveFamily::PARALLEL.into_iter().filter(|&it| has(it) || drives(it)).collect();
+    if families.is_empty()
+        || body.own_routine().is_some()
+        || !body.unit.directives().all(is_understood)
+    {
         return;
     }
     present::check(cx, &body, found);
-    for family in DirectiveFamily::PARALLEL {
-        if body.unit.directives().any(|it| it.family == family && it.is_for_device()) {
-            check_family(cx, &body, family, found);
-        }
-    }
+    families.into_iter().for_each(|it| check_family(cx, &body, it, found));
 }
 
 /// The code of a region that lacks its loop or its `end` would pass for the host's.
@@ -83,49 +98,37 @@ fn check_family(
     found: &mut Vec<Diagnostic>,
 ) {
     let procedure = cx.procedure;
-    let events = Events::of(procedure, body, family);
-    let hits = procedure.track_strictly(Set::with_capacity(events.items()), |facts, _| {
-        for action in &events.actions[facts.step()] {
-            match *action {
-                Action::Open(fact, variable, _) => facts.open(fact.item(variable)),
-                Action::Close(fact, variable) => facts.close(fact.item(variable)),
-                Action::Check(fact, variable, _) => facts.check(fact.item(variable)),
-                Action::CloseQueued => facts.close_each(&events.queued),
-                Action::CloseShared => facts.close_each(&events.shared),
-                Action::Note(..) => {}
-            }
-        }
-    });
-    let mut is_reported = Set::with_capacity(procedure.variables.len());
-    for hit in hits.iter().filter(|it| it.is_certain) {
-        let checked = events.actions[hit.step].iter().find_map(|it| match *it {
-            Action::Check(fact, variable, span) if fact.item(variable) == hit.item => {
-                Some((fact, variable, span))
-            }
-            _ => None,
-        });
-        let Some((fact, variable, span)) = checked.filter(|it| !is_reported.put(it.1.index()))
-        else {
-            continue;
-        };
-        let cause = events.actions[..hit.step].iter().flatten().rev().find_map(|it| match *it {
-            Action::Open(other, of, cause) | Action::Note(other, of, cause)
-                if (other, of) == (fact, variable) =>
-            {
-                Some(cause)
-            }
-            _ => None,
-        });
-        if fact == Fact::HostIsStale && expects_old_value(body, span) {
+    let events = Events::of(procedure, body, family, cx.callees, DEPTH);
+    let mut is_reported = Set::with_capacity(events.variables.len());
+    let mut judged = vec![0; events.items()];
+    for hit in events.hits(procedure) {
+        let (fact, id) = subject(hit.item);
+        if is_reported[id.index()] || judged[hit.item] == MAX_JUDGED {
             continue;
         }
-        let word = if fact.is_queued() {
-            "wait".to_owned()
-        } else {
-            procedure[variable].name.to_ascii_lowercase()
+        judged[hit.item] += 1;
+        let Some((opening, cause)) = events.opening(hit) else { continue };
+        let opened = events.manner(procedure, opening);
+        let meets = |site| conditions::can_meet(fact, &opened, &events.manner(procedure, site));
+        let Some((_, span)) = events.checks(hit).find(|it| meets(it.0)) else { continue };
+        let variable = &events.variables[id.index()];
+        // Code for managed memory says `present` too, but maps nothing.
+        let is_mapped = || {
+            events.mapped.contains(id.index())
+                || matches!(variable.home, Home::Global(key) if !is_never_mapped(cx.db, key))
         };
-        if let Some(cause) = cause.filter(|_| !is_named_off(cx, body, &word)) {
-            found.push(describe(cx, family, fact, variable, span, cause));
+        let is_call = |step: usize| matches!(procedure.steps[step], Step::Call(_));
+        if !fact.is_queued() && (is_call(opening.0) || is_call(hit.step)) && !is_mapped() {
+            continue;
+        }
+        is_reported.insert(id.index());
+        let word =
+            if fact.is_queued() { "wait".to_owned() } else { variable.name.to_ascii_lowercase() };
+        let is_meant = fact == Fact::HostIsStale && expects_old_value(body, span);
+        // Another build may run on the device what looks like the host's code here.
+        let mut words = ["parallel", "kernels", "serial", "target", word.as_str()].into_iter();
+        if !is_meant && !words.any(|it| is_named_off(cx, body, it)) {
+            found.push(describe(family, fact, &variable.name, span, cause));
         }
     }
 }
@@ -151,14 +154,12 @@ fn is_named_off(cx: &Context<'_>, body: &Body<'_>, word: &str) -> bool {
 }
 
 fn describe(
-    cx: &Context<'_>,
     family: DirectiveFamily,
     fact: Fact,
-    variable: VariableId,
+    name: &str,
     span: Span,
     cause: Cause,
 ) -> Diagnostic {
-    let name = &cx.procedure[variable].name;
     let (to_host, to_device, wait, both_ways) = match family {
         DirectiveFamily::OpenAcc => {
             ("!$acc update self", "!$acc update device", "!$acc wait", format!("copy({name})"))
