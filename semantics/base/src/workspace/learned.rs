@@ -40,7 +40,8 @@ pub fn learn_settings(db: &dyn Db, project: Project, log: &str) -> Learned {
         groups[number].1.push(path);
     }
     let mut common = groups.first().map(|it| it.0.clone()).unwrap_or_default();
-    common.retain(|it| it.0 != "language");
+    // These would mislead about the files that are not built.
+    common.retain(|it| !matches!(it.0, "language" | "source-form"));
     groups.iter().for_each(|(entries, _)| keep_common(&mut common, entries));
     let tree = Tree::new(root, sources.iter().copied().filter(|it| language_of(it).is_some()));
     let mut settings = written(&common);

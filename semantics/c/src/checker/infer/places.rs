@@ -44,7 +44,9 @@ impl Checker<'_> {
             }
             _ => ExprKind::Load(expr),
         };
-        self.new_value(kind, ty, span)
+        let value = self.new_value(kind, ty, span);
+        self.program.exprs[value].is_parenthesized = self.program.exprs[expr].is_parenthesized;
+        value
     }
 
     pub(crate) fn require_half_access(&mut self, place: ExprId, access: &str) {

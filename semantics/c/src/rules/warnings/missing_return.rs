@@ -83,7 +83,7 @@ impl Flow<'_> {
                 let first = self.passes(then, is_reached && truth != Some(false));
                 let is_reached = is_reached && truth != Some(true);
                 let second = otherwise.map_or(is_reached && !self.is_settled(condition), |it| {
-                    self.passes(it, is_reached)
+                    self.passes(it, is_reached) && !self.is_refusal(it)
                 });
                 first || second
             }
@@ -111,6 +111,13 @@ impl Flow<'_> {
                             || truth(value).is_some()))
             }
         }
+    }
+
+    /// A branch with no code, such as the `static_assert` that ends a chain of `if constexpr`.
+    fn is_refusal(&self, branch: StmtId) -> bool {
+        let program = self.body.program;
+        matches!(&program.stmts[branch].kind, StmtKind::Block(parts)
+            if !program.dialect.is_opencl() && parts.iter().all(|&it| self.is_refusal(it)))
     }
 
     /// Each instance of a template may decide it, and so may what we cannot see.
