@@ -9,7 +9,7 @@ const OPENING: &str = "void cuf_function() { if (0);\n";
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Context {
-    /// A name that the statement declares.
+    /// A name that the statement declares, or the rest of a number.
     Nothing,
     Statement,
     Name,
@@ -42,6 +42,9 @@ pub(super) fn context(
         .all_tokens()
         .filter(|it| usize::from(it.span().range.start()) >= OPENING.len())
         .collect();
+    if tokens.iter().any(|it| it.kind() == Kind::Number && it.text().ends_with(MARKER)) {
+        return Context::Nothing;
+    }
     let Some(at) = tokens.iter().position(|it| it.text() == MARKER) else { return Context::Name };
     let marker = tokens[at];
     let holds = |node: &Node<'_>| node.span().range.contains_range(marker.span().range);
