@@ -1,5 +1,7 @@
 //! From a file to its kernels, whatever its language.
 
+use std::borrow::Cow;
+
 use cuf_base::workspace::{Db, File, line_index, options};
 use cuf_ir::{KernelInfo, KernelKey, Module, WarpSize};
 use cuf_syntax::{Language, Span};
@@ -48,20 +50,25 @@ pub(crate) fn may_be_wide(db: &dyn Db, file: File) -> bool {
 }
 
 /// One kernel with what it calls, for the analyses. Its spans are relative.
-#[salsa::tracked(no_eq, lru = 16)]
-#[tracing::instrument(skip_all)]
-pub(crate) fn kernel_ir(
+pub(crate) fn module_of(
     db: &dyn Db,
     file: File,
     key: KernelKey,
     warp_size: WarpSize,
-) -> Option<(KernelInfo, Module)> {
+) -> Option<(&KernelInfo, Cow<'_, Module>)> {
     if options(db, file).language.is_fortran() {
-        cuf_fortran::to_kernel::lower_item(db, file, key)
-    } else {
-        let code = cuf_c::to_kernel::kernel_code(db, file, key.item, warp_size).as_ref()?;
-        Some((code.info.clone(), code.link()))
+        let (info, module) = kernel_ir(db, file, key).as_ref()?;
+        return Some((info, Cow::Borrowed(module)));
     }
+    // Linked anew each time: one file may have a thousand instances, and a query would keep them all.
+    let code = cuf_c::to_kernel::kernel_code(db, file, key.item, warp_size).as_ref()?;
+    Some((&code.info, Cow::Owned(code.link())))
+}
+
+#[salsa::tracked(no_eq, lru = 16)]
+#[tracing::instrument(skip_all)]
+fn kernel_ir(db: &dyn Db, file: File, key: KernelKey) -> Option<(KernelInfo, Module)> {
+    cuf_fortran::to_kernel::lower_item(db, file, key)
 }
 
 /// The kernels that `--kernel` or `--line` picks, or else all. If there is none, the error says

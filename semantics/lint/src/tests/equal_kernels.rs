@@ -32,7 +32,7 @@ template <int N> __global__ void reverse(float *a) {
 ";
 
 fn analyses(fixture: &Fixture) -> usize {
-    fixture.take_executed().iter().filter(|it| it.0 == "kernel_ir").count()
+    fixture.take_executed().iter().filter(|it| it.0 == "first_report").count()
 }
 
 fn has_race(found: &[Diagnostic]) -> bool {

@@ -92,7 +92,12 @@ void host(float *a) {
 ";
 
 fn c_runs_after(old: &str, new: &str) -> [usize; 3] {
-    runs_after(&format!("//- /k.hip{HIP}"), old, new, ["infer_body", "kernel_ir", "kernel_report"])
+    runs_after(
+        &format!("//- /k.hip{HIP}"),
+        old,
+        new,
+        ["infer_body", "first_report", "kernel_report"],
+    )
 }
 
 #[test]
@@ -103,8 +108,7 @@ fn an_edit_in_a_c_kernel_reruns_no_other() {
 
 #[test]
 fn an_edit_in_a_c_template_reruns_only_the_kernels_that_reach_it() {
-    // The kernel with a race is linked again for wide warps.
-    assert_eq!(c_runs_after("x + x", "x * x"), [1, 3, 2]);
+    assert_eq!(c_runs_after("x + x", "x * x"), [1, 2, 2]);
 }
 
 #[test]
@@ -127,7 +131,7 @@ fn includers_share_the_bodies_and_instances_of_a_header() {
     assert_eq!(check_file(&fixture.db, fixture.files[0]).len(), 1);
     fixture.take_executed();
     assert_eq!(check_file(&fixture.db, fixture.files[1]).len(), 1);
-    assert!(fixture.take_executed().iter().all(|it| it.0 != "kernel_ir"));
+    assert!(fixture.take_executed().iter().all(|it| it.0 != "first_report"));
 }
 
 #[test]

@@ -144,7 +144,7 @@ impl<'t> Checker<'t> {
         self.check_function(&function, specs, &declared);
         let is_outside = matches!(owner, Owner::Class(_));
         if let Some(record) = class.filter(|&it| {
-            !has(Kind::StaticKw) && !(is_outside && self.is_static_member(it, &function))
+            !(has(Kind::StaticKw) || is_outside && self.is_static_member(it, &function))
         }) {
             self.adapt_member(
                 &mut function,

@@ -161,9 +161,11 @@ impl<'t> Checker<'t> {
         match template {
             _ if is_done => {}
             Some(template) if self.facts.deferred.contains_key(&template) => {
-                if !self.program.functions[id].is_deferred {
-                    self.program.functions[id].is_deferred = true;
+                // A write would copy the function into this layer.
+                if self.program.functions[id].is_deferred {
+                    return;
                 }
+                self.program.functions[id].is_deferred = true;
             }
             Some(template) => {
                 match self.node(self.templates.functions[template].form.item).child(Kind::Block) {

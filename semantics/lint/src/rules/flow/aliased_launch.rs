@@ -89,8 +89,7 @@ fn check_pair(
 #[salsa::tracked]
 #[tracing::instrument(skip_all)]
 fn race(db: &dyn Db, file: File, item: u32, positions: [u32; 2]) -> Option<[SmolStr; 2]> {
-    let (info, module) =
-        kernels::kernel_ir(db, file, KernelKey::of(item), WarpSize::Narrow).as_ref()?;
+    let (info, ref module) = kernels::module_of(db, file, KernelKey::of(item), WarpSize::Narrow)?;
     let kernel = module.kernels.first()?;
     let [first, second] = positions
         .map(|it| kernel.arguments.get(it as usize).map(|it| (it.passing, it.dimensions.len())));

@@ -79,8 +79,7 @@ fn shortfall<'db>(db: &'db dyn Db, question: Question<'db>) -> Option<Shortfall>
     let kernel = question.kernel(db);
     let file = db.file(kernel.file);
     let at = |warp_size| {
-        let (_, module) =
-            kernels::kernel_ir(db, file, KernelKey::of(kernel.key?), warp_size).as_ref()?;
+        let (_, ref module) = kernels::module_of(db, file, KernelKey::of(kernel.key?), warp_size)?;
         shared_shortfall(&Subject::new(module, module.kernels.first()?)?, question.shape(db))
     };
     at(WarpSize::Narrow).filter(|_| !kernels::may_be_wide(db, file) || at(WarpSize::Wide).is_some())

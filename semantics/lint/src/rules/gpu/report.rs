@@ -59,7 +59,7 @@ pub fn kernel_report(db: &dyn Db, file: File, key: KernelKey) -> Report {
 }
 
 fn analyze(db: &dyn Db, file: File, key: KernelKey) -> Report {
-    let Some((info, module)) = kernels::kernel_ir(db, file, key, WarpSize::Narrow) else {
+    let Some((info, ref module)) = kernels::module_of(db, file, key, WarpSize::Narrow) else {
         return Report::default();
     };
     let kernel = &module.kernels[0];
@@ -101,7 +101,8 @@ fn doubt_warp_size(cx: &mut Context<'_>) {
     if !cx.diagnostics.iter().any(is_warning) {
         return;
     }
-    let Some((_, module)) = kernels::kernel_ir(cx.db, cx.file, cx.info.key, WarpSize::Wide) else {
+    let Some((_, ref module)) = kernels::module_of(cx.db, cx.file, cx.info.key, WarpSize::Wide)
+    else {
         return;
     };
     let Some(subject) = Subject::new(module, &module.kernels[0]) else { return };
