@@ -166,6 +166,7 @@ fn check_unit(db: &dyn Db, file: File) -> Checked {
     };
     let found = &mut checked.diagnostics;
     allow::apply(db, file, found);
+    repeats::soften_habits(found);
     found.retain(|it| options.selection.reports(it) && !db.file(it.span.file).is_bundled(db));
     repeats::fold(found);
     fixes::review(db, file, found);

@@ -17,7 +17,7 @@ mod launch_limits;
 mod memory_limits;
 mod missing_guard;
 mod out_of_bounds;
-mod parallel_loops;
+pub(crate) mod parallel_loops;
 mod report;
 mod uncoalesced;
 mod zero_based_index;
