@@ -39,7 +39,9 @@ def examine(commands: Path, project: Path, runs: int) -> None:
             speed = f"; {ours.seconds:.3f} s, {theirs.seconds / ours.seconds:.1f}x findent"
         before = without_blanks(files), diagnostics(commands, folder)
         first = subprocess.run([formatter], cwd=folder, capture_output=True, text=True, check=False)
-        second = subprocess.run([formatter, "--check"], cwd=folder, capture_output=True, text=True, check=False)
+        second = subprocess.run(
+            [formatter, "--check"], cwd=folder, capture_output=True, text=True, check=False
+        )
         faults = {
             "text changed": without_blanks(files) != before[0],
             "diagnostics changed": diagnostics(commands, folder) != before[1],

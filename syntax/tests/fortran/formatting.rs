@@ -71,6 +71,12 @@ fn an_expansion_counts_toward_the_limit() {
 }
 
 #[test]
+fn a_longer_sentinel_stays_one_word() {
+    let text = "!$ompx own_directive\n!$accurate\nend\n";
+    assert_eq!(formatted(text), text);
+}
+
+#[test]
 fn keyword_case_spares_names_macros_and_strings() {
     let text =
         "#define DEVICE managed\nREAL, DEVICE :: IF\nIF (IF > 1 .AND. .TRUE.) CALL F('DO')\n";

@@ -26,7 +26,9 @@ fn wanted((left, before): (&Token, &str), (right, after): (&Token, &str)) -> Opt
         (_, "," | ")" | "]" | ">>>") | ("(" | "[" | "<<<", _) => false,
         ("," | "::", _) | (_, "::") => true,
         _ if is_slash(left, before) || is_slash(right, after) => true,
-        _ if left.kind == LABEL || left.kind == SENTINEL => true,
+        _ if left.kind == LABEL => true,
+        // `!$ompx` is another sentinel.
+        _ if left.kind == SENTINEL => return None,
         (_, "<<<") => left.parent == KERNEL_DO_STMT || left.grandparent == KERNEL_DO_STMT,
         (">>>", "(") => false,
         (":", _) if matches!(left.parent, CONSTRUCT_NAME | USE_STMT | IMPORT_STMT) => true,
