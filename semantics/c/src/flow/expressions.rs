@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use cuf_ir::flow::{self, Label, Side, Step, Test, Traits};
+use cuf_ir::flow::{self, Label, Step, Test, Traits};
 use cuf_syntax::Span;
 use rustc_hash::FxHasher;
 
@@ -243,14 +243,6 @@ impl Lowering<'_> {
                 }
             }
             self.program.exprs[id].kind.for_each_operand(|it| pending.push(it));
-        }
-    }
-
-    pub(super) fn unknown_code(&mut self) {
-        let on_device = self.b.side == Side::Device;
-        self.b.push(Step::Clobber { on_device });
-        if !on_device {
-            self.b.push(Step::Wait);
         }
     }
 

@@ -73,13 +73,13 @@ impl Lowering<'_> {
                 }
                 let end = self.b.label();
                 let outer = std::mem::replace(&mut self.exits, (Some(end), Some(end)));
-                self.unknown_code();
+                self.b.unknown_code();
                 let top = self.b.begin_loop(stmt.span, Some(1));
                 for &statement in statements {
                     self.b.may_jump([end]);
                     self.statement(statement);
                 }
-                self.unknown_code();
+                self.b.unknown_code();
                 self.b.may_jump([top]);
                 self.b.end_loop();
                 self.exits = outer;

@@ -29,7 +29,7 @@ impl Lowering<'_> {
                         && self.variable_of(id).is_none() =>
                     {
                         self.anything_to(id);
-                        self.unknown_code();
+                        self.b.unknown_code();
                     }
                     None => self.read_designator(id),
                 },
@@ -146,14 +146,6 @@ impl Lowering<'_> {
             }
             true
         });
-    }
-
-    pub(super) fn unknown_code(&mut self) {
-        let on_device = self.b.side == Side::Device;
-        self.b.push(Step::Clobber { on_device });
-        if !on_device {
-            self.b.push(Step::Wait);
-        }
     }
 
     /// Goes to `passed` or to `failed`. Fortran may evaluate both sides of an `.and.`, but a value

@@ -125,7 +125,7 @@ impl Lowering<'_> {
             hidden.names.iter().for_each(|&it| self.may_set(it, span));
             let calls = |it: &Name| *it == name!("call") || it.as_str().starts_with("cuda");
             if hidden.names.iter().any(calls) {
-                self.unknown_code();
+                self.b.unknown_code();
             }
         }
     }

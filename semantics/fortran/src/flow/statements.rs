@@ -129,7 +129,7 @@ impl Lowering<'_> {
     fn unreadable(&mut self, id: StmtId, kind: &StmtKind) {
         kind.for_each_expr(|it| self.anything_to(it));
         self.anything_in(self.body.span(id));
-        self.unknown_code();
+        self.b.unknown_code();
     }
 
     fn assignment(&mut self, id: StmtId, target: ExprId, value: ExprId) {

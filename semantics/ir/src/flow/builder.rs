@@ -94,6 +94,15 @@ impl<Id: Hash + Eq> Builder<Id> {
         Access { variable, span, side, is_sure, call: None }
     }
 
+    /// Code that cannot be followed: it may set all that it reaches and, on the host, wait.
+    pub fn unknown_code(&mut self) {
+        let on_device = self.side == Side::Device;
+        self.push(Step::Clobber { on_device });
+        if !on_device {
+            self.push(Step::Wait);
+        }
+    }
+
     /// Something that we do not follow may read and change a variable.
     pub fn may_change(&mut self, variable: VariableId, span: Span) {
         self.push(Step::Write(Access {
