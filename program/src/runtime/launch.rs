@@ -337,7 +337,7 @@ impl Runtime {
 
 impl Staged<'_> {
     pub fn evaluate(&self, formula: Option<&Formula>) -> Option<i64> {
-        formula?.evaluate(&mut |input| {
+        formula?.evaluate(&mut |&input| {
             let (input, offset, ty) = match input {
                 cuf_ir::Input::Argument { index, offset, ty } => {
                     (&self.inputs[index], offset as usize, ty)

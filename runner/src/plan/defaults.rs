@@ -47,7 +47,7 @@ impl Plan<'_> {
         let unknown = formula.inputs().into_iter().find(|&it| self.value_of(it).is_none())?;
         let index = self.index_of(unknown).filter(|&index| self.inputs[index].is_integer())?;
         let at = |value| {
-            formula.evaluate(&mut |it| if it == unknown { Some(value) } else { self.value_of(it) })
+            formula.evaluate(&mut |&it| if it == unknown { Some(value) } else { self.value_of(it) })
         };
         let (mut low, mut high) = (0, extent as i64 + 1024);
         while low < high {

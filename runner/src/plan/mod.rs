@@ -149,7 +149,7 @@ impl<'a> Plan<'a> {
     }
 
     pub fn evaluate(&self, formula: Option<&Formula>) -> Option<i64> {
-        formula?.evaluate(&mut |input| self.value_of(input))
+        formula?.evaluate(&mut |&input| self.value_of(input))
     }
 
     pub fn input_named(&self, name: &str) -> Result<usize> {

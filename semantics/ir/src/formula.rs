@@ -1,13 +1,9 @@
 //! Integer expressions over a launch's inputs, such as the extents of its arrays.
 
-use super::{BinaryOp, Function, GlobalId, Op, Special, Type, Value, fold};
+use super::flow::{Operator, Term};
+use super::{Function, GlobalId, Op, Special, Type, Value};
 
-#[derive(Debug, Clone, PartialEq, Hash)]
-pub enum Formula {
-    Const(i64),
-    Input(Input),
-    Binary(BinaryOp, Box<Formula>, Box<Formula>),
-}
+pub type Formula = Term<Input>;
 
 /// A signed integer that a launch supplies. An offset counts bytes into the variable's
 /// descriptor if it has one, and else into its data.
@@ -44,11 +40,10 @@ impl Formula {
             Op::Const(bits) => return Some(Formula::Const(bits as i64)),
             Op::Convert { .. } => return operand(0),
             Op::Binary(op) => {
-                return Some(Formula::Binary(op, operand(0)?.into(), operand(1)?.into()));
+                return Some(Formula::binary(op.into(), operand(0)?, operand(1)?));
             }
             Op::Unary(super::UnaryOp::Neg) => {
-                let zero = Formula::Const(0).into();
-                return Some(Formula::Binary(BinaryOp::Sub, zero, operand(0)?.into()));
+                return Some(Formula::binary(Operator::Subtract, Formula::Const(0), operand(0)?));
             }
             Op::Param(index) => Input::Argument { index: index as usize, offset: 0, ty },
             Op::Special(special @ (Special::BlockDim(_) | Special::GridDim(_))) => {
@@ -65,24 +60,10 @@ impl Formula {
             }
             _ => return None,
         };
-        Some(Formula::Input(input))
-    }
-
-    pub fn evaluate(&self, input: &mut dyn FnMut(Input) -> Option<i64>) -> Option<i64> {
-        match self {
-            Formula::Const(value) => Some(*value),
-            Formula::Input(name) => input(*name),
-            Formula::Binary(op, left, right) => {
-                fold::integer_binary(*op, Type::I64, left.evaluate(input)?, right.evaluate(input)?)
-            }
-        }
+        Some(Formula::Unknown(input))
     }
 
     pub fn inputs(&self) -> Vec<Input> {
-        match self {
-            Formula::Const(_) => Vec::new(),
-            Formula::Input(input) => vec![*input],
-            Formula::Binary(_, left, right) => [left.inputs(), right.inputs()].concat(),
-        }
+        self.unknowns().into_iter().copied().collect()
     }
 }

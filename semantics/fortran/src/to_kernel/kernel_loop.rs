@@ -220,7 +220,7 @@ impl<'a> Lowerer<'a> {
             if is_ganged {
                 let width = if axis == 0 { VECTOR_LENGTH } else { 1 };
                 let threads = |it: Formula| {
-                    Formula::Binary(BinaryOp::Mul, it.into(), Formula::Const(width.into()).into())
+                    Formula::binary(BinaryOp::Mul.into(), it, Formula::Const(width.into()))
                 };
                 (described.block, described.trips) = (Some(width), described.trips.map(threads));
             }

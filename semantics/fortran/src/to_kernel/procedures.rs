@@ -109,7 +109,7 @@ impl<'a> Lowerer<'a> {
         passing: Passing,
         index: usize,
     ) -> Vec<Dimension> {
-        let is_own = |it: &Formula| matches!(it, &Formula::Input(Input::Argument { index: from, .. }) if from == index);
+        let is_own = |it: &Formula| matches!(it, &Formula::Unknown(Input::Argument { index: from, .. }) if from == index);
         let mut dimensions = self.dimensions(&place.axes);
         for dimension in dimensions.iter_mut().filter(|_| passing == Passing::Descriptor) {
             dimension.lower.take_if(|it| is_own(it));

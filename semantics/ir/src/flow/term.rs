@@ -1,21 +1,24 @@
-//! Integer expressions over the values that host code does not fix.
+//! The symbolic integer: an expression over values that the code does not fix.
 
 use std::fmt;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+use crate::{BinaryOp, Type, fold};
+
 /// Deeper expressions are taken as unknown.
 pub const MAX_DEPTH: u32 = 12;
 /// A larger term is taken as unknown.
 pub(super) const MAX_TERM_SIZE: usize = 64;
 
+/// Its leaves are the host's values or, in a [`Formula`](crate::Formula), a kernel's inputs.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Term {
+pub enum Term<Leaf = Unknown> {
     Const(i64),
-    Unknown(Unknown),
+    Unknown(Leaf),
     /// Not folded, since how a size was computed tells what it was meant to cover.
-    Binary(Operator, Arc<[Term; 2]>),
+    Binary(Operator, Arc<[Term<Leaf>; 2]>),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -35,6 +38,23 @@ pub enum Operator {
     Remainder,
     Min,
     Max,
+    /// An unsigned or bitwise operation, in 64 bits.
+    Bits(BinaryOp),
+}
+
+impl From<BinaryOp> for Operator {
+    fn from(op: BinaryOp) -> Operator {
+        match op {
+            BinaryOp::Add => Operator::Add,
+            BinaryOp::Sub => Operator::Subtract,
+            BinaryOp::Mul => Operator::Multiply,
+            BinaryOp::Div => Operator::Divide,
+            BinaryOp::Rem => Operator::Remainder,
+            BinaryOp::Min => Operator::Min,
+            BinaryOp::Max => Operator::Max,
+            other => Operator::Bits(other),
+        }
+    }
 }
 
 /// How a number of blocks was computed from a count of elements.
@@ -44,8 +64,8 @@ pub enum Rounding {
     Down { count: Term, divisor: Term },
 }
 
-impl Term {
-    pub fn binary(operator: Operator, left: Term, right: Term) -> Term {
+impl<Leaf> Term<Leaf> {
+    pub fn binary(operator: Operator, left: Self, right: Self) -> Self {
         Term::Binary(operator, Arc::new([left, right]))
     }
 
@@ -53,7 +73,7 @@ impl Term {
         self.evaluate(&mut |_| None)
     }
 
-    pub fn evaluate(&self, value: &mut dyn FnMut(&Unknown) -> Option<i64>) -> Option<i64> {
+    pub fn evaluate(&self, value: &mut dyn FnMut(&Leaf) -> Option<i64>) -> Option<i64> {
         let (operator, operands) = match self {
             Term::Const(constant) => return Some(*constant),
             Term::Unknown(unknown) => return value(unknown),
@@ -69,10 +89,11 @@ impl Term {
             Operator::Remainder => left.checked_rem(right),
             Operator::Min => Some(left.min(right)),
             Operator::Max => Some(left.max(right)),
+            Operator::Bits(op) => fold::integer_binary(*op, Type::I64, left, right),
         }
     }
 
-    pub fn unknowns(&self) -> Vec<&Unknown> {
+    pub fn unknowns(&self) -> Vec<&Leaf> {
         match self {
             Term::Const(_) => Vec::new(),
             Term::Unknown(unknown) => vec![unknown],
@@ -87,9 +108,9 @@ impl Term {
         }
     }
 
-    pub fn substitute(&self, value: &mut impl FnMut(&Unknown) -> Term) -> Term {
+    pub fn substitute<New>(&self, value: &mut impl FnMut(&Leaf) -> Term<New>) -> Term<New> {
         match self {
-            Term::Const(_) => self.clone(),
+            Term::Const(constant) => Term::Const(*constant),
             Term::Unknown(unknown) => value(unknown),
             Term::Binary(operator, operands) => Term::binary(
                 *operator,
@@ -98,7 +119,9 @@ impl Term {
             ),
         }
     }
+}
 
+impl Term {
     /// Whether both have one value under a few arbitrary values of their unknowns.
     pub fn equals(&self, other: &Term) -> bool {
         [1009, 77_773].into_iter().all(|scale: i64| {
@@ -192,6 +215,7 @@ impl Term {
             Operator::Remainder => return write!(f, "mod({left}, {right})"),
             Operator::Min => return write!(f, "min({left}, {right})"),
             Operator::Max => return write!(f, "max({left}, {right})"),
+            Operator::Bits(op) => return write!(f, "{op:?}({left}, {right})"),
         };
         let (open, close) = if binding < least_binding { ("(", ")") } else { ("", "") };
         f.write_str(open)?;
