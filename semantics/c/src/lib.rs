@@ -79,8 +79,8 @@ pub fn layers(db: &dyn Db, file: File) -> impl Iterator<Item = &Program> {
 }
 
 /// One tree of a file and of what it includes, for an editor's features and for compiling.
-#[salsa::tracked(no_eq, lru = 4)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 4)]
 pub fn parse(db: &dyn Db, file: File) -> Parse {
     let dialect = dialect(db, file);
     with_dialect_source(db, file, |source| {
@@ -89,8 +89,8 @@ pub fn parse(db: &dyn Db, file: File) -> Parse {
 }
 
 /// That tree as one layer, with every body. Its spans are absolute. No check needs it.
-#[salsa::tracked(no_eq, lru = 4)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 4)]
 pub fn program(db: &dyn Db, file: File) -> Program {
     let tree = parse(db, file);
     let summary = Summary::of(tree);

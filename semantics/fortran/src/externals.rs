@@ -89,8 +89,8 @@ pub(crate) fn header(db: &dyn Db, file: File, name: Name) -> Option<&Header> {
 }
 
 /// In order of name.
-#[salsa::tracked(returns(deref))]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(returns(deref))]
 fn file_headers(db: &dyn Db, file: File) -> Vec<Header> {
     if let Some(only) = from_declarations(db, file) {
         return vec![only];

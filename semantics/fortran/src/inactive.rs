@@ -188,7 +188,7 @@ pub fn lines_off(db: &dyn Db, file: File) -> Vec<Span> {
     let included = preprocessed.includes.iter().filter_map(|it| it.file);
     let mut seen = FxHashSet::default();
     for id in [file.id(db)].into_iter().chain(included).filter(|&it| seen.insert(it)) {
-        for line in lexical::lines(text(db, db.file(id)), options.language) {
+        for line in lexical::sentinel_lines(text(db, db.file(id)), options.language) {
             if line.sentinel.is_some_and(is_off) {
                 let range = line.range();
                 let span = Span::new(
@@ -196,9 +196,7 @@ pub fn lines_off(db: &dyn Db, file: File) -> Vec<Span> {
                     TextRange::new((range.start as u32).into(), (range.end as u32).into()),
                 );
                 match all.last_mut().filter(|_| line.continues) {
-                    Some(last) if last.file == id && last.range.end() <= span.range.start() => {
-                        *last = last.cover(span)
-                    }
+                    Some(last) if follows_directly(db, *last, span) => *last = last.cover(span),
                     _ => all.push(span),
                 }
             }

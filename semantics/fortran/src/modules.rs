@@ -12,6 +12,7 @@ use cuf_base::workspace::{
 };
 use cuf_syntax::Language;
 use cuf_syntax::fortran::{UnitKeyword, scan_units};
+use cuf_syntax::lexical::holds_word;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -130,18 +131,11 @@ pub(super) fn is_named_elsewhere(db: &dyn Db, from: File, name: Name) -> bool {
 /// Two are enough to tell any file that another one has the word.
 #[salsa::tracked(returns(deref))]
 fn first_files_naming(db: &dyn Db, project: Project, name: Name) -> Vec<File> {
-    let has_name =
-        |&file: &File| scan(db, file, |text| has_word(&text.to_ascii_lowercase(), name.as_str()));
+    // C spells a name with underscores after it for Fortran's sake.
+    let spellings = ["", "_", "__"].map(|end| format!("{name}{end}"));
+    let spellings = spellings.each_ref().map(String::as_str);
+    let has_name = |&file: &File| scan(db, file, |text| holds_word(text, &spellings));
     project.files(db).iter().copied().filter(has_name).take(2).collect()
-}
-
-/// C spells a name with an underscore after it for Fortran's sake.
-fn has_word(text: &str, word: &str) -> bool {
-    let is_part = |it: char| it.is_ascii_alphanumeric() || it == '_';
-    memchr::memmem::find_iter(text.as_bytes(), word).any(|at| {
-        !text[..at].ends_with(is_part)
-            && !text[at + word.len()..].trim_start_matches('_').starts_with(is_part)
-    })
 }
 
 /// Whether a scan finds the name in the header of any procedure of the project.

@@ -54,8 +54,8 @@ static LAST_OPEN: Mutex<Option<Remembered>> = Mutex::new(None);
 type Remembered = (Parse, Vec<Origin>, Arc<Lowered>);
 
 /// The tree of a file that is not open is dropped at once, so that the next can reuse its memory.
-#[salsa::tracked(no_eq, lru = 128)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 128)]
 pub(super) fn lowered(db: &dyn Db, file: File) -> Recycled<Arc<Lowered>> {
     let mut tree = fresh_tree(db, file);
     let is_open = file.overlay(db).is_some() && !file.is_bundled(db);

@@ -76,14 +76,14 @@ pub(super) fn unit_scope(db: &dyn Db, file: File, unit: UnitId) -> &Scope {
     }
 }
 
-#[salsa::tracked(no_eq)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq)]
 fn resident_scope(db: &dyn Db, file: File, unit: UnitId) -> Scope {
     infer::build_scope(&Sema::new(db), file, unit)
 }
 
-#[salsa::tracked(no_eq, lru = 1024)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 1024)]
 fn recent_scope(db: &dyn Db, file: File, unit: UnitId) -> Recycled<Scope> {
     Recycled::new(infer::build_scope(&Sema::new(db), file, unit))
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use cuf_base::workspace::{Db, File, GpuMemory, options};
 use cuf_syntax::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::build_flags::{build_flags, most_shared};
 use super::hir::{CudaAttr, Hir, Site, Unit, UnitId, UnitSpans};
@@ -15,6 +15,9 @@ use super::{
     Body, DefaultKinds, Kind, Name, Procedure, Symbol, SymbolId, Type, UnitRef, bundled, infer,
     modules, queries, relative, scope,
 };
+
+/// About as many as one procedure looks into.
+const USUAL_SCOPES: usize = 28;
 
 /// Cheap to make. It remembers the queries that it has asked, so keep one for a whole request.
 pub struct Sema<'db> {
@@ -27,7 +30,8 @@ pub struct Sema<'db> {
 
 impl<'db> Sema<'db> {
     pub fn new(db: &'db dyn Db) -> Sema<'db> {
-        let (spans, scopes, inferences) = Default::default();
+        let (spans, inferences) = Default::default();
+        let scopes = RefCell::new(FxHashMap::with_capacity_and_hasher(USUAL_SCOPES, FxBuildHasher));
         Sema { db, is_relative: false, spans, scopes, inferences }
     }
 

@@ -65,8 +65,8 @@ pub(crate) fn module_of(
     Some((&code.info, Cow::Owned(code.link())))
 }
 
-#[salsa::tracked(no_eq, lru = 16)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 16)]
 fn kernel_ir(db: &dyn Db, file: File, key: KernelKey) -> Option<(KernelInfo, Module)> {
     cuf_fortran::to_kernel::lower_item(db, file, key)
 }

@@ -23,8 +23,8 @@ pub fn in_file(db: &dyn Db, file: File) -> Vec<Launch> {
     }
 }
 
-#[salsa::tracked(returns(deref))]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(returns(deref))]
 fn in_unit(db: &dyn Db, file: File, unit: UnitId) -> Vec<Launch> {
     let sema = Sema::relative(db);
     cuf_fortran::flow::launches(sema.body(sema.unit_ref(file, unit)))
@@ -72,8 +72,8 @@ pub fn shape_of_loop(db: &dyn Db, file: File, key: KernelKey) -> Vec<(File, Shap
     own.map(|it| (file, it.1.clone())).collect()
 }
 
-#[salsa::tracked(returns(deref))]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(returns(deref))]
 fn loops_in_unit(db: &dyn Db, file: File, unit: UnitId) -> Vec<(u32, Shape)> {
     let sema = Sema::relative(db);
     cuf_fortran::flow::loop_shapes(sema.body(sema.unit_ref(file, unit)))

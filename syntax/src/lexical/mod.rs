@@ -126,6 +126,23 @@ pub fn lines(text: &str, language: Language) -> impl Iterator<Item = Line<'_>> {
     })
 }
 
+/// The lines of Fortran that have a sentinel, at little cost for the others. One continues only a
+/// line that is right above it.
+pub fn sentinel_lines(text: &str, language: Language) -> impl Iterator<Item = Line<'_>> {
+    let (bytes, mut scanner, mut next) = (text.as_bytes(), Scanner::default(), 0);
+    let marks = memchr::memchr2_iter(b'$', b'@', bytes);
+    let lines = marks.filter_map(move |at| {
+        let start = next + memchr::memrchr(b'\n', bytes.get(next..at)?).map_or(0, |it| it + 1);
+        let end = memchr::memchr(b'\n', &bytes[at..]).map_or(bytes.len(), |it| at + it);
+        if start != next {
+            scanner = Scanner::default();
+        }
+        next = end + 1;
+        Some(scanner.line(&text[start..end], start, language))
+    });
+    lines.filter(|it| it.sentinel.is_some())
+}
+
 /// The lines of `text`, the last first, at no cost for those that are not asked for. None knows
 /// that it continues an open line. In C, `text` must not end inside a comment.
 pub fn lines_upward(text: &str, language: Language) -> impl Iterator<Item = Line<'_>> {
@@ -140,6 +157,17 @@ pub fn lines_upward(text: &str, language: Language) -> impl Iterator<Item = Line
             comment = text[..start].rfind("/*");
         }
         Scanner { in_comment: comment.is_some(), ..Scanner::default() }.line(raw, start, language)
+    })
+}
+
+/// Whether the text has one of these words in any letter case, be it in a comment or a string.
+/// They are given in lower case.
+pub fn holds_word(text: &str, words: &[&str]) -> bool {
+    let text = text.as_bytes().to_ascii_lowercase();
+    let is_part = |it: Option<&u8>| it.is_some_and(|&it| it.is_ascii_alphanumeric() || it == b'_');
+    words.iter().any(|word| {
+        memchr::memmem::find_iter(&text, word)
+            .any(|at| !is_part(text[..at].last()) && !is_part(text.get(at + word.len())))
     })
 }
 

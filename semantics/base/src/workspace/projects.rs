@@ -145,9 +145,9 @@ pub fn project(db: &dyn Db, file: File) -> Project {
         return projects.fallback(db);
     }
     let ranked = projects.loaded(db).iter().filter_map(|&project| {
-        let (is_listed, is_inside) =
-            (project.contains(db, file), file.path(db).starts_with(project.root(db)));
-        (is_listed || is_inside).then(|| ((is_inside, project.root(db).as_os_str().len()), project))
+        let is_inside = file.path(db).starts_with(project.root(db));
+        let rank = (is_inside, project.root(db).as_os_str().len());
+        (is_inside || project.contains(db, file)).then_some((rank, project))
     });
     ranked
         .max_by_key(|(rank, _)| *rank)

@@ -47,8 +47,8 @@ pub fn launches(db: &dyn Db, file: File) -> Vec<Launch> {
     all
 }
 
-#[salsa::tracked(no_eq, lru = 4)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 4)]
 fn graphs(db: &dyn Db, file: File) -> Graphs {
     let (bodies, mut templates) = (typed_bodies(db, file), FxHashSet::default());
     let instances = bodies.kernels.values().filter(|it| {
@@ -95,8 +95,8 @@ fn inactive(db: &dyn Db, file: File) -> Vec<Span> {
     spans
 }
 
-#[salsa::tracked(cycle_result = |_, _, _, _| None)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(cycle_result = |_, _, _, _| None)]
 fn flow_summary(db: &dyn Db, file: File, item: u32) -> Option<Summary> {
     let graph = graphs(db, file).get(&item).cloned().or_else(|| {
         let instance = typed_bodies(db, file).kernels.get(&item)?.body(db);

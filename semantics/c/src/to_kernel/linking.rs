@@ -41,8 +41,8 @@ struct Part {
 }
 
 /// `item` is that of the kernel's key.
-#[salsa::tracked(lru = 512)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(lru = 512)]
 pub fn kernel_code(db: &dyn Db, file: File, item: u32, warp_size: WarpSize) -> Option<Code> {
     let (unit, kernel) =
         (crate::read_unit(db, file), typed_bodies(db, file).kernels.get(&item)?.body(db));

@@ -230,8 +230,8 @@ fn definition(db: &dyn Db, file: File, key: u64) -> Option<Definition> {
     read_unit(db, file).written.get(&key).cloned()
 }
 
-#[salsa::tracked(no_eq, lru = 1024)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 1024)]
 fn infer_body(db: &dyn Db, file: File, key: u64) -> Option<Body> {
     Some(definition(db, file, key).as_ref()?.body(db))
 }
@@ -243,8 +243,8 @@ pub(crate) struct Bodies {
     pub kernels: IndexMap<u32, Definition, FxBuildHasher>,
 }
 
-#[salsa::tracked(no_eq, lru = 8)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 8)]
 pub(crate) fn typed_bodies(db: &dyn Db, file: File) -> Bodies {
     let unit = read_unit(db, file);
     let found = Bodies { layers: Vec::new(), kernels: IndexMap::default() };

@@ -36,8 +36,8 @@ pub(crate) struct Unit {
     written: IndexMap<u64, Definition, FxBuildHasher>,
 }
 
-#[salsa::tracked(no_eq, lru = 8)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 8)]
 pub(crate) fn read_unit(db: &dyn Db, file: File) -> Unit {
     let expanded = with_dialect_source(db, file, preprocess);
     let (pieces, shared): (Vec<_>, Vec<_>) =

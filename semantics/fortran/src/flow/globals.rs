@@ -28,8 +28,8 @@ pub fn is_never_set(db: &dyn Db, key: Key) -> bool {
     never(db, db.file(key.file), key, (Effects::MAY_WRITE | Effects::DEVICE_WRITES).bits())
 }
 
-#[salsa::tracked(returns(copy))]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(returns(copy))]
 fn never(db: &dyn Db, home: File, key: Key, effects: u16) -> bool {
     let (sema, id, project) = (Sema::relative(db), symbol_of(key), project(db, home));
     let (effects, scope) = (Effects::from_bits_retain(effects), sema.scope(id.unit));
@@ -44,7 +44,7 @@ fn never(db: &dyn Db, home: File, key: Key, effects: u16) -> bool {
     let (module, name) = global(&sema, id);
     let may_see = |file: File| {
         let mut includers = units_of(db, file).iter().chain([&file]);
-        includers.any(|&it| it == home || vocabulary::words(db, it).may_hold(module.as_str()))
+        includers.any(|&it| it == home || vocabulary::has_word(db, it, module))
     };
     let is_allocation = effects == Effects::ALLOCATES;
     if is_allocation && vocabulary::allocators(db, project, name).iter().any(|&it| may_see(it)) {
@@ -149,8 +149,8 @@ struct Uses {
     unclear: FxHashSet<Name>,
 }
 
-#[salsa::tracked]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked]
 fn uses_of_globals(db: &dyn Db, file: File) -> Uses {
     let (sema, mut uses) = (Sema::relative(db), Uses::default());
     for body in sema.bodies(file) {
@@ -217,8 +217,8 @@ pub(super) fn only_allocation<'db>(sema: &Sema<'db>, array: SymbolId) -> Option<
     allocation(sema.db, sema.db.file(array.unit.file), super::key_of(array)).as_ref()
 }
 
-#[salsa::tracked]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked]
 fn allocation(db: &dyn Db, home: File, key: Key) -> Option<Allocated> {
     let (sema, array) = (Sema::relative(db), symbol_of(key));
     let name =

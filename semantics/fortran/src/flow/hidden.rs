@@ -6,6 +6,8 @@ use cuf_base::workspace::{Db, File, options, source, text};
 use cuf_ir::flow::{Allocation, Step, Traits};
 use cuf_syntax::lexical::{self, Sentinel};
 use cuf_syntax::{Span, TextRange, TextSize};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Lowering;
 use super::variables::{AXES, Part};
@@ -26,21 +28,16 @@ fn in_file(db: &dyn Db, file: File) -> Vec<Span> {
     let (options, text) = (options(db, file), text(db, file));
     let is_on = |name: &str| options.defines.iter().any(|it| it.0 == name);
     let mut spans = queries::preprocessed(db, file).inactive.clone();
-    let mut end = 0;
-    for at in memchr::memchr2_iter(b'$', b'@', text.as_bytes()) {
-        if at < end {
-            continue;
-        }
-        let start = text[..at].rfind('\n').map_or(0, |it| it + 1);
-        end = text[at..].find('\n').map_or(text.len(), |it| at + it);
-        let is_off = match lexical::Line::alone(&text[start..end], options.language).sentinel {
+    for line in lexical::sentinel_lines(text, options.language) {
+        let is_off = match line.sentinel {
             Some(Sentinel::CudaCode) => !is_on("_CUDA"),
             Some(Sentinel::OpenAccCode) => !is_on("_OPENACC"),
             Some(Sentinel::OpenMpCode) => !is_on("_OPENMP"),
             _ => false,
         };
-        let range = TextRange::new(TextSize::new(start as u32), TextSize::new(end as u32));
-        spans.extend(is_off.then(|| Span::new(file.id(db), range)));
+        let [start, end] =
+            [line.range().start, line.range().end].map(|it| TextSize::new(it as u32));
+        spans.extend(is_off.then(|| Span::new(file.id(db), TextRange::new(start, end))));
     }
     spans.sort_by_key(|it| (it.file, it.range.start()));
     spans
@@ -48,8 +45,12 @@ fn in_file(db: &dyn Db, file: File) -> Vec<Span> {
 
 /// Whether hidden code has this name.
 pub(super) fn mentions(db: &dyn Db, file: File, name: Name) -> bool {
-    let mut all = in_file(db, file).iter().flat_map(|&it| words(source(db, it)));
-    all.any(|it| it.eq_ignore_ascii_case(name.as_str()))
+    names_in_file(db, file).contains(&name)
+}
+
+#[salsa::tracked]
+fn names_in_file(db: &dyn Db, file: File) -> FxHashSet<Name> {
+    in_file(db, file).iter().flat_map(|&it| words(source(db, it))).map(Name::new).collect()
 }
 
 pub(super) fn in_unit(db: &dyn Db, file: File, unit: UnitId) -> &[Hidden] {
@@ -91,9 +92,9 @@ fn placed(db: &dyn Db, file: File, id: UnitId) -> Vec<Hidden> {
     for piece in pieces {
         let lines = lexical::lines(source(db, piece), options(db, file).language);
         let code = lines.filter(|it| it.sentinel != Some(Sentinel::Directive));
-        let mut names: Vec<Name> = code.flat_map(|it| words(it.code())).map(Name::new).collect();
-        names.sort_by_cached_key(|it| it.as_str());
-        names.dedup();
+        let names: IndexSet<Name, FxBuildHasher> =
+            code.flat_map(|it| words(it.code())).map(Name::new).collect();
+        let names = Vec::from_iter(names);
         let next = statements.partition_point(|it| it.0 < start_of(piece));
         let neighbour = |at: Option<usize>| {
             statements.get(at?).filter(|it| it.0.0 == piece.file).map(|it| it.1)

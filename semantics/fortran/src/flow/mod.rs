@@ -17,6 +17,7 @@ use cuf_base::workspace::{Db, File, GpuMemory, scan};
 use cuf_ir::flow::{
     Builder, Call, Callee, Callees, Key, Kind, Label, Launch, Procedure, Side, Summary, VariableId,
 };
+use cuf_syntax::lexical::holds_word;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::globals::{is_never_allocated, is_never_mapped, is_never_set};
@@ -43,8 +44,8 @@ pub fn has_launch(unit: &crate::hir::Unit) -> bool {
 }
 
 /// What a procedure's callers see of it. An edit that leaves this equal rechecks none of them.
-#[salsa::tracked(cycle_result = |_, _, _, _| None)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(cycle_result = |_, _, _, _| None)]
 fn flow_summary(db: &dyn Db, file: File, unit: UnitId) -> Option<Summary> {
     let sema = Sema::relative(db);
     let body = sema.body(sema.unit_ref(file, unit));
@@ -60,22 +61,21 @@ pub fn has_entry(body: Body<'_>) -> bool {
 /// Whether a file may launch kernels or declare data on the device.
 #[salsa::tracked(returns(copy))]
 fn names_device(db: &dyn Db, file: File) -> bool {
-    let words = vocabulary::words(db, file);
+    const WORDS: [&str; 5] = ["cudafor", "managed", "cuf", "attributes", "device"];
     file.path(db).extension().is_some_and(|it| it.eq_ignore_ascii_case("cuf"))
-        || ["cudafor", "managed", "cuf", "attributes", "device"].iter().any(|it| words.may_hold(it))
-        || scan(db, file, |text| text.contains("<<<"))
+        || scan(db, file, |text| text.contains("<<<") || holds_word(text, &WORDS))
 }
 
 /// Whether a file may have directives of this family for a device.
 #[salsa::tracked(returns(copy))]
 pub fn may_offload(db: &dyn Db, file: File, family: DirectiveFamily) -> bool {
-    let words = vocabulary::words(db, file);
-    // In fixed form the sentinel is `c$acc`, whose `$` ends a word too.
-    match family {
-        DirectiveFamily::OpenAcc => words.may_hold("acc"),
-        DirectiveFamily::OpenMp => words.may_hold("omp") && words.may_hold("target"),
-        DirectiveFamily::Compiler => false,
-    }
+    scan(db, file, |text| {
+        let marks = memchr::memchr_iter(b'$', text.as_bytes()).filter(|&it| it > 0);
+        let mut families = marks.map(|it| DirectiveFamily::of(&text.as_bytes()[it - 1..]));
+        family != DirectiveFamily::Compiler
+            && families.any(|it| it == family)
+            && (family == DirectiveFamily::OpenAcc || holds_word(text, &["target"]))
+    })
 }
 
 /// The procedures that the calls of one file reach.

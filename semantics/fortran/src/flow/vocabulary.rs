@@ -1,32 +1,51 @@
 //! Quick scans of files' words, which say where a question about the whole program need not look.
 
-use std::hash::{Hash, Hasher};
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use cuf_base::workspace::{Db, File, Project, language_of, scan};
-use cuf_ir::flow::Set;
+use cuf_syntax::lexical::{Sentinel, holds_word};
 use memchr::memmem;
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Name;
 
-/// A Bloom filter, in which letter case does not count.
-#[derive(PartialEq)]
-pub(super) struct Words(Set);
-
-impl Words {
-    pub(super) fn may_hold(&self, word: &str) -> bool {
-        self.bits(word.bytes().fold(0, add_byte)).into_iter().all(|it| self.0[it])
-    }
-
-    fn bits(&self, word: u64) -> [usize; 3] {
-        let mut hasher = FxHasher::default();
-        word.hash(&mut hasher);
-        [0, 21, 42].map(|shift| (hasher.finish() >> shift) as usize & (self.0.len() - 1))
-    }
+#[salsa::tracked(returns(copy))]
+pub(super) fn has_word(db: &dyn Db, file: File, word: Name) -> bool {
+    scan(db, file, |text| holds_word(text, &[word.as_str()]))
 }
 
-fn add_byte(hash: u64, byte: u8) -> u64 {
-    hash.wrapping_mul(131).wrapping_add((byte | 0x20).into())
+/// A Bloom filter of the words in lower case, whose bits for one word share a cell.
+#[derive(Clone, PartialEq)]
+struct Words(Arc<[u64]>);
+
+impl Words {
+    fn of(text: &str) -> Words {
+        let mut cells = vec![0; (text.len() / 64).next_power_of_two().clamp(1 << 6, 1 << 15)];
+        let is_comment = |it: &str| it.starts_with('!') && Sentinel::of(it).is_none();
+        let text = text.to_ascii_lowercase();
+        for line in text.lines().map(str::trim_ascii_start).filter(|it| !is_comment(it)) {
+            for word in line.as_bytes().split(|&it| !is_in_word(it)) {
+                // In fixed form a label or a mark of continuation may touch a name.
+                let Some(start) = word.iter().position(|it| !it.is_ascii_digit()) else { continue };
+                let word = &word[start..];
+                let (cell, bits) = Words::place(word, cells.len());
+                cells[cell] |= bits;
+            }
+        }
+        Words(cells.into())
+    }
+
+    fn may_hold(&self, word: &str) -> bool {
+        let (cell, bits) = Words::place(word.as_bytes(), self.0.len());
+        self.0[cell] & bits == bits
+    }
+
+    fn place(word: &[u8], cells: usize) -> (usize, u64) {
+        let hash = FxBuildHasher.hash_one(word);
+        let bit = |shift: u32| 1 << (hash >> shift & 63);
+        (hash as usize & (cells - 1), bit(16) | bit(22) | bit(28) | bit(34))
+    }
 }
 
 fn is_in_word(byte: u8) -> bool {
@@ -34,18 +53,8 @@ fn is_in_word(byte: u8) -> bool {
 }
 
 #[salsa::tracked]
-pub(super) fn words(db: &dyn Db, file: File) -> Words {
-    scan(db, file, |text| words_in(text.as_bytes()))
-}
-
-fn words_in(text: &[u8]) -> Words {
-    let mut words =
-        Words(Set::with_capacity(text.len().next_power_of_two().clamp(1 << 12, 1 << 21)));
-    for word in text.split(|&it| !is_in_word(it)).filter(|it| !it.is_empty()) {
-        let bits = words.bits(word.iter().copied().fold(0, add_byte));
-        bits.into_iter().for_each(|it| words.0.insert(it));
-    }
-    words
+fn words(db: &dyn Db, file: File) -> Words {
+    scan(db, file, Words::of)
 }
 
 fn may_be_fortran(db: &dyn Db, file: File) -> bool {
@@ -55,14 +64,16 @@ fn may_be_fortran(db: &dyn Db, file: File) -> bool {
 /// The files that may have this name.
 #[salsa::tracked(returns(deref))]
 pub(super) fn mentioners(db: &dyn Db, project: Project, name: Name) -> Vec<File> {
-    project.groups(db).flat_map(|it| mentioners_in_group(db, project, it, name)).copied().collect()
+    let files = project.groups(db).flat_map(|it| words_in_group(db, project, it));
+    let word = name.as_str();
+    files.filter(|it| it.1.may_hold(word)).map(|it| it.0).collect()
 }
 
 /// An edit revalidates only the files of its own group.
 #[salsa::tracked(returns(deref))]
-fn mentioners_in_group(db: &dyn Db, project: Project, group: usize, name: Name) -> Vec<File> {
+fn words_in_group(db: &dyn Db, project: Project, group: usize) -> Vec<(File, Words)> {
     let files = project.group(db, group).iter().copied().filter(|&it| may_be_fortran(db, it));
-    files.filter(|&it| words(db, it).may_hold(name.as_str())).collect()
+    files.map(|it| (it, words(db, it).clone())).collect()
 }
 
 pub(crate) fn scan_ahead(db: &dyn Db, file: File) {

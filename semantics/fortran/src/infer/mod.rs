@@ -50,8 +50,8 @@ use super::{
     queries,
 };
 
-#[salsa::tracked(no_eq, lru = 1024)]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(no_eq, lru = 1024)]
 pub(super) fn infer_unit(db: &dyn Db, file: File, id: UnitId) -> Recycled<Inference> {
     let sema = Sema::new(db);
     let scope = sema.scope(sema.unit_ref(file, id));

@@ -143,8 +143,8 @@ struct Checked {
     included: Vec<FileId>,
 }
 
-#[salsa::tracked]
 #[tracing::instrument(skip_all, fields(file = %file.path(db).display()))]
+#[salsa::tracked]
 fn check_unit(db: &dyn Db, file: File) -> Checked {
     let options = workspace::options(db, file);
     let mut checked = if let Some(error) = workspace::read_error(db, file) {
@@ -196,8 +196,8 @@ pub fn language_rules(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 }
 
 /// Its spans are relative.
-#[salsa::tracked(returns(deref))]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(returns(deref))]
 fn lint_unit(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
     let sema = Sema::relative(db);
     let body = &sema.body(sema.unit_ref(file, unit));

@@ -86,8 +86,8 @@ fn check_pair(
 }
 
 /// The parameter that is read and the one that is written, if they race once they are one array.
-#[salsa::tracked]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked]
 fn race(db: &dyn Db, file: File, item: u32, positions: [u32; 2]) -> Option<[SmolStr; 2]> {
     let (info, ref module) = kernels::module_of(db, file, KernelKey::of(item), WarpSize::Narrow)?;
     let kernel = module.kernels.first()?;

@@ -116,8 +116,8 @@ struct Report {
     diagnostics: Vec<Diagnostic>,
 }
 
-#[salsa::tracked]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked]
 fn flow_report(db: &dyn Db, file: File, unit: UnitId) -> Option<Report> {
     let sema = Sema::relative(db);
     let body = sema.body(sema.unit_ref(file, unit));
@@ -125,8 +125,8 @@ fn flow_report(db: &dyn Db, file: File, unit: UnitId) -> Option<Report> {
     report(db, file, &mut procedure, &cuf_fortran::flow::Workspace { db, file }, Some(unit))
 }
 
-#[salsa::tracked(returns(deref))]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(returns(deref))]
 fn c_reports(db: &dyn Db, file: File) -> Vec<Report> {
     let (procedures, callees) =
         (cuf_c::flow::procedures(db, file), cuf_c::flow::Workspace { db, file });

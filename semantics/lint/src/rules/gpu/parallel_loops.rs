@@ -89,8 +89,8 @@ pub fn check(db: &dyn Db, file: File) -> impl Iterator<Item = (Span, &[Diagnosti
 }
 
 /// Its spans are relative.
-#[salsa::tracked(returns(deref))]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked(returns(deref))]
 fn unit_loops(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
     let sema = Sema::relative(db);
     let body = sema.body(sema.unit_ref(file, unit));

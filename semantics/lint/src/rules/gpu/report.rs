@@ -48,8 +48,8 @@ pub struct Traits {
 }
 
 /// Its spans are relative.
-#[salsa::tracked]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked]
 pub fn kernel_report(db: &dyn Db, file: File, key: KernelKey) -> Report {
     if options(db, file).language.is_fortran() {
         analyze(db, file, key)

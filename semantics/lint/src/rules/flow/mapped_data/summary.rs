@@ -37,8 +37,8 @@ pub struct Use {
 }
 
 /// It follows `depth` further levels of calls, which bounds the cost and ends recursion.
-#[salsa::tracked]
 #[tracing::instrument(skip_all)]
+#[salsa::tracked]
 pub fn mapping_summary(
     db: &dyn Db,
     file: File,
