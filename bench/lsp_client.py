@@ -47,6 +47,8 @@ class Client:
                 "workspaceFolders": [
                     {"uri": folder.as_uri(), "name": folder.name} for folder in folders or [root]
                 ],
+                # As our VS Code extension does, which gives the server the most to do.
+                "initializationOptions": {"dimsWithTags": True},
                 "capabilities": {
                     "textDocument": {
                         "publishDiagnostics": {"versionSupport": True},

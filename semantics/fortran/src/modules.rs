@@ -7,11 +7,11 @@ use std::sync::LazyLock;
 
 use cuf_base::spelling::is_slip;
 use cuf_base::workspace::{
-    Db, File, Project, bundled_file, distance, is_built, language_of, options, project, scan,
-    units_of,
+    Db, File, Project, bundled_file, distance, fortran_units, is_built, language_of,
+    may_hold_fortran_kernel, options, project, scan, units_of,
 };
 use cuf_syntax::Language;
-use cuf_syntax::fortran::{UnitKeyword, scan_units};
+use cuf_syntax::fortran::UnitKeyword;
 use cuf_syntax::lexical::holds_word;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -159,7 +159,7 @@ pub(super) fn has_namesake(db: &dyn Db, from: File, name: Name) -> bool {
 }
 
 pub(super) fn may_declare_kernel(db: &dyn Db, file: File) -> bool {
-    may_hold_kernel(db, file)
+    may_hold_fortran_kernel(db, file)
         && options(db, file).language.is_fortran()
         && units_of(db, file) == [file]
 }
@@ -191,7 +191,7 @@ pub(super) fn may_hold_module(db: &dyn Db, file: File) -> bool {
 /// Does the scans that a project's first lookup needs of each file, so that callers can spread
 /// them over threads.
 pub fn scan_ahead(db: &dyn Db, file: File) {
-    may_hold_kernel(db, file);
+    may_hold_fortran_kernel(db, file);
     scanned_units(db, file);
     crate::flow::scan_ahead(db, file);
 }
@@ -327,19 +327,11 @@ fn units_in_group(
     group: usize,
     near_kernels: bool,
 ) -> Vec<((UnitKeyword, Name), File)> {
-    let files =
-        project.group(db, group).iter().filter(|&&it| !near_kernels || may_hold_kernel(db, it));
+    let files = project
+        .group(db, group)
+        .iter()
+        .filter(|&&it| !near_kernels || may_hold_fortran_kernel(db, it));
     files.flat_map(|&file| scanned_units(db, file).iter().map(move |&unit| (unit, file))).collect()
-}
-
-#[salsa::tracked(returns(copy))]
-fn may_hold_kernel(db: &dyn Db, file: File) -> bool {
-    scan(db, file, |text| {
-        ["lobal", "LOBAL"].into_iter().any(|word| {
-            let mut found = memchr::memmem::find_iter(text.as_bytes(), word);
-            found.any(|at| text[at + word.len()..].trim_ascii_start().starts_with(')'))
-        })
-    })
 }
 
 #[salsa::tracked(returns(deref))]
@@ -348,6 +340,6 @@ fn scanned_units(db: &dyn Db, file: File) -> Vec<(UnitKeyword, Name)> {
         return Vec::new();
     }
     let Language::Fortran(form) = options(db, file).language else { return Vec::new() };
-    let units = scan(db, file, |text| scan_units(text, form));
+    let units = fortran_units(db, file, form);
     units.into_iter().map(|(keyword, name)| (keyword, Name::new(&name))).collect()
 }

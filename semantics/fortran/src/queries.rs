@@ -10,7 +10,7 @@ use cuf_base::recycle::Recycled;
 use cuf_base::rules::common::syntax_diagnostics;
 use cuf_base::workspace::{Db, File, included_bytes, text, with_source};
 use cuf_syntax::ErrorKind;
-use cuf_syntax::fortran::Parse;
+use cuf_syntax::fortran::{Parse, Procedures, parse_again};
 use cuf_syntax::preprocess::Preprocessed;
 
 use indexmap::IndexMap;
@@ -51,20 +51,34 @@ pub(super) struct Lowered {
 /// work: no result depends on it.
 static LAST_OPEN: Mutex<Option<Remembered>> = Mutex::new(None);
 
-type Remembered = (Parse, Vec<Origin>, Arc<Lowered>);
+struct Remembered {
+    tree: Parse,
+    procedures: Procedures,
+    origins: Vec<Origin>,
+    lowered: Arc<Lowered>,
+}
 
 /// The tree of a file that is not open is dropped at once, so that the next can reuse its memory.
 #[tracing::instrument(skip_all)]
 #[salsa::tracked(no_eq, lru = 128)]
 pub(super) fn lowered(db: &dyn Db, file: File) -> Recycled<Arc<Lowered>> {
-    let mut tree = fresh_tree(db, file);
     let is_open = file.overlay(db).is_some() && !file.is_bundled(db);
-    let last =
-        is_open.then(|| LAST_OPEN.lock().unwrap().take_if(|it| it.0.file == tree.file)).flatten();
-    let earlier = last.as_ref().map(|(tree, origins, it)| Earlier { tree, hir: &it.hir, origins });
+    let is_same = |it: &mut Remembered| it.tree.file == file.id(db);
+    let last = is_open.then(|| LAST_OPEN.lock().unwrap().take_if(is_same)).flatten();
+    let none = Procedures::default();
+    let known = last.as_ref().map_or(&none, |it| &it.procedures);
+    let (mut tree, procedures) = match is_open {
+        true => with_source(db, file, |source| parse_again(&source, known)),
+        false => (fresh_tree(db, file), Procedures::default()),
+    };
+    let earlier = (last.as_ref()).map(|it| Earlier {
+        tree: &it.tree,
+        hir: &it.lowered.hir,
+        origins: &it.origins,
+    });
     let (hir, origins) = lower(&tree, earlier);
     let lowered = Arc::new(Lowered {
-        summaries: summarize(&hir, last.as_ref().map(|it| &*it.2)),
+        summaries: summarize(&hir, last.as_ref().map(|it| &*it.lowered)),
         hir,
         syntax_diagnostics: syntax_diagnostics(&tree.errors, &tree.preprocessed),
         is_cut_short: tree.errors.iter().any(|error| error.kind != ErrorKind::Syntax),
@@ -74,7 +88,8 @@ pub(super) fn lowered(db: &dyn Db, file: File) -> Recycled<Arc<Lowered>> {
         },
     });
     if is_open {
-        *LAST_OPEN.lock().unwrap() = Some((tree, origins, lowered.clone()));
+        *LAST_OPEN.lock().unwrap() =
+            Some(Remembered { tree, procedures, origins, lowered: lowered.clone() });
     }
     Recycled::new(lowered)
 }

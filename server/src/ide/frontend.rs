@@ -65,6 +65,9 @@ pub(super) trait Frontend {
 
     fn add_occurrences(&self, index: &mut IndexBuilder<'_>);
 
+    /// Where the locals that nothing uses are declared.
+    fn unused_locals(&self) -> Vec<Span>;
+
     fn define(&self, handle: Handle) -> Option<Definition>;
 
     /// False only if [`Frontend::define`] would give it another name, and cheaper than that.

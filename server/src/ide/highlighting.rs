@@ -1,9 +1,12 @@
 //! Classifies names for semantic highlighting, and marks what is dimmed.
 
 use cuf_base::workspace::{self, Db, File};
-use cuf_syntax::{TextRange, TextSize};
+use cuf_syntax::preprocess::Preprocessed;
+use cuf_syntax::{Span, TextRange, TextSize};
+use rustc_hash::FxHashSet;
 
-use super::frontend::with_frontend;
+use super::code::is_name_byte;
+use super::frontend::{unit_of, with_frontend};
 use super::index::{Origin, index_of};
 use super::{Kind, Traits};
 
@@ -27,13 +30,8 @@ pub enum Class {
 /// The tokens that touch `visible`, in order and with no overlap.
 pub fn tokens(db: &dyn Db, file: File, visible: TextRange) -> Vec<Token> {
     let (index, text) = (index_of(db, file), workspace::text(db, file));
-    let mut is_used = vec![false; index.definitions.len()];
-    index
-        .occurrences
-        .iter()
-        .filter(|it| !it.role.declares())
-        .for_each(|it| is_used[it.target] = true);
-
+    let unused: FxHashSet<Span> =
+        with_frontend(db, index.unit, |it| it.unused_locals()).into_iter().collect();
     let mut tokens = Vec::new();
     for region in index.inactive.iter().filter(|it| it.file == file.id(db)) {
         tokens.extend(workspace::line_index(db, file).lines(region.range).map(|line| {
@@ -50,7 +48,7 @@ pub fn tokens(db: &dyn Db, file: File, visible: TextRange) -> Vec<Token> {
         let mut traits =
             target.traits | index.chosen(occurrence).traits & (Traits::DEVICE | Traits::KERNEL);
         traits.set(Traits::DECLARATION, occurrence.role.declares());
-        traits.set(Traits::UNUSED, traits.contains(Traits::LOCAL) && !is_used[occurrence.target]);
+        traits.set(Traits::UNUSED, unused.contains(&occurrence.span));
         tokens.push(Token {
             range: occurrence.span.range,
             class: Class::Name(target.kind),
@@ -72,11 +70,20 @@ pub fn tokens(db: &dyn Db, file: File, visible: TextRange) -> Vec<Token> {
 
 /// The skipped branches, and then the declarations of the names that nothing uses.
 pub fn dimmed(db: &dyn Db, file: File) -> (Vec<TextRange>, Vec<TextRange>) {
-    let text = workspace::text(db, file);
-    let skipped = index_of(db, file).inactive.iter().filter(|it| it.file == file.id(db));
+    let (text, unit, id) = (workspace::text(db, file), unit_of(db, file), file.id(db));
+    let (skipped, unused) = with_frontend(db, unit, |frontend| {
+        let Preprocessed { includes, inactive, .. } = frontend.preprocessed();
+        // What one inclusion skips, another may read.
+        let is_included = includes.iter().any(|it| it.file == Some(id));
+        let skipped = if is_included { &index_of(db, file).inactive } else { inactive };
+        (skipped.clone(), frontend.unused_locals())
+    });
+    let own = |spans: Vec<Span>| spans.into_iter().filter(|it| it.file == id).map(|it| it.range);
     let trimmed =
-        skipped.map(|it| TextRange::at(it.range.start(), TextSize::of(text[it.range].trim_end())));
-    let names = tokens(db, file, TextRange::up_to(TextSize::of(&**text))).into_iter();
-    let unused = names.filter(|it| it.traits.contains(Traits::UNUSED)).map(|it| it.range);
-    (trimmed.filter(|it| !it.is_empty()).collect(), unused.collect())
+        own(skipped).map(|it| TextRange::at(it.start(), TextSize::of(text[it].trim_end())));
+    // A name that a macro makes has the span of the call.
+    let mut unused: Vec<_> = own(unused).filter(|&it| text[it].bytes().all(is_name_byte)).collect();
+    unused.sort_by_key(|it| it.start());
+    unused.dedup();
+    (trimmed.filter(|it| !it.is_empty()).collect(), unused)
 }

@@ -193,6 +193,19 @@ impl Index {
         &self.occurrences[start..self.occurrences.partition_point(|it| it.span.file <= file)]
     }
 
+    /// The declarations of the locals that have no other occurrence.
+    pub(super) fn unused_locals(&self) -> Vec<Span> {
+        let mut is_used = vec![false; self.definitions.len()];
+        let uses = self.occurrences.iter().filter(|it| !it.role.declares());
+        uses.for_each(|it| is_used[it.target] = true);
+        let unused = self.occurrences.iter().filter(|it| {
+            it.origin == Origin::Typed
+                && !is_used[it.target]
+                && self.target(it).traits.contains(Traits::LOCAL)
+        });
+        unused.map(|it| it.span).collect()
+    }
+
     pub(super) fn target(&self, occurrence: &Occurrence) -> &Definition {
         &self.definitions[occurrence.target]
     }

@@ -7,7 +7,7 @@ pub(super) struct Census {
     values: usize,
     /// Lines of no known kind that do not start as a value does.
     words: usize,
-    has_statement: bool,
+    pub(super) has_statement: bool,
 }
 
 impl Census {

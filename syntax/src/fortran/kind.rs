@@ -73,6 +73,11 @@ impl SyntaxKind {
     }
 
     #[inline]
+    pub fn is_procedure(self) -> bool {
+        matches!(self, Self::SUBROUTINE | Self::FUNCTION | Self::SEPARATE_PROCEDURE)
+    }
+
+    #[inline]
     pub fn is_unit(self) -> bool {
         (PROGRAM..=SEPARATE_PROCEDURE).contains(&self)
     }

@@ -15,6 +15,7 @@ mod kind;
 mod nesting;
 mod parser;
 mod reader;
+mod recall;
 mod scan;
 mod switched_off;
 
@@ -23,12 +24,14 @@ use self::{
     nesting::Nesting,
     parser::Parser,
     reader::{Layout, Reader},
+    recall::Recall,
 };
 pub use self::{
     externals::{ExternalSubroutine, end_of_declarations, scan_external_subroutines},
     form::is_free_form,
     kind::{Fortran, SyntaxKind},
-    scan::{UnitKeyword, may_hide_units, scan_units},
+    recall::Procedures,
+    scan::{UnitKeyword, may_hide_units, may_hold_kernel, scan_units},
 };
 use crate::{
     ErrorKind, Language, Source, SourceForm, TextRange,
@@ -47,15 +50,25 @@ pub const MAX_NESTING: usize = 500;
 const ERRORS_OF_WRONG_FORM: usize = 4;
 
 pub fn parse(source: &Source<'_>) -> Parse {
+    parse_with(source, None).0
+}
+
+/// As [`parse`], but quick for what an earlier state of the file had too.
+pub fn parse_again(source: &Source<'_>, earlier: &Procedures) -> (Parse, Procedures) {
+    parse_with(source, Some(earlier))
+}
+
+fn parse_with(source: &Source<'_>, earlier: Option<&Procedures>) -> (Parse, Procedures) {
     let expanded = preprocess(source);
     let sentinels = Sentinels::new(source);
     let layouts = match source.language {
         Language::Fortran(SourceForm::Fixed) => Layout::likely_for_fixed_form(&expanded.text),
         _ => &[Layout::Free],
     };
-    let read =
-        |layout, escapes| read(&expanded, || Reader::new(&expanded, layout, escapes, sentinels));
-    let mut best = read(layouts[0], false);
+    let reader = |layout, escapes| Reader::new(&expanded, layout, escapes, sentinels);
+    let earlier = earlier.filter(|_| layouts[0] == Layout::Free);
+    let (mut best, procedures) = read(&expanded, || reader(layouts[0], false), earlier);
+    let read = |layout, escapes| read(&expanded, || reader(layout, escapes), None).0;
     if best.0.error_count() > 0 {
         // Only a build's flags say where lines end, and whether a backslash escapes a quote.
         let has_escapes = expanded.text.contains("\\'") || expanded.text.contains("\\\"");
@@ -84,18 +97,26 @@ pub fn parse(source: &Source<'_>) -> Parse {
             best = other;
         }
     }
-    tree::build(expanded, SyntaxKind::SOURCE_FILE, best.1, best.0)
+    (tree::build(expanded, SyntaxKind::SOURCE_FILE, best.1, best.0), procedures)
 }
 
 /// The events and the trivia.
 type Reading = (Events<SyntaxKind>, Vec<(SyntaxKind, TextRange)>);
 
-fn read<'a>(expanded: &Expanded, reader: impl Fn() -> Reader<'a>) -> Reading {
-    let (plain, unclosed) = read_once(expanded, reader(), Nesting::default());
-    let Some(unclosed) = unclosed else { return plain };
+fn read<'a>(
+    expanded: &Expanded,
+    reader: impl Fn() -> Reader<'a>,
+    earlier: Option<&Procedures>,
+) -> (Reading, Procedures) {
+    let mut recall = earlier.map(|it| Recall::new(&expanded.text, it));
+    let (plain, unclosed) = read_once(expanded, reader(), Nesting::default(), recall.as_mut());
+    let procedures = recall.map(Recall::finish).unwrap_or_default();
+    let Some(unclosed) = unclosed else { return (plain, procedures) };
     // The indentation tells better than the next `end` does where an `end` is missing.
-    let (indented, _) = read_once(expanded, reader(), Nesting::by_indentation_in(unclosed));
-    std::cmp::min_by_key(indented, plain, |it| it.0.error_count())
+    let mut recall = earlier.map(|_| Recall::new(&expanded.text, &procedures));
+    let nesting = Nesting::by_indentation_in(unclosed);
+    let (indented, _) = read_once(expanded, reader(), nesting, recall.as_mut());
+    (std::cmp::min_by_key(indented, plain, |it| it.0.error_count()), procedures)
 }
 
 /// Also gives a range that covers the groups with no `end`.
@@ -103,10 +124,17 @@ fn read_once(
     expanded: &Expanded,
     mut reader: Reader<'_>,
     mut nesting: Nesting,
+    mut recall: Option<&mut Recall<'_>>,
 ) -> (Reading, Option<TextRange>) {
     let mut parser = Parser::new(expanded, reader.layout != Layout::Free);
     let mut census = Census::default();
-    while reader.read(&mut parser.statement) {
+    loop {
+        if let Some(recall) = &mut recall {
+            census.has_statement |= recall.step(&mut reader, &mut parser, &mut nesting);
+        }
+        if !reader.read(&mut parser.statement) {
+            break;
+        }
         let context = nesting.context();
         let statement = grammar::statement(&mut parser, context);
         if context.expects_procedure

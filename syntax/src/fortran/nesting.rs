@@ -147,6 +147,8 @@ pub(super) struct Nesting {
     unclosed: Option<TextRange>,
     /// A group that starts in this range also ends where its indentation does.
     by_indentation: Option<TextRange>,
+    /// Counts the statements that did not simply fit, whether or not an error says so.
+    pub(super) doubts: usize,
 }
 
 impl Nesting {
@@ -165,6 +167,31 @@ impl Nesting {
         }
     }
 
+    /// The file or the module, if only its procedures and its end may follow.
+    pub(super) fn holder_of_procedures(&self) -> Option<SyntaxKind> {
+        match &self.open[..] {
+            [] => Some(SOURCE_FILE),
+            [it] if matches!(it.kind, MODULE | SUBMODULE) && it.expects_procedure() => {
+                Some(it.kind)
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes note of a whole procedure that raised no doubt.
+    pub(super) fn pass_procedure(&mut self) {
+        self.has_units = true;
+        self.lenient &= !self.open.is_empty();
+        self.lost_header = false;
+    }
+
+    /// Whether the columns of the statements in `next` could close a group.
+    pub(super) fn follows_indentation_in(&self, next: TextRange) -> bool {
+        self.by_indentation.is_some_and(|range| {
+            range.intersect(next).is_some() || self.open.iter().any(|it| range.contains(it.start))
+        })
+    }
+
     /// The next statement follows a header that is not to be seen.
     pub(super) fn lose_header(&mut self) {
         self.lost_header = true;
@@ -172,6 +199,7 @@ impl Nesting {
 
     pub(super) fn place(&mut self, mut statement: Parsed, events: &mut Events) {
         let s = &mut statement;
+        self.doubts += usize::from(s.failed || matches!(s.kind, UNKNOWN_STMT | MISSING_INCLUDE));
         if let Some(range) = self.by_indentation {
             self.follow_indentation(range, s, events);
         }
@@ -239,6 +267,7 @@ impl Nesting {
         s: &mut Parsed,
         events: &mut Events,
     ) {
+        self.doubts += usize::from(opening.is_none() || self.open.len() >= MAX_NESTING);
         if self.open.len() >= MAX_NESTING {
             if !std::mem::replace(&mut self.open[MAX_NESTING - 1].excused, true) {
                 events.limit_exceeded(
@@ -270,7 +299,7 @@ impl Nesting {
         while self.open.len() > keep {
             let group = self.open.pop().expect("a group to abandon");
             reported = reported || group.report_missing_end(events);
-            self.lenient = true;
+            (self.lenient, self.doubts) = (true, self.doubts + 1);
             self.note_unclosed(TextRange::new(group.start, s.range.end()));
             events.complete_before(group.marker, group.kind, &mut s.node);
         }
@@ -280,7 +309,7 @@ impl Nesting {
         if !s.failed && !self.lenient {
             events.error(s.range, message);
         }
-        self.lenient = true;
+        (self.lenient, self.doubts) = (true, self.doubts + 1);
     }
 
     fn innermost_unit(&self) -> Option<usize> {
@@ -294,7 +323,7 @@ impl Nesting {
     }
 
     fn open_unit(&mut self, kind: SyntaxKind, s: &mut Parsed, events: &mut Events) {
-        if !matches!(kind, SUBROUTINE | FUNCTION | SEPARATE_PROCEDURE) {
+        if !kind.is_procedure() {
             self.abandon(0, s, events);
         }
         while let Some(group) = self.open.last_mut().filter(|it| !it.expects_procedure()) {
@@ -477,11 +506,10 @@ impl Nesting {
             let anywhere = || self.open.iter().rposition(|it| it.kind == kind);
             return in_unit.or_else(|| anywhere().filter(|_| kind == INTERFACE));
         }
-        let is_procedure = matches!(kind, SUBROUTINE | FUNCTION | SEPARATE_PROCEDURE);
         let named = self.open.iter().rposition(|it| it.kind == kind);
         let headerless =
             unit.filter(|&it| self.open[it].opening.is_none() && self.open[it].excused);
-        match is_procedure {
+        match kind.is_procedure() {
             true => headerless.or(named.filter(|&it| Some(it) == unit)),
             false => named.or(headerless),
         }

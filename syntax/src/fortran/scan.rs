@@ -65,6 +65,14 @@ pub fn may_hide_units(text: &str, form: SourceForm) -> bool {
     renamed
 }
 
+/// Whether `global)` stands anywhere, as it does in the header of every kernel.
+pub fn may_hold_kernel(text: &str) -> bool {
+    ["lobal", "LOBAL"].into_iter().any(|word| {
+        let mut found = memchr::memmem::find_iter(text.as_bytes(), word);
+        found.any(|at| text[at + word.len()..].trim_ascii_start().starts_with(')'))
+    })
+}
+
 fn for_each_header(text: &str, form: SourceForm, mut found: impl FnMut(UnitKeyword, &str)) {
     const KEYWORDS: [(&str, UnitKeyword); 4] = [
         ("subroutine", UnitKeyword::Procedure),

@@ -23,7 +23,7 @@ static STOPS: [bool; 256] = {
 };
 
 /// Which Fortran comments are code in this configuration.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Sentinels {
     pub(crate) cuda: bool,
     openacc: bool,

@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use crate::{ErrorKind, TextRange};
+use crate::{ErrorKind, TextRange, TextSize};
 
 #[derive(Debug)]
 pub struct Events<K> {
@@ -22,6 +22,16 @@ pub(super) enum Event<K> {
     Token(K, TextRange),
     /// A token that takes the next cooked text.
     Cooked(K, TextRange),
+}
+
+impl<K> Event<K> {
+    fn moved(self, shift: impl Fn(TextRange) -> TextRange) -> Self {
+        match self {
+            Event::Token(kind, range) => Event::Token(kind, shift(range)),
+            Event::Cooked(kind, range) => Event::Cooked(kind, shift(range)),
+            other => other,
+        }
+    }
 }
 
 /// A node that has begun. One that is never completed leaves no trace.
@@ -134,6 +144,29 @@ impl<K: Copy> Events<K> {
             cooked: self.cooked.len(),
             errors: self.errors.len(),
         }
+    }
+
+    /// Whether what came after the checkpoint has no error, and starts with a node of such a kind.
+    pub fn holds_only(&self, checkpoint: Checkpoint, is_wanted: impl Fn(K) -> bool) -> bool {
+        let first = self.events.get(checkpoint.events);
+        self.errors.len() == checkpoint.errors
+            && matches!(first, Some(&Event::Start { kind: Some(kind), .. }) if is_wanted(kind))
+    }
+
+    /// The nodes and tokens after the checkpoint, with their ranges counted from `origin`.
+    pub fn since(&self, checkpoint: Checkpoint, origin: TextSize) -> Self {
+        let events = self.events[checkpoint.events..].iter();
+        Events {
+            events: events.map(|it| it.moved(|range| range - origin)).collect(),
+            cooked: self.cooked[checkpoint.cooked..].to_vec(),
+            errors: Vec::new(),
+        }
+    }
+
+    /// Adds what [`Events::since`] gave, at a new origin.
+    pub fn append(&mut self, other: &Self, origin: TextSize) {
+        self.events.extend(other.events.iter().map(|it| it.moved(|range| range + origin)));
+        self.cooked.extend_from_slice(&other.cooked);
     }
 
     /// Forgets what came after the checkpoint, which must not have wrapped an earlier node.

@@ -7,6 +7,7 @@ use cuf_syntax::FileId;
 use salsa::{Durability, Setter};
 
 use super::files::File;
+use super::landmarks::Landmarks;
 use super::paths;
 use super::projects::Projects;
 use super::registry::Files;
@@ -74,6 +75,11 @@ impl Database {
     pub fn set_overlay(&mut self, path: &Path, text: Option<Arc<str>>) -> File {
         let file = self.file_at(&paths::normalize(path));
         let (was_open, is_open) = (file.overlay(self).is_some(), text.is_some());
+        let landmarks = text.as_deref().map(Landmarks::of);
+        if *file.landmarks(self) != landmarks {
+            let durability = if is_open { Durability::MEDIUM } else { Durability::HIGH };
+            file.set_landmarks(self).with_durability(durability).to(landmarks);
+        }
         // Typing is the one change of low durability, so it revalidates only what depends on open files.
         let durability = if is_open { Durability::LOW } else { Durability::HIGH };
         file.set_overlay(self).with_durability(durability).to(text);

@@ -10,6 +10,7 @@ use ::line_index::LineIndex;
 use cuf_syntax::FileId;
 
 use super::Db;
+use super::landmarks::Landmarks;
 
 pub const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -27,6 +28,8 @@ pub struct File {
     pub exists: bool,
     /// Text that stands in for the disk's: an editor's buffer, standard input or a bundled source.
     pub overlay: Option<Arc<str>>,
+    /// Those of an overlay that may change.
+    pub(super) landmarks: Option<Landmarks>,
     /// Counts changes on disk.
     #[returns(copy)]
     pub(super) revision: u32,

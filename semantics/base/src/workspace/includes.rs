@@ -1,13 +1,13 @@
 //! Finds included files, and the files that include one.
 
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use cuf_syntax::{FileId, IncludeStyle, Includes, Source};
-use memchr::memmem::Finder;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Db, File, Project, options, paths, project, read_error, scan, text};
+use super::landmarks::include_lines;
+use super::{Db, File, Project, options, paths, project, read_error, text};
 
 /// Calls `parse` with the file as its settings present it.
 pub fn with_source<T>(db: &dyn Db, file: File, parse: impl FnOnce(Source<'_>) -> T) -> T {
@@ -149,31 +149,4 @@ fn inclusions(db: &dyn Db, project: Project, group: usize) -> Vec<(File, File)> 
 /// Does the part of [`units_of`] that every file of a project costs, so that callers can spread it over threads.
 pub fn read_ahead(db: &dyn Db, file: File) {
     include_lines(db, file);
-}
-
-/// The names in a file's include lines, found without preprocessing it.
-#[salsa::tracked(returns(deref))]
-fn include_lines(db: &dyn Db, file: File) -> Vec<(String, IncludeStyle)> {
-    scan(db, file, find_include_lines)
-}
-
-fn find_include_lines(text: &str) -> Vec<(String, IncludeStyle)> {
-    static FINDERS: LazyLock<[Finder<'_>; 2]> =
-        LazyLock::new(|| ["nclude", "NCLUDE"].map(Finder::new));
-    let words = FINDERS.iter().flat_map(|it| it.find_iter(text.as_bytes()));
-    let includes = words.filter_map(|at| {
-        let before = text[..at].strip_suffix(['i', 'I'])?.trim_end_matches([' ', '\t', '#']);
-        let before = before.strip_suffix("!@cuf").unwrap_or(before).trim_end_matches([' ', '\t']);
-        if !(before.is_empty() || before.ends_with('\n')) {
-            return None;
-        }
-        let after = text[at + "nclude".len()..].lines().next()?.trim_start();
-        let (close, style) = match after.chars().next()? {
-            '<' => ('>', IncludeStyle::Angled),
-            quote @ ('"' | '\'') => (quote, IncludeStyle::Quoted),
-            _ => return None,
-        };
-        Some((after[1..].split_once(close)?.0.to_owned(), style))
-    });
-    includes.collect()
 }

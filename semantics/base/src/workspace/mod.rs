@@ -10,6 +10,7 @@ mod file_options;
 mod files;
 mod format_settings;
 mod includes;
+mod landmarks;
 mod learned;
 mod members;
 mod outputs;
@@ -37,6 +38,7 @@ pub use format_settings::FormatSettings;
 pub use includes::{
     included_bytes, included_files, read_ahead, take_parsed, units_of, with_source,
 };
+pub use landmarks::{fortran_units, may_hold_fortran_kernel};
 pub use learned::{Learned, learn_settings};
 pub use members::{distance, is_built, untitled_path};
 pub use outputs::Inputs;

@@ -81,7 +81,7 @@ impl Files {
                 let _alone = self.numbering.lock().unwrap();
                 let (id, exists) =
                     (FileId(self.by_id.count() as u32), text.is_some() || target.is_some());
-                let file = File::builder(path.to_owned(), id, exists, text.map(Arc::from), 0)
+                let file = File::builder(path.to_owned(), id, exists, text.map(Arc::from), None, 0)
                     .durability(Durability::HIGH)
                     .new(db);
                 self.by_id.push(file);

@@ -68,6 +68,10 @@ impl Frontend for C<'_> {
         }
     }
 
+    fn unused_locals(&self) -> Vec<Span> {
+        super::index::index(self.db, self.unit).unused_locals()
+    }
+
     fn define(&self, handle: Handle) -> Option<Definition> {
         let Handle::C(symbol) = handle else { return None };
         let program = self.program();

@@ -5,6 +5,7 @@ use cuf_fortran::hir::{CudaAttr, Decl, Intent, PrefixKind, StmtKind, Unit, UnitK
 use cuf_fortran::{Attrs, Sema, Space, Symbol, SymbolId, SymbolKind, UnitRef};
 
 use super::Fortran;
+use super::unused::{has_locals, is_private_data};
 use crate::ide::frontend::Handle;
 use crate::ide::index::{Definition, Identity};
 use crate::ide::{Kind, Traits};
@@ -210,15 +211,7 @@ fn traits(fortran: Fortran<'_>, id: SymbolId) -> Traits {
     if symbol.kind == SymbolKind::Parameter || symbol.intent == Some(Intent::In) {
         traits |= Traits::READONLY;
     }
-    let is_private =
-        (unit.kind.is_procedure() || unit.kind == UnitKind::Program) && !unit.is_interface_body;
-    let is_shared = symbol.has(Attrs::RESULT | Attrs::IN_COMMON | Attrs::IN_EQUIVALENCE);
-    traits.set(
-        Traits::LOCAL,
-        is_private
-            && !is_shared
-            && matches!(symbol.kind, SymbolKind::Variable | SymbolKind::Parameter),
-    );
+    traits.set(Traits::LOCAL, has_locals(unit) && is_private_data(symbol));
     traits.set(
         Traits::LIBRARY,
         sema.bundled_module(id).is_some() || symbol.kind == SymbolKind::Intrinsic,

@@ -12,6 +12,7 @@ mod open_calls;
 mod outline;
 mod scope;
 mod signatures;
+mod unused;
 
 use cuf_base::workspace::File;
 use cuf_fortran::hir::Hir;
@@ -69,6 +70,10 @@ impl Frontend for Fortran<'_> {
 
     fn add_occurrences(&self, index: &mut IndexBuilder<'_>) {
         self.sema.bodies(self.unit).for_each(|body| occurrences::add(*self, &body, index));
+    }
+
+    fn unused_locals(&self) -> Vec<Span> {
+        unused::declarations(self.sema, self.unit)
     }
 
     fn define(&self, handle: Handle) -> Option<Definition> {

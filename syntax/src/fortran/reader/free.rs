@@ -64,9 +64,11 @@ impl Reader<'_> {
                         && [&b"subroutine"[..], b"function"]
                             .iter()
                             .any(|it| statement.code.ends_with(it))
-                        && self.expanded.is_generated(last.into())
                     {
-                        statement.separate(end);
+                        self.pastes += 1;
+                        if self.expanded.is_generated(last.into()) {
+                            statement.separate(end);
+                        }
                     }
                 }
             }

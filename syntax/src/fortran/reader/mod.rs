@@ -144,8 +144,10 @@ pub(super) struct Reader<'a> {
     pub(super) layout: Layout,
     /// A backslash in a string takes the next character with it.
     escapes: bool,
-    sentinels: Sentinels,
-    position: usize,
+    pub(super) sentinels: Sentinels,
+    pub(super) position: usize,
+    /// Counts the continuations whose meaning depends on whether a macro gave the text.
+    pub(super) pastes: usize,
     /// After a `;`, where the code of its line ends.
     rest_of_line: Option<usize>,
     pub(super) trivia: Vec<(SyntaxKind, TextRange)>,
@@ -167,9 +169,15 @@ impl<'a> Reader<'a> {
             escapes,
             sentinels,
             position: 0,
+            pastes: 0,
             rest_of_line: None,
             trivia,
         }
+    }
+
+    /// Where reading goes on, if that is the start of a line.
+    pub(super) fn next_line(&self) -> Option<usize> {
+        Some(self.position).filter(|&it| self.rest_of_line.is_none() && it <= self.text.len())
     }
 
     /// Reads the next statement, if there is one.
