@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +46,8 @@ class Trial:
 
     def meets(self, other: "Trial") -> bool:
         a, b = self.plant, other.plant
+        if a.is_alone and a.name == b.name:
+            return True
         if a.seen_in is None or b.seen_in is None:
             if a.name == b.name:
                 return True
@@ -69,7 +72,7 @@ def project_of(row: dict[str, str], corpus: Path) -> Project:
         for it in (root.glob(path) if "*" in path else [root / path])
     ]
     found = {it for path in given for it in (path.rglob("*") if path.is_dir() else [path])}
-    is_fortran = "kernels" in row
+    is_fortran = "clang_accepts" not in row and row.get("use") not in ("opencl", "hip")
     suffixes = FREE_FORM | FIXED_FORM if is_fortran else C_FAMILY
     sources = [
         path.relative_to(root)
@@ -89,7 +92,7 @@ def read_rows(lists: list[Path]) -> Iterator[dict[str, str]]:
     for path in lists:
         with path.open(encoding="utf-8") as file:
             for row in csv.DictReader(file, delimiter="\t"):
-                yield {"defines": "", "includes": "", "exclude": "", **row}
+                yield {"paths": ".", "defines": "", "includes": "", "exclude": "", **row}
 
 
 def with_edits(project: Project, trials: list[Trial]) -> dict[Path, str]:
@@ -120,9 +123,8 @@ def findings(command: list[str], folder: Path) -> set[Finding]:
     return {Finding(Path(it["file"]), it["line"], it["code"], it["message"]) for it in reported}
 
 
-def try_project(
-    checker: Path, row: dict[str, str], project: Project, trials: list[Trial]
-) -> Iterator[tuple[Trial, bool]]:
+@contextmanager
+def copy_of(project: Project, row: dict[str, str]) -> Iterator[Path]:
     def is_spare(folder: str, names: list[str]) -> list[str]:
         files = (Path(folder, name) for name in names)
         return [
@@ -131,10 +133,6 @@ def try_project(
             if it.name == ".git" or it.is_file() and it.stat().st_size > 1 << 20
         ]
 
-    # Only the files that can hold a finding are checked. The rest of the project is still in sight.
-    is_local = all(it.plant.seen_in for it in trials)
-    paths = sorted({it.plant.seen_in or Path() for it in trials}) if is_local else project.sources
-    command = [str(checker), "--output-format=json", *options_of(row), *map(str, paths)]
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, "project")
         tops = {
@@ -156,15 +154,37 @@ def try_project(
         for folder in [copy, *(it for it in copy.rglob("*") if it.is_dir())]:
             folder.chmod(0o755)
         (copy / "cuf.toml").touch()
+        yield copy
+
+
+@contextmanager
+def planted_in(copy: Path, project: Project, batch: list[Trial]) -> Iterator[list[Path]]:
+    """Gives the files that it has edited."""
+    edited = with_edits(project, batch)
+    for path, text in edited.items():
+        (copy / path).write_text(text, encoding="latin-1")
+    yield list(edited)
+    for path in edited:
+        shutil.copyfile(project.root / path, copy / path)
+
+
+def command_for(checker: Path, row: dict[str, str], paths: list[Path]) -> list[str]:
+    return [str(checker.resolve()), "--output-format=json", *options_of(row), *map(str, paths)]
+
+
+def try_project(
+    checker: Path, row: dict[str, str], project: Project, trials: list[Trial]
+) -> Iterator[tuple[Trial, bool]]:
+    # Only the files that can hold a finding are checked. The rest of the project is still in sight.
+    is_local = all(it.plant.seen_in for it in trials)
+    paths = sorted({it.plant.seen_in or Path() for it in trials}) if is_local else project.sources
+    command = command_for(checker, row, paths)
+    with copy_of(project, row) as copy:
         before = findings(command, copy)
         for batch in batches(trials):
-            edited = with_edits(project, batch)
-            for path, text in edited.items():
-                (copy / path).write_text(text, encoding="latin-1")
-            new = findings(command, copy) - before
+            with planted_in(copy, project, batch):
+                new = findings(command, copy) - before
             yield from ((trial, any(map(trial.is_caught_by, new))) for trial in batch)
-            for path in edited:
-                shutil.copyfile(project.root / path, copy / path)
 
 
 def sample(
@@ -188,16 +208,21 @@ def sample(
             yield at, Trial(kind, plant)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def parser_of(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("checker", type=Path)
     parser.add_argument("corpus", type=Path, help="holds each project as OWNER+NAME")
     parser.add_argument("lists", type=Path, nargs="+", help="TSV files of projects and their flags")
-    parser.add_argument("--kinds", default="", help="a pattern for their names")
     parser.add_argument("--skip", default="^$", help="a pattern for projects to leave out")
     parser.add_argument("--count", type=int, default=30, help="places for each kind")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--verbose", action="store_true", help="list the misses")
+    return parser
+
+
+def main() -> None:
+    parser = parser_of(__doc__)
+    parser.add_argument("--kinds", default="", help="a pattern for their names")
     options = parser.parse_args()
 
     rows = [it for it in read_rows(options.lists) if not re.search(options.skip, it["repo"])]
@@ -210,7 +235,7 @@ def main() -> None:
     planted: Counter[str] = Counter()
     caught: Counter[str] = Counter()
     for at, own in sorted(trials.items()):
-        for trial, is_caught in try_project(options.checker.resolve(), rows[at], projects[at], own):
+        for trial, is_caught in try_project(options.checker, rows[at], projects[at], own):
             planted[trial.kind.name] += 1
             caught[trial.kind.name] += is_caught
             if options.verbose and not is_caught:

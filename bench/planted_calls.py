@@ -105,8 +105,9 @@ def other_memory(pattern: str) -> Finder:
 
 
 def misspelt_external(project: Project) -> Iterator[Plant]:
-    named = (call for call, _ in external_calls(project) if len(call.name) > 4)
-    return (call.changed(name=transposed(call.name, call.statement.first)) for call in named)
+    for call in (call for call, _ in external_calls(project) if len(call.name) > 4):
+        name = transposed(call.name, call.statement.first)
+        yield replace(call.changed(name=name), name=name, is_alone=True)
 
 
 def missing_ierror(project: Project) -> Iterator[Plant]:
@@ -131,13 +132,17 @@ def misspelt_constant(name: str) -> str | None:
 
 
 def missing_wait(project: Project) -> Iterator[Plant]:
+    """No other wait of the procedure names this request before it is started again."""
     for call in calls(project, "mpi_wait(all)?$"):
-        request = re.findall(r"\w+", call.arguments[call.name == "mpi_waitall"])[0]
-        uses = call.unit.uses(request)
-        if (
-            any("mpi_i" in it.text for it in uses)
-            and sum("mpi_wait" in it.text for it in uses) == 1
-        ):
+        given = call.arguments[call.name == "mpi_waitall"].replace(" ", "")
+        request = re.findall(r"\w+", given)[0]
+        uses = [it for it in call.unit.uses(request) if "mpi_" in it.text]
+        above, below = (
+            [it for it in uses if it.first < call.statement.first],
+            [it for it in uses if it.first > call.statement.first],
+        )
+        is_started = any(re.search(r"mpi_i\w+\s*\(", it.text) for it in above)
+        if is_started and not any("mpi_wait" in it.text for it in below[:1] + above[-1:]):
             yield within(call.unit, in_place_of(call.statement, "continue"), request)
 
 
@@ -150,7 +155,7 @@ def blas_precision(project: Project) -> Iterator[Plant]:
 
 def plan_type(project: Project) -> Iterator[Plant]:
     for unit, statement in statements(project):
-        made = re.search(r"cufft\w*plan\w*\s*\(\s*(\w+).*cufft_(\w2\w)", statement.text)
+        made = re.search(r"cufft\w*plan\w*\s*\(\s*(\w+).*cufft_(\w2\w)\b", statement.text)
         runs = (it for it in calls(project, r"cufftexec\w2\w$") if made)
         if (
             made

@@ -175,36 +175,47 @@ def lost_scalars(project: Project) -> Iterator[Plant]:
                     )
 
 
+def global_indices(kernel: Unit) -> list[str]:
+    assignments = (
+        re.match(r"(\w+)\s*=.*blockidx.*threadidx|(\w+)\s*=.*threadidx.*blockidx", it.text)
+        for it in kernel.statements
+    )
+    return [it[1] or it[2] for it in assignments if it]
+
+
+def subscripts(kernel: Unit, name: str) -> set[str]:
+    texts = (it.text.replace(" ", "") for it in kernel.uses(name))
+    return {found for it in texts for found in re.findall(rf"\b{name}\(([^()]*)\)", it)}
+
+
+def form(declaration: str) -> tuple[str, int]:
+    """The type and the rank of an array."""
+    bounds = re.findall(r"(?:dimension\s*|@)\((.*?)\)", declaration)
+    return re.split(r"[,@]", declaration)[0].strip(), len(split_list("".join(bounds[-1:])))
+
+
 def aliased(project: Project) -> Iterator[Plant]:
-    """The kernel reads the input one step along an index that tells its threads apart."""
+    """The kernel reads the input at another global index than it writes the output at."""
     for launch in launches(project):
-        kernel = launch.kernel
-
-        def subscripts(name: str, kernel: Unit = kernel) -> set[str]:
-            texts = (it.text.replace(" ", "") for it in kernel.uses(name))
-            return {found for it in texts for found in re.findall(rf"\b{name}\(([^()]*)\)", it)}
-
+        kernel, indices = launch.kernel, global_indices(launch.kernel)
         given = [
-            it
-            for it in zip(kernel.dummies, launch.actuals, strict=False)
-            if "device" in launch.host.declaration(it[1])
-            and is_array(launch.host.declaration(it[1]))
-        ]
-        indices = [
-            it.text.split("=")[0].strip() for it in kernel.statements if "blockidx" in it.text
+            (dummy, actual, declaration)
+            for dummy, actual in zip(kernel.dummies, launch.actuals, strict=False)
+            if re.search("device|managed", declaration := project.declaration(launch.host, actual))
+            and is_array(declaration)
         ]
         written = [it for it in given if any(writes(use, it[0]) for use in kernel.uses(it[0]))]
-        for (output, replaced), (source, actual) in (
-            (a, b) for a in written for b in given if b not in written
-        ):
+        for output, source in ((a, b) for a in written for b in given if b not in written):
+            elsewhere = subscripts(kernel, source[0]) - subscripts(kernel, output[0])
             is_shifted = any(
-                re.search(rf"\b{re.escape(index)}[+-]\d", it)
-                for it in subscripts(source) - subscripts(output)
+                re.search(rf"\b{index}[+-]\d", it) or it.split(",")[::-1] == own.split(",")
+                for it in elsewhere
+                for own in subscripts(kernel, output[0])
                 for index in indices
             )
-            if is_shifted and launch.host.declaration(replaced) == launch.host.declaration(actual):
-                actuals = [actual if it == replaced else it for it in launch.actuals]
-                yield within(launch.host, launch.rewritten(launch.chevrons, actuals), actual)
+            if is_shifted and form(output[2]) == form(source[2]):
+                actuals = [source[1] if it == output[1] else it for it in launch.actuals]
+                yield within(launch.host, launch.rewritten(launch.chevrons, actuals), source[1])
 
 
 def too_much_shared(project: Project) -> Iterator[Plant]:
@@ -216,9 +227,7 @@ def too_much_shared(project: Project) -> Iterator[Plant]:
             yield within(launch.host, launch.rewritten(chevrons, launch.actuals))
 
 
-def guards(
-    project: Project, is_needed_anyway: bool
-) -> Iterator[tuple[Launch, Statement, re.Match[str]]]:
+def guards(project: Project) -> Iterator[tuple[Launch, Statement, re.Match[str]]]:
     """Tests of a global index against a size. A constant size may fill its blocks, and need none."""
     for launch in launches(project):
         kernel, texts = (
@@ -235,15 +244,13 @@ def guards(
             "griddim" in it.text for it in kernel.statements
         ):
             continue
-        indices = [
-            it.text.split("=")[0].strip() for it in kernel.statements if "blockidx" in it.text
-        ]
+        indices = global_indices(kernel)
         for statement in [it for it in kernel.statements if it.text.startswith("if")][:1]:
             for test in re.finditer(
                 r"\b(\w+)\s*(<=|\.le\.)\s*(\w+)\s*(?=\)|\.and\.)", statement.text
             ):
                 size = dict(zip(kernel.dummies, launch.actuals, strict=False)).get(test[3], test[3])
-                if "parameter" in launch.host.declaration(size) and not is_needed_anyway:
+                if "parameter" in launch.host.declaration(size):
                     continue
                 if test[1] in indices and any(
                     re.search(rf"\w\([^()]*\b{test[1]}\s*[,)]", it.text) for it in kernel.statements
@@ -252,21 +259,38 @@ def guards(
 
 
 def changed_guards(project: Project, change: str) -> Iterator[Plant]:
-    for launch, statement, test in guards(project, is_needed_anyway=False):
+    for launch, statement, test in guards(project):
         text = statement.text[: test.start()] + test.expand(change) + statement.text[test.end() :]
         yield within(launch.kernel, in_place_of(statement, text))
 
 
 def shifted_subscripts(project: Project) -> Iterator[Plant]:
-    """A write goes one past the guard, in an array whose bounds only the caller knows."""
-    for launch, guard, test in guards(project, is_needed_anyway=True):
-        for statement in (it for it in launch.kernel.statements if it.first >= guard.first):
-            write = re.search(
-                rf"(\w+)\s*\((?:[\w\s]*,)*\s*({test[1]})(?:\s*,[\w\s]*)*\)\s*=(?!=)", statement.text
-            )
-            if write and re.search(r"\([:, ]+\)", launch.kernel.declaration(write[1])):
-                text = f"{statement.text[: write.end(2)]} + 1{statement.text[write.end(2) :]}"
-                yield within(launch.kernel, in_place_of(statement, text), write[1])
+    """A write goes one further along a global index, in an array whose bounds only the caller knows.
+
+    The kernel has no test that spares an edge, and the caller's array has no room for a halo.
+    """
+    for launch in launches(project):
+        kernel, indices = launch.kernel, global_indices(launch.kernel)
+        tests = " ".join(it.text for it in kernel.statements if it.text.startswith("if"))
+        for dummy, actual in zip(kernel.dummies, launch.actuals, strict=False):
+            shapes = [
+                project.declaration(launch.host, actual),
+                *(it.text for it in launch.host.uses(actual) if "allocate" in it.text),
+            ]
+            if not re.search(r"\([:*, ]+\)", kernel.declaration(dummy)) or not shapes[0]:
+                continue
+            for statement in (it for it in kernel.uses(dummy) if writes(it, dummy)):
+                write = re.search(
+                    rf"\b{dummy}\s*\((?:[\w\s]*,)*\s*(\w+)\s*\)\s*=(?!=)", statement.text
+                )
+                if (
+                    write
+                    and write[1] in indices
+                    and not re.search(rf"\b{write[1]}\s*(<[^=]|\.lt\.|==|\.eq\.)", tests)
+                    and not any(re.search(r"[+*]|\w:[^:]", it) for it in shapes)
+                ):
+                    text = f"{statement.text[: write.end(1)]} + 1{statement.text[write.end(1) :]}"
+                    yield within(kernel, in_place_of(statement, text), dummy)
 
 
 BOUNDS = {"missing-guard", "out-of-bounds"}

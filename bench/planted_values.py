@@ -184,6 +184,25 @@ def module_allocations(project: Project) -> Iterator[Plant]:
             yield Plant(unit.path, in_place_of(statement, without), None, range(0), name)
 
 
+def any_assignment(project: Project) -> Iterator[Plant]:
+    """One of the first three, which may well do no harm. Only a comparison of tools can use these."""
+    for unit in project.units:
+        for name, declaration in unit.declared.items():
+            if not is_array(declaration) and is_local(unit, name):
+                for statement in (it for it in unit.uses(name)[:3] if sets(it, name)):
+                    yield within(unit, in_place_of(statement, "continue"), name)
+
+
+def any_c_assignment(project: Project) -> Iterator[Plant]:
+    assignment = re.compile(r"(\s+)((?:u?int|float|double|bool)\d* +)?(\w+) *=[^=,;{][^;{]*;\s*$")
+    for path in (it for it in project.sources if it.suffix == ".cl"):
+        for number, line in enumerate(project.lines(path), 1):
+            if found := assignment.match(line):
+                text = f"{found[1]}{found[2]}{found[3]};" if found[2] else f"{found[1]}{{}}"
+                lines = range(max(number - 60, 1), number + 100)
+                yield Plant(path, {number: text}, path, lines, found[3])
+
+
 def c_initializers(is_accumulator: bool, project: Project) -> Iterator[Plant]:
     declaration = re.compile(
         r"(\s+(?:unsigned )?(?:u?int|float|double|size_t|long) +(\w+)) *=[^,;{]*;\s*$"

@@ -83,6 +83,14 @@ class Project:
         fortran = [it for it in self.sources if it.suffix.lower() not in C_FAMILY]
         return [unit for path in fortran for unit in read_units(self, path)]
 
+    @cached_property
+    def in_modules(self) -> dict[str, str]:
+        modules = (it for it in self.units if it.kind == "module")
+        return {name: declaration for it in modules for name, declaration in it.declared.items()}
+
+    def declaration(self, unit: Unit, name: str) -> str:
+        return unit.declaration(name) or self.in_modules.get(name, "")
+
 
 @dataclass(frozen=True)
 class Plant:
@@ -95,6 +103,8 @@ class Plant:
     lines: range
     # A word that the message must hold.
     name: str = ""
+    # A second mistake with that word would make it look meant.
+    is_alone: bool = False
 
 
 @dataclass(frozen=True)

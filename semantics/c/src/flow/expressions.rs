@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use cuf_ir::flow::{self, Label, Step, Test, Traits};
+use cuf_ir::flow::{self, Comparison, Label, Step, Test, Traits};
 use cuf_syntax::Span;
 use rustc_hash::FxHasher;
 
@@ -288,7 +288,7 @@ impl Lowering<'_> {
     /// The test must have just been evaluated.
     pub(super) fn describe_test(&mut self, id: ExprId) -> Test {
         let mut hasher = FxHasher::default();
-        let mut answer = true;
+        let (mut answer, mut comparison) = (true, Comparison::Other);
         if let ExprKind::Binary { op, left, right } = self.program.exprs[id].kind {
             let asked = match op {
                 BinaryOp::NotEqual => BinaryOp::Equal,
@@ -296,13 +296,35 @@ impl Lowering<'_> {
                 BinaryOp::LessEqual => BinaryOp::Greater,
                 other => other,
             };
-            answer = asked == op;
+            (answer, comparison) = (asked == op, self.comparison(asked, left, right));
             (asked as u8, self.spelling(left), self.spelling(right)).hash(&mut hasher);
         } else {
             self.spelling(id).hash(&mut hasher);
         }
         let variables = self.mentioned.drain(..).collect();
-        Test { span: self.program.exprs[id].span, question: hasher.finish(), answer, variables }
+        Test {
+            span: self.program.exprs[id].span,
+            question: hasher.finish(),
+            answer,
+            variables,
+            comparison,
+        }
+    }
+
+    fn comparison(&self, op: BinaryOp, left: ExprId, right: ExprId) -> Comparison {
+        let program = self.program;
+        let is_variable = matches!(program.exprs[self.unconverted(left)].kind, ExprKind::Load(it)
+            if matches!(program.exprs[it].kind, ExprKind::Variable(_)));
+        match (op, program.integer_constant(right)) {
+            _ if program.scalar(program.exprs[left].ty).is_some_and(|it| it.is_float()) => {
+                Comparison::Reals
+            }
+            (BinaryOp::Less | BinaryOp::Greater, _) => Comparison::Order,
+            (BinaryOp::Equal, Some(value)) if is_variable => {
+                value.try_into().map_or(Comparison::Other, Comparison::Equal)
+            }
+            _ => Comparison::Other,
+        }
     }
 
     /// Equal for expressions that are written alike.

@@ -1,6 +1,6 @@
 //! Statements as steps and blocks.
 
-use cuf_ir::flow::{Label, Step, Traits};
+use cuf_ir::flow::{Comparison, Label, Step, Test, Traits};
 
 use super::Lowering;
 use super::variables::Part;
@@ -128,7 +128,7 @@ impl Lowering<'_> {
                     let (span, question) =
                         (program.stmts[case].span, test.question ^ number as u64);
                     self.b.branch(
-                        cuf_ir::flow::Test { span, question, ..test.clone() },
+                        Test { span, question, comparison: Comparison::Other, ..test.clone() },
                         label,
                         next,
                     );

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use super::{Lowering, key_of};
 use crate::hir::{CudaAttr, Expr, ExprId, Intent, StmtId, UnitKind};
 use crate::intrinsics::{self, Class, Demands, Origin};
-use crate::{Attrs, Call, Callee, Category, LibraryCall, Name, SymbolId, SymbolKind, name};
+use crate::{Attrs, Call, Callee, Category, Const, LibraryCall, Name, SymbolId, SymbolKind, name};
 
 impl Lowering<'_> {
     /// `statement` is given for a `call`.
@@ -149,7 +149,8 @@ impl Lowering<'_> {
                         Mode::Updates(self.b.side)
                     }
                 }
-                _ if is_foreign => Mode::Unknown,
+                // Nor does any hold a procedure to the intent of what it takes the address of.
+                _ if is_foreign || dummy.is_some_and(|it| it.has(Attrs::TARGET)) => Mode::Unknown,
                 // Only the type of this argument matters.
                 _ if is_library && made.name.starts_with("ieee_") && position == 0 && is_pure => {
                     continue;
@@ -214,6 +215,10 @@ impl Lowering<'_> {
             && contract.library != Library::Cufft
             && made.form == CallForm::Function
             && call.module != Some(name!("cublas_v2"));
+        let is_nonzero =
+            |it: ExprId| matches!(body.typed(it).value, Some(Const::Real(it)) if it != 0.0);
+        let reads_result = contract.library != Library::Cufft
+            && contract.position("beta").is_none_or(|at| call.args[at].is_some_and(is_nonzero));
         for (position, (parameter, actual)) in
             contract.parameters.iter().zip(&call.args).enumerate()
         {
@@ -234,15 +239,16 @@ impl Lowering<'_> {
             };
             let mode = match parameter.access {
                 // How much of a buffer is used depends on counts and flags.
-                Access::Read if is_buffer && side == Side::Host && memory != Memory::Managed => {
+                Access::Read if is_buffer && side == Side::Host && memory == Memory::Host => {
                     Mode::In
                 }
                 Access::Read => Mode::Reads(side),
                 Access::Write => Mode::Writes(side),
+                Access::Update if side == Side::Device && reads_result => Mode::Updates(side),
                 Access::Update if side == Side::Device => Mode::Writes(side),
                 Access::Update | Access::Allocate | Access::Free | Access::Address => Mode::Unknown,
             };
-            if let Mode::Writes(side) = mode {
+            if let Mode::Writes(side) | Mode::Updates(side) = mode {
                 waits |= is_kernel && side != Side::Device;
                 written.extend((side != Side::Host).then_some(variable));
             }
@@ -268,6 +274,9 @@ impl Lowering<'_> {
         if is_queued && !waits && self.b.side != Side::Device {
             self.b.push(Step::Start(Box::new(Work { span, kind, writes: written })));
         }
+        if contract.name == "MPI_Abort" {
+            self.b.jump([]);
+        }
     }
 
     fn intrinsic(&mut self, name: Name, call: &Call) {
@@ -278,6 +287,10 @@ impl Lowering<'_> {
             ("allocated", Some(array)) => self.allocate(array, Allocation::Tested),
             ("loc" | "c_loc" | "c_devloc", Some(target)) => return self.escape(target),
             ("move_alloc", _) => return args().for_each(|it| self.anything_to(it)),
+            ("exit" | "abort", _) => {
+                args().for_each(|it| self.read(it));
+                return self.b.jump([]);
+            }
             ("merge", _) => return args().for_each(|it| self.read_weakly(it)),
             ("transfer", Some(source)) => return self.read_weakly(source),
             ("ieee_value", _) => return args().skip(1).for_each(|it| self.read(it)),

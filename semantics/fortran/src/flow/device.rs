@@ -22,6 +22,9 @@ impl Lowering<'_> {
         }
         let is_element = |it: &ExprId| body.typed(*it).shape.is_scalar();
         if on_device.is_empty() {
+            if self.b.side != Side::Device && self.is_whole_managed(value) {
+                self.b.push(Step::Wait);
+            }
             self.read(value);
             // The runtime may copy a whole managed array in the order of the stream.
             let is_managed = !is_element(&target)
@@ -35,6 +38,14 @@ impl Lowering<'_> {
         self.transfer(target, value, is_one.then(|| (on_device[0], &on_device[..])));
         self.read_to_copy(value);
         (self.b.side == Side::Host).then_some(Side::Transfer)
+    }
+
+    /// The runtime copies such an array, after the work that the device has.
+    fn is_whole_managed(&self, value: ExprId) -> bool {
+        let typed = self.body.typed(value);
+        typed.cuda == Some(CudaAttr::Managed)
+            && typed.shape.is_array()
+            && matches!(self.body.unit[value], Expr::Name(_) | Expr::Component { .. })
     }
 
     /// A variable that is only copied is not used yet.

@@ -2,12 +2,12 @@
 
 use std::hash::{Hash, Hasher};
 
-use cuf_ir::flow::{Allocation, Home, Label, Memory, Side, Step, Test, Traits};
+use cuf_ir::flow::{Allocation, Comparison, Home, Label, Memory, Side, Step, Test, Traits};
 use rustc_hash::FxHasher;
 
 use super::Lowering;
-use crate::hir::{BinaryOp, Expr, ExprId, Literal, UnaryOp};
-use crate::{Category, Const};
+use crate::hir::{BinaryOp, Expr, ExprId, Literal, UnaryOp, Unit};
+use crate::{Category, Const, Type};
 
 /// A condition with more nested `.and.`s and `.or.`s than this is one test from there on.
 const MAX_SPLITS: u32 = 16;
@@ -179,13 +179,25 @@ impl Lowering<'_> {
                 self.mentioned.clear();
                 self.read(id);
                 let (question, answer) = self.question(id);
-                let variables = self.mentioned.drain(..).collect();
+                let (variables, comparison) =
+                    (self.mentioned.drain(..).collect(), self.comparison(id));
                 self.b.branch(
-                    Test { span: self.spans.of(id), question, answer, variables },
+                    Test { span: self.spans.of(id), question, answer, variables, comparison },
                     passed,
                     failed,
                 );
             }
+        }
+    }
+
+    fn comparison(&self, id: ExprId) -> Comparison {
+        let body = self.body;
+        let Expr::Binary { op, lhs, rhs } = body.unit[id] else { return Comparison::Other };
+        match (op, &body.unit[lhs], body.typed(rhs).as_integer()) {
+            _ if matches!(body.typed(lhs).ty, Type::Real(_)) => Comparison::Reals,
+            (BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge, ..) => Comparison::Order,
+            (BinaryOp::Eq | BinaryOp::Ne, Expr::Name(_), Some(value)) => Comparison::Equal(value),
+            _ => Comparison::Other,
         }
     }
 
@@ -204,26 +216,30 @@ impl Lowering<'_> {
         (hasher.finish(), answer)
     }
 
-    /// Equal for expressions that are written alike.
     pub(super) fn spelling(&self, root: ExprId) -> u64 {
-        let (unit, mut hasher) = (self.body.unit, FxHasher::default());
-        unit.walk_expr(root, |id| {
-            std::mem::discriminant(&unit[id]).hash(&mut hasher);
-            match &unit[id] {
-                Expr::Name(name) | Expr::Component { name, .. } => name.name.hash(&mut hasher),
-                Expr::Binary { op, .. } => op.hash(&mut hasher),
-                Expr::Unary { op, .. } => op.hash(&mut hasher),
-                Expr::Range { lower, upper, .. } => {
-                    (lower.is_some(), upper.is_some()).hash(&mut hasher)
-                }
-                Expr::Literal(Literal::Integer { value, .. }) => value.hash(&mut hasher),
-                Expr::Literal(Literal::Real { value, .. }) => value.to_bits().hash(&mut hasher),
-                Expr::Literal(Literal::Logical { value, .. }) => value.hash(&mut hasher),
-                Expr::Literal(Literal::String { value, .. }) => value.hash(&mut hasher),
-                _ => {}
-            }
-            true
-        });
-        hasher.finish()
+        spelling(self.body.unit, root)
     }
+}
+
+/// Equal for expressions that are written alike.
+pub fn spelling(unit: &Unit, root: ExprId) -> u64 {
+    let mut hasher = FxHasher::default();
+    unit.walk_expr(root, |id| {
+        std::mem::discriminant(&unit[id]).hash(&mut hasher);
+        match &unit[id] {
+            Expr::Name(name) | Expr::Component { name, .. } => name.name.hash(&mut hasher),
+            Expr::Binary { op, .. } => op.hash(&mut hasher),
+            Expr::Unary { op, .. } => op.hash(&mut hasher),
+            Expr::Range { lower, upper, .. } => {
+                (lower.is_some(), upper.is_some()).hash(&mut hasher)
+            }
+            Expr::Literal(Literal::Integer { value, .. }) => value.hash(&mut hasher),
+            Expr::Literal(Literal::Real { value, .. }) => value.to_bits().hash(&mut hasher),
+            Expr::Literal(Literal::Logical { value, .. }) => value.hash(&mut hasher),
+            Expr::Literal(Literal::String { value, .. }) => value.hash(&mut hasher),
+            _ => {}
+        }
+        true
+    });
+    hasher.finish()
 }

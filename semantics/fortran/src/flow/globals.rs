@@ -3,9 +3,10 @@
 //! Word scans settle most questions. Only the files that they leave in doubt are typed.
 
 use cuf_base::workspace::{Db, File, Project, project, units_of};
-use cuf_ir::flow::{Bounds, CallForm, Effects, Home, Key, Memory, Mode, Traits};
+use cuf_ir::flow::{Bounds, CallForm, Effects, Home, Key, Memory, Mode, Step, Traits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::variables::is_dim3;
 use super::{Lowering, Workspace, hidden, procedure, symbol_of, vocabulary};
 use crate::hir::{ClauseTraits, ConstructKind, Decl, StmtKind, UnitKind};
 use crate::{Attrs, Name, Resolution, Sema, SymbolId, queries};
@@ -38,31 +39,92 @@ fn never(db: &dyn Db, home: File, key: Key, effects: u16) -> bool {
     let Some(symbol) = symbol.filter(|it| !it.has(Attrs::INITIALIZED | Attrs::BIND_C)) else {
         return false;
     };
-    if scope.exports.is_none() || scope.has_lost_declarations {
+    let is_allocation = effects == Effects::ALLOCATES;
+    // Declarations that we do not see may give a value, but no memory.
+    let may_have_value =
+        || scope.has_lost_declarations || symbol.ty.kind().is_none() && !is_dim3(&sema, symbol.ty);
+    if scope.exports.is_none() || !is_allocation && may_have_value() {
         return false;
     }
     let (module, name) = global(&sema, id);
     let may_see = |file: File| {
         let mut includers = units_of(db, file).iter().chain([&file]);
         includers.any(|&it| it == home || vocabulary::has_word(db, it, module))
+            && !is_of_other_program(db, home, file, module)
     };
-    let is_allocation = effects == Effects::ALLOCATES;
     if is_allocation && vocabulary::allocators(db, project, name).iter().any(|&it| may_see(it)) {
         return false;
     }
     let does = |file: File| {
         let uses = uses_of_globals(db, file);
         uses.effects.get(&(module, name)).is_some_and(|it| it.intersects(effects))
+            && !is_of_other_program(db, home, file, module)
             || uses.unclear.contains(&name)
             || !is_allocation && hidden::mentions(db, file, symbol.name)
     };
-    if does(home) {
-        return false;
+    // A module that frees an array does not leave it to its users to allocate.
+    let is_own = || is_allocation && uses_of_globals(db, home).freed.contains(&(module, name));
+    !does(home)
+        && files_naming(&sema, id).is_some_and(|files| !files.into_iter().any(does))
+        && (has_users_in_sight(&sema, id) || is_own())
+}
+
+/// The files that may name what a module declares, unless they are too many to look at.
+pub fn files_naming(sema: &Sema<'_>, id: SymbolId) -> Option<Vec<File>> {
+    let db = sema.db;
+    let files =
+        vocabulary::mentioners(db, project(db, db.file(id.unit.file)), sema.symbol(id).name);
+    let mut seen = FxHashSet::default();
+    let units = || {
+        files
+            .iter()
+            .flat_map(|&it| units_of(db, it))
+            .copied()
+            .filter(|&it| seen.insert(it))
+            .collect()
+    };
+    (files.len() <= MAX_FILES).then(units)
+}
+
+pub(super) fn has_users_in_sight(sema: &Sema<'_>, id: SymbolId) -> bool {
+    !sema.scope(id.unit).is_public(sema.symbol(id).name)
+        || has_program(sema.db, project(sema.db, sema.db.file(id.unit.file)))
+}
+
+/// Whether `file` has a module of this name for a program of its own, as `home` has for another.
+fn is_of_other_program(db: &dyn Db, home: File, file: File, module: Name) -> bool {
+    let is_beside_program = |file: File| {
+        let programs = vocabulary::mentioners(db, project(db, file), crate::name!("program"));
+        programs
+            .iter()
+            .any(|&it| it.path(db).parent() == file.path(db).parent() && is_program(db, it))
+    };
+    let has_module = || {
+        let units = queries::file_summary(db, file).values();
+        let mut modules = units.filter(|it| it.unit.kind == UnitKind::Module);
+        modules.any(|it| it.unit.name.is_some_and(|it| it.name == module))
+    };
+    file.path(db).parent() != home.path(db).parent()
+        && has_module()
+        && is_beside_program(home)
+        && is_beside_program(file)
+}
+
+/// The files that may change a module's variable, if we see all that they do to it.
+pub(super) fn writers(sema: &Sema<'_>, id: SymbolId) -> Option<Vec<File>> {
+    let (db, (module, name)) = (sema.db, global(sema, id));
+    let mut files = files_naming(sema, id).filter(|_| has_users_in_sight(sema, id))?;
+    let is_unclear = |&it: &File| {
+        uses_of_globals(db, it).unclear.contains(&name) || hidden::mentions(db, it, name)
+    };
+    if files.iter().any(is_unclear) {
+        return None;
     }
-    let files = vocabulary::mentioners(db, project, name);
-    files.len() <= MAX_FILES
-        && !files.iter().flat_map(|&it| units_of(db, it)).any(|&it| does(it))
-        && (!scope.is_public(name) || has_program(db, project))
+    files.retain(|&it| {
+        uses_of_globals(db, it).effects.contains_key(&(module, name))
+            && !is_of_other_program(db, db.file(id.unit.file), it, module)
+    });
+    Some(files)
 }
 
 /// Whether no directive maps a module's array, and no call is given it.
@@ -72,7 +134,7 @@ pub fn is_never_mapped(db: &dyn Db, key: Key) -> bool {
 
 #[salsa::tracked(returns(copy))]
 fn never_mapped(db: &dyn Db, home: File, key: Key) -> bool {
-    let (sema, id, project) = (Sema::relative(db), symbol_of(key), project(db, home));
+    let (sema, id) = (Sema::relative(db), symbol_of(key));
     let scope = sema.scope(id.unit);
     let symbol = scope.symbols.get(id.position()).filter(|_| !id.is_local());
     let Some(name) = symbol
@@ -86,10 +148,8 @@ fn never_mapped(db: &dyn Db, home: File, key: Key) -> bool {
     if may_map(home) {
         return false;
     }
-    let files = vocabulary::mentioners(db, project, name);
-    files.len() <= MAX_FILES
-        && !files.iter().flat_map(|&it| units_of(db, it)).any(|&it| may_map(it))
-        && (!scope.is_public(name) || has_program(db, project))
+    files_naming(&sema, id).is_some_and(|files| !files.into_iter().any(may_map))
+        && has_users_in_sight(&sema, id)
 }
 
 /// The names that a file maps, or that may be mapped under another name.
@@ -144,7 +204,9 @@ fn is_program(db: &dyn Db, file: File) -> bool {
 
 #[derive(Default, PartialEq)]
 struct Uses {
+    /// None is empty.
     effects: FxHashMap<Global, Effects>,
+    freed: FxHashSet<Global>,
     /// The names that are renamed, are in `data` or `namelist` statements, or cannot be resolved.
     unclear: FxHashSet<Name>,
 }
@@ -189,15 +251,21 @@ fn uses_of_globals(db: &dyn Db, file: File) -> Uses {
             call.form == CallForm::Launch && given.any(|it| wanted[it.variable.index()])
         });
         for (variable, mut effects) in graph.variables.iter().zip(graph.changes()) {
+            effects.remove(Effects::COPIES);
+            if variable.is(Traits::ALIASED) {
+                effects.insert(Effects::MAY_WRITE);
+            }
             if let Home::Global(key) = variable.home
-                && (variable.is(Traits::ALLOCATABLE) || variable.memory == Memory::Device)
+                && !effects.is_empty()
             {
-                effects.set(
-                    Effects::MAY_WRITE,
-                    effects.contains(Effects::MAY_WRITE) || variable.is(Traits::ALIASED),
-                );
-                *uses.effects.entry(global(&sema, symbol_of(key))).or_default() |=
-                    effects - Effects::COPIES;
+                *uses.effects.entry(global(&sema, symbol_of(key))).or_default() |= effects;
+            }
+        }
+        for step in &graph.steps {
+            if let Step::Free { variable, .. } = *step
+                && let Home::Global(key) = graph[variable].home
+            {
+                uses.freed.insert(global(&sema, symbol_of(key)));
             }
         }
     }

@@ -13,13 +13,15 @@ use super::Lowering;
 use super::variables::{AXES, Part};
 use crate::hir::{StmtId, StmtKind, UnitId};
 use crate::inactive::words;
-use crate::{Name, name, queries};
+use crate::{Attrs, Body, Name, UnitRef, name, queries};
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Hidden {
     /// It runs before this statement, or else on entry.
     before: Option<StmtId>,
     pub names: Vec<Name>,
+    /// Those of its headers and declarations, which give no dummy a value.
+    declared: Vec<Name>,
 }
 
 /// The hidden lines of a file and of what it includes.
@@ -63,6 +65,7 @@ fn has_any(db: &dyn Db, file: File) -> bool {
 }
 
 /// Each piece stands before both its neighbours, since either may be in another arm than it is.
+/// The `#else` of an active branch stands before that branch, since it cannot undo what that does.
 #[salsa::tracked(returns(deref))]
 fn placed(db: &dyn Db, file: File, id: UnitId) -> Vec<Hidden> {
     let hir = queries::file_hir(db, file);
@@ -76,7 +79,9 @@ fn placed(db: &dyn Db, file: File, id: UnitId) -> Vec<Hidden> {
     included.dedup();
     let elsewhere = all.iter().take(if included.is_empty() { 0 } else { all.len() });
     let elsewhere = elsewhere.filter(|it| included.contains(&it.file));
-    let header = all[..first].last().filter(|&&it| is_other_header(db, it, spans.whole));
+    // A file that is included twice has pieces that are off only the other time.
+    let above = all[..first].iter().rfind(|it| it.range.end() <= spans.whole.range.start());
+    let header = above.filter(|&&it| is_other_header(db, it, spans.whole));
     let pieces: Vec<Span> = header.into_iter().chain(inside).chain(elsewhere).copied().collect();
     if pieces.is_empty() || unit.execution.is_empty() {
         return Vec::new();
@@ -90,17 +95,29 @@ fn placed(db: &dyn Db, file: File, id: UnitId) -> Vec<Hidden> {
     statements.sort_by_key(|it| it.0);
     let mut found = Vec::new();
     for piece in pieces {
-        let lines = lexical::lines(source(db, piece), options(db, file).language);
-        let code = lines.filter(|it| it.sentinel != Some(Sentinel::Directive));
-        let names: IndexSet<Name, FxBuildHasher> =
-            code.flat_map(|it| words(it.code())).map(Name::new).collect();
-        let names = Vec::from_iter(names);
         let next = statements.partition_point(|it| it.0 < start_of(piece));
+        let is_header = next == 0 && is_header(db, piece);
+        let [mut names, mut declared]: [IndexSet<Name, FxBuildHasher>; 2] = Default::default();
+        let lines = lexical::lines(source(db, piece), options(db, file).language);
+        for line in lines.filter(|it| it.sentinel != Some(Sentinel::Directive)) {
+            let is_declaration = is_header || next == 0 && line.code().contains("::");
+            let list = if is_declaration { &mut declared } else { &mut names };
+            list.extend(words(line.code()).map(Name::new));
+        }
+        let [names, declared] = [names, declared].map(Vec::from_iter);
         let neighbour = |at: Option<usize>| {
             statements.get(at?).filter(|it| it.0.0 == piece.file).map(|it| it.1)
         };
-        found.push(Hidden { before: neighbour(next.checked_sub(1)), names: names.clone() });
-        found.extend(neighbour(Some(next)).map(|it| Hidden { before: Some(it), names }));
+        let at = |before| Hidden { before, names: names.clone(), declared: declared.clone() };
+        let first_of_rival = branch_before(db, file, piece)
+            .map(|branch| statements.partition_point(|it| it.0 < start_of(branch)))
+            .filter(|&it| it < next);
+        if let Some(first) = neighbour(first_of_rival) {
+            found.push(at(Some(first)));
+            continue;
+        }
+        found.push(at(neighbour(next.checked_sub(1))));
+        found.extend(neighbour(Some(next)).map(|it| at(Some(it))));
     }
     found.sort_by_key(|it| it.before);
     found
@@ -112,10 +129,45 @@ fn is_other_header(db: &dyn Db, piece: Span, procedure: Span) -> bool {
         return false;
     }
     let between = Span::new(piece.file, TextRange::new(piece.range.end(), procedure.range.start()));
-    let has = |word: &str| words(source(db, piece)).any(|it| it.eq_ignore_ascii_case(word));
     source(db, between).lines().all(|it| it.trim().is_empty() || it.trim().starts_with(['#', '!']))
-        && (has("subroutine") || has("function"))
-        && !has("end")
+        && is_header(db, piece)
+}
+
+fn is_header(db: &dyn Db, piece: Span) -> bool {
+    let has = |word: &str| words(source(db, piece)).any(|it| it.eq_ignore_ascii_case(word));
+    (has("subroutine") || has("function")) && !has("end")
+}
+
+/// The branch of the same conditional that ends just above a piece.
+fn branch_before(db: &dyn Db, file: File, piece: Span) -> Option<Span> {
+    let all = branches(db, file);
+    let next =
+        all.partition_point(|it| (it.file, it.range.end()) <= (piece.file, piece.range.start()));
+    let branch = *all[..next].last().filter(|it| it.file == piece.file)?;
+    let between = Span::new(piece.file, TextRange::new(branch.range.end(), piece.range.start()));
+    (!source(db, between).trim_end().contains('\n')).then_some(branch)
+}
+
+#[salsa::tracked(returns(deref))]
+fn branches(db: &dyn Db, file: File) -> Vec<Span> {
+    let mut all = queries::preprocessed(db, file).branches.clone();
+    all.sort_by_key(|it| (it.file, it.range.end()));
+    all
+}
+
+/// All that a unit's internal procedures name, even in lines that are off or did not parse.
+pub(super) fn inner_names(body: Body<'_>) -> FxHashSet<Name> {
+    let (db, mut names) = (body.sema.db, FxHashSet::default());
+    for &id in &body.unit.contained {
+        let inner = UnitRef { id, ..body.id };
+        let unit = body.sema.unit(inner);
+        names.extend(unit.idents.values().map(|it| Name::new(it.as_str())));
+        names.extend(in_unit(db, db.file(inner.file), id).iter().flat_map(|it| &it.names));
+        for (stmt, _) in unit.stmts.iter().filter(|it| matches!(it.1.kind, StmtKind::Error)) {
+            names.extend(words(source(db, body.sema.body(inner).span(stmt))).map(Name::new));
+        }
+    }
+    names
 }
 
 impl Lowering<'_> {
@@ -124,6 +176,12 @@ impl Lowering<'_> {
         for hidden in here.iter().take_while(|it| it.before == before) {
             let span = before.map_or(self.body.spans().header, |it| self.body.span(it));
             hidden.names.iter().for_each(|&it| self.may_set(it, span));
+            for &name in &hidden.declared {
+                let symbol = self.body.lookup(name, &[]).map(|it| self.body.symbol(it));
+                if symbol.is_some_and(|it| !it.has(Attrs::DUMMY)) {
+                    self.may_set(name, span);
+                }
+            }
             let calls = |it: &Name| *it == name!("call") || it.as_str().starts_with("cuda");
             if hidden.names.iter().any(calls) {
                 self.b.unknown_code();

@@ -8,6 +8,7 @@ mod globals;
 mod hidden;
 mod kernel_loops;
 mod other_versions;
+mod settled;
 mod statements;
 mod terms;
 mod variables;
@@ -20,14 +21,17 @@ use cuf_ir::flow::{
 use cuf_syntax::lexical::holds_word;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::globals::{is_never_allocated, is_never_mapped, is_never_set};
+pub use self::expressions::spelling;
+pub use self::globals::{files_naming, is_never_allocated, is_never_mapped, is_never_set};
 use self::hidden::Hidden;
 pub use self::kernel_loops::loop_shapes;
 pub use self::other_versions::{has_hidden_call, may_have_device_version};
 use self::variables::{Part, Saved};
 pub(crate) use self::vocabulary::scan_ahead;
-use crate::hir::{ConstructKind, Decl, DirectiveFamily, DoControl, StmtKind, UnitId, UnitKind};
-use crate::{Body, Name, Sema, SymbolId, UnitRef, modules};
+use crate::hir::{
+    ConstructKind, Decl, DirectiveFamily, DoControl, Intent, StmtKind, UnitId, UnitKind,
+};
+use crate::{Attrs, Body, Name, Sema, SymbolId, UnitRef, modules};
 
 /// `None` for a unit with no statements.
 pub fn procedure(body: Body<'_>) -> Option<Procedure> {
@@ -36,7 +40,18 @@ pub fn procedure(body: Body<'_>) -> Option<Procedure> {
 
 /// Its launches, with all that is known of their arguments. This looks at other procedures too.
 pub fn launches(body: Body<'_>) -> Vec<Launch> {
-    Lowering::new(body, true).run().launches()
+    let procedure = Lowering::new(body, true).run();
+    let mut launches = procedure.launches();
+    settled::apply(body.sema, &procedure, &mut launches);
+    launches
+}
+
+/// Whether a variable that nothing declares may be a macro of the build.
+pub fn may_be_macro(body: Body<'_>, spelling: &str) -> bool {
+    let db = body.sema.db;
+    body.lookup(Name::new(spelling), &[])
+        .is_some_and(|it| body.symbol(it).has(Attrs::IMPLICIT_TYPE))
+        && crate::build_flags::may_define(db, db.file(body.id.file), spelling)
 }
 
 pub fn has_launch(unit: &crate::hir::Unit) -> bool {
@@ -105,6 +120,20 @@ impl Callees for Workspace<'_> {
 
     fn is_beside(&self, call: &Call) -> bool {
         matches!(call.callee, Callee::Defined(key) if key.file == self.file.id(self.db))
+    }
+
+    fn declares_update(&self, call: &Call, position: u32) -> bool {
+        let (sema, position) = (Sema::relative(self.db), position as usize);
+        let intent = || match call.callee {
+            Callee::Defined(key) => {
+                sema.symbol((*sema.interface(symbol_of(key))?.dummies.get(position)?)?).intent
+            }
+            _ => {
+                let headers = sema.headers(self.file, Name::new(&call.name));
+                headers.first()?.dummies.get(position)?.as_ref()?.intent
+            }
+        };
+        intent() == Some(Intent::InOut)
     }
 
     fn may_use_device(&self, call: &Call) -> bool {
@@ -181,21 +210,20 @@ impl<'a> Lowering<'a> {
             ),
         };
         let file = db.file(body.id.file);
-        let inner = body.unit.contained.iter().map(|&id| body.sema.unit(UnitRef { id, ..body.id }));
-        let inner_names = inner.flat_map(|it| it.idents.values()).map(|it| Name::new(it.as_str()));
         let mut lowering = Lowering {
             body,
             spans: body.spans(),
             b: Builder::new(body.spans().whole, kind, side),
             memory: body.sema.gpu_memory(file),
             saved: Saved::of(body),
-            inner_names: inner_names.collect(),
+            inner_names: hidden::inner_names(body),
             hidden: hidden::in_unit(db, file, body.id.id),
             labels: FxHashMap::default(),
             exits: Vec::new(),
             follows_integers,
             describes_loops: false,
-            names_device: body.unit.exprs.iter().any(|it| body.typed(it.0).cuda.is_some()),
+            names_device: has_launch(body.unit)
+                || body.unit.exprs.iter().any(|it| body.typed(it.0).cuda.is_some()),
             may_be_unused: false,
             mentioned: Vec::new(),
         };
@@ -207,6 +235,9 @@ impl<'a> Lowering<'a> {
 
     fn run(mut self) -> Procedure {
         let body = self.body;
+        if let Some(result) = body.procedure().and_then(|it| it.result) {
+            self.variable(result);
+        }
         self.hidden_code(None);
         self.block(&body.unit.execution);
         self.arrive(body.unit.end.label);

@@ -1,6 +1,6 @@
 //! Statements and constructs as steps and blocks.
 
-use cuf_ir::flow::{Allocation, Label, Side, Step, Test, Traits};
+use cuf_ir::flow::{Allocation, Comparison, Label, Side, Step, Test, Traits};
 
 use super::Lowering;
 use crate::hir::{
@@ -106,13 +106,10 @@ impl Lowering<'_> {
                 self.b.jump([]);
             }
             StmtKind::Goto(label) => self.b.jump(self.targets(&[*label])),
-            StmtKind::ComputedGoto { labels, selector } => {
-                self.read(*selector);
-                self.b.may_jump(self.targets(labels));
-            }
+            StmtKind::ComputedGoto { labels, selector } => self.jump_by(*selector, labels),
             StmtKind::ArithmeticIf { value, labels } => {
-                self.read(*value);
-                self.b.jump(self.targets(labels));
+                self.jump_by(*value, labels);
+                self.b.jump([]);
             }
             StmtKind::AssignedGoto { .. } => self.b.jump(self.labels.values().copied()),
             StmtKind::Decl(_) | StmtKind::Continue => {}
@@ -123,6 +120,21 @@ impl Lowering<'_> {
         }
         if !self.labels.is_empty() && !side_exits(body.unit, kind).is_empty() {
             self.b.may_jump(self.targets(&side_exits(body.unit, kind)));
+        }
+    }
+
+    /// Goes to the label that a value picks, or on.
+    fn jump_by(&mut self, value: ExprId, labels: &[hir::Label]) {
+        self.read(value);
+        let variables: smallvec::SmallVec<_> = self.mentioned.drain(..).collect();
+        let (span, spelling) = (self.body.span(value), self.spelling(value));
+        for (target, number) in self.targets(labels).into_iter().zip(1..) {
+            let (next, variables, comparison) =
+                (self.b.label(), variables.clone(), Comparison::Other);
+            let test =
+                Test { span, question: spelling ^ number, answer: true, variables, comparison };
+            self.b.branch(test, target, next);
+            self.b.enter(next);
         }
     }
 
@@ -148,7 +160,7 @@ impl Lowering<'_> {
         let side = self.copy(target, value);
         self.read_subscripts(target);
         let (to, from) = (body.typed(target), body.typed(value));
-        let is_whole = !matches!(body.unit[target], Expr::Apply { .. });
+        let is_whole = !matches!(body.unit[target], Expr::Apply { .. }) && self.is_followed(target);
         if is_whole && (to.shape.is_scalar() || !from.shape.is_scalar()) {
             self.allocate(target, Allocation::Maybe);
         }
@@ -164,6 +176,13 @@ impl Lowering<'_> {
         self.write(target, side);
     }
 
+    /// A component of an element is not followed, and its owner is not what is allocated.
+    fn is_followed(&mut self, designator: ExprId) -> bool {
+        self.variable_of(designator).is_some_and(|it| {
+            self.b.variable(it).parent.is_some() || self.body.parts(designator).count() == 1
+        })
+    }
+
     fn allocation(&mut self, objects: &[ExprId], options: &[Specifier]) {
         let is = |it: &Specifier, word: &str| it.keyword.is_some_and(|it| it.as_str() == word);
         for option in options {
@@ -177,12 +196,7 @@ impl Lowering<'_> {
         self.wait_for_memory(objects);
         for &object in objects {
             self.read_subscripts(object);
-            // A component of an element is not followed, and its owner is not what is allocated.
-            let last = self.body.last_symbol(object).map(|it| self.body.symbol(it));
-            let is_followed = self.variable_of(object).is_some_and(|it| {
-                self.b.variable(it).parent.is_some() || self.body.parts(object).count() == 1
-            });
-            if !is_followed || last.is_none() {
+            if !self.is_followed(object) || self.body.last_symbol(object).is_none() {
                 self.may_change(object);
                 continue;
             }
@@ -239,10 +253,16 @@ impl Lowering<'_> {
     /// A directive may move the arrays that it names. Scalars are set only by the code below it.
     fn directive(&mut self, id: StmtId, directive: &Directive) {
         self.b.push(Step::Directive(hir::index(id) as u32));
+        let body = self.body;
+        if directive.has("depobj")
+            || directive.has("interop")
+            || directive.clause("detach").is_some()
+        {
+            directive.all_arguments().flat_map(|it| it.exprs()).for_each(|it| self.anything_to(it));
+        }
         if !directive.is_for_device() {
             return;
         }
-        let body = self.body;
         for &named in directive.all_arguments().flat_map(|it| &it.variables) {
             if let Some(variable) = self.variable_of(named)
                 && self.b.variable(variable).is(Traits::ARRAY)
@@ -339,7 +359,9 @@ impl Lowering<'_> {
                 }
                 None => {
                     let (span, variables) = (body.span(arm.at), variables.clone());
-                    self.b.branch(Test { span, question, answer: true, variables }, passed, failed);
+                    let comparison = Comparison::Other;
+                    let test = Test { span, question, answer: true, variables, comparison };
+                    self.b.branch(test, passed, failed);
                 }
             }
             self.arm(passed, &arm.body, end);

@@ -7,7 +7,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::{Lowering, has_entry, key_of};
 use crate::hir::{AttrKind, CudaAttr, Decl, Expr, ExprId, Intent, StmtKind};
-use crate::{Attrs, Body, Symbol, SymbolId, SymbolKind, Type};
+use crate::{Attrs, Body, Sema, Symbol, SymbolId, SymbolKind, Type};
 
 pub(super) const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -191,13 +191,17 @@ impl Lowering<'_> {
             || self.inner_names.contains(&symbol.name);
         let is_out = symbol.intent == Some(Intent::Out) && !is_saved;
         let is_fresh = home == Home::Local || is_out || !is_own && self.starts_empty(id, symbol);
-        // A structure may have default values, and an array dummy may be set in part on purpose.
+        let is_bare = is_own && is_fresh && !self.is_dim3(symbol.ty) && self.is_bare(symbol.ty, 0);
+        // An array dummy may be set in part on purpose.
         let starts_unset = is_fresh
-            && symbol.ty.kind().is_some()
+            && (symbol.ty.kind().is_some() || is_bare)
             && (is_own || symbol.cuda.is_some_and(CudaAttr::is_device_only))
             && !symbol.has(Attrs::ALLOCATABLE)
             && (symbol.shape.is_scalar() || symbol.shape.is_array() && !is_out);
         let mut traits = shape_traits(symbol);
+        if is_bare {
+            traits = (traits - Traits::HAS_DEFAULTS) | Traits::STRUCTURE;
+        }
         traits.set(Traits::ALIASED, is_aliased);
         traits.set(Traits::SHARED, is_shared);
         traits.set(Traits::STARTS_UNSET, starts_unset);
@@ -211,6 +215,23 @@ impl Lowering<'_> {
             traits,
             parent: None,
         }
+    }
+
+    /// Whether it is a structure of plain data, no part of which has a value to start with.
+    fn is_bare(&self, ty: Type, depth: usize) -> bool {
+        const MAX_DEPTH: usize = 2;
+        let Type::Derived { def, .. } = ty else { return false };
+        let Some(derived) = self.body.symbol(def).as_derived() else { return false };
+        let is_plain = |it: &Symbol| {
+            !it.has(Attrs::INITIALIZED | Attrs::POINTER | Attrs::ALLOCATABLE)
+                && it.cuda.is_none()
+                && (it.ty.kind().is_some() || depth < MAX_DEPTH && self.is_bare(it.ty, depth + 1))
+        };
+        derived.parent.is_none()
+            && !derived.is_incomplete
+            && derived.bindings.is_empty()
+            && !derived.components.is_empty()
+            && derived.components.iter().all(|&it| is_plain(self.body.symbol(it)))
     }
 
     /// Whether it is a module's array or device variable that has nothing when the program starts.
@@ -239,8 +260,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_dim3(&self, ty: Type) -> bool {
-        matches!(ty, Type::Derived { def, .. } if self.body.symbol(def).name == crate::name!("dim3"))
+        is_dim3(self.body.sema, ty)
     }
+}
+
+pub(super) fn is_dim3(sema: &Sema<'_>, ty: Type) -> bool {
+    matches!(ty, Type::Derived { def, .. } if sema.symbol(def).name == crate::name!("dim3"))
 }
 
 fn shape_traits(symbol: &Symbol) -> Traits {

@@ -9,7 +9,7 @@ use super::probe::{Clock, Observer, Plan};
 use super::scenario::Certainty;
 use super::{Atom, Dependence, Object, Scenario, Site, Subject, Thread};
 use crate::flow::{Shape, Term, Unknown};
-use crate::{Op, Subscript};
+use crate::{Op, Passing, Subscript};
 
 /// An extent that ends within the first few threads.
 const SMALL_EXTENT: i64 = 3;
@@ -33,8 +33,15 @@ pub struct Overrun {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Limit {
-    Dimension { number: usize, rank: usize, lower: i64, extent: Option<i64> },
+    Dimension {
+        number: usize,
+        rank: usize,
+        lower: i64,
+        extent: Option<i64>,
+    },
     Bytes(i64),
+    /// The elements of the array that the launch gives.
+    Given(i64),
 }
 
 pub fn find<'s>(
@@ -183,31 +190,35 @@ fn past_given_extents(subject: &Subject<'_>, launch: &Shape) -> Vec<Overrun> {
             return Overruns::default();
         };
         let is_known = |value| scenario.guessed(subject.dependence(value)).is_empty();
+        let buffers = given_buffers(subject, launch, value);
         let is_watched = |site: &Site| {
             scenario.guessed(subject.guard(site)).is_empty()
-                && dimensions(subject, site)
-                    .any(|it| is_known(it.index) && it.extent.is_some_and(is_known))
+                && (buffers.iter().any(|it| subject.function[site.root].op == Op::Param(it.0))
+                    || dimensions(subject, site)
+                        .any(|it| is_known(it.index) && it.extent.is_some_and(is_known)))
         };
         let watched: Vec<bool> = subject.sites.iter().map(is_watched).collect();
         let ends = extents().filter_map(|it| it.evaluate(&mut |it| value(it))).collect();
+        let mut threads = scenario.threads_around(ends);
+        if !buffers.is_empty() {
+            let counts =
+                launch.arguments.iter().filter_map(|it| it.1.evaluate(&mut |it| value(it)));
+            threads.extend(corners(&scenario, counts.take(MAX_EXTENTS).collect()));
+        }
         let mut watch = Watch {
             subject,
             scenario: &scenario,
             small: Dependence::empty(),
             keeps_worst: true,
+            buffers,
             found: Overruns::default(),
         };
         if watched.contains(&true) {
-            Plan::new(subject, &watched, false).run(
-                subject,
-                &scenario,
-                &scenario.threads_around(ends),
-                &mut watch,
-            );
+            Plan::new(subject, &watched, false).run(subject, &scenario, &threads, &mut watch);
         }
         watch.found
     };
-    if launch.arrays.is_empty() || !subject.is_fortran() {
+    if launch.arrays.is_empty() {
         return Vec::new();
     }
     if launch.grid.iter().chain(&launch.block).all(|it| it.constant().is_some()) {
@@ -239,6 +250,49 @@ fn past_given_extents(subject: &Subject<'_>, launch: &Shape) -> Vec<Overrun> {
         .collect()
 }
 
+/// The threads that are the last along all axes at once, if these counts are the sizes.
+fn corners(scenario: &Scenario, counts: Vec<i64>) -> Vec<Thread> {
+    let mut threads = vec![Thread::default()];
+    for axis in 0..3 {
+        let (size, blocks) = (i64::from(scenario.block[axis]), i64::from(scenario.grid[axis]));
+        // The grid covers an axis's size with no block to spare.
+        let ends = counts.iter().filter(|&&it| it > size * (blocks - 1) && it <= size * blocks);
+        let moved = ends.flat_map(|end| {
+            threads.iter().map(move |&(mut thread)| {
+                thread.block[axis] = ((end - 1) / size) as u32;
+                thread.index[axis] = ((end - 1) % size) as u32;
+                thread
+            })
+        });
+        let moved: Vec<Thread> = moved.collect();
+        if !moved.is_empty() {
+            threads = moved;
+        }
+    }
+    threads
+}
+
+/// The parameters that get only an address, each with the elements that the launch has there.
+fn given_buffers(
+    subject: &Subject<'_>,
+    launch: &Shape,
+    value: &dyn Fn(&Unknown) -> Option<i64>,
+) -> Vec<(u32, i64)> {
+    let parameters = subject.kernel.arguments.iter().zip(subject.function.params.iter()).zip(0..);
+    let buffers = parameters
+        .filter(|it| it.0.0.passing == Passing::Buffer && subject.kernel.loops.is_empty());
+    let sized = buffers.filter_map(|((_, parameter), index)| {
+        let array = launch
+            .arrays
+            .iter()
+            .find(|it| !it.is_global && it.name.eq_ignore_ascii_case(&parameter.name))?;
+        let mut extents = array.dimensions.iter().map(|it| it.extent.evaluate(&mut |it| value(it)));
+        Some((index, extents.try_fold(1i64, |all, it| all.checked_mul(it?))?))
+    });
+    // Old code declares an array of any size as `a(1)`.
+    sized.filter(|it| it.1 > 1).collect()
+}
+
 struct Watch<'a> {
     subject: &'a Subject<'a>,
     scenario: &'a Scenario,
@@ -246,6 +300,7 @@ struct Watch<'a> {
     small: Dependence,
     /// Otherwise it keeps the first overrun of each access.
     keeps_worst: bool,
+    buffers: Vec<(u32, i64)>,
     found: Overruns,
 }
 
@@ -262,6 +317,7 @@ impl Watch<'_> {
             scenario,
             small,
             keeps_worst: !small.is_empty(),
+            buffers: Vec::new(),
             found: Overruns::default(),
         };
         plan.run(subject, scenario, threads, &mut watch);
@@ -296,6 +352,18 @@ impl Watch<'_> {
         })
     }
 
+    fn check_given(&self, site: &Site, values: &Evaluator<'_>) -> Option<(Limit, i64)> {
+        let subject = self.subject;
+        let is_root = |it: &&(u32, i64)| subject.function[site.root].op == Op::Param(it.0);
+        let &(index, elements) = self.buffers.iter().find(is_root)?;
+        let size = i64::try_from(subject.kernel.arguments[index as usize].data.size()).ok()?;
+        let offset = values.values[site.pointer].wrapping_sub(values.values[site.root]);
+        let distance = outside(offset.checked_div(size)?, Some(elements))?;
+        let address = subject.dependence(site.pointer) - subject.dependence(site.root);
+        (distance > 0 && self.is_known(address) && self.is_reached(site, address, distance))
+            .then_some((Limit::Given(elements), distance))
+    }
+
     fn check_object(&self, site: &Site, values: &Evaluator<'_>) -> Option<(Limit, i64)> {
         let address = self.subject.dependence(site.pointer);
         let size = self.subject.object_size(site)?;
@@ -322,8 +390,10 @@ fn outside(position: i64, extent: Option<i64>) -> Option<i64> {
 impl Observer for Watch<'_> {
     fn access(&mut self, thread: Thread, index: usize, values: &Evaluator<'_>, _: Clock) {
         let site = &self.subject.sites[index];
-        let Some((limit, distance)) =
-            self.check_dimensions(site, values).or_else(|| self.check_object(site, values))
+        let Some((limit, distance)) = self
+            .check_dimensions(site, values)
+            .or_else(|| self.check_object(site, values))
+            .or_else(|| self.check_given(site, values))
         else {
             return;
         };

@@ -95,7 +95,7 @@ pub enum Memory {
 
 bitflags! {
     #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         /// A write may set only some of it.
         const ARRAY = 1 << 0;
         const ALLOCATABLE = 1 << 1;
@@ -110,6 +110,8 @@ bitflags! {
         const OUTPUT = 1 << 6;
         /// Fresh memory may already hold its default values.
         const HAS_DEFAULTS = 1 << 7;
+        /// It has components, and a write of any counts for all.
+        const STRUCTURE = 1 << 8;
     }
 }
 
@@ -140,6 +142,19 @@ pub struct Test {
     /// The answer with which it passes.
     pub answer: bool,
     pub variables: SmallVec<[VariableId; 4]>,
+    pub comparison: Comparison,
+}
+
+/// What kind of question a test asks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    /// Whether its one variable has this value.
+    Equal(i64),
+    /// Which of two integers is the larger.
+    Order,
+    /// It compares real numbers, which are data rather than flags or counts.
+    Reals,
+    Other,
 }
 
 #[derive(Debug, Clone)]

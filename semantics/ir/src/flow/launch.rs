@@ -79,7 +79,7 @@ impl Shape {
         Some([x?, y?, z?])
     }
 
-    pub(super) fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+    pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
         let sizes = self.grid.iter_mut().chain(&mut self.block).chain(&mut self.bytes);
         let integers = self.arguments.iter_mut().chain(&mut self.scalars).map(|it| &mut it.1);
         let bounds = self.arrays.iter_mut().flat_map(|it| &mut it.dimensions);

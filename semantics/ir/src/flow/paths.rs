@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use cuf_syntax::Span;
 
-use super::{CallForm, Procedure, Step, Test, Traits, VariableId};
+use super::{CallForm, Comparison, Procedure, Step, Test, Traits, VariableId};
 
 #[derive(Debug, Clone, Copy)]
 pub struct UnsetPath<'a> {
@@ -25,6 +25,8 @@ pub enum Doubt {
     Guarded,
     /// The test varies from trip to trip, and the first may always set the variable.
     Trip,
+    /// The test varies from thread to thread, and another may set the variable for all.
+    Thread,
     /// It passes none of several cases, which may cover all that occurs.
     Cases,
 }
@@ -57,8 +59,9 @@ impl Procedure {
     pub fn unset_path(&self, variable: VariableId, read: usize) -> Option<UnsetPath<'_>> {
         let last = self.block_of(read);
         let is_declared = |it: &Step| matches!(*it, Step::Declare(it) if it == variable);
-        let birth = self.steps[..read].iter().rposition(is_declared).unwrap_or(0);
-        let first = self.block_of(birth);
+        let birth = self.steps[..read].iter().rposition(is_declared);
+        // The first blocks may have tests and no steps.
+        let (first, birth) = birth.map_or((0, 0), |it| (self.block_of(it), it));
         let sets = |step: &Step| match step {
             Step::Write(it) => it.variable == variable,
             Step::Clobber { .. } => self[variable].is(Traits::SHARED),
@@ -188,7 +191,14 @@ impl Procedure {
     }
 
     /// The steps that only one outcome of a test leads to.
-    fn arm(&self, taken: usize, other: usize) -> Vec<&Step> {
+    fn arm(&self, taken: usize, mut other: usize) -> Vec<&Step> {
+        // The other operand of an `or` leads to the same arm.
+        while self.blocks[other].test.is_some()
+            && self.onwards(other).any(|it| it == taken)
+            && let Some(next) = self.onwards(other).find(|&it| it != taken)
+        {
+            other = next;
+        }
         // Bit 0 is for the arm, and bit 1 for the other outcome.
         let mut reached = std::collections::BTreeMap::from([(taken, 1u8)]);
         *reached.entry(other).or_default() |= 2;
@@ -216,6 +226,35 @@ impl Procedure {
         calls.any(|call| {
             is_idle || WORDS.iter().any(|it| call.name.to_ascii_lowercase().contains(it))
         })
+    }
+
+    /// Whether a test of one of these variables, at the end of one of these blocks, may give up.
+    fn gives_up_on(&self, variables: &[VariableId], mut blocks: Range<usize>) -> bool {
+        blocks.any(|block| {
+            let Some(test) = &self.blocks[block].test else { return false };
+            test.variables.iter().any(|it| variables.contains(it))
+                && [[0, 1], [1, 0]].iter().any(|order| {
+                    let [taken, other] = order.map(|it| self.blocks[block].successors[it] as usize);
+                    self.may_give_up(&self.arm(taken, other))
+                })
+        })
+    }
+
+    /// Whether a test may pick one thread of a parallel region, with a directive before the read.
+    fn picks_thread(&self, choice: Guard<'_>, read: usize) -> bool {
+        let (at, test) = (self.blocks[choice.block].steps.end, choice.test);
+        let is_directive = |it: &Step| matches!(it, Step::Directive(_) | Step::RegionEnd(_));
+        let varies_since = |region: u32| {
+            let opens = |it: &Step| matches!(*it, Step::Directive(it) if it == region);
+            self.steps[..at].iter().rposition(opens).is_some_and(|start| {
+                test.variables.is_empty() || self.varies_in(&test.variables, start..at)
+            })
+        };
+        (test.variables.is_empty() || matches!(test.comparison, Comparison::Equal(_)))
+            && self.steps[at..read].iter().any(is_directive)
+            && self.steps[at..]
+                .iter()
+                .any(|it| matches!(*it, Step::RegionEnd(it) if varies_since(it)))
     }
 
     /// `None` if tests that go with the choice may well keep the path from the read.
@@ -246,7 +285,12 @@ impl Procedure {
         let at = self.blocks[choice.block].steps.end;
         let mut doubt = None;
         for guard in self.guards(taken, self.block_of(read)) {
-            match known().find(|it| it.test.question == guard.test.question) {
+            let is_same = |it: &&Guard<'_>| {
+                let between = self.blocks[it.block].steps.end..self.blocks[guard.block].steps.end;
+                it.test.question == guard.test.question
+                    && !self.varies_in(&guard.test.variables, between)
+            };
+            match known().find(is_same) {
                 Some(same) if same.answer() == guard.answer() => continue,
                 Some(_) => return None,
                 None => {}
@@ -258,7 +302,10 @@ impl Procedure {
             {
                 return None;
             }
-            let stops = self.blocks[guard.other].successors.is_empty() && !varies;
+            // Below the read, a return may be where both outcomes meet.
+            let is_exit = guard.other < self.block_of(read)
+                || !matches!(self.steps_of(guard.other).last(), Some(Step::Return(_)));
+            let stops = self.blocks[guard.other].successors.is_empty() && is_exit && !varies;
             doubt = doubt.max((!stops).then_some(Doubt::Guarded));
         }
         let carrying = self.carrying_loop(variable, at.saturating_sub(1), birth);
@@ -266,33 +313,48 @@ impl Procedure {
             .loops
             .iter()
             .any(|it| it.steps.contains(&at.saturating_sub(1)) && !it.steps.contains(&read));
+        // Data is in no order that the first trip could count on, unless the loop keeps a record.
+        let may_pass_first = || {
+            choice.test.comparison != Comparison::Reals
+                || assigned(&self.arm(choice.other, taken))
+                    .any(|it| choice.test.variables.contains(&it))
+        };
         if carrying.is_some_and(|it| self.varies_in(&choice.test.variables, it.steps.clone()))
-            && (is_left || is_idle(&arm))
+            && (is_left || is_idle(&arm) && may_pass_first())
         {
             doubt = Some(Doubt::Trip);
         }
+        if self.picks_thread(choice, read) {
+            doubt = Some(Doubt::Thread);
+        }
+        // The components of one structure are as unrelated as any two variables.
+        let is_subject = |it: &VariableId| {
+            choice.test.variables.contains(it)
+                && !self[*it].is(Traits::HAS_DEFAULTS | Traits::STRUCTURE)
+        };
         let is_alternative = |it: &Guard<'_>| {
-            is_set_below.get(it.other) == Some(&true) || it.shares_variable(&choice)
+            is_set_below.get(it.other) == Some(&true) || it.test.variables.iter().any(is_subject)
         };
-        let is_validated = || {
-            (0..choice.block).any(|block| {
-                let Some(test) = &self.blocks[block].test else { return false };
-                test.variables.iter().any(|it| choice.test.variables.contains(it))
-                    && [[0, 1], [1, 0]].iter().any(|order| {
-                        let [taken, other] =
-                            order.map(|it| self.blocks[block].successors[it] as usize);
-                        self.may_give_up(&self.arm(taken, other))
-                    })
-            })
-        };
-        if is_default && before.iter().any(is_alternative) || is_idle(&arm) && is_validated() {
+        let is_validated = || self.gives_up_on(&choice.test.variables, 0..choice.block);
+        // The arm only notes an error, for which the program may stop further down.
+        let noted: Vec<VariableId> = assigned(&arm).collect();
+        if is_default && before.iter().any(is_alternative)
+            || is_idle(&arm) && is_validated()
+            || noted.len() == 1 && self.gives_up_on(&noted, taken..self.block_of(read))
+        {
             doubt = Some(Doubt::Cases);
         }
         Some(doubt)
     }
 }
 
-/// Whether steps assign nothing.
+fn assigned(steps: &[&Step]) -> impl Iterator<Item = VariableId> {
+    steps.iter().filter_map(|it| match it {
+        Step::Write(it) if it.is_sure && it.call.is_none() => Some(it.variable),
+        _ => None,
+    })
+}
+
 fn is_idle(steps: &[&Step]) -> bool {
-    !steps.iter().any(|it| matches!(it, Step::Write(it) if it.is_sure && it.call.is_none()))
+    assigned(steps).next().is_none()
 }

@@ -51,6 +51,10 @@ pub trait Callees {
     fn summary(&self, call: &Call) -> Option<&Summary>;
     /// Whether the callee is in the same file, so that its summary is cheap.
     fn is_beside(&self, call: &Call) -> bool;
+    /// Whether the callee's header says that it reads and changes this argument.
+    fn declares_update(&self, _call: &Call, _position: u32) -> bool {
+        false
+    }
     /// Whether the callee may name the device's data, whatever its caller does.
     fn may_use_device(&self, call: &Call) -> bool;
     /// Whether its summary is cheap, or is likely to tell of the device.
@@ -199,13 +203,16 @@ impl Procedure {
         }
     }
 
-    /// Device code tests each thread's index, but a test of inputs alone may be that of a flag.
+    /// Device code tests each thread's index, and any code may test a size. Another test of inputs
+    /// alone may be that of a flag.
     pub fn is_hardly_guarded(&self, step: usize, side: Side) -> bool {
         let is_input = |it: &VariableId| !matches!(self[*it].home, Home::Local | Home::Saved);
-        match side {
-            Side::Device => !self.tests_before(step).any(|it| it.variables.iter().all(is_input)),
-            _ => self.is_unguarded(step),
-        }
+        let is_limit = |it: &VariableId| self.loops.iter().any(|all| all.limits.contains(it));
+        self.tests_before(step).all(|test| match test.comparison {
+            Comparison::Order if side == Side::Device => true,
+            Comparison::Order | Comparison::Equal(0) if test.variables.iter().any(is_limit) => true,
+            _ => side == Side::Device && !test.variables.iter().all(is_input),
+        })
     }
 
     fn reached_returns(&self) -> Vec<Hit> {

@@ -1,6 +1,6 @@
 //! The data-flow solver: things that one step opens, another closes and a third asks about.
 
-use super::{Memory, Procedure, Set, Step, Traits};
+use super::{Home, Memory, Procedure, Set, Side, Step, Traits, VariableId};
 
 /// Only jumps that go back over each other need more. The answer is then that nothing is open.
 const MAX_SWEEPS: usize = 64;
@@ -59,6 +59,11 @@ impl Facts {
     pub fn close_all(&mut self) {
         self.state.closed.union_with(&self.state.open);
         self.state.open.clear();
+    }
+
+    /// Whether the item is open, and no path has closed it.
+    pub fn is_certain(&self, item: usize) -> bool {
+        self.state.open.contains(item) && !self.state.closed.contains(item)
     }
 
     /// Makes a hit if the item is open.
@@ -151,10 +156,28 @@ impl Procedure {
     }
 
     /// The reads that can come before any write. Items are variables, of which `unset` start with
-    /// no value. Those of `renewed` lose theirs whenever they are declared or allocated.
+    /// no value. Those of `renewed` lose theirs whenever they are declared or allocated, and
+    /// a copy of such a host array sets nothing. A return reads the function's result.
     pub fn first_reads(&self, unset: Set, renewed: &Set) -> Vec<Hit> {
         let clobbered = self.clobbered();
+        let result =
+            self.variables.iter().position(|it| it.is(Traits::OUTPUT) && it.home == Home::Local);
+        let is_renewed_array = |it: VariableId| renewed[it.index()] && self[it].is(Traits::ARRAY);
+        let mut given_nothing = None;
         self.track_strictly(unset, |facts, step| match *step {
+            Step::Copy(ref copy) => {
+                let is_empty = |it: VariableId| {
+                    is_renewed_array(it)
+                        && self[it].memory != Memory::Device
+                        && facts.is_certain(it.index())
+                };
+                given_nothing = copy.to.filter(|_| copy.from.is_some_and(is_empty));
+            }
+            Step::Read(it) if it.side == Side::Transfer && is_renewed_array(it.variable) => {
+                facts.check(it.variable.index())
+            }
+            Step::Write(it) if given_nothing.take_if(|to| *to == it.variable).is_some() => {}
+            Step::Return(_) => result.into_iter().for_each(|it| facts.check(it)),
             Step::Read(it) if it.is_sure => facts.require(it.variable.index()),
             Step::Read(it) => facts.check(it.variable.index()),
             Step::Write(it) => facts.close(it.variable.index()),

@@ -3,7 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::term::MAX_TERM_SIZE;
-use super::{Allocation, Launch, Place, Procedure, Set, Step, Term, Unknown, VariableId};
+use super::{
+    Allocation, Comparison, Launch, Place, Procedure, Set, Step, Term, Test, Unknown, VariableId,
+};
 
 /// By place. One that is absent has the value that it had on entry.
 type Values = FxHashMap<u32, Term>;
@@ -41,10 +43,12 @@ impl Procedure {
                     step => follower.forget_changes(&mut values, std::slice::from_ref(step)),
                 }
             }
-            if let Some(test) = &block.test {
+            let outcome = block.test.as_ref().and_then(|it| follower.outcome(&values, it));
+            if let Some(test) = block.test.as_ref().filter(|_| outcome.is_none()) {
                 follower.forget_tested(&mut values, &test.variables);
             }
-            for next in self.onwards(number) {
+            let taken = outcome.map(|passes| block.successors[usize::from(!passes)] as usize);
+            for next in self.onwards(number).filter(|&it| taken.is_none_or(|taken| taken == it)) {
                 match &mut entries[next] {
                     Some(other) => follower.join(other, &values),
                     unseen => *unseen = Some(values.clone()),
@@ -182,6 +186,15 @@ impl<'a> Follower<'a> {
             is_described = matches!(step, Step::Assign(_));
         }
         changed.into_iter().for_each(|place| self.forget(values, place));
+    }
+
+    /// Whether a test passes, if the values decide that.
+    fn outcome(&self, values: &Values, test: &Test) -> Option<bool> {
+        let (Comparison::Equal(other), &[variable]) = (test.comparison, &test.variables[..]) else {
+            return None;
+        };
+        let value = values.get(&self.places(variable, false).next()?)?.constant()?;
+        Some((value == other) == test.answer)
     }
 
     /// A test may keep a constant that is too large from the launch.

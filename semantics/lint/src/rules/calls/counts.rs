@@ -13,8 +13,8 @@ declare_rule! {
     /// Finds a count that is in bytes where the CUDA runtime or MPI counts elements, and a constant
     /// count that is larger than its buffer. CUDA Fortran counts bytes only for `c_ptr` and `c_devptr`.
     ///
-    /// A count that is multiplied by the size of an element is only a hint if the array's extents
-    /// cannot be found and that number could be one of them.
+    /// A count that is multiplied by a plain number, equal to the size of an element, is only a hint
+    /// where that number could be an extent or a number of rows.
     ///
     /// ## Example
     /// ```fortran
@@ -104,7 +104,7 @@ fn room(cx: &Cx<'_>, buffer: ExprId) -> Option<i64> {
 enum Evidence {
     /// It is `sizeof`, or the whole array times the size of an element.
     Certain,
-    /// It has the size of an element as a factor, which no extent of the array has.
+    /// It has a factor for each dimension of the whole array, and then the size of an element.
     Likely,
     Guess,
 }
@@ -138,7 +138,11 @@ fn byte_evidence(cx: &Cx<'_>, count: ExprId, buffer: ExprId, size: i64) -> Optio
     let is_spare = product.constant == size
         && cx.symbol(variable).dims().len() == product.names.len()
         && cx.whole(buffer).is_some();
-    Some(if shapes.is_empty() && !is_spare { Evidence::Guess } else { Evidence::Likely })
+    // In `8 * n` of a larger array, the number more likely counts what each of `n` things has.
+    let is_last = matches!(cx.unit[cx.definition(count)], Expr::Binary { rhs, .. }
+        if cx.typed(rhs).as_integer() == Some(size));
+    let is_likely = is_spare && (shapes.is_empty() || is_last);
+    Some(if is_likely { Evidence::Likely } else { Evidence::Guess })
 }
 
 /// Whether `count` is the number of elements of `buffer`.
@@ -174,7 +178,7 @@ fn shapes(cx: &Cx<'_>, variable: SymbolId) -> Vec<Product> {
                         Expr::Range { lower, upper, .. } => {
                             product.multiply_extent(&cx, lower, upper)
                         }
-                        _ => product.multiply(&cx, arg.value),
+                        _ => product.multiply(&cx, cx.definition(arg.value)),
                     }
                 }
                 found.push(product);

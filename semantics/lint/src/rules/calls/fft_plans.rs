@@ -1,7 +1,8 @@
 //! A cuFFT plan is a plain integer, so the compiler takes any plan for any transform.
 
 use cuf_base::diagnostic::declare_rule;
-use cuf_fortran::hir::{ExprId, Intent, StmtKind};
+use cuf_fortran::flow::files_naming;
+use cuf_fortran::hir::{ExprId, Intent, StmtKind, UnitKind};
 use cuf_fortran::{Attrs, Callee, LibraryCall, SymbolId};
 use cuf_ir::library::Library;
 
@@ -10,7 +11,7 @@ use crate::rules::fortran_language::context::{Check, Cx};
 declare_rule! {
     /// ## What it does
     /// Finds a cuFFT transform whose plan was made for another type. Plans are looked for in the
-    /// program unit of the call, and in the module that declares the plan.
+    /// program unit of the call and, for a module's plan, in all the program.
     ///
     /// ## Why is this bad?
     /// The call only returns a status, and leaves its output as it was.
@@ -38,7 +39,8 @@ pub(super) fn check(cx: &Cx<'_>, expr: ExprId, call: &LibraryCall) -> Check {
         return Ok(());
     };
     let mut other = None;
-    for unit in cx.units_around(variable) {
+    let elsewhere = std::iter::once_with(|| units_naming(cx, variable)).flatten();
+    for unit in cx.units_around(variable).into_iter().chain(elsewhere) {
         if is_set_unseen(&unit, variable) {
             return Ok(());
         }
@@ -63,6 +65,18 @@ pub(super) fn check(cx: &Cx<'_>, expr: ExprId, call: &LibraryCall) -> Check {
         format!("{} is a plan for `CUFFT_{made}`, but this transform is {wanted}", cx.quote(plan));
     let diagnostic = cx.diagnostic(&FFT_PLAN_TYPE, cx.callee_site(expr), message);
     Err(Box::new(diagnostic.label(place, "the plan is made here")))
+}
+
+/// Those of the whole program, if a module declares the plan.
+fn units_naming<'a>(cx: &Cx<'a>, plan: SymbolId) -> Vec<Cx<'a>> {
+    let (sema, name) = (cx.sema, cx.symbol(plan).name);
+    let files =
+        (sema.unit(plan.unit).kind == UnitKind::Module).then(|| files_naming(sema, plan)).flatten();
+    let bodies = files.into_iter().flatten().flat_map(|it| sema.bodies(it));
+    let names_it = |it: &Cx<'_>| {
+        it.unit.idents.values().any(|it| it.as_str().eq_ignore_ascii_case(name.as_str()))
+    };
+    bodies.map(Cx).filter(names_it).collect()
 }
 
 /// Whether the unit copies another plan into it, or lets a procedure of the program make it.

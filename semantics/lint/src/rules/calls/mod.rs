@@ -7,6 +7,7 @@ mod library_arguments;
 mod misspelt;
 mod mpi_datatypes;
 mod operands;
+mod ruled_out;
 mod streams;
 
 use cuf_base::diagnostic::{Diagnostic, Rule};
@@ -39,7 +40,19 @@ pub fn is_repeated_by_calls(rule: &Rule) -> bool {
 }
 
 fn check(body: &Body<'_>, diagnostics: &mut Vec<Diagnostic>) {
-    let (cx, sink) = (&Cx(*body), &mut Sink::new(diagnostics));
+    let (cx, known) = (&Cx(*body), diagnostics.len());
+    check_calls(cx, &mut Sink::new(diagnostics));
+    if diagnostics.len() > known {
+        let dead = ruled_out::statements(cx);
+        // A misspelt name fails the link even there.
+        let is_moot = |it: &mut Diagnostic| {
+            *it.rule != misspelt::MISSPELT_NAME && dead.iter().any(|dead| dead.contains(it.span))
+        };
+        diagnostics.extract_if(known.., is_moot).for_each(drop);
+    }
+}
+
+fn check_calls(cx: &Cx<'_>, sink: &mut Sink<'_>) {
     let mut launches = FxHashSet::default();
     for stmt in cx.unit.stmts.values() {
         let chevrons = match &stmt.kind {

@@ -1,7 +1,7 @@
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::{Db, File};
 use cuf_ir::analysis::{Kind, Subject, races};
-use cuf_ir::flow::{Argument, Call, CallForm, Memory, Traits, Wrapped};
+use cuf_ir::flow::{Argument, Call, CallForm, Memory, Shape, Traits, Wrapped};
 use cuf_ir::{KernelKey, Op, Value, WarpSize};
 use smol_str::SmolStr;
 
@@ -68,7 +68,10 @@ fn check_pair(
         |given: &Argument| launch.positions.iter().find(|it| it.0 == given.position).map(|it| it.1);
     let (file, positions) =
         (cx.db.file(launch.kernel.file), [in_kernel(first)?, in_kernel(second)?]);
-    let [read, written] = race(cx.db, file, launch.kernel.item, positions).as_ref()?;
+    // Another launch of the kernel may have more blocks than this one.
+    let own = launches::in_file(cx.db, cx.file).iter().find(|it| it.span == call.span);
+    let shape = own.map(|it| it.shape.clone());
+    let [read, written] = race(cx.db, file, launch.kernel.item, positions, shape).as_ref()?;
     let kernel = match call.form {
         CallForm::Launch => format!("`{}`", launch.name),
         _ => format!("`{}`, which `{}` launches", launch.name, call.name),
@@ -88,7 +91,13 @@ fn check_pair(
 /// The parameter that is read and the one that is written, if they race once they are one array.
 #[tracing::instrument(skip_all)]
 #[salsa::tracked]
-fn race(db: &dyn Db, file: File, item: u32, positions: [u32; 2]) -> Option<[SmolStr; 2]> {
+fn race(
+    db: &dyn Db,
+    file: File,
+    item: u32,
+    positions: [u32; 2],
+    shape: Option<Shape>,
+) -> Option<[SmolStr; 2]> {
     let (info, ref module) = kernels::module_of(db, file, KernelKey::of(item), WarpSize::Narrow)?;
     let kernel = module.kernels.first()?;
     let [first, second] = positions
@@ -101,8 +110,13 @@ fn race(db: &dyn Db, file: File, item: u32, positions: [u32; 2]) -> Option<[Smol
         apart.function.values.iter().position(|it| it.op == Op::Param(position)).map(Value::new)
     };
     let joined = apart.with_one_for_other(parameter(positions[0])?, parameter(positions[1])?)?;
-    let shapes = launches::shapes_of(db, file, item, info.name.clone());
-    let found = races::find(&joined, &joined.scenarios(shapes.iter().map(|it| &it.1)));
+    let scenarios = match &shape {
+        Some(shape) => joined.scenarios([shape]),
+        None => joined.scenarios(
+            launches::shapes_of(db, file, item, info.name.clone()).iter().map(|it| &it.1),
+        ),
+    };
+    let found = races::find(&joined, &scenarios);
     found.iter().filter(|it| it.doubt.is_none()).find_map(|race| {
         let [read, write] = [race.other.site, race.write.site].map(|it| &apart.sites[it]);
         (read.kind == Kind::Read && read.object != write.object)

@@ -1,7 +1,8 @@
 //! Which calls are worth a look at their callees. Each costs a query, and often the parse of a file.
 
 use cuf_ir::flow::{
-    Allocation, Call, CallForm, Callee, Callees, Kind, Memory, Procedure, Set, Step, Traits,
+    Allocation, Argument, Call, CallForm, Callee, Callees, Kind, Memory, Mode, Procedure, Set,
+    Step, Traits,
 };
 
 use super::{stale_copy, unset};
@@ -40,12 +41,28 @@ pub fn follow_stops(procedure: &mut Procedure, callees: &dyn Callees) -> bool {
 fn given_unset(procedure: &Procedure, callees: &dyn Callees) -> Set {
     let mut found = Set::with_capacity(procedure.calls.len());
     let (unset, renewed) = unset::suspects(procedure);
-    // Most unset arguments are outputs, so a far callee is looked at only for the device's data.
+    let mut first_writes = vec![None; procedure.variables.len()];
+    for step in &procedure.steps {
+        if let Step::Write(it) = step {
+            first_writes[it.variable.index()].get_or_insert(it.span);
+        }
+    }
+    // Most unset arguments are outputs, so a far callee is looked at only for the device's data,
+    // and for a scalar that it says it updates.
     let is_followable = |call: &Call| {
-        let given = || call.arguments.iter().map(|it| it.variable).filter(|it| renewed[it.index()]);
+        let given = || call.arguments.iter().filter(|it| renewed[it.variable.index()]);
+        let is_updated = |it: &Argument| {
+            unset[it.variable.index()]
+                && it.mode == Mode::Unknown
+                && !procedure[it.variable].is(Traits::ARRAY)
+                && first_writes[it.variable.index()] == Some(it.span)
+                && callees.declares_update(call, it.position)
+        };
         matches!(call.callee, Callee::Defined(_) | Callee::External)
             && given().next().is_some()
-            && (given().any(|it| procedure[it].memory == Memory::Device) || callees.is_beside(call))
+            && (given().any(|it| procedure[it.variable].memory == Memory::Device)
+                || callees.is_beside(call)
+                || given().any(is_updated))
     };
     let followable: Vec<bool> = procedure.calls.iter().map(is_followable).collect();
     if !followable.contains(&true) {

@@ -43,7 +43,8 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
         return;
     }
     let scalars = procedure.variables_where(|it| {
-        it.memory == Memory::Host && !it.is(Traits::ARRAY | Traits::ALIASED | Traits::HAS_DEFAULTS)
+        it.memory == Memory::Host
+            && !it.is(Traits::ARRAY | Traits::ALIASED | Traits::HAS_DEFAULTS | Traits::STRUCTURE)
     });
     let ([clobbered, _], outputs) =
         (procedure.clobbered(), procedure.variables_where(|it| it.is(Traits::OUTPUT)));

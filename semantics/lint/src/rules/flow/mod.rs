@@ -11,13 +11,15 @@ mod stale_copy;
 mod unallocated;
 mod unfinished;
 mod unset;
+mod unset_globals;
+mod unset_result;
 mod unwaited_request;
 
 use cuf_base::diagnostic::{Diagnostic, Rule, Severity};
 use cuf_base::workspace::{Db, File, options};
-use cuf_fortran::hir::UnitId;
+use cuf_fortran::hir::{ExprId, UnitId};
 use cuf_fortran::{Body, Sema};
-use cuf_ir::flow::{Access, Call, Callees, Home, Procedure, Variable};
+use cuf_ir::flow::{Access, Call, Callee, Callees, Home, Procedure, Variable};
 use cuf_syntax::{Language, Span};
 use rustc_hash::FxHashSet;
 
@@ -64,6 +66,12 @@ impl Context<'_> {
         access.call.map(|it| &self.procedure.calls[it as usize])
     }
 
+    /// The Fortran expression that stands here. This looks at all of them.
+    pub fn expression_at(&self, span: Span) -> Option<ExprId> {
+        let body = self.body?;
+        body.unit.exprs.iter().map(|it| it.0).find(|&it| body.span(it) == span)
+    }
+
     pub fn with_declaration(&self, diagnostic: Diagnostic, variable: &Variable) -> Diagnostic {
         let declared = match (variable.home, self.body) {
             (Home::Global(key), Some(body)) => {
@@ -73,6 +81,12 @@ impl Context<'_> {
         };
         declared.into_iter().fold(diagnostic, |all, it| all.label(it, "declared here"))
     }
+}
+
+/// A callee's name, as its library writes it.
+fn name_of(call: &Call) -> &str {
+    let is_library = matches!(call.callee, Callee::Library { .. });
+    cuf_ir::library::contract(&call.name).filter(|_| is_library).map_or(&call.name, |it| &it.name)
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {

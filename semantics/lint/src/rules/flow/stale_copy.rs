@@ -1,15 +1,20 @@
-use cuf_base::diagnostic::{Diagnostic, declare_rule};
-use cuf_ir::flow::{Access, Memory, Procedure, Set, Side, Step, Traits, Variable, VariableId};
+use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
+use cuf_ir::flow::{
+    Access, Comparison, Memory, Procedure, Set, Side, Step, Traits, Variable, VariableId,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::StrExt;
 
-use super::{Check, Context};
+use super::{Check, Context, name_of};
 
 declare_rule! {
     /// ## What it does
     /// Finds host arrays that are read after a kernel has changed their twins on the device, with no
     /// copy back. Two arrays are twins if one is copied to the other, or if they are named like `a`
     /// and `a_d`. An array whose twin is copied to some other array is taken to be only an input.
+    ///
+    /// It is a hint where the host seems to want the old values: it computes with them before the
+    /// copy back, as a reference does, or reads them on one trip only, ahead of that trip's kernel.
     ///
     /// ## Why is this bad?
     /// The host prints, saves or tests the values from before the kernel.
@@ -155,12 +160,19 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
             continue;
         };
         let [host, device] = [twins[pair].host, twins[pair].device].map(|it| &procedure[it].name);
-        let writer =
-            cx.call_of(&write).map_or("a kernel loop".to_owned(), |it| format!("`{}`", it.name));
+        let writer = cx
+            .call_of(&write)
+            .map_or("a kernel loop".to_owned(), |it| format!("`{}`", name_of(it)));
         let message = format!(
             "`{host}` is stale here: {writer} has changed `{device}`, and nothing has copied it back"
         );
+        let (change, _, _) = changes[hit.item];
+        let next_change = changes.iter().find(|it| it.2 == pair && it.0 > hit.step);
+        let until = next_change.map_or(procedure.steps.len(), |it| it.0);
+        let is_meant = is_reference(procedure, twins[pair], hit.step..until)
+            || change > hit.step && is_on_one_trip(procedure, hit.step);
         let diagnostic = Diagnostic::new(&STALE_HOST_COPY, read.span, message)
+            .severity(if is_meant { Severity::Hint } else { Severity::Warning })
             .label(write.span, format!("`{device}` is changed here"))
             .help(format!("copy `{device}` to `{host}` first"));
         let written = procedure.above(hit.step, |it| match it {
@@ -173,4 +185,28 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
             }),
         );
     }
+}
+
+/// Whether the read at the start of these steps goes into an assignment, and they then copy back.
+fn is_reference(procedure: &Procedure, twins: Twins, steps: std::ops::Range<usize>) -> bool {
+    let [Step::Read(read), rest @ ..] = &procedure.steps[steps] else { return false };
+    let is_assigned = matches!(rest.iter().find(|it| !matches!(it, Step::Read(_))),
+        Some(Step::Write(it)) if it.call.is_none() && it.span.range.start() < read.span.range.start());
+    let ends = (Some(twins.device), Some(twins.host));
+    is_assigned && rest.iter().any(|it| matches!(it, Step::Copy(it) if (it.from, it.to) == ends))
+}
+
+fn is_on_one_trip(procedure: &Procedure, step: usize) -> bool {
+    let counters = procedure.loops.iter().filter(|it| it.steps.contains(&step));
+    let counters: Vec<_> = counters
+        .filter_map(|it| match procedure.steps.get(it.steps.start)? {
+            Step::Write(counter) => Some(counter.variable),
+            _ => None,
+        })
+        .collect();
+    procedure.answers_before(step).any(|(test, answer)| {
+        answer
+            && matches!(test.comparison, Comparison::Equal(0 | 1))
+            && test.variables.iter().any(|it| counters.contains(it))
+    })
 }

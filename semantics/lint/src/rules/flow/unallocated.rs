@@ -42,7 +42,11 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
             })
             && (it.is_sure || it.call.is_some())
     };
-    let mut is_done = check_module_arrays(cx, &is_use, found);
+    let is_subscripted = |access: &Access| {
+        let mut given = cx.call_of(access).into_iter().flat_map(|it| &it.arguments);
+        given.any(|it| it.span == access.span && !it.is_whole)
+    };
+    let mut is_done = check_module_arrays(cx, &|it| is_use(it) || is_subscripted(it), found);
     let unallocated = procedure.variables_where(|it| {
         it.is(Traits::STARTS_UNALLOCATED)
             && (!matches!(it.home, Home::Global(_)) || procedure.kind == Kind::Program)

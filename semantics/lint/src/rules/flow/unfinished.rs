@@ -1,16 +1,17 @@
 use cuf_base::diagnostic::{Diagnostic, Fix, Severity, declare_rule};
-use cuf_ir::flow::{Home, Memory, Step, WorkKind};
+use cuf_fortran::hir::Expr;
+use cuf_ir::flow::{Access, Home, Memory, Step, Work, WorkKind};
 use cuf_syntax::Language;
 use rustc_hash::FxHashSet;
 
-use super::{Check, Context};
+use super::{Check, Context, name_of};
 use crate::rules::gpu::context::insert_above;
 
 declare_rule! {
     /// ## What it does
     /// Finds managed data that the host uses after launching a kernel that writes it, with nothing
     /// between the two that waits for the device. The launch, the wait and the use may each be in a
-    /// procedure that is called.
+    /// procedure that is called. It is a hint if the kernel has a section, and the host another part.
     ///
     /// ## Why is this bad?
     /// A launch returns at once. The host sees old values or, on some systems, faults.
@@ -32,7 +33,8 @@ declare_rule! {
 declare_rule! {
     /// ## What it does
     /// Finds host arrays that are used while an asynchronous copy into them may be under way. It is
-    /// a hint for a local array that is not pinned, since today's drivers finish such a copy at once.
+    /// a hint for a local array that is not pinned, since today's drivers finish such a copy at once,
+    /// and where the copy goes to a section and the host uses another part.
     ///
     /// ## Why is this bad?
     /// The call only queues the copy, so the host sees old values.
@@ -74,7 +76,8 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
             continue;
         }
         let (variable, name) = (&cx.procedure[variable], &cx.procedure[variable].name);
-        let user = cx.call_of(access).map_or("the host".to_owned(), |it| format!("`{}`", it.name));
+        let user =
+            cx.call_of(access).map_or("the host".to_owned(), |it| format!("`{}`", name_of(it)));
         let (writer, start) = match &work.kind {
             WorkKind::Kernel(name) => (format!("`{name}`"), "launched here"),
             WorkKind::Loop => ("a kernel loop".to_owned(), "launched here"),
@@ -94,7 +97,9 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
         let mut diagnostic = Diagnostic::new(rule, access.span, message)
             .label(work.span, start)
             .help("wait for the device or the stream first");
-        if variable.memory == Memory::Host && !matches!(variable.home, Home::Dummy(_)) {
+        if variable.memory == Memory::Host && !matches!(variable.home, Home::Dummy(_))
+            || may_be_apart(cx, work, access) == Some(true)
+        {
             diagnostic.severity = Severity::Hint;
         }
         let wait = match cx.language {
@@ -107,4 +112,20 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
         diagnostic.fixes.extend(edit.map(|edit| Fix::suggested("Wait for the device", [edit])));
         found.push(diagnostic);
     }
+}
+
+/// Whether the work is given a section of the array, and the host picks its part in another way.
+fn may_be_apart(cx: &Context<'_>, work: &Work, access: &Access) -> Option<bool> {
+    let (body, call) = (cx.body?, cx.procedure.calls.iter().find(|it| it.span == work.span)?);
+    let given = call.arguments.iter().find(|it| it.variable == access.variable)?;
+    let part = |span| {
+        let id = cx.expression_at(span)?;
+        let Expr::Apply { args, .. } = &body.unit[id] else { return None };
+        let is_all =
+            |it| matches!(body.unit[it], Expr::Range { lower: None, upper: None, stride: None });
+        args.iter().any(|it| !is_all(it.value)).then_some(id)
+    };
+    let (section, used) = (part(given.span)?, part(access.span)?);
+    let spelling = |it| cuf_fortran::flow::spelling(body.unit, it);
+    Some(body.typed(section).shape.is_array() && spelling(section) != spelling(used))
 }

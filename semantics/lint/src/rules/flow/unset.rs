@@ -3,8 +3,9 @@ use cuf_ir::flow::{
     Access, Allocation, Call, CallForm, Doubt, Effects, Home, Kind, Memory, Mode, Procedure, Root,
     Set, Side, Step, Traits, UnsetPath, Variable,
 };
+use cuf_syntax::Span;
 
-use super::{Check, Context};
+use super::{Check, Context, name_of, unset_globals, unset_result};
 
 declare_rule! {
     /// ## What it does
@@ -12,6 +13,9 @@ declare_rule! {
     /// a loop, or whenever one test turns out one way. It is a hint where other tests, or cases
     /// that may cover all that occurs, could rule the path out. Unknown calls, input, `common`,
     /// `save` and inactive branches count as setting what they can reach.
+    ///
+    /// A Fortran function's result is read when it returns. A module's scalar or `dim3` is reported
+    /// where it goes to a launch or to the device, if no statement of the program sets it.
     ///
     /// ## Why is this bad?
     /// The value is whatever the register or the memory held. It is often 0 until the compiler, its
@@ -36,7 +40,8 @@ declare_rule! {
 declare_rule! {
     /// ## What it does
     /// Finds device data that a kernel, a kernel loop or a library reads, and that nothing has
-    /// filled: since it was declared or allocated or, for a module's, anywhere in the program.
+    /// filled: since it was declared or allocated or, for a module's, anywhere in the program. A copy
+    /// to the host or an MPI message reads it too, and a copy of an unset array fills nothing.
     ///
     /// ## Why is this bad?
     /// Device memory is not cleared. Most likely a copy from the host is missing.
@@ -78,27 +83,38 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
     let (mut is_done, mut searches) = (Set::with_capacity(renewed.len()), 0);
     let mut doubtful: Vec<(usize, Diagnostic)> = Vec::new();
     for hit in hits {
-        let Step::Read(read) = procedure.steps[hit.step] else { continue };
-        let variable = &procedure[read.variable];
-        if is_done[hit.item] || is_never_set(cx, variable) {
+        let variable = &procedure.variables[hit.item];
+        if is_done[hit.item] || !hit.is_certain && searches == MAX_SEARCHES {
             continue;
         }
-        let diagnostic = if hit.is_certain {
-            on_all_paths(cx, &read, hit.step)
-        } else if read.is_sure
-            && !variable.is(Traits::ARRAY)
-            && variable.home != Home::Saved
-            && searches < MAX_SEARCHES
-        {
-            searches += 1;
-            procedure.unset_path(read.variable, hit.step).map(|path| on_one_path(cx, &read, path))
-        } else {
-            None
+        let diagnostic = match procedure.steps[hit.step] {
+            Step::Return(span) => {
+                searches += usize::from(!hit.is_certain);
+                unset_result::check(cx, hit, span)
+            }
+            _ if unset_globals::is_never_filled(cx, variable) => None,
+            Step::Read(read) if hit.is_certain => on_all_paths(cx, &read, hit.step),
+            Step::Read(read)
+                if (read.is_sure || read.call.is_some())
+                    && !variable.is(Traits::ARRAY)
+                    && variable.home != Home::Saved =>
+            {
+                searches += 1;
+                on_some_paths(cx, &read, hit.step)
+            }
+            _ => None,
         };
         match diagnostic {
             Some(it) if it.severity == Severity::Hint => doubtful.push((hit.item, it)),
             Some(it) => {
-                is_done.insert(hit.item);
+                // One report serves the three axes of a `dim3`.
+                let is_axis_of = |id: &usize| {
+                    let other = &procedure.variables[*id];
+                    other.parent.is_some()
+                        && other.parent == variable.parent
+                        && other.is(Traits::STARTS_UNSET)
+                };
+                is_done.extend((0..procedure.variables.len()).filter(is_axis_of).chain([hit.item]));
                 found.push(it);
             }
             None => {}
@@ -106,7 +122,7 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
     }
     found.extend(doubtful.into_iter().filter(|it| !is_done.put(it.0)).map(|it| it.1));
     if cx.uses_device {
-        check_module_data(cx, found);
+        unset_globals::check(cx, found);
     }
 }
 
@@ -117,7 +133,20 @@ fn on_all_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnost
     let is_device_data = matches!(variable.memory, Memory::Device | Memory::Managed)
         && read.side == Side::Device
         && (is_launch || !matches!(procedure.kind, Kind::Kernel | Kind::Device));
+    if cx.body.is_some_and(|it| cuf_fortran::flow::may_be_macro(it, name)) {
+        return None;
+    }
+    let is_fetched = read.side == Side::Transfer && is_fetched(cx, read, step);
     let mut diagnostic = match call {
+        Some(call) if is_fetched && call.name.starts_with("mpi_") => {
+            let message = format!("`{}` sends `{name}`, but nothing has filled it", name_of(call));
+            Diagnostic::new(&UNFILLED_DEVICE_DATA, read.span, message)
+        }
+        _ if is_fetched => {
+            let message = format!("`{name}` is copied from the device, but nothing has filled it");
+            Diagnostic::new(&UNFILLED_DEVICE_DATA, read.span, message)
+                .help("check the direction of this copy, and the launch that should fill the array")
+        }
         // An array that is only passed on may be scratch, or go unused.
         _ if variable.is(Traits::ARRAY)
             && (read.side == Side::Transfer || !read.is_sure && call.is_some() && !is_launch) =>
@@ -125,7 +154,8 @@ fn on_all_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnost
             return None;
         }
         _ if is_device_data => {
-            let reader = call.map_or("this kernel loop".to_owned(), |it| format!("`{}`", it.name));
+            let reader =
+                call.map_or("this kernel loop".to_owned(), |it| format!("`{}`", name_of(it)));
             let verb = if read.is_sure || call.is_none() { "reads" } else { "may read" };
             let message = format!("{reader} {verb} `{name}`, but nothing has filled it");
             Diagnostic::new(&UNFILLED_DEVICE_DATA, read.span, message)
@@ -133,15 +163,18 @@ fn on_all_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnost
         }
         Some(call) => {
             let message =
-                format!("`{name}` is given to `{}` to read, but nothing has set it", call.name);
+                format!("`{name}` is given to `{}` to read, but nothing has set it", name_of(call));
             Diagnostic::new(&UNSET_VALUE, read.span, message)
         }
         None => {
             Diagnostic::new(&UNSET_VALUE, read.span, format!("`{name}` is read before it is set"))
         }
     };
-    let is_scratch = call.is_some() && variable.is(Traits::ARRAY) && !is_device_data;
-    if is_scratch || !read.is_sure && call.is_some_and(|it| is_launch || !is_needed(cx, it, read)) {
+    let is_scratch = call.is_some() && variable.is(Traits::ARRAY) && !is_device_data && !is_fetched;
+    if is_scratch
+        || !read.is_sure
+            && call.is_some_and(|it| is_launch || is_needed(cx, it, read) == Some(false))
+    {
         diagnostic.severity = Severity::Hint;
     }
     let allocated = procedure.above(step, |it| match *it {
@@ -160,12 +193,21 @@ fn on_all_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnost
         }
         _ => {}
     }
+    let empty_copy = procedure.above(step, |it| match it {
+        Step::Copy(copy) if copy.to == Some(read.variable) => Some((copy.span, copy.from?)),
+        _ => None,
+    });
+    if let Some((span, from)) =
+        empty_copy.filter(|it| allocated.is_none_or(|at| at.range.start() < it.0.range.start()))
+    {
+        let label = format!("`{}` has no values yet when it is copied here", procedure[from].name);
+        diagnostic = diagnostic.label(span, label);
+    }
     let later = procedure.steps[step..].iter().find_map(|it| match it {
         Step::Write(it) if it.variable == read.variable && it.is_sure => Some(it.span),
         _ => None,
     });
-    let is_apart =
-        |it: &cuf_syntax::Span| super::line_of(cx.db, *it) != super::line_of(cx.db, read.span);
+    let is_apart = |it: &Span| super::line_of(cx.db, *it) != super::line_of(cx.db, read.span);
     Some(
         later
             .filter(is_apart)
@@ -174,73 +216,60 @@ fn on_all_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnost
     )
 }
 
-/// Whether a callee takes a value as an input, and is not seen to do without it. Callers often pass a
-/// placeholder where a flag keeps the callee from reading it.
-fn is_needed(cx: &Context<'_>, call: &Call, read: &Access) -> bool {
+/// Whether a callee takes a value as an input and is sure to read it; `None` if we cannot see. Callers
+/// often pass a placeholder where a flag keeps the callee from reading it.
+fn is_needed(cx: &Context<'_>, call: &Call, read: &Access) -> Option<bool> {
     let input = call.arguments.iter().find(|it| it.span == read.span && it.mode == Mode::In);
-    input.is_some_and(|input| {
-        let is_sure = |it: &(Root, Effects)| {
-            it.0 == Root::Dummy(input.position) && it.1.contains(Effects::SURELY)
-        };
-        cx.callees.summary(call).is_none_or(|it| it.effects.iter().any(is_sure))
-    })
+    let Some(input) = input else { return Some(false) };
+    let is_sure = |it: &(Root, Effects)| {
+        it.0 == Root::Dummy(input.position) && it.1.contains(Effects::SURELY)
+    };
+    Some(cx.callees.summary(call)?.effects.iter().any(is_sure))
 }
 
-fn on_one_path(cx: &Context<'_>, read: &Access, path: UnsetPath<'_>) -> Diagnostic {
+/// Whether a read takes an array off the device, to the host or to another process.
+fn is_fetched(cx: &Context<'_>, read: &Access, step: usize) -> bool {
+    let procedure = cx.procedure;
+    let goes_to_host = |it: &Step| match it {
+        Step::Copy(copy) => Some(
+            copy.from == Some(read.variable)
+                && copy.to.is_some_and(|it| procedure[it].memory != Memory::Device),
+        ),
+        _ => None,
+    };
+    procedure[read.variable].memory == Memory::Device
+        && read.is_sure
+        && (cx.call_of(read).is_some_and(|it| it.name.starts_with("mpi_"))
+            || procedure.above(step, goes_to_host) == Some(true))
+}
+
+fn on_some_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnostic> {
+    let path = cx.procedure.unset_path(read.variable, step)?;
+    let is_used = |call| path.doubt.is_none() && is_needed(cx, call, read) == Some(true);
     let name = &cx.procedure[read.variable].name;
+    (read.is_sure || cx.call_of(read).is_some_and(is_used))
+        .then(|| on_one_path(name, read.span, &format!("`{name}` is read with no value"), path))
+}
+
+pub fn on_one_path(name: &str, span: Span, fault: &str, path: UnsetPath<'_>) -> Diagnostic {
     let doubt = match path.doubt {
         None => "",
         Some(Doubt::Guarded) => ", unless other tests rule that out",
         Some(Doubt::Trip) => ", unless an earlier trip has set it",
+        Some(Doubt::Thread) => ", unless another thread has set it",
         Some(Doubt::Cases) => ", unless one of the cases always holds",
     };
     let diagnostic = match path.choice {
         Some((test, passes)) => {
-            let message = format!("`{name}` is read with no value on one path{doubt}");
             let outcome = if passes { "holds" } else { "does not hold" };
-            Diagnostic::new(&UNSET_VALUE, read.span, message)
+            Diagnostic::new(&UNSET_VALUE, span, format!("{fault} on one path{doubt}"))
                 .label(test.span, format!("if this {outcome}, `{name}` is not set"))
                 .label(path.write, "another path sets it here")
         }
         None => {
-            let message =
-                format!("`{name}` is read with no value on the first trip of its loop{doubt}");
-            Diagnostic::new(&UNSET_VALUE, read.span, message)
-                .label(path.write, "not set until here")
+            let message = format!("{fault} on the first trip of its loop{doubt}");
+            Diagnostic::new(&UNSET_VALUE, span, message).label(path.write, "not set until here")
         }
     };
     diagnostic.severity(if path.doubt.is_some() { Severity::Hint } else { Severity::Warning })
-}
-
-fn is_never_set(cx: &Context<'_>, variable: &Variable) -> bool {
-    let Home::Global(key) = variable.home else { return false };
-    cx.body.is_some()
-        && variable.memory == Memory::Device
-        && variable.is(Traits::STARTS_UNSET | Traits::STARTS_UNALLOCATED)
-        && !variable.is(Traits::ALIASED | Traits::HAS_DEFAULTS)
-        && cuf_fortran::flow::is_never_set(cx.db, key)
-}
-
-/// What no statement of the program fills is reported where device code reads it, or is given it.
-fn check_module_data(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
-    let procedure = cx.procedure;
-    let mut is_done = Set::with_capacity(procedure.variables.len());
-    for step in &procedure.steps {
-        let Step::Read(read) = step else { continue };
-        let is_named = cx.call_of(read).is_none_or(|it| read.is_sure && it.span != read.span);
-        if read.side == Side::Device
-            && is_named
-            && !is_done.put(read.variable.index())
-            && is_never_set(cx, &procedure[read.variable])
-        {
-            let name = &procedure[read.variable].name;
-            let message =
-                format!("`{name}` is read on the device, but nothing in the program fills it");
-            let diagnostic = Diagnostic::new(&UNFILLED_DEVICE_DATA, read.span, message);
-            found.push(
-                cx.with_declaration(diagnostic, &procedure[read.variable])
-                    .help("copy its values to the device before the first launch"),
-            );
-        }
-    }
 }

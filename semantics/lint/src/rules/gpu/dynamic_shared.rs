@@ -12,8 +12,8 @@ use crate::kernels;
 declare_rule! {
     /// ## What it does
     /// Finds launches that give a kernel's dynamic shared arrays no bytes, or fewer than its threads
-    /// use, or so many that they and its static arrays pass 48 KiB, in a file that never calls
-    /// `cudaFuncSetAttribute`.
+    /// use, or so many that they and its static arrays pass 48 KiB, where neither the launch's file
+    /// nor the kernel's calls `cudaFuncSetAttribute`.
     ///
     /// ## Why is this bad?
     /// An assumed-size, automatic or `extern` shared array has only the bytes of the launch's third
@@ -38,7 +38,9 @@ pub fn check(db: &dyn Db, file: File, launch: &Launch, traits: &Traits) -> Optio
     let limit = options(db, file).target.limits.static_shared_bytes as i64;
     let fixed = traits.static_shared_bytes as i64;
     if let Some(bytes) = bytes.filter(|&it| it > 0 && it.saturating_add(fixed) > limit)
-        && !super::elsewhere::sets_kernel_attributes(db, file)
+        && ![file, db.file(launch.kernel.file)]
+            .iter()
+            .any(|&it| super::elsewhere::sets_kernel_attributes(db, it))
     {
         let own =
             if fixed > 0 { format!(", with the kernel's own {fixed},") } else { String::new() };

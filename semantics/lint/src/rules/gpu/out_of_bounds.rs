@@ -61,6 +61,7 @@ fn check(cx: &mut Context<'_>) {
                     None => format!("{which} starts at {lower}"),
                 }
             }
+            Limit::Given(elements) => format!("the launch gives `{name}` only {elements} elements"),
             Limit::Bytes(bytes) if overrun.distance < 0 => {
                 format!("that is before the {bytes} bytes of `{name}`")
             }

@@ -1,0 +1,11 @@
+module state
+  type cell
+    real :: mass
+  end type
+  real, allocatable :: h(:)
+  type(cell), allocatable :: cells(:)
+contains
+  subroutine set_up()
+    allocate(h(4))
+  end subroutine
+end module
