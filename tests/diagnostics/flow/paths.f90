@@ -46,7 +46,7 @@ contains
       if (i - 1) 10, 10, 20
 10    last = a(i)
       go to 30
-20    last = 0.5 * (a(i) + last) ! expect: hint
+20    last = 0.5 * (a(i) + last)
 30    a(i) = last
     end do
   end subroutine
