@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
-use cuf_base::rules::common::ERROR_DIRECTIVE;
+use cuf_base::rules::common::{CANNOT_COMPILE, ERROR_DIRECTIVE, SYNTAX_ERROR};
 use cuf_base::workspace::{self, Db, File, Target};
 use cuf_c::to_kernel::Unit;
 use cuf_codegen::{Compiled, LibraryFile, Options, SourceLine, Sources};
@@ -98,14 +98,20 @@ fn compile_observed(
 /// as in host code, do not stop a kernel.
 fn source_errors(db: &dyn Db, file: File, module: &Module) -> Vec<Diagnostic> {
     let stops = |it: &Diagnostic| {
-        it.severity == Severity::Error
-            && (it.rule == &ERROR_DIRECTIVE
-                || module.functions.iter().any(|function| function.span.contains(it.span)))
+        let is_inside = || module.functions.iter().any(|function| function.span.contains(it.span));
+        it.rule == &ERROR_DIRECTIVE
+            || (it.severity == Severity::Error || it.rule == &SYNTAX_ERROR) && is_inside()
     };
+    if workspace::has_holes(db, file) {
+        let message = "the host fills in parts of this kernel's text, so it cannot be compiled";
+        let kernels = module.kernels.iter().map(|it| module.functions[it.function].span);
+        return kernels.map(|it| Diagnostic::new(&CANNOT_COMPILE, it, message)).collect();
+    }
     let mut units = units(db, file, module);
     // The front end alone is quicker; the full check knows what the user has silenced.
     units.retain(|&unit| language_rules(db, unit).iter().any(stops));
-    units.into_iter().flat_map(|unit| check_file(db, unit)).filter(stops).collect()
+    let found = units.into_iter().flat_map(|unit| check_file(db, unit)).filter(stops);
+    found.map(|it| it.severity(Severity::Error)).collect()
 }
 
 /// The translation units that the module's functions come from.

@@ -53,8 +53,8 @@ pub struct Request {
 pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> Result<Report> {
     let settings = workspace::options(db, file);
     let options = request.launch.or(commented_options(db, file, kernel)?.unwrap_or_default());
-    let target = request.device.target.clone();
-    let limits = request.device.limits(settings.target.limits, settings.language);
+    let target = request.device.target.clone().or_else(|| Some(settings.gpu.clone()));
+    let limits = request.device.limits(settings.gpu.limits, settings.language);
     let read = |path| std::fs::read_to_string(path).context("cannot read the PTX");
     let foreign_ptx = request.foreign_ptx.as_ref().map(read).transpose()?;
     let mut report = Report::new(&kernel.name, request.device.clone());
@@ -65,10 +65,12 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
         report.notes.extend(caveats::missing_sources(db, file, &module));
     }
 
+    report.notes.extend(caveats::from_hosts(db, file));
+
     let is_ours = report.device.kind == Kind::Cpu && foreign_ptx.is_none();
     ensure!(
         is_ours || request.warp_size == WarpSize::Narrow,
-        "--warp-size 64 is for the CPU device and our own code"
+        "waves of 64 lanes are for the CPU device and our own code; give --warp-size 32"
     );
     let trace = is_ours && options.trace.is_some();
     let probes = Probes { checks: is_ours && request.check, non_finite: false, trace };
@@ -98,7 +100,12 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     report.shared_bytes = plan.shape.shared_bytes;
     report.arguments = plan.inputs.iter().map(Argument::of).collect();
     report.notes.extend_from_slice(&plan.notes);
-    report.notes.extend(caveats::assumptions(&plan, report.device.kind, compiled.warp_size));
+    report.notes.extend(caveats::assumptions(
+        &plan,
+        report.device.kind,
+        compiled.warp_size,
+        &settings.target,
+    ));
     report.record_checks(request.check, probes.checks);
     if options.trace.is_some() && !trace {
         report.notes.push("nothing was traced: that takes --device cpu, and our own PTX".into());

@@ -8,6 +8,7 @@ mod fixes;
 mod formats;
 mod formatter;
 mod hostile_input;
+mod hosts;
 #[cfg(unix)]
 mod links;
 mod manual;

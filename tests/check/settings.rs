@@ -127,7 +127,7 @@ fn every_released_key_is_read_and_is_in_the_editor_schema() {
     let settings = "\
         defines = ['A', 'B=2']\nundefines = ['C']\ninclude-dirs = ['inc']\nprelude = ['p.h']\nsource-form = 'free'\n\
         default-real-8 = true\ndefault-integer-8 = false\ncl-std = 'CL3.0'\narch = 'cc90'\ncuda-version = '12.4'\n\
-        cuda-custom-sm = 'sm_111'\ncuda-custom-ptx = 222\ngpu-memory = 'managed'\nexclude = ['old']\n\
+        cuda-custom-sm = 'sm_111'\ncuda-custom-ptx = 222\ngpu-memory = 'managed'\nwarp-size = 64\nexclude = ['old']\n\
         select = ['all']\nignore = ['hint']\noverrides = [{files = ['*.cl'], cl-std = 'CL2.0'}]\n\
         acc = true\nmp = false\nformat = {indent-width = 3, line-length = 100, keyword-case = 'lower'}\n\
         built = ['a.f']\nconfiguration = 'x'\nconfigurations = [{name = 'x', defines = ['D']}]";
@@ -144,6 +144,8 @@ fn every_released_key_is_read_and_is_in_the_editor_schema() {
     assert_eq!(described, keys);
     let targets = schema["definitions"]["arch"]["enum"].as_array().unwrap();
     assert!(
-        cuf_base::workspace::Target::known().all(|target| targets.contains(&target.name.into()))
+        cuf_base::workspace::Target::known()
+            .chain(cuf_base::workspace::Target::amd())
+            .all(|target| targets.contains(&target.name.into()))
     );
 }

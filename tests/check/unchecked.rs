@@ -20,7 +20,7 @@ fn counts_each_kind_and_names_the_setting() {
             "subroutine t()\n#ifdef USE_GPU\nnot Fortran\n\nnor this\n#endif\n#if 0\nold\n#endif\nend\n",
         ),
         ("unused.hip", "template <class T> __global__ void k(T *a) { a[0] = SCALE; }\n"),
-        ("kernels.cpp", "__global__ void k(float *a) { a[0] = nosuch; }\n"),
+        ("kernels.h", "__global__ void k(float *a) { a[0] = nosuch; }\n"),
         ("host.cpp", "int main() {}\n"),
         ("k.fypp", "module k\nend module\n"),
     ]);
@@ -32,7 +32,7 @@ fn counts_each_kind_and_names_the_setting() {
         note: 1 unknown name (SCALE): give the build's macros with `-D`, or `defines` or `prelude` in cuf.toml
         note: 2 inactive lines (USE_GPU): set the build's macros with `-D` and `-U`, or `defines` in cuf.toml
         note: 1 incompletely analyzed kernel (k): `--select kernel-not-analyzed` says why
-        note: 2 skipped files (k.fypp, kernels.cpp): name a C++ or `.fpp` file on the command line; check what a template generates; set the macro that guards an include
+        note: 2 skipped files (k.fypp, kernels.h): name a `.h` or `.fpp` file on the command line; check what a template or a host generates; set the macro that guards an include
         Checked 4 files: no findings. Unchecked: 1 missing module, 1 missing include, 1 unknown name, 2 inactive lines, 1 incompletely analyzed kernel, 2 skipped files.
     "#]].assert_eq(&run.stderr);
     assert!(last_line(&project, "--output-format sarif").contains("1 missing module"));

@@ -6,6 +6,7 @@ mod commands;
 mod diagnostics;
 mod files;
 mod formatting;
+mod hosts;
 mod programs;
 mod protocol;
 mod stress;

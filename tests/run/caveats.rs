@@ -33,7 +33,7 @@ fn missing_includes_and_modules_are_named() {
         &folder.clean_report("k.hip --block 1"),
         "the include `config.h` (k.hip:1) was not found",
     );
-    assert_notes(&folder.clean_report("k.hip --block 1"), "a warp of 32 lanes");
+    assert_notes(&folder.clean_report("k.hip --block 1"), "wavefronts of 64 lanes");
     folder.write("k.cuf", SAXPY.replace("use cudafor", "use kinds, only: dp"));
     assert_notes(
         &folder.report("k.cuf --kernel saxpy"),

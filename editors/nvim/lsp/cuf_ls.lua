@@ -3,9 +3,10 @@ return {
   cmd = { 'cuf-ls' },
   filetypes = { 'fortran', 'opencl', 'hip', 'cuda' },
   root_markers = { 'cuf.toml', '.git' },
-  init_options = { rendersResults = true },
+  init_options = { rendersResults = true, sharesHosts = true },
   capabilities = { workspace = { didChangeWatchedFiles = { dynamicRegistration = true } } },
   before_init = function(params)
+    params.initializationOptions.hasCppServer = require('cuf.hosts').has_cpp_server()
     -- Until Neovim can be asked to pull again, only pushing updates the files that use an edited one.
     if not vim.tbl_get(params.capabilities, 'workspace', 'diagnostics', 'refreshSupport') then
       params.capabilities.textDocument.diagnostic = nil

@@ -96,4 +96,13 @@ vim.api.nvim_create_autocmd({ 'BufEnter', 'LspAttach' }, {
 
 if vim.g.cuf_autostart ~= false then
   vim.lsp.enable('cuf_ls')
+  -- Enabling a server detaches it from other file types, so this must come after that.
+  vim.api.nvim_create_autocmd({ 'FileType', 'BufWritePost' }, {
+    group = autocommands,
+    callback = vim.schedule_wrap(function(event)
+      if vim.api.nvim_buf_is_loaded(event.buf) then
+        require('cuf.hosts').attach(event.buf)
+      end
+    end),
+  })
 end

@@ -7,6 +7,7 @@ import { RunView } from "./run";
 import { Server } from "./server";
 import { TargetStatus } from "./status";
 import { FortranIndenter } from "./typing";
+import { isWanted, whenWanted } from "./wanted";
 
 let server: Server | undefined;
 
@@ -39,7 +40,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       else if (change.affectsConfiguration("cuf")) await started.sendSettings();
     }),
   );
-  await started.restart();
+  if (await isWanted()) await started.restart();
+  else context.subscriptions.push(whenWanted(() => void started.restart()));
 }
 
 export async function deactivate(): Promise<void> {

@@ -20,8 +20,21 @@ const DOCUMENTS = LANGUAGES.flatMap((language) =>
   ["file", "untitled"].map((scheme) => ({ language, scheme })),
 );
 
+/** The server registers for these itself, and keeps to the kernels in them. */
+const HOSTS = ["c", "cpp", "python"].map((language) => ({ language, scheme: "file" }));
+
+const CPP_EXTENSIONS = [
+  "llvm-vs-code-extensions.vscode-clangd",
+  "ms-vscode.cpptools",
+  "ccls-project.ccls",
+];
+
 export function isServed(document: vscode.TextDocument): boolean {
   return vscode.languages.match(DOCUMENTS, document) > 0;
+}
+
+export function mayHoldKernels(document: vscode.TextDocument): boolean {
+  return isServed(document) || vscode.languages.match(HOSTS, document) > 0;
 }
 
 export class Server {
@@ -107,7 +120,14 @@ export class Server {
       {
         documentSelector: DOCUMENTS,
         outputChannel: this.log,
-        initializationOptions: { rendersResults: true, dimsWithTags: true, cuf: userSettings() },
+        initializationOptions: {
+          rendersResults: true,
+          dimsWithTags: true,
+          sharesHosts: true,
+          registersHosts: true,
+          hasCppServer: CPP_EXTENSIONS.some((id) => vscode.extensions.getExtension(id)),
+          cuf: userSettings(),
+        },
         middleware: {
           executeCommand: (name, [kernel]) => this.onCommand(name, kernel as KernelRef),
         },

@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import schema from "../schemas/cuf.schema.json";
 import { onDidChangeFile } from "./changes";
-import { isServed, type Server } from "./server";
+import { mayHoldKernels, type Server } from "./server";
 
 const TYPING_PAUSE_MS = 300;
 const FROM_PROJECT = "As cuf.toml says";
@@ -46,7 +46,7 @@ export class TargetStatus implements vscode.Disposable {
   }
 
   async select(): Promise<void> {
-    const targets = schema.definitions.arch.enum.filter((name) => /^sm_\d/.test(name));
+    const targets = schema.definitions.arch.enum.filter((name) => /^(sm_|gfx)\d/.test(name));
     const choice = await vscode.window.showQuickPick(
       [
         ...section("Configuration", "configuration", this.configurations),
@@ -68,7 +68,7 @@ export class TargetStatus implements vscode.Disposable {
   private async update(): Promise<void> {
     const document = vscode.window.activeTextEditor?.document;
     const request = ++this.requests;
-    const isOurs = document && isServed(document);
+    const isOurs = document && mayHoldKernels(document);
     const status = isOurs && (await this.server.status(document).catch(() => undefined));
     if (request !== this.requests) return;
     if (!status) return this.item.hide();

@@ -1,7 +1,7 @@
 //! What a run lacked, assumed or left unchecked.
 
 use cuf_base::rules::common::MISSING_INCLUDE;
-use cuf_base::workspace::{self, Db, File};
+use cuf_base::workspace::{self, Db, File, Target};
 use cuf_ir::{Module, WarpSize};
 use cuf_syntax::Language;
 
@@ -72,7 +72,7 @@ pub fn missing_sources(db: &dyn Db, file: File, module: &Module) -> Vec<String> 
 }
 
 /// Where the program's own launch, on its own GPU, may differ in ways that the inputs do not show.
-pub fn assumptions(plan: &Plan, device: Kind, warp_size: WarpSize) -> Vec<String> {
+pub fn assumptions(plan: &Plan, device: Kind, warp_size: WarpSize, target: &Target) -> Vec<String> {
     let mut notes = Vec::new();
     for input in &plan.inputs {
         let name = input.name;
@@ -90,11 +90,13 @@ pub fn assumptions(plan: &Plan, device: Kind, warp_size: WarpSize) -> Vec<String
     }
     let Some(ptx) = plan.subject.ptx.filter(|_| device != Kind::OpenCl) else { return notes };
     match plan.subject.entry.kernel.language {
-        Language::Hip if warp_size == WarpSize::Wide => notes.push("ran with wavefronts of 64 lanes".into()),
-        Language::Hip => notes.push(
-            "assumed a warp of 32 lanes, not a wavefront of 64, and no AMD GPU's macros such as __gfx90a__"
-                .into(),
-        ),
+        Language::Hip if target.is_amd() => {
+            notes.push(format!("ran as {}, with wavefronts of {} lanes", target.name, warp_size as u32));
+        }
+        Language::Hip => notes.push(format!(
+            "ran with wavefronts of {} lanes, and no AMD GPU's macros such as __gfx90a__; --arch or --warp-size sets others",
+            warp_size as u32
+        )),
         Language::OpenCl if plan.uses_warps() => {
             let size = warp_size as u32;
             notes.push(format!("assumed sub-groups of {size} work-items; other devices have 8 to 64"));
@@ -109,4 +111,19 @@ pub fn assumptions(plan: &Plan, device: Kind, warp_size: WarpSize) -> Vec<String
         );
     }
     notes
+}
+
+/// What an OpenCL source was given because its host gives it.
+pub fn from_hosts(db: &dyn Db, file: File) -> Option<String> {
+    let options = cuf_base::workspace::options(db, file);
+    let build = (options.language == Language::OpenCl)
+        .then(|| cuf_base::workspace::host_build(db, file))?;
+    let name = |path: &std::path::Path| path.file_name().unwrap_or_default().display().to_string();
+    let is_taken =
+        |it: &&String| options.defines.iter().any(|(name, body)| **it == format!("{name}={body}"));
+    let defines = build.defines.iter().filter(is_taken).map(|it| format!("-D{it}"));
+    let glued = build.prelude.iter().filter(|it| options.prelude.contains(it)).map(|it| name(it));
+    let taken = Vec::from_iter(defines.chain(glued)).join(", ");
+    let hosts = Vec::from_iter(build.hosts.iter().map(|it| name(it.path(db)))).join(", ");
+    (!taken.is_empty()).then(|| format!("took {taken} from {hosts}; -D and --prelude set others"))
 }

@@ -139,6 +139,15 @@ impl Diagnostic {
         self
     }
 
+    /// Moves the places in a program that stands in a string to the file of that string.
+    pub fn in_host(mut self, db: &dyn Db) -> Diagnostic {
+        self.fixes.retain(|fix| {
+            fix.edits.iter().all(|it| crate::workspace::suits_host(db, it.span, &it.text))
+        });
+        self.spans_mut().for_each(|it| *it = crate::workspace::in_host(db, *it));
+        self
+    }
+
     /// Its own place, and those of its labels and edits.
     pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
         let labels = self.labels.iter_mut().map(|it| &mut it.span);

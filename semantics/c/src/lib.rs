@@ -8,7 +8,6 @@ mod display;
 pub mod exports;
 pub mod flow;
 pub mod hir;
-mod host_options;
 pub mod layers;
 mod layout;
 mod library;
@@ -18,6 +17,7 @@ pub mod to_kernel;
 pub mod types;
 mod undeclared;
 mod unit;
+mod unseen;
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -42,17 +42,23 @@ use self::unit::{Summary, read_unit, typed_bodies};
 /// What a compiler would say of a file and of what it includes.
 pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let (unit, mut found) = (read_unit(db, file), Vec::new());
-    // After an `#error`, whatever else is wrong most likely follows from the same missing macro.
-    if unit.errors.iter().all(|error| error.kind == ErrorKind::Syntax) {
+    // After an `#error`, all else but a slip most likely follows from the same missing macro.
+    let is_whole = unit.errors.iter().all(|error| error.kind == ErrorKind::Syntax);
+    let is_readable = |it: &cuf_syntax::SyntaxError| {
+        matches!(it.kind, ErrorKind::Syntax | ErrorKind::ErrorDirective)
+    };
+    if is_whole || unit.setting.dialect.is_opencl() && unit.errors.iter().all(is_readable) {
         let typed = &typed_bodies(db, file).layers;
         found.extend(typed.iter().flat_map(|it| &it.program().diagnostics).cloned());
-        found
-            .extend(undeclared::check(unit, &typed.iter().map(|it| &it.layer).collect::<Vec<_>>()));
+        found.extend(undeclared::check(
+            db,
+            file,
+            unit,
+            &typed.iter().map(|it| &it.layer).collect::<Vec<_>>(),
+        ));
         found.extend(rules::check(db, typed.iter().map(|it| &it.findings), &unit.preprocessed));
         found = found.into_iter().map(|it| it.absolute(db)).collect();
-        if unit.setting.dialect.is_opencl() {
-            host_options::excuse(db, file, &mut found);
-        }
+        found.retain(|it| is_whole || *it.rule == rules::UNDECLARED_NAME);
     }
     let mut includes = unit.preprocessed.includes.clone();
     includes.retain(|it| unit.setting.dialect.is_opencl() || !is_system_header(&it.name));
@@ -60,6 +66,7 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         &unit.errors,
         &Preprocessed { includes, ..Preprocessed::default() },
     ));
+    unseen::excuse(db, file, unit, &mut found);
     found
 }
 

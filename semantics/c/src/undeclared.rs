@@ -2,6 +2,8 @@
 
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use cuf_base::spelling::nearest;
+use cuf_base::workspace::{Db, File, has_holes, is_supplied};
+use cuf_syntax::ErrorKind;
 use cuf_syntax::c::looks_like_macro;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
@@ -95,6 +97,8 @@ pub(crate) fn is_system_header(name: &str) -> bool {
 }
 
 struct Reporter<'a> {
+    db: &'a dyn Db,
+    file: File,
     unit: &'a Unit,
     is_cpp: bool,
     found: Vec<Diagnostic>,
@@ -109,19 +113,22 @@ struct Reporter<'a> {
     users: FxHashMap<SmolStr, (u64, bool)>,
 }
 
-pub(crate) fn check(unit: &Unit, layers: &[&Layer]) -> Vec<Diagnostic> {
+pub(crate) fn check(db: &dyn Db, file: File, unit: &Unit, layers: &[&Layer]) -> Vec<Diagnostic> {
     let mut mentions: Vec<_> = layers
         .iter()
         .flat_map(|&layer| layer.mentions.all.iter().map(move |it| (layer, it)))
         .collect();
     mentions.sort_by_key(|it| it.1.moment);
     let mut reporter = Reporter {
+        db,
+        file,
         unit,
         is_cpp: !unit.setting.dialect.is_opencl(),
         found: Vec::new(),
         excused: FxHashSet::default(),
         reported: 0,
-        relies_on_host: false,
+        relies_on_host: has_holes(db, file)
+            || unit.errors.iter().any(|it| it.kind == ErrorKind::ErrorDirective),
         doubtful: Vec::new(),
         users: FxHashMap::default(),
     };
@@ -146,7 +153,7 @@ impl<'a> Reporter<'a> {
         if let MentionKind::Use(used) = kind
             && self.excused.insert(name)
             && !self.may_be_found_later(name, used)
-            && (!used.is_open || self.is_lone(name))
+            && (!used.is_open || self.is_lone(name) && self.is_slip_in_open_code(name, used))
         {
             self.reported += 1;
             self.report(name, used, self.suggestion(layer, name, used, *moment));
@@ -185,12 +192,16 @@ impl<'a> Reporter<'a> {
         );
         let is_capitalized = name.starts_with(|it: char| it.is_ascii_uppercase());
         let may_be_macro = (is_macro || is_capitalized && suggestion.is_none()) && !is_slip;
-        if self.is_cpp && may_be_macro {
+        if self.is_cpp && may_be_macro && !self.is_stray(name, used) {
             // The build, or a header of the system, may define it.
             error = error.severity(Severity::Hint);
         }
         // `pipe` is a keyword of a later version.
-        if !self.is_cpp && name != "pipe" && !is_typo(name, suggestion.as_ref(), is_slip) {
+        if !self.is_cpp
+            && name != "pipe"
+            && !is_typo(name, suggestion.as_ref(), is_slip)
+            && !self.is_stray(name, used)
+        {
             self.relies_on_host |= is_macro || (usage == Usage::Type && suggestion.is_none());
             if usage == Usage::Value && suggestion.is_none() {
                 self.users.insert(name.into(), (function, false));
@@ -226,6 +237,21 @@ impl<'a> Reporter<'a> {
         self.reported += 1;
         self.reported <= MAX_SUGGESTIONS
             && self.unit.tokens().filter(|it| it.text() == name).nth(1).is_none()
+    }
+
+    fn is_slip_in_open_code(&self, name: &str, used: &Use) -> bool {
+        used.is_slip && !looks_like_macro(name) || name.len() > 2 && self.is_stray(name, used)
+    }
+
+    /// Whether a name is one edit from a variable, is typed once, and is in nothing else of the
+    /// project that could declare it.
+    fn is_stray(&self, name: &str, used: &Use) -> bool {
+        used.is_near_variable
+            && self.reported <= MAX_SUGGESTIONS
+            // A script may give `-DN=4` to a kernel that has an `NX`.
+            && (used.is_slip || !looks_like_macro(name))
+            && self.unit.tokens().filter(|it| it.text() == name).nth(1).is_none()
+            && !is_supplied(self.db, self.file, name)
     }
 
     /// The nearest spelling, and whether it is a builtin's.
@@ -320,6 +346,18 @@ fn is_certain_in_cpp(name: &str, usage: Usage, suggestion: Option<&(SmolStr, boo
         }
         (_, None) => false,
     }
+}
+
+/// Whether one character is lost, added or swapped, or in a longer name one letter is another.
+/// Hosts number the names that they generate, so an added digit does not count.
+pub(crate) fn is_one_edit_from(typed: &str, meant: &str) -> bool {
+    let digits = |name: &str| name.bytes().filter(u8::is_ascii_digit).count();
+    let letters = |name: &str| name.bytes().map(u32::from).sum::<u32>();
+    let is_replaced = typed.len() == meant.len() && letters(typed) != letters(meant);
+    typed.len().abs_diff(meant.len()) <= 1
+        && digits(typed) <= digits(meant) + usize::from(digits(meant) > 0)
+        && !(is_replaced && (typed.len() < 4 || digits(typed) > 0))
+        && strsim::osa_distance(typed, meant) == 1
 }
 
 /// Whether two letters are swapped or one is doubled, or one is lost or added inside a long name.

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use cuf_base::workspace::{Db, File, line_index, options};
+use cuf_base::workspace::{Db, File, embedded, line_index, options};
 use cuf_ir::{KernelInfo, KernelKey, Module, WarpSize};
-use cuf_syntax::{Language, Span};
+use cuf_syntax::Span;
 
 /// The kernels of a file, and of those that it includes, in source order.
 pub fn in_file(db: &dyn Db, file: File) -> Vec<KernelInfo> {
@@ -18,7 +18,7 @@ pub fn in_file(db: &dyn Db, file: File) -> Vec<KernelInfo> {
 /// Lowers some of a file's [kernels](in_file) into one module, in the order given. This never fails: what
 /// cannot be compiled becomes [`Op::Opaque`](cuf_ir::Op::Opaque).
 pub fn lower(db: &dyn Db, file: File, kernels: &[KernelInfo]) -> Module {
-    lower_for(db, file, kernels, WarpSize::default(), cuf_ir::Probes::default())
+    lower_for(db, file, kernels, warp_size(db, file).unwrap_or_default(), cuf_ir::Probes::default())
 }
 
 /// As [`lower`], with what only the CPU device can run. Fortran's warps are always narrow.
@@ -44,9 +44,37 @@ pub fn cuda_first(mut kernels: Vec<KernelInfo>) -> Vec<KernelInfo> {
     kernels
 }
 
-/// Whether the file's kernels may be meant for wide warps.
-pub(crate) fn may_be_wide(db: &dyn Db, file: File) -> bool {
-    matches!(options(db, file).language, Language::Hip | Language::OpenCl)
+/// The width of the file's warps, where its language or its settings fix one.
+pub fn warp_size(db: &dyn Db, file: File) -> Option<WarpSize> {
+    options(db, file).warp_size.map(|it| if it > 32 { WarpSize::Wide } else { WarpSize::Narrow })
+}
+
+/// The file that has the kernel which `--kernel` or `--line` picks: a program in one of the
+/// strings of `file`, or else `file` itself.
+pub fn source_of(
+    db: &dyn Db,
+    file: File,
+    name: Option<&str>,
+    line: Option<u32>,
+) -> Result<File, String> {
+    let programs = embedded(db, file);
+    let sources = programs.iter().copied().chain([file]);
+    let has_kernel = |&it: &File| !programs.is_empty() && select(db, it, name, line).is_ok();
+    match Vec::from_iter(sources.filter(has_kernel))[..] {
+        [only] => Ok(only),
+        [] if programs.len() < 2 => Ok(programs.first().copied().unwrap_or(file)),
+        _ => {
+            let kernels = programs.iter().flat_map(|&it| in_file(db, it));
+            let known = Vec::from_iter(kernels.map(|it| describe(db, &it))).join(", ");
+            Err(format!("choose a kernel of one program with --kernel or --line: {known}"))
+        }
+    }
+}
+
+fn describe(db: &dyn Db, kernel: &KernelInfo) -> String {
+    let Span { file, range } = kernel.name_span;
+    let line = line_index(db, db.file(file)).line_col(range.start()).line + 1;
+    format!("{} (line {line})", kernel.name)
 }
 
 /// One kernel with what it calls, for the analyses. Its spans are relative.
@@ -110,10 +138,6 @@ pub fn select(
         (Some(name), _) => format!("`{name}`"),
         (None, line) => format!("at line {}", line.unwrap_or_default()),
     };
-    let describe = |kernel: &KernelInfo| {
-        let Span { file, range } = kernel.name_span;
-        format!("{} (line {})", kernel.name, line_of(file, range.start()))
-    };
-    let known: Vec<String> = all.iter().map(describe).collect();
+    let known: Vec<String> = all.iter().map(|it| describe(db, it)).collect();
     Err(format!("{path} has no kernel {wanted}; it has {}", known.join(", ")))
 }

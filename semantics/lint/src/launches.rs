@@ -1,6 +1,6 @@
 //! Finding a kernel's launches in the whole project, without parsing files that have none.
 
-use cuf_base::workspace::{Db, File, Project, options, project, text, units_of};
+use cuf_base::workspace::{Db, File, Project, hosts, options, project, text, units_of};
 use cuf_fortran::Sema;
 use cuf_fortran::hir::UnitId;
 use cuf_ir::KernelKey;
@@ -109,15 +109,21 @@ fn launchers(db: &dyn Db, file: File, home: File, name: &str) -> Vec<File> {
     }
     let is_fortran = options(db, file).language.is_fortran();
     let may_link = |unit: &File| is_fortran || unit.path(db).parent() == file.path(db).parent();
-    let named = launchers_by_name(db, project(db, file)).get(&name.to_ascii_lowercase_smolstr());
-    let units = named.into_iter().flatten().flat_map(|&it| units_of(db, it)).copied();
+    let name = name.to_ascii_lowercase_smolstr();
+    let indexes = [false, true].into_iter().filter(|&of_hosts| !(of_hosts && is_fortran));
+    let named = indexes.filter_map(|it| launchers_by_name(db, project(db, file), it).get(&name));
+    let units = named.flatten().flat_map(|&it| units_of(db, it)).copied();
     [file].into_iter().chain(units.filter(|&unit| seen.insert(unit)).filter(may_link)).collect()
 }
 
 #[salsa::tracked]
-fn launchers_by_name(db: &dyn Db, project: Project) -> FxHashMap<SmolStr, Vec<File>> {
+fn launchers_by_name(
+    db: &dyn Db,
+    project: Project,
+    of_hosts: bool,
+) -> FxHashMap<SmolStr, Vec<File>> {
     let mut index: FxHashMap<SmolStr, Vec<File>> = FxHashMap::default();
-    for &file in project.files(db) {
+    for &file in if of_hosts { hosts(db, project) } else { project.files(db) } {
         for name in launched_names(db, file) {
             index.entry(name.clone()).or_default().push(file);
         }

@@ -72,6 +72,8 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
         _ => {}
     }
     let (db, file) = args.shared.open(&args.file, None)?;
+    let file = cuf_lint::kernels::source_of(&db, file, args.kernel.as_deref(), args.line)
+        .map_err(anyhow::Error::msg)?;
     let kernels = match cuf_lint::kernels::select(&db, file, args.kernel.as_deref(), args.line) {
         Ok(kernels) => kernels,
         Err(message) => return no_kernel(&db, file, message),
@@ -80,7 +82,11 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
         print(kernels.iter().map(|kernel| listing(&db, kernel)).collect::<String>())?;
         return Ok(Outcome::Clean);
     }
+    if matches!(args.emit, Emit::Ptx) {
+        crate::ide::kernels::require_nvidia(&db, file).map_err(anyhow::Error::msg)?;
+    }
     let options = CompileOptions {
+        warp_size: cuf_lint::kernels::warp_size(&db, file).unwrap_or_default(),
         lineinfo: args.lineinfo,
         optimize: !args.no_optimize,
         ..Default::default()

@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::Parser;
 use cuf_base::workspace::{self, Db};
-use cuf_ir::WarpSize;
 use cuf_runner::device::{self, Choice};
 use cuf_runner::launch::Schedule;
 use cuf_runner::{LaunchOptions, Report, Request};
@@ -58,9 +57,6 @@ struct Args {
     /// Run only the passes that PTX cannot do without
     #[arg(long)]
     no_optimize: bool,
-    /// The lanes of a warp or a sub-group on the CPU device, in HIP and OpenCL
-    #[arg(long, value_name = "N", default_value = "32", value_parser = ["32", "64"])]
-    warp_size: String,
     /// Run another compiler's PTX for this kernel, in place of ours
     #[arg(long, value_name = "FILE")]
     ptx: Option<PathBuf>,
@@ -129,8 +125,26 @@ fn run(args: Args) -> anyhow::Result<Outcome> {
     } else {
         args.shared_options.open(&path, is_piped.then(read_stdin).transpose()?.as_deref())?
     };
-    let language = workspace::options(&db, file).language;
-    let device = device::choose(args.device, language, args.timeout)?;
+    let file = cuf_lint::kernels::source_of(&db, file, args.kernel.as_deref(), args.line)
+        .map_err(anyhow::Error::msg)?;
+    let workspace::Options { language, warp_size, .. } = *workspace::options(&db, file);
+    let choice = match args.device {
+        device::Choice::Auto if warp_size == Some(64) => {
+            device::Choice::Of(device::Kind::Cpu, None)
+        }
+        choice => choice,
+    };
+    let device = device::choose(choice, language, args.timeout)?;
+    let is_ours = device.kind == device::Kind::Cpu && args.ptx.is_none();
+    if is_ours && language == Language::Hip && warp_size.is_none() {
+        // As on AMD's compute GPUs. The source may ask the preprocessor for the width.
+        let mut options = args.shared_options.clone();
+        options.settings.warp_size = Some(64);
+        let path = file.path(&db).to_owned();
+        options.load(&mut db, &[path])?;
+    }
+    let warp_size =
+        cuf_lint::kernels::warp_size(&db, file).filter(|_| device.kind != device::Kind::OpenCl);
     if let Some(target) = device.target.as_ref().filter(|_| language == Language::Cuda) {
         // The settings' own target may be another, and a -D still has the last word.
         let mut options = args.shared_options.clone();
@@ -158,7 +172,7 @@ fn run(args: Args) -> anyhow::Result<Outcome> {
         device,
         check: !args.no_check,
         optimize: !args.no_optimize,
-        warp_size: if args.warp_size == "64" { WarpSize::Wide } else { WarpSize::Narrow },
+        warp_size: warp_size.unwrap_or_default(),
         foreign_ptx: args.ptx,
         schedule: Schedule { repeat: args.repeat, timeout: args.timeout },
         memory_limit: u64::from(args.max_memory) << 20,

@@ -60,6 +60,10 @@ fn allow(db: &dyn Db, file: File, diagnostic: &Diagnostic) -> Option<Fix> {
     ) {
         return None;
     }
+    let is_in_string = workspace::embedded_at(db, file, diagnostic.span.range.start()).is_some();
+    if is_in_string || file.path(db).extension().is_some_and(|it| it == "py") {
+        return None;
+    }
     let (text, language) = (workspace::text(db, file), workspace::options(db, file).language);
     let at = usize::from(diagnostic.span.range.start());
     // In masked Fortran, a line is a whole statement.

@@ -67,7 +67,8 @@ pub fn find(
     line: Option<u32>,
     ordinal: Option<Ordinal>,
 ) -> Result<Kernel, String> {
-    let kernels = kernels(db, file);
+    let parts = cuf_base::workspace::embedded(db, file).iter().copied().chain([file]);
+    let kernels: Vec<Kernel> = parts.flat_map(|it| kernels(db, it)).collect();
     let procedure =
         name.and_then(|it| it.rsplit_once('_')).filter(|(_, line)| line.parse::<u32>().is_ok());
     let is_sibling = |it: &Kernel| {
@@ -94,8 +95,28 @@ pub fn find(
     })
 }
 
+/// Refuses the settings for which there is no PTX.
+pub fn require_nvidia(db: &dyn Db, file: File) -> Result<(), String> {
+    let options = cuf_base::workspace::options(db, file);
+    let advice = "cuf makes no AMD code, only PTX for NVIDIA's GPUs; give a target such as \
+                  `--arch sm_80` to see that, or run the kernel on the CPU device";
+    match options.warp_size {
+        _ if options.target.is_amd() => {
+            Err(format!("the target is {}, but {advice}", options.target.name))
+        }
+        Some(64) => {
+            Err("PTX has warps of 32 lanes, and cuf makes no AMD code; give `--warp-size 32`"
+                .into())
+        }
+        _ => Ok(()),
+    }
+}
+
 /// The error has a line for each thing that keeps the kernel from compiling.
 pub fn ptx(db: &dyn Db, file: File, kernel: &Kernel) -> Result<String, String> {
+    let home = db.file(kernel.info.name_span.file);
+    let file = if home.host(db).is_some() { home } else { file };
+    require_nvidia(db, unit_of(db, file))?;
     let compiled = cuf_runner::compile::compile(
         db,
         unit_of(db, file),

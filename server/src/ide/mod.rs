@@ -110,7 +110,10 @@ impl Role {
 /// The source files of all projects.
 pub fn workspace_files(db: &Database) -> Vec<File> {
     let mut files: Vec<File> =
-        db.projects().iter().flat_map(|project| project.files(db)).copied().collect();
+        db.projects().iter().flat_map(|&project| workspace::all_sources(db, project)).collect();
+    files.retain(|&it| {
+        workspace::language_of(it.path(db)).is_some() || !workspace::is_only_host(db, it)
+    });
     files.sort_by_key(|file| file.id(db));
     files.dedup();
     files

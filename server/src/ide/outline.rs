@@ -90,6 +90,10 @@ pub fn search<'db>(db: &'db Database, query: &str) -> Vec<(&'db Item, Option<&'d
             .flat_map(|&it| workspace::included_files(db, it))
             .filter(|&it| workspace::language_of(it.path(db)).is_none()),
     );
+    let all = db.projects().iter().flat_map(|&it| workspace::opencl_sources(db, it));
+    files.extend(all.filter(|it| it.host(db).is_some()));
+    files.sort_by_key(|it| it.id(db));
+    files.dedup();
     files.par_iter().for_each_with(db.clone(), |db, &file| _ = outline(db, file));
     let query = query.to_ascii_lowercase();
     let items = files.into_iter().flat_map(|file| flatten(outline(db, file)));

@@ -17,9 +17,17 @@ pub fn read_for(db: &dyn Db, file: File) -> Vec<File> {
 
 /// The language of a source, or of the source that includes a header.
 pub fn language(db: &dyn Db, file: File) -> Option<Language> {
-    let is_ours = |&unit: &File| unit != file || workspace::source_language(db, file).is_some();
+    let is_ours = |&unit: &File| workspace::source_language(db, unit).is_some();
     let unit = workspace::units_of(db, file).iter().copied().find(is_ours)?;
     Some(workspace::options(db, unit).language)
+}
+
+/// Whether a place is in a kernel or a device function of C++.
+pub fn is_in_device_code(db: &dyn Db, cursor: super::Cursor) -> bool {
+    let functions =
+        cuf_c::layers(db, unit_of(db, cursor.file)).flat_map(|it| it.functions.values());
+    let mut on_device = functions.filter(|it| it.execution != cuf_c::hir::Execution::Host);
+    on_device.any(|it| workspace::absolute(db, it.span).contains(cursor.span(db)))
 }
 
 /// The lines that the preprocessor skips in a unit and in what it includes.

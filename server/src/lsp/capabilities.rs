@@ -34,6 +34,12 @@ pub(super) struct ClientSupport {
     pub wants_flat_outline: bool,
     /// The client shows a command's result itself.
     pub renders_results: bool,
+    /// The client sends C, C++ and Python documents whether or not they have to do with GPUs.
+    pub shares_hosts: bool,
+    /// It does so once we register for them.
+    pub registers_hosts: bool,
+    /// Another server answers for the host code in a `.cpp` file of HIP.
+    pub has_cpp_server: bool,
 }
 
 impl ClientSupport {
@@ -76,6 +82,9 @@ impl ClientSupport {
             completion_kinds: kinds("/textDocument/completion/completionItemKind/valueSet"),
             dims_with_tags: option("dimsWithTags"),
             renders_results: option("rendersResults"),
+            shares_hosts: option("sharesHosts"),
+            registers_hosts: option("registersHosts"),
+            has_cpp_server: option("hasCppServer"),
         }
     }
 }

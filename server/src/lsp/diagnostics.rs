@@ -47,7 +47,11 @@ fn editor_only(snapshot: &Snapshot, file: File) -> Vec<Diagnostic> {
         .collect();
     if snapshot.support.dims_with_tags {
         let hint = |range, code, message| new(range, DiagnosticSeverity::HINT, code, message);
-        let (skipped, unused) = highlighting::dimmed(&snapshot.db, file);
+        let (mut skipped, mut unused) = (Vec::new(), Vec::new());
+        for dimmed in snapshot.parts(file).map(|it| highlighting::dimmed(&snapshot.db, it)) {
+            skipped.extend(dimmed.0);
+            unused.extend(dimmed.1);
+        }
         found.extend(
             skipped
                 .into_iter()
@@ -143,14 +147,14 @@ impl Publisher {
             else {
                 continue;
             };
-            let (mut report, included) = checked?;
+            let (mut report, included, is_shared) = checked?;
             for (uri, diagnostic) in included {
                 let others = unasked.entry(uri).or_default();
                 if !others.contains(&diagnostic) {
                     others.push(diagnostic);
                 }
             }
-            if self.support.pulls_diagnostics {
+            if self.support.pulls_diagnostics && !is_shared {
                 self.note_pullable(&uri, std::mem::take(&mut report), rank == 0);
             }
             report.diagnostics.extend(unasked.remove(&uri).unwrap_or_default());
@@ -252,8 +256,12 @@ fn overview(snapshot: &Snapshot) -> Overview {
     }
 }
 
-/// A file's own diagnostics, and those of the unopened files that it includes.
-fn check(snapshot: &Snapshot, file: File) -> (Report, Vec<(Url, Diagnostic)>) {
+/// A file's own diagnostics, and those of the unopened files that it includes. Last comes whether
+/// it is a shared document, for which nothing is pulled.
+fn check(snapshot: &Snapshot, file: File) -> (Report, Vec<(Url, Diagnostic)>, bool) {
+    if snapshot.is_foreign(file) {
+        return (Report::default(), Vec::new(), true);
+    }
     let mut report = Report { version: snapshot.version(file), diagnostics: Vec::new() };
     let mut included = Vec::new();
     for diagnostic in check_open_file(&snapshot.db, file) {
@@ -267,5 +275,5 @@ fn check(snapshot: &Snapshot, file: File) -> (Report, Vec<(Url, Diagnostic)>) {
         }
     }
     report.diagnostics.extend(editor_only(snapshot, file));
-    (report, included)
+    (report, included, snapshot.is_shared(file))
 }

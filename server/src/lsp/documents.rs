@@ -19,6 +19,8 @@ pub(super) struct Document {
     pub has_mark: bool,
     /// Greater in a document that was opened or changed later.
     pub recency: u64,
+    /// It is C, C++ or Python, from a client that sends all those.
+    pub is_shared: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -44,6 +46,7 @@ impl Documents {
 
     /// A bundled file is copied to the disk, so that every editor can open it.
     pub(super) fn uri(&self, db: &dyn Db, file: File) -> Option<Url> {
+        let file = file.host(db).unwrap_or(file);
         if let Some(document) = self.open.get(&file) {
             return Some(document.uri.clone());
         }

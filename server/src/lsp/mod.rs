@@ -10,6 +10,7 @@ mod diagnostics;
 mod disk;
 mod documents;
 mod formatting;
+mod hosts;
 mod indexing;
 mod kinds;
 mod launch;

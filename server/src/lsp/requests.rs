@@ -1,6 +1,6 @@
 //! The requests: each converts its places, asks a feature, and converts the answer back.
 
-use cuf_base::workspace::{self, File};
+use cuf_base::workspace::{self, Db, File};
 use cuf_syntax::{Language, SourceForm, Span, TextRange, TextSize};
 use lsp_types::*;
 use serde_json::{Value, json};
@@ -18,6 +18,19 @@ use crate::ide::{self, Cursor, Role};
 
 pub(super) fn go_to(snapshot: &Snapshot, targets: Vec<Span>) -> Option<GotoDefinitionResponse> {
     (!targets.is_empty()).then(|| snapshot.locations(targets).into())
+}
+
+/// In code that is another server's, only a name that leads into OpenCL is ours.
+pub(super) fn definition(snapshot: &Snapshot, cursor: Cursor) -> Option<GotoDefinitionResponse> {
+    let (db, ours) = (&snapshot.db, snapshot.ours(cursor));
+    if snapshot.is_foreign(cursor.file) {
+        return None;
+    }
+    let mut targets = ide::navigation::definition(db, ours.unwrap_or(cursor));
+    let is_opencl =
+        |it: &Span| workspace::source_language(db, db.file(it.file)) == Some(Language::OpenCl);
+    targets.retain(|it| ours.is_some() || is_opencl(it));
+    go_to(snapshot, targets)
 }
 
 pub(super) fn highlights(snapshot: &Snapshot, cursor: Cursor) -> Vec<DocumentHighlight> {
@@ -44,13 +57,13 @@ pub(super) fn rename(snapshot: &Snapshot, cursor: Cursor, name: &str) -> Result<
 }
 
 pub(super) fn outline(snapshot: &Snapshot, file: File) -> DocumentSymbolResponse {
-    let items = ide::outline::outline(&snapshot.db, file);
+    let parts = || snapshot.parts(file).map(|it| ide::outline::outline(&snapshot.db, it));
     if !snapshot.support.wants_flat_outline {
         return DocumentSymbolResponse::Nested(
-            items.iter().map(|it| to_proto::document_symbol(snapshot, it)).collect(),
+            parts().flatten().map(|it| to_proto::document_symbol(snapshot, it)).collect(),
         );
     }
-    let flat = ide::outline::flatten(items).into_iter().filter_map(|(item, container)| {
+    let flat = parts().flat_map(|it| ide::outline::flatten(it)).filter_map(|(item, container)| {
         Some(to_proto::symbol_information(
             snapshot.support.outline_kinds,
             item,
@@ -115,7 +128,10 @@ pub(super) fn completion(
                 && matches!(it.kind, CompletionKind::Name(ide::Kind::Field | ide::Kind::Method))
         });
     }
-    items.retain(|it| snapshot.support.takes_snippets || it.kind != CompletionKind::Snippet);
+    // A snippet's line ends would break a host's string.
+    let takes_snippets =
+        snapshot.support.takes_snippets && cursor.file.host(&snapshot.db).is_none();
+    items.retain(|it| takes_snippets || it.kind != CompletionKind::Snippet);
     let range = snapshot.lines(cursor.file).range(range);
     CompletionResponse::Array(
         items
@@ -128,7 +144,10 @@ pub(super) fn completion(
 pub(super) fn tokens(snapshot: &Snapshot, file: File, range: Option<Range>) -> SemanticTokens {
     let lines = snapshot.lines(file);
     let range = range.map_or(TextRange::up_to(TextSize::of(lines.text)), |it| lines.text_range(it));
-    let mut tokens = ide::highlighting::tokens(&snapshot.db, file, range);
+    let parts = snapshot.parts(file);
+    let mut tokens =
+        Vec::from_iter(parts.flat_map(|it| ide::highlighting::tokens(&snapshot.db, it, range)));
+    tokens.sort_by_key(|it| it.range.start());
     tokens.retain(|it| !snapshot.support.dims_with_tags || it.class != Class::Inactive);
     semantic_tokens::encode(&lines, &tokens)
 }
@@ -145,10 +164,8 @@ pub(super) fn inlay_hints(snapshot: &Snapshot, file: File, range: Range) -> Vec<
         padding_right: Some(hint.is_parameter),
         data: None,
     };
-    ide::inlay::hints(&snapshot.db, file, lines.text_range(range))
-        .into_iter()
-        .map(convert)
-        .collect()
+    let hints = |it| ide::inlay::hints(&snapshot.db, it, lines.text_range(range));
+    snapshot.parts(file).flat_map(hints).map(convert).collect()
 }
 
 pub(super) fn folds(snapshot: &Snapshot, file: File) -> Vec<FoldingRange> {
@@ -163,7 +180,11 @@ pub(super) fn folds(snapshot: &Snapshot, file: File) -> Vec<FoldingRange> {
         },
         ..FoldingRange::default()
     };
-    ide::structure::folds(&snapshot.db, file).into_iter().map(convert).collect()
+    snapshot
+        .parts(file)
+        .flat_map(|it| ide::structure::folds(&snapshot.db, it))
+        .map(convert)
+        .collect()
 }
 
 pub(super) fn selection(snapshot: &Snapshot, cursor: Cursor) -> SelectionRange {
@@ -186,12 +207,17 @@ pub(super) fn links(snapshot: &Snapshot, file: File) -> Vec<DocumentLink> {
         tooltip: None,
         data: None,
     };
-    ide::navigation::includes(&snapshot.db, file).into_iter().map(convert).collect()
+    snapshot
+        .parts(file)
+        .flat_map(|it| ide::navigation::includes(&snapshot.db, it))
+        .map(convert)
+        .collect()
 }
 
 pub(super) fn lenses(snapshot: &Snapshot, file: File) -> Vec<CodeLens> {
     let mut lenses = Vec::new();
-    for kernel in ide::kernels::kernels(&snapshot.db, file) {
+    for kernel in snapshot.kernel_files(file).flat_map(|it| ide::kernels::kernels(&snapshot.db, it))
+    {
         let range = snapshot.lines(file).range(kernel.head);
         let commands = commands::for_kernel(snapshot, file, &kernel).into_iter();
         lenses.extend(commands.map(|command| CodeLens {
@@ -211,6 +237,9 @@ pub(super) fn actions(
 ) -> CodeActionResponse {
     let range = snapshot.lines(file).text_range(params.range);
     let mut actions = Vec::new();
+    if snapshot.is_foreign(file) {
+        return Vec::new();
+    }
     for action in ide::actions::actions(&snapshot.db, file, range) {
         let (kind, diagnostic) = match &action.purpose {
             Purpose::Fix(diagnostic) => {
@@ -228,7 +257,9 @@ pub(super) fn actions(
             ..CodeAction::default()
         });
     }
-    if let Some(kernel) = ide::kernels::at(&snapshot.db, file, range) {
+    if let Some(kernel) =
+        snapshot.kernel_files(file).find_map(|it| ide::kernels::at(&snapshot.db, it, range))
+    {
         actions.extend(commands::for_kernel(snapshot, file, &kernel).into_iter().map(|command| {
             CodeAction {
                 title: command.title.clone(),

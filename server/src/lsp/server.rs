@@ -45,7 +45,11 @@ impl Server {
     }
 
     pub(super) async fn status(&self, document: TextDocumentIdentifier) -> Result<Option<Value>> {
-        self.session.read(move |s| Some(requests::status(s, s.file(&document.uri)?))).await
+        self.session
+            .read(move |s| {
+                Some(requests::status(s, s.file(&document.uri).filter(|&it| !s.is_foreign(it))?))
+            })
+            .await
     }
 
     pub(super) async fn language(
@@ -102,15 +106,17 @@ impl Server {
         answer: impl Fn(&Snapshot, Cursor) -> Option<T> + Send + Sync + 'static,
     ) -> Result<Option<T>> {
         let answered = self.in_file(place.text_document.uri, move |s, file| {
-            answer(s, s.cursor(file, place.position))
+            answer(s, s.ours(s.cursor(file, place.position))?)
         });
         answered.await.map(Option::flatten)
     }
 
     /// A refusal is a message and no error, so that formatting on save never stands in the way.
     async fn format(&self, uri: Url, range: Option<Range>) -> Result<Option<Vec<TextEdit>>> {
-        let planned = self.in_file(uri, move |s, file| formatting::plan(s, file, range));
-        let Some(plan) = planned.await? else { return Ok(None) };
+        let planned = self.in_file(uri, move |s, file| {
+            (!s.is_guest(file)).then(|| formatting::plan(s, file, range))
+        });
+        let Some(plan) = planned.await?.flatten() else { return Ok(None) };
         match plan.carry_out().await {
             Ok(edits) => Ok(Some(edits)),
             Err(reason) => {
@@ -203,6 +209,12 @@ impl LanguageServer for Server {
         let (client, support) = (self.client.clone(), self.support());
         tokio::spawn(diagnostics::keep_current(client.clone(), self.session.clone(), support));
         tokio::spawn(indexing::keep_indexed(client.clone(), self.session.clone(), support));
+        if support.registers_hosts {
+            let client = client.clone();
+            tokio::spawn(
+                async move { client.register_capability(super::hosts::registrations()).await },
+            );
+        }
         if support.watches_files {
             tokio::spawn(async move {
                 client.register_capability(vec![capabilities::file_watcher()]).await
@@ -260,7 +272,8 @@ impl LanguageServer for Server {
         params: DocumentDiagnosticParams,
     ) -> Result<DocumentDiagnosticReportResult> {
         let items = self.session.read(move |s| {
-            s.file(&params.text_document.uri).map(|file| diagnostics::of_file(s, file))
+            let file = s.file(&params.text_document.uri).filter(|&it| !s.is_shared(it));
+            file.map(|file| diagnostics::of_file(s, file))
         });
         let report = FullDocumentDiagnosticReport {
             result_id: None,
@@ -277,10 +290,10 @@ impl LanguageServer for Server {
         &self,
         params: GotoDefinitionParams,
     ) -> Result<Option<GotoDefinitionResponse>> {
-        self.at(params.text_document_position_params, |s, at| {
-            requests::go_to(s, navigation::definition(&s.db, at))
-        })
-        .await
+        let place = params.text_document_position_params;
+        let answer =
+            move |s: &Snapshot, file| requests::definition(s, s.cursor(file, place.position));
+        self.in_file(place.text_document.uri, answer).await.map(Option::flatten)
     }
 
     async fn goto_declaration(
@@ -466,7 +479,8 @@ impl LanguageServer for Server {
         params: SelectionRangeParams,
     ) -> Result<Option<Vec<SelectionRange>>> {
         let answer = move |s: &Snapshot, file| {
-            params.positions.iter().map(|&it| requests::selection(s, s.cursor(file, it))).collect()
+            let cursors = params.positions.iter().map(|&it| s.cursor(file, it));
+            cursors.map(|it| requests::selection(s, s.ours(it).unwrap_or(it))).collect()
         };
         self.in_file(params.text_document.uri, answer).await
     }

@@ -36,10 +36,11 @@ impl Snapshot {
     }
 
     pub(super) fn version(&self, file: File) -> Option<i32> {
-        self.documents.open.get(&file).map(|it| it.version)
+        self.documents.open.get(&file.host(&self.db).unwrap_or(file)).map(|it| it.version)
     }
 
     pub(super) fn lines(&self, file: File) -> Lines<'_> {
+        let file = file.host(&self.db).unwrap_or(file);
         Lines {
             text: workspace::text(&self.db, file),
             index: Cow::Borrowed(workspace::line_index(&self.db, file)),

@@ -91,8 +91,13 @@ impl State {
         if workspace::is_settings_file(&path) {
             return;
         }
-        self.store(&path, item.uri, item.version, &item.text);
-        self.load_project_of(&path);
+        let is_shared =
+            self.support.shares_hosts && super::hosts::LANGUAGES.contains(&&*item.language_id);
+        let file = self.store(&path, item.uri, item.version, &item.text, Some(is_shared));
+        // A library's header is no reason to list its folder.
+        if !is_shared || workspace::host_kind(&self.db, file).is_some() {
+            self.load_project_of(&path);
+        }
     }
 
     pub(super) fn change(&mut self, params: DidChangeTextDocumentParams) {
@@ -105,7 +110,7 @@ impl State {
             apply_change(&mut text, change, self.support.encoding);
         }
         let path = document.file.path(&self.db).to_owned();
-        self.store(&path, params.text_document.uri, params.text_document.version, &text);
+        self.store(&path, params.text_document.uri, params.text_document.version, &text, None);
     }
 
     pub(super) fn close(&mut self, uri: &Url) {
@@ -158,15 +163,27 @@ impl State {
         }
     }
 
-    fn store(&mut self, path: &Path, uri: Url, version: i32, text: &str) {
+    /// With no `is_shared`, that stays as it was.
+    fn store(
+        &mut self,
+        path: &Path,
+        uri: Url,
+        version: i32,
+        text: &str,
+        is_shared: Option<bool>,
+    ) -> File {
         let unmarked = text.strip_prefix('\u{feff}');
         let (has_mark, text) = (unmarked.is_some(), Arc::<str>::from(unmarked.unwrap_or(text)));
         let file = self.db.set_overlay(path, Some(text.clone()));
         self.clock += 1;
-        let document = Document { uri, file, version, text, has_mark, recency: self.clock };
+        let was_shared = self.documents.all.get(&canonical(&uri)).is_some_and(|it| it.is_shared);
+        let is_shared = is_shared.unwrap_or(was_shared);
+        let document =
+            Document { uri, file, version, text, has_mark, recency: self.clock, is_shared };
         let documents = Arc::make_mut(&mut self.documents);
         documents.all.insert(canonical(&document.uri), document.clone());
         documents.open.insert(file, document);
+        file
     }
 
     fn load_projects(&mut self) {
@@ -185,8 +202,10 @@ impl State {
             specs.iter().any(|spec| spec.root == root) || is_nested(root, &specs)
         });
         specs.into_iter().for_each(|spec| self.load(spec));
-        let open: Vec<_> =
-            self.documents.open.keys().map(|file| file.path(&self.db).to_owned()).collect();
+        let is_ours =
+            |it: &&Document| !it.is_shared || workspace::host_kind(&self.db, it.file).is_some();
+        let open = self.documents.open.values().filter(is_ours);
+        let open: Vec<_> = open.map(|it| it.file.path(&self.db).to_owned()).collect();
         open.iter().for_each(|path| self.load_project_of(path));
     }
 

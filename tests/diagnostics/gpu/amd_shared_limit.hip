@@ -1,5 +1,5 @@
 __global__ void fits_amd(float *out) {
-  __shared__ float tile[128][128]; // expect: warning
+  __shared__ float tile[128][128];
   out[threadIdx.x] = tile[0][threadIdx.x];
 }
 

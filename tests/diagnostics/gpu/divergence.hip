@@ -3,7 +3,7 @@
 __device__ float warp_sum(float x)
 {
     for (int d = 16; d > 0; d /= 2)
-        x += __shfl_down_sync(0xffffffff, x, d);
+        x += __shfl_down_sync(~0ull, x, d);
     return x;
 }
 
@@ -28,13 +28,13 @@ __global__ void guarded_shuffle(float *a, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n)
-        a[i] += __shfl_xor_sync(0xffffffff, a[i], 1);  // expect: divergent-warp-operation
+        a[i] += __shfl_xor_sync(~0ull, a[i], 1);  // expect: divergent-warp-operation
 }
 
 __global__ void mask_from_a_vote(float *a, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    unsigned mask = __ballot_sync(0xffffffff, i < n);
+    unsigned long long mask = __ballot_sync(~0ull, i < n);
     if (i < n)
         a[i] += __shfl_xor_sync(mask, a[i], 1);
 }

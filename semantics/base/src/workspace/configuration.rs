@@ -282,6 +282,9 @@ fn merge<'a>(layers: impl IntoIterator<Item = &'a Settings>) -> Settings {
 fn validate(settings: &Settings, rules: Option<Catalog>) -> Result<(), Invalid> {
     const TARGET_KEYS: &[&str] = &["arch", "cuda-version", "cuda-custom-sm", "cuda-custom-ptx"];
     Target::from_settings(settings).map_err(|it| Invalid::new(TARGET_KEYS, it))?;
+    if let Some(size) = settings.warp_size.filter(|it| ![32, 64].contains(it)) {
+        return Err(Invalid::new(&["warp-size"], format!("--warp-size is 32 or 64, not {size}")));
+    }
     if let Some(rules) = rules {
         let mut entries = settings.select.iter().chain(&settings.ignore);
         let checked = entries.try_for_each(|entry| Selection::validate(entry, rules));

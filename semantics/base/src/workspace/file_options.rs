@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use cuf_syntax::fortran::format::Style;
 use cuf_syntax::{Language, SourceForm};
 
+use super::builds::{HostBuild, host_build};
+use super::host_files::{Host, host_kind, is_python, may_be_host};
 use super::settings::macro_name;
 use super::{ClStd, Db, File, GpuMemory, Settings, Target, project, text, units_of};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
@@ -24,6 +26,10 @@ pub struct Options {
     pub cl_std: ClStd,
     pub gpu_memory: GpuMemory,
     pub target: Target,
+    /// Whose limits hold: the target's, or with none given, for HIP the wider of it and AMD's.
+    pub gpu: Target,
+    /// The lanes of a warp or a sub-group. With no target given, HIP and OpenCL may have 32 or 64.
+    pub warp_size: Option<u32>,
     pub selection: Selection,
     pub style: Style,
 }
@@ -36,20 +42,48 @@ pub fn options(db: &dyn Db, file: File) -> Options {
     {
         return options(db, unit).clone();
     }
-    let settings = settings_of(db, file);
+    let mut settings = settings_of(db, file);
     let by_name = language_when_named(file.path(db)).unwrap_or(Language::Fortran(SourceForm::Free));
-    let built_as = project(db, file).configuration(db).language_of(file.path(db));
+    let built_as = stated_language(db, file);
     let language = match (built_as.unwrap_or(by_name), settings.source_form) {
         (Language::Fortran(_), Some(form)) => Language::Fortran(form.into()),
         (Language::Cuda, _) if built_as.is_none() && includes_only_hip(db, file) => Language::Hip,
+        (Language::Hip, _) if built_as.is_none() && host_kind(db, file) == Some(Host::Cuda) => {
+            Language::Cuda
+        }
         (Language::Fortran(SourceForm::Fixed), None) => {
             Language::Fortran(super::source_form::form_by_habit(db, file))
         }
         (language, _) => language,
     };
+    if language == Language::OpenCl {
+        let HostBuild { defines, cl_std, prelude, .. } = host_build(db, file).clone();
+        let is_given =
+            |it: &String| settings.defines.iter().any(|own| macro_name(own) == macro_name(it));
+        // A user who gives a switch has chosen a build, to which the host's own may not belong.
+        let has_switch = settings.defines.iter().any(|it| !it.contains('='));
+        let is_kept = |it: &String| !(is_given(it) || has_switch && it.ends_with("=1"));
+        let learned: Vec<String> = defines.into_iter().filter(is_kept).collect();
+        settings.defines.splice(..0, learned);
+        settings.cl_std = settings.cl_std.or(cl_std);
+        if settings.prelude.is_empty() {
+            settings.prelude = prelude;
+        }
+    }
     // Loading a project refuses a bad target; only a mix of overrides can fail here.
     let target = Target::from_settings(&settings).unwrap_or_default();
+    let is_open = settings.arch.is_none() && matches!(language, Language::Hip | Language::OpenCl);
+    let warp_size = match language {
+        Language::Fortran(_) => Some(32),
+        _ => settings.warp_size.or((!is_open).then_some(target.warp_size)),
+    };
+    let gpu = if is_open && language == Language::Hip { target.or_amd() } else { target.clone() };
     let mut defines = predefined(language, &target);
+    if matches!(language, Language::Hip | Language::OpenCl) {
+        defines.extend(
+            target.amd_macros(warp_size.filter(|_| language == Language::Hip || target.is_amd())),
+        );
+    }
     defines.extend(settings.defines.iter().map(|define| {
         let (name, body) = define.split_once('=').unwrap_or((define, "1"));
         (name.to_owned(), body.to_owned())
@@ -73,6 +107,8 @@ pub fn options(db: &dyn Db, file: File) -> Options {
         cl_std: settings.cl_std.unwrap_or_default(),
         gpu_memory: settings.gpu_memory.unwrap_or_default(),
         target,
+        gpu,
+        warp_size,
         style: settings.format.style(),
         selection: Selection { select, ignore: settings.ignore },
     }
@@ -152,10 +188,29 @@ fn predefined(language: Language, target: &Target) -> Vec<(String, String)> {
     }
 }
 
-/// The language of a source file by its compile command, or else by its extension.
+/// The language of a source file by its settings or its kernels, or else by its extension.
 pub fn source_language(db: &dyn Db, file: File) -> Option<Language> {
+    stated_language(db, file).or_else(|| language_of(file.path(db)))
+}
+
+fn stated_language(db: &dyn Db, file: File) -> Option<Language> {
+    if file.host(db).is_some() {
+        return Some(Language::OpenCl);
+    }
+    let has_kernels = || may_be_host(file.path(db)) && host_kind(db, file) == Some(Host::Kernels);
+    let by_settings = project(db, file).configuration(db).language_of(file.path(db));
+    by_settings.or_else(|| has_kernels().then_some(Language::OpenCl))
+}
+
+/// Whether a file is ours only for its calls of OpenCL and the programs in its strings.
+pub fn is_only_host(db: &dyn Db, file: File) -> bool {
+    let is_stated = || project(db, file).configuration(db).language_of(file.path(db)).is_some();
     let path = file.path(db);
-    project(db, file).configuration(db).language_of(path).or_else(|| language_of(path))
+    file.host(db).is_none()
+        && (is_python(path)
+            || language_of(path).is_none_or(|it| it == Language::OpenCl)
+                && host_kind(db, file) == Some(Host::OpenCl)
+                && (language_of(path).is_some() || !is_stated()))
 }
 
 /// The language of a file that is checked without being named.
@@ -168,21 +223,26 @@ pub fn language_of(path: &Path) -> Option<Language> {
         "cu" | "cuh" => Language::Cuda,
         _ => return None,
     };
-    // As `Makefile.hip` and `make.defs.cu`, which name the toolchain that they are for.
-    let name = path.file_stem()?.as_encoded_bytes();
-    (!name.eq_ignore_ascii_case(b"makefile") && !name.starts_with(b"make.")).then_some(language)
+    // As `Makefile.hip`, `make.defs.cu` and `main.cpp.OpenCL`, which name the toolchain that they are for.
+    let stem = path.file_stem()?;
+    let name = stem.as_encoded_bytes();
+    let is_variant = name.eq_ignore_ascii_case(b"makefile")
+        || name.starts_with(b"make.")
+        || extension(path) == "opencl" && may_be_host(Path::new(stem));
+    (!is_variant).then_some(language)
 }
 
 /// The language of a file that the user names or opens, if nothing includes it.
 pub fn language_when_named(path: &Path) -> Option<Language> {
     match extension(path).as_str() {
-        "cpp" | "hpp" | "cc" | "cxx" | "hh" | "c" | "h" => Some(Language::Hip),
+        "cpp" | "hpp" | "cc" | "cxx" | "hh" | "hxx" | "c" | "h" => Some(Language::Hip),
+        "py" => Some(Language::OpenCl),
         "inc" | "fh" | "fi" | "fpp" | "f18" => Some(Language::Fortran(SourceForm::Free)),
         _ => language_of(path),
     }
 }
 
-fn extension(path: &Path) -> String {
+pub(super) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }
 

@@ -33,9 +33,18 @@ pub struct File {
     /// Counts changes on disk.
     #[returns(copy)]
     pub(super) revision: u32,
+    /// Of a program in a host's strings: the host, and how many come before it.
+    #[returns(copy)]
+    #[default]
+    pub(super) part_of: Option<(File, usize)>,
 }
 
 impl File {
+    /// The file in whose strings it stands, if it is [embedded](super::embedded()).
+    pub fn host(self, db: &dyn Db) -> Option<File> {
+        self.part_of(db).map(|it| it.0)
+    }
+
     pub fn is_bundled(self, db: &dyn Db) -> bool {
         // Bytes are far cheaper to compare than components, and rule out nearly all.
         let path = self.path(db);
@@ -98,13 +107,20 @@ pub fn read_error(db: &dyn Db, file: File) -> Option<&ReadError> {
     contents(db, file).as_ref().err()
 }
 
+pub fn line_index(db: &dyn Db, file: File) -> &LineIndex {
+    own_line_index(db, file.host(db).unwrap_or(file))
+}
+
 #[salsa::tracked]
-pub fn line_index(db: &dyn Db, file: File) -> LineIndex {
+fn own_line_index(db: &dyn Db, file: File) -> LineIndex {
     LineIndex::new(text(db, file))
 }
 
 #[salsa::tracked]
 fn contents(db: &dyn Db, file: File) -> Result<Arc<str>, ReadError> {
+    if let Some(host) = file.host(db) {
+        return Ok(super::strings::text_in_place(db, host, file));
+    }
     let text = match file.overlay(db) {
         Some(text) if text.len() as u64 > MAX_FILE_BYTES => return Err(ReadError::TooLarge),
         Some(text) => text.clone(),

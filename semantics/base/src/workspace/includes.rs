@@ -3,11 +3,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use cuf_syntax::{FileId, IncludeStyle, Includes, Source};
+use cuf_syntax::{FileId, IncludeStyle, Includes, Language, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::host_files::{Host, host_kind, hosts};
 use super::landmarks::include_lines;
-use super::{Db, File, Project, options, paths, project, read_error, text};
+use super::{
+    Db, File, Project, is_only_host, language_of, options, paths, project, read_error, text,
+};
 
 /// Calls `parse` with the file as its settings present it.
 pub fn with_source<T>(db: &dyn Db, file: File, parse: impl FnOnce(Source<'_>) -> T) -> T {
@@ -16,13 +19,18 @@ pub fn with_source<T>(db: &dyn Db, file: File, parse: impl FnOnce(Source<'_>) ->
     let with_text = |file: File| (file.id(db), text(db, file).clone());
     parse(Source {
         file: file.id(db),
-        text: text(db, file).clone(),
+        text: if is_all_strings(db, file) { Arc::default() } else { text(db, file).clone() },
         language: options.language,
         defines: options.defines.clone(),
         undefines: options.undefines.clone(),
         prelude: prelude(db, file, &options.prelude).map(with_text).collect(),
         includes: &Search { db, unit: file, include_dirs: &options.include_dirs },
     })
+}
+
+/// Whether all that we read of a file is in its [embedded](super::embedded()) programs.
+fn is_all_strings(db: &dyn Db, file: File) -> bool {
+    options(db, file).language == Language::OpenCl && is_only_host(db, file)
 }
 
 /// Takes the latest of the files that have been parsed. Its results are likely still in memory.
@@ -97,19 +105,28 @@ impl Search<'_> {
 /// The files to parse in order to see `file`: the outermost ones that include it, or else itself.
 #[salsa::tracked(returns(deref))]
 pub fn units_of(db: &dyn Db, file: File) -> Vec<File> {
-    if file.is_bundled(db) || read_error(db, file).is_some() {
+    if file.is_bundled(db) || file.host(db).is_some() || read_error(db, file).is_some() {
         return vec![file];
     }
-    let includers = includers(db, project(db, file));
-    let all = includers.get(&file).into_iter().flatten().copied();
-    let outermost: Vec<File> = all.filter(|unit| !includers.contains_key(unit)).collect();
+    let project = project(db, file);
+    let mut maps = vec![includers(db, project)];
+    // Fortran does not pay for a scan of the C++ beside it.
+    let is_fortran = |it: &File| language_of(it.path(db)).is_some_and(Language::is_fortran);
+    if !maps[0].get(&file).into_iter().flatten().chain([&file]).any(is_fortran) {
+        maps.push(including_hosts(db, project));
+    }
+    let all = maps.iter().filter_map(|it| it.get(&file)).flatten().copied();
+    let outermost: Vec<File> =
+        all.filter(|unit| maps.iter().all(|it| !it.contains_key(unit))).collect();
     // In a cycle of includes no file is outermost.
     if outermost.is_empty() { vec![file] } else { outermost }
 }
 
 /// The files that the project's sources include.
 pub fn included_files(db: &dyn Db, project: Project) -> impl Iterator<Item = File> {
-    includers(db, project).keys().copied()
+    let by_name = includers(db, project);
+    let others = including_hosts(db, project).keys().filter(|it| !by_name.contains_key(it));
+    by_name.keys().chain(others).copied()
 }
 
 /// For each included file, the project's files that include it, directly or not, in any `#if` branch.
@@ -122,28 +139,51 @@ fn includers(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {
     includers
 }
 
+/// The same for its hosts. One of OpenCL has no say in how a kernel's header is read.
+#[salsa::tracked]
+fn including_hosts(db: &dyn Db, project: Project) -> FxHashMap<File, Vec<File>> {
+    let mut includers: FxHashMap<File, Vec<File>> = FxHashMap::default();
+    for &unit in hosts(db, project) {
+        if host_kind(db, unit).is_some_and(Host::is_device_source) {
+            host_includes(db, unit)
+                .iter()
+                .for_each(|&it| includers.entry(it).or_default().push(unit));
+        }
+    }
+    includers
+}
+
+#[salsa::tracked(returns(deref))]
+fn host_includes(db: &dyn Db, unit: File) -> Vec<File> {
+    let mut files = all_included(db, unit);
+    files.retain(|it| language_of(it.path(db)) != Some(Language::OpenCl));
+    files
+}
+
 /// What the files of a group include, each with the file of the group.
 #[salsa::tracked(returns(deref))]
 fn inclusions(db: &dyn Db, project: Project, group: usize) -> Vec<(File, File)> {
-    let mut inclusions = Vec::new();
-    for &unit in
-        project.group(db, group).iter().filter(|&&unit| !include_lines(db, unit).is_empty())
-    {
-        let settings = super::file_options::settings_of(db, unit);
-        let search = Search { db, unit, include_dirs: &settings.include_dirs };
-        let mut seen = FxHashSet::from_iter([unit]);
-        let mut pending = vec![unit];
-        while let Some(from) = pending.pop() {
-            let included = include_lines(db, from)
-                .iter()
-                .filter_map(|(name, style)| search.find(name, *style, from));
-            for file in included.filter(|&file| seen.insert(file)) {
-                inclusions.push((file, unit));
-                pending.push(file);
-            }
+    let units = project.group(db, group).iter();
+    units.flat_map(|&unit| all_included(db, unit).into_iter().map(move |it| (it, unit))).collect()
+}
+
+pub(super) fn all_included(db: &dyn Db, unit: File) -> Vec<File> {
+    if include_lines(db, unit).is_empty() {
+        return Vec::new();
+    }
+    let settings = super::file_options::settings_of(db, unit);
+    let search = Search { db, unit, include_dirs: &settings.include_dirs };
+    let (mut seen, mut all) = (FxHashSet::from_iter([unit]), Vec::new());
+    let mut pending = vec![unit];
+    while let Some(from) = pending.pop() {
+        let lines = include_lines(db, from).iter();
+        let included = lines.filter_map(|(name, style)| search.find(name, *style, from));
+        for file in included.filter(|&file| seen.insert(file)) {
+            all.push(file);
+            pending.push(file);
         }
     }
-    inclusions
+    all
 }
 
 /// Does the part of [`units_of`] that every file of a project costs, so that callers can spread it over threads.

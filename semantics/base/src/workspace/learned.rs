@@ -88,6 +88,7 @@ fn entries(
         ("default-integer-8", it.default_integer_8.map(Value::from)),
         ("cl-std", name(it.cl_std)),
         ("arch", it.arch.clone().map(Value::from)),
+        ("warp-size", it.warp_size.map(Value::from)),
         ("gpu-memory", name(it.gpu_memory)),
     ];
     all.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()

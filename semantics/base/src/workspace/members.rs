@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
+use super::host_files::may_be_host;
 use super::walk::{self, Found};
 use super::{Database, Db, File, Project, language_of, paths, project};
 
@@ -68,7 +69,7 @@ impl Database {
         let linked: FxHashSet<_> =
             found.iter().filter(|it| it.is_linked).map(Found::target).collect();
 
-        let mut files = Vec::new();
+        let (mut files, mut possible_hosts) = (Vec::new(), Vec::new());
         let mut other_names: FxHashMap<File, Vec<PathBuf>> = FxHashMap::default();
         let mut paths_by_name: FxHashMap<OsString, Vec<PathBuf>> = FxHashMap::default();
         paths_by_name.reserve(found.len());
@@ -76,9 +77,11 @@ impl Database {
             let is_source =
                 language_of(path).or(configuration.language_of_target(path, target)).is_some()
                     || asked.contains(path);
-            if is_source || linked.contains(target) {
+            let may_be_host = !is_source && may_be_host(path);
+            if is_source || may_be_host || linked.contains(target) {
                 let file = self.registry().intern_existing(self, path, target);
                 files.extend(is_source.then_some(file));
+                possible_hosts.extend(may_be_host.then_some(file));
                 if file.path(self) != path {
                     other_names.entry(file).or_default().push(path.to_owned());
                 }
@@ -87,14 +90,19 @@ impl Database {
                 paths_by_name.entry(name.to_owned()).or_default().push(path.to_owned());
             }
         }
-        files.sort_by_cached_key(|file| file.path(self));
-        files.dedup();
+        for list in [&mut files, &mut possible_hosts] {
+            list.sort_by_cached_key(|file| file.path(self));
+            list.dedup();
+        }
         for paths in paths_by_name.values_mut().chain(other_names.values_mut()) {
             paths.sort();
             paths.dedup();
         }
         if project.files(self) != files {
             project.set_files(self).to(files);
+        }
+        if project.possible_hosts(self) != possible_hosts {
+            project.set_possible_hosts(self).to(possible_hosts);
         }
         if *project.other_names(self) != other_names {
             project.set_other_names(self).to(other_names);

@@ -48,6 +48,10 @@ pub struct Project {
     /// Its source files, in order of path.
     #[returns(deref)]
     pub files: Vec<File>,
+    /// Its other C, C++ and Python files, of which [`hosts`](super::hosts()) picks some.
+    #[returns(deref)]
+    #[default]
+    pub possible_hosts: Vec<File>,
     /// Its files of every kind, by their last name, for includes that no setting finds.
     pub(super) paths_by_name: FxHashMap<OsString, Vec<PathBuf>>,
     /// The names that links give its files, besides their paths.
@@ -90,7 +94,8 @@ impl Project {
     }
 
     pub fn contains(self, db: &dyn Db, file: File) -> bool {
-        self.files(db).binary_search_by_key(&file.path(db), |member| member.path(db)).is_ok()
+        let lists = [self.files(db), self.possible_hosts(db)];
+        lists.iter().any(|it| it.binary_search_by_key(&file.path(db), |it| it.path(db)).is_ok())
     }
 
     /// The names of those in its `cuf.toml`.

@@ -16,6 +16,8 @@ pub struct Files {
     by_name: DashMap<PathBuf, Named, FxBuildHasher>,
     /// More than one only where extensions give the same text different languages.
     by_target: DashMap<PathBuf, Vec<File>, FxBuildHasher>,
+    /// The programs in hosts' strings, which no path names.
+    parts: DashMap<(File, usize), File, FxBuildHasher>,
     /// Read at every step of a query, so it has no lock.
     by_id: boxcar::Vec<File>,
     numbering: Mutex<()>,
@@ -30,6 +32,7 @@ impl Default for Files {
         Files {
             by_name: DashMap::with_capacity_and_hasher(ROOM, FxBuildHasher),
             by_target: DashMap::with_capacity_and_hasher(ROOM, FxBuildHasher),
+            parts: DashMap::default(),
             by_id: boxcar::Vec::new(),
             numbering: Mutex::default(),
             excerpts: Excerpts::default(),
@@ -77,16 +80,7 @@ impl Files {
         }
         let named = self.by_name.entry(path.to_owned()).or_insert_with(|| {
             let target = target();
-            let create = || {
-                let _alone = self.numbering.lock().unwrap();
-                let (id, exists) =
-                    (FileId(self.by_id.count() as u32), text.is_some() || target.is_some());
-                let file = File::builder(path.to_owned(), id, exists, text.map(Arc::from), None, 0)
-                    .durability(Durability::HIGH)
-                    .new(db);
-                self.by_id.push(file);
-                file
-            };
+            let create = || self.create(db, path, text.is_some() || target.is_some(), text, None);
             let file = match &target {
                 Some(target) => self.of_target(db, path, target, create),
                 None => create(),
@@ -94,6 +88,29 @@ impl Files {
             Named { file, target }
         });
         named.file
+    }
+
+    pub(super) fn intern_part(&self, db: &dyn Db, host: File, number: usize) -> File {
+        let create = || self.create(db, host.path(db), true, None, Some((host, number)));
+        *self.parts.entry((host, number)).or_insert_with(create)
+    }
+
+    fn create(
+        &self,
+        db: &dyn Db,
+        path: &Path,
+        exists: bool,
+        text: Option<&str>,
+        part_of: Option<(File, usize)>,
+    ) -> File {
+        let _alone = self.numbering.lock().unwrap();
+        let id = FileId(self.by_id.count() as u32);
+        let file = File::builder(path.to_owned(), id, exists, text.map(Arc::from), None, 0)
+            .part_of(part_of)
+            .durability(Durability::HIGH)
+            .new(db);
+        self.by_id.push(file);
+        file
     }
 
     fn of_target(

@@ -47,9 +47,12 @@ pub struct Settings {
     /// OpenCL C version [default: CL1.2]
     #[arg(long, value_name = "VERSION", ignore_case = true)]
     pub cl_std: Option<ClStd>,
-    /// GPU target: sm_NN[a|f], ccNN or sm_custom [default: sm_80]
+    /// GPU target: sm_NN[a|f], ccNN, sm_custom or AMD's gfxNNN [default: sm_80]
     #[arg(long, value_name = "TARGET")]
     pub arch: Option<String>,
+    /// The lanes of a warp or a sub-group in HIP and OpenCL [default: the target's]
+    #[arg(long, value_name = "32|64")]
+    pub warp_size: Option<u32>,
     /// CUDA release that picks the PTX version [default: the lowest that will do]
     #[arg(long, value_name = "X.Y")]
     #[serde(deserialize_with = "string_or_number")]
@@ -144,7 +147,7 @@ impl Settings {
             )*};
         }
         replace_if_set!(source_form, default_real_8, default_integer_8, cl_std, gpu_memory);
-        replace_if_set!(arch, cuda_version, cuda_custom_sm, cuda_custom_ptx);
+        replace_if_set!(arch, warp_size, cuda_version, cuda_custom_sm, cuda_custom_ptx);
     }
 }
 

@@ -28,6 +28,9 @@ pub fn scan<T>(db: &dyn Db, file: File, scan: impl FnOnce(&str) -> T) -> T {
 
 /// Runs `queries`, whose [`scan`]s of the file share one reading of it that is then forgotten.
 pub fn skim(db: &dyn Db, file: File, queries: impl FnOnce()) {
+    if SKIMMED.get() == Some(file) {
+        return queries();
+    }
     struct Forget;
     impl Drop for Forget {
         fn drop(&mut self) {

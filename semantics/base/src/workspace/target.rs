@@ -41,8 +41,9 @@ impl PtxVersion {
 pub struct Target {
     /// As `.target` and `ptxas --gpu-name` take it: `sm_90a`.
     pub name: String,
-    /// The number in the name.
+    /// The number in the name. The CPU device runs the code for an AMD GPU as the default's.
     pub sm: u32,
+    pub warp_size: u32,
     pub lowest_ptx: PtxVersion,
     /// The version that the user chose, if any. It is never below `lowest_ptx`.
     pub ptx: Option<PtxVersion>,
@@ -96,6 +97,15 @@ const ROWS: &[Row] = &[
     row(121, 99, [88, 88, 88]),
 ];
 
+/// AMD's GPUs by family: its macro, the lanes of a wave, the KiB of shared memory, and its members.
+const AMD_ROWS: &[(&str, u32, u64, &str)] = &[
+    ("__GFX9__", 64, 64, "900 902 904 906 908 909 90a 90c 940 941 942"),
+    ("__GFX9__", 64, 160, "950"),
+    ("__GFX10__", 32, 64, "1010 1011 1012 1013 1030 1031 1032 1033 1034 1035 1036"),
+    ("__GFX11__", 32, 64, "1100 1101 1102 1103 1150 1151 1152 1153"),
+    ("__GFX12__", 32, 64, "1200 1201"),
+];
+
 const CUDA_13: PtxVersion = PtxVersion(90);
 
 const SUFFIXES: [&str; 3] = ["", "a", "f"];
@@ -107,19 +117,26 @@ impl Default for Target {
 }
 
 impl Target {
-    /// A target of the table, as `sm_90a` or `cc90`.
+    /// A target of the table, as `sm_90a`, `cc90` or `gfx90a:xnack-`.
     pub fn named(name: &str) -> Result<Target, String> {
+        if name.starts_with("gfx") {
+            let processor = name.split(':').next().unwrap_or(name);
+            return Target::amd().find(|it| it.name == processor).ok_or_else(|| {
+                let names = Vec::from_iter(Target::amd().map(|it| it.name)).join(", ");
+                format!("--arch `{name}` is not a known AMD target; use one of {names}")
+            });
+        }
         let bare = name.strip_prefix("sm_").or_else(|| name.strip_prefix("cc"));
         Target::known().find(|target| target.name.strip_prefix("sm_") == bare).ok_or_else(|| {
             let names: Vec<String> = Target::known().map(|target| target.name).collect();
             format!(
-                "--arch `{name}` is not a known target; use one of {}, or sm_custom",
+                "--arch `{name}` is not a known target; use one of {}, sm_custom, or AMD's gfx900 to gfx1201",
                 names.join(", ")
             )
         })
     }
 
-    /// Every target of the table, oldest first.
+    /// Every NVIDIA target of the table, oldest first.
     pub fn known() -> impl Iterator<Item = Target> {
         ROWS.iter().flat_map(|row| {
             let forms = SUFFIXES.into_iter().zip(row.ptx).filter(|&(_, ptx)| ptx != 0);
@@ -129,13 +146,57 @@ impl Target {
         })
     }
 
+    pub fn amd() -> impl Iterator<Item = Target> {
+        AMD_ROWS.iter().flat_map(|&(_, warp_size, shared_kib, members)| {
+            let limits = Limits {
+                threads_per_block: 1024,
+                block: [1024; 3],
+                grid: [i32::MAX as u64; 3],
+                static_shared_bytes: shared_kib << 10,
+                shared_bytes: shared_kib << 10,
+                // It is ordinary memory there.
+                constant_bytes: i32::MAX as u64,
+            };
+            let name = |number| format!("gfx{number}");
+            let target =
+                move |it| Target { name: name(it), warp_size, limits, ..Target::default() };
+            members.split(' ').map(target)
+        })
+    }
+
+    pub fn is_amd(&self) -> bool {
+        self.name.starts_with("gfx")
+    }
+
+    /// What allows all that this target or most of AMD's do.
+    pub(super) fn or_amd(&self) -> Target {
+        let amd = Target::amd().next().map_or(self.limits, |it| it.limits);
+        let shared_bytes = amd.shared_bytes.max(self.limits.shared_bytes);
+        Target { name: "HIP".to_owned(), limits: Limits { shared_bytes, ..amd }, ..self.clone() }
+    }
+
+    /// What clang predefines for this target if it is AMD's, and for waves of a known size.
+    pub(super) fn amd_macros(&self, warp_size: Option<u32>) -> Vec<(String, String)> {
+        let sizes = ["__AMDGCN_WAVEFRONT_SIZE", "__AMDGCN_WAVEFRONT_SIZE__"].into_iter();
+        let mut macros: Vec<_> =
+            sizes.filter_map(|it| Some((it.to_owned(), warp_size?.to_string()))).collect();
+        let number = self.name.strip_prefix("gfx");
+        if let Some(row) = AMD_ROWS.iter().find(|it| it.3.split(' ').any(|it| Some(it) == number)) {
+            let names =
+                ["__AMD__", "__AMDGPU__", "__AMDGCN__", row.0, &format!("__{}__", self.name)];
+            macros.extend(names.map(|it| (it.to_owned(), "1".to_owned())));
+            macros.push(("__amdgcn_processor__".to_owned(), format!("\"{}\"", self.name)));
+        }
+        macros
+    }
+
     pub fn from_settings(settings: &Settings) -> Result<Target, String> {
         let mut target = match settings.arch.as_deref() {
             Some("sm_custom") => return Target::custom(settings),
             Some(name) => Target::named(name)?,
             None => Target::default(),
         };
-        if let Some(cuda) = &settings.cuda_version {
+        if let Some(cuda) = settings.cuda_version.as_ref().filter(|_| !target.is_amd()) {
             let ptx = PtxVersion::of_cuda(cuda)?;
             if ptx < target.lowest_ptx {
                 let Target { name, lowest_ptx, .. } = target;
@@ -192,7 +253,7 @@ impl Target {
             shared_bytes: shared_kib << 10,
             constant_bytes: 64 << 10,
         };
-        Target { name, sm, lowest_ptx: PtxVersion(lowest_ptx), ptx: None, limits }
+        Target { name, sm, warp_size: 32, lowest_ptx: PtxVersion(lowest_ptx), ptx: None, limits }
     }
 }
 

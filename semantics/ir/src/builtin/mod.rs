@@ -40,6 +40,7 @@ macro_rules! operations {
     };
 }
 
+mod amd;
 mod bits;
 mod conversions;
 mod floats;
@@ -92,6 +93,7 @@ enum Kind {
     Ordered(memory::Ordered),
     Transfer(Transfer),
     Image(images::Image),
+    Amd(amd::Amd),
 }
 
 /// What the values of a call do not say.
@@ -122,6 +124,7 @@ impl Operation {
             .or_else(|| memory::Service::named(name).map(Kind::Service))
             .or_else(|| memory::Ordered::named(name).map(Kind::Ordered))
             .or_else(|| images::Image::named(name).map(Kind::Image))
+            .or_else(|| amd::Amd::named(name).map(Kind::Amd))
             .or_else(|| Transfer::named(name).map(Kind::Transfer))?;
         let mut it = Operation {
             kind,
@@ -168,6 +171,7 @@ impl Operation {
     /// It involves other threads, or the thread's place among them.
     pub fn is_collective(self) -> bool {
         matches!(self.kind, Kind::Collective(_) | Kind::Reduction(_) | Kind::WorkItem(_))
+            || matches!(self.kind, Kind::Amd(it) if it.involves_lanes())
     }
 
     /// It takes whole vectors, and goes to [`Builder::expand_lanes`].
@@ -229,6 +233,7 @@ impl Builder {
             Kind::Collective(function) => it.collective(function, args),
             Kind::Reduction(function) => it.reduction(function, args),
             Kind::WorkItem(function) => it.work_item(function, args),
+            Kind::Amd(instruction) => it.amd_instruction(instruction, args),
             Kind::Service(service) => it.service(service, args),
             Kind::Ordered(function) => it.ordered_atomic(function, args),
             Kind::Pair(_) | Kind::Vector(_) | Kind::Transfer(_) | Kind::Image(_) => None,

@@ -83,8 +83,16 @@ fn check_in_context(db: &dyn Db, file: File, units: &[File]) -> Vec<Diagnostic> 
             |diagnostic: &&Diagnostic| unit == file || diagnostic.span.file == file.id(db);
         found.extend(check_unit(db, unit).diagnostics.iter().filter(in_file).cloned());
     }
+    for &program in programs_in(db, file) {
+        found.extend(check_unit(db, program).diagnostics.iter().map(|it| it.clone().in_host(db)));
+    }
     sort_and_deduplicate(db, &mut found);
     found
+}
+
+fn programs_in(db: &dyn Db, file: File) -> &[File] {
+    let is_fortran = workspace::language_of(file.path(db)).is_some_and(|it| it.is_fortran());
+    if is_fortran { &[] } else { workspace::embedded(db, file) }
 }
 
 /// Sorts by path and place. A file that is included twice reports each finding once.
@@ -132,6 +140,9 @@ fn unchecked_in(db: &dyn Db, file: File, units: &[File]) -> Unchecked {
     if workspace::units_of(db, file) != [file] {
         all.keep_to(db, file);
     }
+    for &program in programs_in(db, file) {
+        catch_fault(|| check_unit(db, program)).iter().for_each(|it| all.add(&it.unchecked));
+    }
     all
 }
 
@@ -151,9 +162,12 @@ fn check_unit(db: &dyn Db, file: File) -> Checked {
         let rule = if *error == ReadError::TooLarge { &LIMIT_EXCEEDED } else { &UNREADABLE_FILE };
         let diagnostics = vec![Diagnostic::new(rule, start_of(db, file), error.to_string())];
         Checked { diagnostics, ..Checked::default() }
+    } else if workspace::is_only_host(db, file) {
+        Checked::default()
     } else {
         let mut diagnostics = language_rules(db, file);
-        let flows = rules::flow::check(db, file, &diagnostics);
+        let is_whole = !workspace::has_holes(db, file);
+        let flows = if is_whole { rules::flow::check(db, file, &diagnostics) } else { Vec::new() };
         diagnostics.extend(rules::gpu::check(db, file, &diagnostics));
         diagnostics.extend(flows);
         let preprocessed = preprocessed(db, file);

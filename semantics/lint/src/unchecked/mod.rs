@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
-use cuf_base::rules::common::MISSING_INCLUDE;
+use cuf_base::rules::common::{MISSING_INCLUDE, SYNTAX_ERROR};
 use cuf_base::rules::shared::UNDECLARED_NAME;
 use cuf_base::wording;
 use cuf_base::workspace::{Db, File, source};
@@ -70,6 +70,9 @@ impl Unchecked {
                         && this.includes.insert(name.into())
                 }
                 rule if *rule == UNDECLARED_NAME => this.names.insert(written.into()),
+                rule if *rule == SYNTAX_ERROR => {
+                    this.skipped_files.insert(db.file(it.span.file).path(db).to_owned())
+                }
                 rule if *rule == KERNEL_NOT_ANALYZED => this.kernels.insert(it.span),
                 _ => false,
             };
@@ -91,6 +94,11 @@ impl Unchecked {
         self.inactive.add(&other.inactive);
         self.skipped_files.extend(other.skipped_files.iter().cloned());
         self.skipped_includers.extend(other.skipped_includers.iter().cloned());
+    }
+
+    /// What is declared nowhere, and taken for what a build supplies.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(SmolStr::as_str)
     }
 
     /// Notes a file that may hold kernels, and that was not read.
@@ -155,7 +163,7 @@ impl Unchecked {
                 self.skipped_files.len(),
                 "skipped file",
                 &files,
-                "name a C++ or `.fpp` file on the command line; check what a template generates; set the macro that guards an include",
+                "name a `.h` or `.fpp` file on the command line; check what a template or a host generates; set the macro that guards an include",
             ),
             Gap::new(
                 "includers",

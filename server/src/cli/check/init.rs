@@ -20,6 +20,9 @@ const HEAD: &str = "\
 defines = [
 ";
 
+const UNSEEN: &str =
+    "    # The kernels use these, and nothing in sight declares them. Each needs its value.\n";
+
 const TAIL: &str = r#"]
 
 # include-dirs = ["include"]
@@ -77,17 +80,47 @@ fn from_log(shared: &SharedArgs, path: &Path) -> anyhow::Result<(String, String)
 }
 
 fn from_sources(shared: &SharedArgs, checker: &Checker) -> anyhow::Result<(String, String)> {
-    let (db, files) = shared.open_all(&[".".into()])?;
+    let here = [".".into()];
+    let (mut db, mut files) = shared.open_all(&here)?;
+    files.extend(super::hosts::under(&db, checker, &here, &files));
+    let mut in_c = files.clone();
+    in_c.retain(|&it| !workspace::options(&db, it).language.is_fortran());
+    checker.check(&mut db, &in_c);
+    let mut users: BTreeMap<String, usize> = BTreeMap::new();
+    for name in checker.map(&db, &in_c, unseen_macros).into_iter().flatten() {
+        *users.entry(name).or_default() += 1;
+    }
+    files.retain(|&it| !workspace::is_only_host(&db, it));
     let mut testers: BTreeMap<String, usize> = BTreeMap::new();
     for name in checker.map(&db, &files, open_macros).into_iter().flatten() {
         *testers.entry(name).or_default() += 1;
     }
+    testers.retain(|name, _| !users.contains_key(name));
     let mut by_use: Vec<_> = testers.into_iter().collect();
     by_use.sort_by_key(|&(_, files)| std::cmp::Reverse(files));
     let lines = by_use
         .iter()
         .map(|(name, files)| format!("    # \"{name}\",  # in {}\n", count(*files, "file")));
-    Ok(([HEAD, &lines.collect::<String>(), TAIL].concat(), count(by_use.len(), "macro")))
+    let mut unseen: String = users
+        .iter()
+        .map(|(name, files)| format!("    # \"{name}=\",  # in {}\n", count(*files, "file")))
+        .collect();
+    if !unseen.is_empty() {
+        unseen.insert_str(0, UNSEEN);
+    }
+    let settings = [HEAD, &lines.collect::<String>(), &unseen, TAIL].concat();
+    Ok((settings, count(by_use.len() + users.len(), "macro")))
+}
+
+/// The names that a file's kernels use, that nothing declares, and that look like a build's macros.
+fn unseen_macros(db: &Database, file: File) -> Vec<String> {
+    let unchecked = cuf_lint::check::unchecked(db, file);
+    let is_given = |name: &str| {
+        cuf_syntax::c::looks_like_macro(name)
+            || workspace::host_build(db, file).other_macros.iter().any(|it| it == name)
+    };
+    let is_word = |name: &str| name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+    unchecked.names().filter(|it| is_word(it) && is_given(it)).map(str::to_owned).collect()
 }
 
 /// The macros that a file tests and leaves to the build. Include guards are not among them.

@@ -2,6 +2,7 @@
 
 mod configurations;
 mod fix;
+mod hosts;
 mod init;
 mod parallel;
 #[cfg(test)]
@@ -119,12 +120,14 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
         args.paths.push(".".into());
     }
     let configurations = Configurations::of(&db);
+    let checker = Checker::new(args.threads).context("cannot start threads")?;
+    files.extend(hosts::under(&db, &checker, &args.paths, &files));
     if stdin.is_none() && configurations.are_several() {
         configurations.each(&mut db, |db| files.extend(files_under(db, &args.paths)));
-        files.sort_by_cached_key(|file| file.path(&db));
-        files.dedup();
     }
-    let outcome = check(&args, &configurations, &mut db, &files, stdin)?;
+    files.sort_by_cached_key(|file| file.path(&db));
+    files.dedup();
+    let outcome = check(&args, &checker, &configurations, &mut db, &files, stdin)?;
     // Freeing every memo would only delay the exit.
     std::mem::forget(db);
     Ok(if args.exit_zero && outcome == Outcome::Findings { Outcome::Clean } else { outcome })
@@ -132,23 +135,22 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
 
 fn check(
     args: &Args,
+    checker: &Checker,
     configurations: &Configurations,
     db: &mut Database,
     files: &[File],
     stdin: Option<Vec<u8>>,
 ) -> anyhow::Result<Outcome> {
-    let checker = Checker::new(args.threads).context("cannot start threads")?;
-    let (mut diagnostics, mut unseen) = configurations.check(&checker, db, files);
+    let (mut diagnostics, mut unseen) = configurations.check(checker, db, files);
     // With a fixed source on standard output, the report goes to standard error.
     let prints_source = args.fix && stdin.is_some();
     let mut has_failed = false;
     let paths = &args.paths;
     if args.fix || args.diff {
         let mut fixer = Fixer::new(files, paths, stdin, args.unsafe_fixes);
-        diagnostics =
-            fixer.apply(db, diagnostics, |db| configurations.check(&checker, db, files).0);
+        diagnostics = fixer.apply(db, diagnostics, |db| configurations.check(checker, db, files).0);
         if fixer.applied() > 0 {
-            unseen = configurations.check(&checker, db, files).1;
+            unseen = configurations.check(checker, db, files).1;
         }
         if args.diff {
             print_source(&fixer.diff(db))?;
@@ -158,6 +160,7 @@ fn check(
         }
         has_failed = !fixer.write(db)?;
     }
+    summary::name_unseen_once(db, &mut diagnostics);
     if args.output_format.is_text() {
         let is_selected =
             |it: &Diagnostic| workspace::options(db, db.file(it.span.file)).selection.asks_for(it);
@@ -168,7 +171,7 @@ fn check(
     } else {
         print(report(args, db, &diagnostics, wants_colour(&std::io::stdout())))?;
     }
-    let gaps = summary::gaps(db, &checker, paths, files, unseen);
+    let gaps = summary::gaps(db, paths, files, unseen);
     // The other formats are read by programs, whose logs need only the caveats.
     if matches!(args.output_format, Format::Full | Format::Concise)
         || !gaps.is_empty()

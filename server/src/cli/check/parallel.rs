@@ -71,7 +71,7 @@ impl Checker {
         }
         let order = schedule::includers_first(db, files);
         progress.set_length(order.len() as u64);
-        let mut queue = Queue::new(&order, schedule::included_bytes(db));
+        let mut queue = Queue::new(&order, schedule::included_bytes(db, &order));
         let mut checked = Vec::new();
         while !queue.pending.is_empty() {
             // Salsa drops old trees and bodies only while no query runs.

@@ -12,8 +12,12 @@ pub(super) fn includers_first(db: &Database, files: &[File]) -> Vec<File> {
 }
 
 /// How many bytes each unit includes, directly or not.
-pub(super) fn included_bytes(db: &Database) -> FxHashMap<File, usize> {
+pub(super) fn included_bytes(db: &Database, units: &[File]) -> FxHashMap<File, usize> {
     let mut bytes = FxHashMap::default();
+    if units.iter().all(|it| workspace::language_of(it.path(db)).is_some_and(|it| it.is_fortran()))
+    {
+        return bytes;
+    }
     for header in db.projects().iter().flat_map(|&it| workspace::included_files(db, it)) {
         for &unit in workspace::units_of(db, header) {
             *bytes.entry(unit).or_default() += workspace::text(db, header).len();

@@ -3,30 +3,42 @@
 use std::path::{Path, PathBuf};
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
+use cuf_base::rules::shared::UNDECLARED_NAME;
 use cuf_base::wording::count;
 use cuf_base::workspace::{self, Database, Db, File, paths};
 use cuf_lint::unchecked::{Gap, Unchecked};
 use rustc_hash::FxHashSet;
 
-use super::parallel::Checker;
-
 /// Fortran that a walk does not read: templates for other tools, and rare extensions.
 const UNREAD_FORTRAN: &[&str] = &[".fypp", ".fpp", ".f18", ".f90.in", ".f.in", ".cuf.in", ".cl.in"];
-const CPP: &[&str] = &[".cpp", ".cc", ".cxx", ".hpp", ".hh", ".c", ".h"];
-const KERNEL_WORDS: &[&str] = &["__global__", "kernel void"];
 
 /// `paths` are those that the user gave, and `files` the sources that they led to.
 pub(super) fn gaps(
     db: &Database,
-    checker: &Checker,
     paths: &[PathBuf],
     files: &[File],
     mut all: Unchecked,
 ) -> Vec<Gap> {
-    for file in skipped_files(db, checker, paths, files) {
+    for file in skipped_files(db, paths, files) {
         all.skip(file.path(db));
     }
     all.gaps(db)
+}
+
+/// Keeps the first hint of each name that a project's build supplies.
+pub(super) fn name_unseen_once(db: &Database, diagnostics: &mut Vec<Diagnostic>) {
+    let mut seen = FxHashSet::default();
+    diagnostics.retain(|it| {
+        let file = db.file(it.span.file);
+        let is_unseen = *it.rule == UNDECLARED_NAME
+            && it.severity == Severity::Hint
+            && !workspace::options(db, file).language.is_fortran();
+        !is_unseen
+            || seen.insert((
+                workspace::project(db, file),
+                it.message.split('`').nth(1).map(str::to_owned),
+            ))
+    });
 }
 
 pub(super) fn summary(files: &[File], diagnostics: &[Diagnostic], gaps: &[Gap]) -> String {
@@ -52,40 +64,24 @@ pub(super) fn summary(files: &[File], diagnostics: &[Diagnostic], gaps: &[Gap]) 
     format!("{notes}Checked {}: {outcome}.{unchecked}", count(files.len(), "file"))
 }
 
-/// The files under `paths` that may hold kernels, and that were neither checked nor included.
-fn skipped_files(
-    db: &Database,
-    checker: &Checker,
-    paths: &[PathBuf],
-    checked: &[File],
-) -> Vec<File> {
+/// The files under `paths` that may hold kernels, and that were not checked, or not in full.
+fn skipped_files(db: &Database, paths: &[PathBuf], checked: &[File]) -> Vec<File> {
     let folders: FxHashSet<PathBuf> =
         paths.iter().filter(|it| it.is_dir()).map(|it| paths::normalize(it)).collect();
-    let mut others = Vec::new();
+    let mut others = super::hosts::candidates(db, paths);
+    others.retain(|&it| workspace::has_unread_kernels(db, it));
     for &project in db.projects().iter().filter(|_| !folders.is_empty()) {
-        let seen: FxHashSet<File> =
-            workspace::included_files(db, project).chain(checked.iter().copied()).collect();
-        let named =
-            project.paths_named(db, |name| ends_with(name, CPP) || ends_with(name, UNREAD_FORTRAN));
+        let named = project.paths_named(db, |name| ends_with(name, UNREAD_FORTRAN));
         let inside = named.filter(|path| path.ancestors().any(|it: &Path| folders.contains(it)));
-        let skipped = checker.map(db, &inside.collect::<Vec<_>>(), |db, path| {
-            may_hold_kernels(path).then(|| db.file_at(path)).filter(|it| !seen.contains(it))
-        });
-        others.extend(skipped.into_iter().flatten());
+        others.extend(inside.map(|it| db.file_at(it)));
     }
+    let checked: FxHashSet<&File> = checked.iter().collect();
+    let is_seen = |it: File| checked.contains(&it) || workspace::units_of(db, it) != [it];
+    others.retain(|&it| !is_seen(it) || workspace::is_only_host(db, it));
     others
 }
 
 fn ends_with(name: &str, endings: &[&str]) -> bool {
     let name = name.to_ascii_lowercase();
     endings.iter().any(|it| name.ends_with(it))
-}
-
-fn may_hold_kernels(path: &Path) -> bool {
-    let has_kernel = |text: &str| {
-        let has = |word: &str| memchr::memmem::find(text.as_bytes(), word.as_bytes()).is_some();
-        KERNEL_WORDS.iter().copied().any(has) && !has("\0")
-    };
-    ends_with(&path.to_string_lossy(), UNREAD_FORTRAN)
-        || workspace::read(path).is_ok_and(|text| has_kernel(&text))
 }

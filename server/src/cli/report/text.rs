@@ -33,6 +33,7 @@ pub(super) fn concise(db: &dyn Db, diagnostic: &Diagnostic, colour: bool) -> Str
 
 /// The message, excerpts of the places that it concerns, and the help.
 pub(in crate::cli) fn full(db: &dyn Db, diagnostic: &Diagnostic, colour: bool) -> String {
+    let diagnostic = &diagnostic.clone().in_host(db);
     let level = match diagnostic.severity {
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,

@@ -41,20 +41,54 @@ pub fn rename(real: &Database, cursor: Cursor, new: &str) -> Result<Vec<Edit>, S
     let names = Names { old: written(real, seed).into(), new: new.into() };
     require_valid(real, index_of(real, cursor.file).unit, new)?;
     let mut sandbox = Sandbox::new(real, cursor.file);
-    let file = sandbox.db.file_at(cursor.file.path(real));
+    let file = match cursor.file.host(real) {
+        Some(host) => {
+            require_unknown_to_host(real, host, cursor, &names.old)?;
+            // It stands alone there, under a name that makes it OpenCL.
+            let path = host.path(real).with_added_extension("cl");
+            sandbox.db.set_overlay(&path, Some(workspace::text(real, cursor.file).clone()))
+        }
+        None => sandbox.db.file_at(cursor.file.path(real)),
+    };
     let seed = Span::new(file.id(&sandbox.db), seed.range);
     let trials = explore(&mut sandbox, seed, &names)?;
     let edits = plan(&mut sandbox, &trials, seed, &names)?;
     let mut moved = Vec::new();
     for edits in edits.chunk_by(|a, b| a.span.file == b.span.file) {
         let copy = sandbox.db.file(edits[0].span.file);
-        let file = real.file_at(copy.path(&sandbox.db));
+        let file = if copy == file { cursor.file } else { real.file_at(copy.path(&sandbox.db)) };
         require_known_columns(real, file, workspace::text(&sandbox.db, copy), edits)?;
         moved.extend(
             edits.iter().map(|it| Edit::new(Span::new(file.id(real), it.span.range), &*it.text)),
         );
     }
+    if moved.iter().any(|it| !workspace::suits_host(real, it.span, &it.text)) {
+        return Err(format!("`{}` is cut in two by the host's quotes", names.old));
+    }
     Ok(moved)
+}
+
+/// A host names a kernel in a string, and may glue a program's other names to more text.
+fn require_unknown_to_host(
+    db: &Database,
+    host: File,
+    cursor: Cursor,
+    name: &str,
+) -> Result<(), String> {
+    let index = index_of(db, cursor.file);
+    if index.at(db, cursor).is_some_and(|it| index.target(it).traits.contains(Traits::LOCAL)) {
+        return Ok(());
+    }
+    let (text, own) = (workspace::text(db, host), workspace::extent_in_host(db, cursor.file));
+    let is_outside =
+        |it: &std::ops::Range<usize>| own.as_ref().is_none_or(|own| !own.contains(&it.start));
+    match code::words(text, 0..text.len()).filter(is_outside).find(|it| text[it.clone()] == *name) {
+        Some(word) => {
+            let place = place_text(db, Span::new(host.id(db), range_of(word)));
+            Err(format!("the host has `{name}` too, at {place}, and would not follow"))
+        }
+        None => Ok(()),
+    }
 }
 
 fn name_at(db: &Database, cursor: Cursor) -> Result<Span, String> {

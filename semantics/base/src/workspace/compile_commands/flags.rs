@@ -35,7 +35,10 @@ const VALUED: &[(&[&str], Valued)] = &[
     (&["-idirafter"], Valued::Folder(3)),
     (&["-include", "--include", "--pre-include", "-imacros"], Valued::Prelude),
     (&["-cl-std", "-std="], Valued::Standard),
-    (&["-arch", "--gpu-architecture", "--cuda-gpu-arch", "--offload-arch="], Valued::Architectures),
+    (
+        &["-arch", "--gpu-architecture", "--cuda-gpu-arch", "--offload-arch=", "--amdgpu-target="],
+        Valued::Architectures,
+    ),
     (&["-gencode", "--generate-code"], Valued::GenerateCode),
     (&["-gpu=", "-Mcuda="], Valued::Gpu),
     (&["-ta="], Valued::Accelerator),
@@ -156,6 +159,7 @@ impl Reader {
             "-nomp" | "-fno-openmp" => self.has_openmp = false,
             "-stdpar" => self.offloads_standard_loops = value.is_empty() || value.contains("gpu"),
             "-nostdpar" => self.offloads_standard_loops = false,
+            "-mwavefrontsize64" => settings.warp_size = Some(64),
             "-cuda" | "-Mcuda" => self.result.is_for_gpu = true,
             _ => {}
         }
@@ -168,8 +172,9 @@ impl Reader {
         settings.defines.splice(..0, implied.iter().filter(|it| it.0).map(|it| it.1.to_owned()));
         self.folders.sort_by_key(|&(order, _)| order);
         settings.include_dirs = self.folders.into_iter().map(|(_, folder)| folder).collect();
-        // Of several targets, the newest refuses the least.
-        settings.arch = self.targets.into_iter().max_by_key(|it| it.sm).map(|it| it.name);
+        // Of several targets, the newest refuses the least; but the widest waves ask the most.
+        let rank = |it: &Target| (it.warp_size, it.sm, it.limits.shared_bytes);
+        settings.arch = self.targets.into_iter().max_by_key(rank).map(|it| it.name);
         if self.offloads_standard_loops {
             settings.gpu_memory.get_or_insert(GpuMemory::Managed);
         }

@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node, Token, looks_like_macro};
+use cuf_syntax::c::{Kind, Node, Token};
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
@@ -11,7 +11,7 @@ use crate::builtins::{self, Builtin};
 use crate::checker::{Checker, Voice};
 use crate::hir::{ExprId, ScopeId, Symbol};
 use crate::rules::UNAVAILABLE_FEATURE;
-use crate::undeclared::{MAX_SUGGESTIONS, is_slip_for, near_spellings};
+use crate::undeclared::{MAX_SUGGESTIONS, is_one_edit_from, is_slip_for, near_spellings};
 
 /// How the names of vendors' OpenCL extensions start.
 const OPENCL_PREFIXES: &[&str] = &[
@@ -72,6 +72,8 @@ pub(crate) struct Use {
     pub is_open: bool,
     /// It is a slip of the fingers for one of the function's own variables.
     pub is_slip: bool,
+    /// It is one edit from one of them, as the names of a family are too.
+    pub is_near_variable: bool,
     /// The names outside namespaces that are spelt much like it.
     pub near: Vec<SmolStr>,
 }
@@ -120,18 +122,32 @@ impl<'t> Checker<'t> {
         let scopes = || {
             self.enclosing_scopes().filter(|&it| is_searched && !self.bindings.of(it).is_namespace)
         };
-        let is_slip = scopes().flat_map(|it| &self.program.scopes[it].symbols).any(|&symbol| {
-            matches!(symbol, Symbol::Variable(id) if self.program.variables[id].function.is_some()
-                && is_slip_for(name, &self.program.variables[id].name.text))
-        });
-        if !is_voiced || is_open && !(usage == Usage::Value && is_slip && !looks_like_macro(name)) {
+        let has_variable = |fits: fn(&str, &str) -> bool| {
+            scopes().flat_map(|it| &self.program.scopes[it].symbols).any(|&symbol| {
+                matches!(symbol, Symbol::Variable(id) if self.program.variables[id].function.is_some()
+                    && fits(name, &self.program.variables[id].name.text))
+            })
+        };
+        let is_slip = has_variable(is_slip_for);
+        let is_near_variable = usage == Usage::Value && (is_slip || has_variable(is_one_edit_from));
+        if !is_voiced || is_open && !is_near_variable {
             return self.mention(name, MentionKind::Quiet(function));
         }
         let near = near_spellings(name, scopes().flat_map(|it| self.bindings.local_names(it)))
             .cloned()
             .collect();
         let (is_typed, scope) = (token.is_typed(), self.scope);
-        let used = Use { span, usage, is_typed, function, scope, is_open, is_slip, near };
+        let used = Use {
+            span,
+            usage,
+            is_typed,
+            function,
+            scope,
+            is_open,
+            is_slip,
+            is_near_variable,
+            near,
+        };
         self.mention(name, MentionKind::Use(Box::new(used)));
     }
 

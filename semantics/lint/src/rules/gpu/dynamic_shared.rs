@@ -35,7 +35,7 @@ declare_rule! {
 pub fn check(db: &dyn Db, file: File, launch: &Launch, traits: &Traits) -> Option<Diagnostic> {
     let report = |message: String| Diagnostic::new(&DYNAMIC_SHARED_SIZE, launch.span, message);
     let bytes = launch.shape.bytes.as_ref().map_or(Some(0), |it| it.constant());
-    let limit = options(db, file).target.limits.static_shared_bytes as i64;
+    let limit = options(db, file).gpu.limits.static_shared_bytes as i64;
     let fixed = traits.static_shared_bytes as i64;
     if let Some(bytes) = bytes.filter(|&it| it > 0 && it.saturating_add(fixed) > limit)
         && ![file, db.file(launch.kernel.file)]
@@ -84,5 +84,8 @@ fn shortfall<'db>(db: &'db dyn Db, question: Question<'db>) -> Option<Shortfall>
         let (_, ref module) = kernels::module_of(db, file, KernelKey::of(kernel.key?), warp_size)?;
         shared_shortfall(&Subject::new(module, module.kernels.first()?)?, question.shape(db))
     };
-    at(WarpSize::Narrow).filter(|_| !kernels::may_be_wide(db, file) || at(WarpSize::Wide).is_some())
+    match kernels::warp_size(db, file) {
+        Some(size) => at(size),
+        None => at(WarpSize::Narrow).filter(|_| at(WarpSize::Wide).is_some()),
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use cuf_base::workspace::{Db, File, options, text_of};
 use cuf_c::to_kernel::{Code, kernel_code};
-use cuf_ir::{KernelKey, WarpSize};
+use cuf_ir::KernelKey;
 use cuf_syntax::FileId;
 
 use super::report::Report;
@@ -30,7 +30,8 @@ pub(super) fn report(
     key: KernelKey,
     analyze: impl Fn() -> Report,
 ) -> Report {
-    let Some(code) = kernel_code(db, file, key.item, WarpSize::Narrow) else { return analyze() };
+    let warp_size = crate::kernels::warp_size(db, file).unwrap_or_default();
+    let Some(code) = kernel_code(db, file, key.item, warp_size) else { return analyze() };
     let mut own = None;
     let first = first_report(db, code.digest, circumstances(db, file, code)).get_or_init(|| {
         let mut report = own.insert(analyze()).clone();
@@ -48,7 +49,7 @@ pub(super) fn report(
 /// What the rules read beside the kernel's code.
 fn circumstances(db: &dyn Db, file: File, code: &Code) -> u64 {
     let (mut hasher, options) = (DefaultHasher::new(), options(db, file));
-    options.target.hash(&mut hasher);
+    (&options.gpu, options.warp_size).hash(&mut hasher);
     for rule in super::rules() {
         crate::rules::is_selected(&options.selection, rule).hash(&mut hasher);
     }

@@ -30,7 +30,7 @@ pub fn check(
     launch: &Launch,
     traits: Option<&Traits>,
 ) -> Option<Diagnostic> {
-    let target = &options(db, file).target;
+    let target = &options(db, file).gpu;
     let [grid, block] =
         [&launch.shape.grid, &launch.shape.block].map(|it| it.each_ref().map(Term::constant));
     let bound = traits.and_then(|it| it.bounds.max_threads).filter(|&it| it > 0);

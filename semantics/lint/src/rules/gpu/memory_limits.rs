@@ -12,8 +12,8 @@ use super::context::Context;
 declare_rule! {
     /// ## What it does
     /// Finds kernels whose static shared arrays, with those of the procedures that they call, need
-    /// more than the 48 KiB that a block can have. In OpenCL and HIP it is a warning up to 64 KiB,
-    /// which AMD's GPUs allow.
+    /// more than a block can have: 48 KiB on NVIDIA's GPUs, and 64 KiB on most of AMD's. With no
+    /// target given, HIP has AMD's limit, and OpenCL gets a warning between the two.
     ///
     /// ## Why is this bad?
     /// The kernel cannot be built or launched. More is available only as dynamic shared memory,
@@ -64,7 +64,7 @@ pub fn check_shared(cx: &mut Context<'_>) -> u64 {
     used.sort_by_key(|&id| (!is_own(globals[id].span), globals[id].span.range.start(), id));
     used.dedup();
     let total = used.iter().map(|&id| globals[id].size()).sum();
-    let target = &options(cx.db, cx.file).target;
+    let target = &options(cx.db, cx.file).gpu;
     let limit = target.limits.static_shared_bytes;
     if let Some(&id) = first_past(limit, used.iter().map(|id| (id, globals[*id].size()))) {
         let (global, kernel) = (&globals[id], &cx.info.name);
@@ -73,7 +73,7 @@ pub fn check_shared(cx: &mut Context<'_>) -> u64 {
             global.name, target.name
         );
         let span = if cx.is_in_file(global.span) { global.span } else { cx.info.name_span };
-        let may_run_on_amd = matches!(cx.language(), Language::OpenCl | Language::Hip);
+        let may_run_on_amd = cx.language() == Language::OpenCl && !target.is_amd();
         let fits_amd = may_run_on_amd && total <= AMD_SHARED_BYTES;
         cx.diagnostics.push(
             Diagnostic::new(&SHARED_MEMORY_LIMIT, span, message)
@@ -94,13 +94,13 @@ fn first_past<T>(limit: u64, mut items: impl Iterator<Item = (T, u64)>) -> Optio
 
 pub fn check_constants(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let options = options(db, file);
-    let limit = options.target.limits.constant_bytes;
+    let limit = options.gpu.limits.constant_bytes;
     let check = |variables: Vec<(Span, u64)>| {
         let total = variables.iter().fold(0u64, |total, it| total.saturating_add(it.1));
         let span = first_past(limit, variables.into_iter())?;
         let message = format!(
             "constant memory comes to {total} bytes, but {} allows {limit}",
-            options.target.name
+            options.gpu.name
         );
         Some(
             Diagnostic::new(&CONSTANT_MEMORY_LIMIT, span, message)

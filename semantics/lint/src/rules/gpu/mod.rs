@@ -13,6 +13,7 @@ mod grid_size;
 mod index_overflow;
 pub(super) mod isolation;
 mod kernel_checks;
+mod lane_masks;
 mod launch_limits;
 mod memory_limits;
 mod missing_guard;
@@ -20,6 +21,8 @@ mod out_of_bounds;
 pub(crate) mod parallel_loops;
 mod report;
 mod uncoalesced;
+mod wave_size;
+mod waves;
 mod zero_based_index;
 
 use cuf_base::diagnostic::{Diagnostic, Rule};
@@ -43,6 +46,9 @@ static OTHER_RULES: &[&Rule] = &[
     &parallel_loops::MISSING_REDUCTION,
     &parallel_loops::MISSING_PRIVATE,
     &parallel_loops::UNSET_PRIVATE,
+    &lane_masks::LANE_MASK_TYPE,
+    &lane_masks::TRUNCATED_LANE_MASK,
+    &wave_size::LITERAL_WAVE_SIZE,
     &report::KERNEL_NOT_ANALYZED,
 ];
 
@@ -54,6 +60,9 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
     if !rules().any(|rule| is_selected(&options(db, file).selection, rule)) {
         return Vec::new();
+    }
+    if let Some(hints) = report::of_incomplete_source(db, file, known) {
+        return hints;
     }
     let errors = Errors::new(db, file, known);
     let mut found = memory_limits::check_constants(db, file);
@@ -68,6 +77,7 @@ pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
         found.extend(units.flat_map(|it| it.1).cloned());
     }
     found.extend(report::unused_templates(db, file));
+    found.extend(waves::check(db, file));
     for launch in launches::in_file(db, file) {
         let traits = report::traits_of(db, &launch.kernel);
         let swapped = grid_size::check_order(db, launch);

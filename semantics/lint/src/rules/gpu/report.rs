@@ -1,7 +1,8 @@
 //! Running the rules on each kernel of a file, and what launches need to know of the result.
 
 use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
-use cuf_base::workspace::{Db, File, options};
+use cuf_base::rules::common::ERROR_DIRECTIVE;
+use cuf_base::workspace::{Db, File, has_holes, options};
 
 use cuf_ir::analysis::coverage::{self, Mapping};
 use cuf_ir::analysis::{MAX_INSTRUCTIONS, Object, Subject, synchronises};
@@ -59,7 +60,9 @@ pub fn kernel_report(db: &dyn Db, file: File, key: KernelKey) -> Report {
 }
 
 fn analyze(db: &dyn Db, file: File, key: KernelKey) -> Report {
-    let Some((info, ref module)) = kernels::module_of(db, file, key, WarpSize::Narrow) else {
+    let warp_size = kernels::warp_size(db, file);
+    let Some((info, ref module)) = kernels::module_of(db, file, key, warp_size.unwrap_or_default())
+    else {
         return Report::default();
     };
     let kernel = &module.kernels[0];
@@ -85,7 +88,7 @@ fn analyze(db: &dyn Db, file: File, key: KernelKey) -> Report {
     };
     let mut cx = Context::new(db, file, info, &subject, launches);
     kernel_checks::run(&mut cx);
-    if kernels::may_be_wide(db, file) {
+    if warp_size.is_none() {
         doubt_warp_size(&mut cx);
     }
     let static_shared_bytes = memory_limits::check_shared(&mut cx);
@@ -128,6 +131,25 @@ fn first_gap(db: &dyn Db, info: &KernelInfo, functions: &[&Function]) -> Option<
     let message = format!("`{}` was analyzed only in part", info.name);
     let hint = Diagnostic::new(&KERNEL_NOT_ANALYZED, info.name_span, message);
     Some(if db.file(span.file).is_bundled(db) { hint } else { hint.label(span, &**reason) })
+}
+
+/// Says of each kernel that it is not analyzed, if its text is not the one that is built.
+pub fn of_incomplete_source(
+    db: &dyn Db,
+    file: File,
+    known: &[Diagnostic],
+) -> Option<Vec<Diagnostic>> {
+    let is_stopped = |it: &Diagnostic| *it.rule == ERROR_DIRECTIVE && it.severity == Severity::Hint;
+    let reason = match () {
+        _ if has_holes(db, file) => "its host fills in parts of its text",
+        _ if known.iter().any(is_stopped) => "an `#error` asks for a macro of its host",
+        _ => return None,
+    };
+    let hint = |it: KernelInfo| {
+        let message = format!("`{}` was checked only for slips, since {reason}", it.name);
+        Diagnostic::new(&KERNEL_NOT_ANALYZED, it.name_span, message)
+    };
+    Some(kernels::in_file(db, file).into_iter().map(hint).collect())
 }
 
 /// A template's own body has no types to analyze.

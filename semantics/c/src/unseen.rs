@@ -1,0 +1,131 @@
+//! Takes back the errors that something which we cannot see would take away: a host's options, the
+//! text that it fills in, or the place that it puts a fragment in.
+
+use cuf_base::diagnostic::{Diagnostic, Severity};
+use cuf_base::rules::common::{ERROR_DIRECTIVE, SYNTAX_ERROR};
+use cuf_base::workspace::{
+    Db, File, has_holes, host_build, is_supplied, source, text_of, whole_lines,
+};
+use cuf_syntax::Span;
+use cuf_syntax::c::looks_like_macro;
+use cuf_syntax::preprocess::Preprocessed;
+
+use crate::rules::{ADDRESS_SPACE, UNAVAILABLE_FEATURE, UNDECLARED_NAME};
+use crate::unit::Unit;
+use crate::{Dialect, builtins};
+
+/// The macro that we lack, and for want of which the preprocessor reaches an `#error`.
+pub(crate) fn missing_macro(seen: &Preprocessed, error: Span) -> Option<&str> {
+    let is_open = |name: &str| {
+        let is_compilers = name.starts_with("__") || name.starts_with("cl_");
+        !is_compilers && seen.definitions.iter().all(|it| it.name != name)
+    };
+    let mut branches: Vec<Span> =
+        seen.branches.iter().copied().filter(|it| it.file == error.file).collect();
+    branches.sort_unstable_by_key(|it| it.range.start());
+    // An `#else` is reached through the branches before it.
+    let chain = |mut branch: Span| {
+        for before in branches.iter().rev() {
+            // Two branches share the directive between them.
+            let (start, end) = (branch.range.start(), before.range.end());
+            if before.range.start() < start && start < end && end < branch.range.end() {
+                branch = branch.cover(*before);
+            }
+        }
+        Span::new(error.file, cuf_syntax::TextRange::new(branch.range.start(), error.range.start()))
+    };
+    let guards: Vec<Span> =
+        branches.iter().copied().filter(|it| it.contains(error)).map(chain).collect();
+    let tested = || seen.tested.iter().filter(|it| guards.iter().any(|guard| guard.contains(it.1)));
+    let direct = tested().map(|it| it.0.as_str()).find(|it| is_open(it));
+    // A macro that is defined here may be made of others.
+    direct.or_else(|| {
+        let bodies = seen.definitions.iter().filter(|it| tested().any(|name| name.0 == it.name));
+        let words =
+            bodies.flat_map(|it| it.body.split(|it: char| !it.is_alphanumeric() && it != '_'));
+        words
+            .filter(|it| it.starts_with(char::is_alphabetic) && looks_like_macro(it))
+            .find(|it| is_open(it))
+    })
+}
+
+/// The spans are absolute.
+pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagnostic>) {
+    let is_error = |it: &Diagnostic| it.severity == Severity::Error;
+    if has_holes(db, file) {
+        return found.retain(|it| *it.rule == UNDECLARED_NAME && is_error(it));
+    }
+    if !unit.setting.dialect.is_opencl() || !found.iter().any(is_error) {
+        return;
+    }
+    if is_fragment(unit) {
+        let first = found
+            .iter()
+            .filter(|it| *it.rule == SYNTAX_ERROR)
+            .min_by_key(|it| it.span.range.start());
+        let message =
+            "these statements belong in a function that includes them, so they are not checked";
+        if let Some(first) = first {
+            *found =
+                vec![Diagnostic::new(&SYNTAX_ERROR, first.span, message).severity(Severity::Hint)];
+            return;
+        }
+    }
+    let build = host_build(db, file);
+    let is_default = unit.setting.dialect == Dialect::default();
+    let lacks_names = found.iter().any(|it| *it.rule == UNDECLARED_NAME && !is_error(it));
+    for error in found.iter_mut().filter(|it| is_error(it)) {
+        let reason = match error.rule {
+            rule if *rule == UNDECLARED_NAME => {
+                build.other_macros.iter().any(|it| it == source(db, error.span)).then(String::new)
+            }
+            rule if *rule == ERROR_DIRECTIVE => missing_macro(&unit.preprocessed, error.span)
+                .map(|name| format!("; its host may define `{name}`, which `-D` gives to cuf")),
+            rule if let Some(name) = macro_above(db, unit, error.span).or_else(|| {
+                (*rule == SYNTAX_ERROR && lacks_names)
+                    .then(|| unseen_before(db, file, unit, error.span))?
+            }) =>
+            {
+                Some(format!("; but `{name}` may come from its host"))
+            }
+            rule if [&ADDRESS_SPACE, &UNAVAILABLE_FEATURE].contains(&rule) => {
+                (is_default && build.may_be_later).then(|| {
+                    "; its host asks for a later OpenCL C than 1.2, so set `--cl-std`".to_owned()
+                })
+            }
+            _ => None,
+        };
+        if let Some(reason) = reason {
+            error.severity = Severity::Hint;
+            error.message += &reason;
+        }
+    }
+}
+
+/// Whether a file has statements and no function.
+fn is_fragment(unit: &Unit) -> bool {
+    let has = |words: &[&str]| unit.tokens().any(|it| words.contains(&it.text()));
+    let mut functions = unit.declarations.iter().flat_map(|it| it.program().functions.values());
+    functions.all(|it| !it.is_defined())
+        && has(&["if", "for", "while"])
+        && !has(&["void", "kernel", "__kernel"])
+}
+
+/// An undefined macro that is all of the line before an error, and so may stand for statements.
+fn macro_above<'db>(db: &'db dyn Db, unit: &Unit, error: Span) -> Option<&'db str> {
+    let above = &text_of(db, error.file)[..whole_lines(db, error).range.start().into()];
+    let word = above.trim_end().rsplit('\n').next()?.trim();
+    let is_name = word.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
+    let is_defined = || unit.preprocessed.definitions.iter().any(|it| it.name == word);
+    (is_name && looks_like_macro(word) && !is_defined()).then_some(word)
+}
+
+/// The word just before a syntax error, if something else in the project declares it.
+fn unseen_before<'db>(db: &'db dyn Db, file: File, unit: &Unit, error: Span) -> Option<&'db str> {
+    let line = whole_lines(db, error);
+    let before = source(db, line).get(..(error.range.start() - line.range.start()).into())?;
+    let word = before.trim_end().rsplit(|it: char| !it.is_alphanumeric() && it != '_').next()?;
+    let is_own = unit.preprocessed.definitions.iter().any(|it| it.name == word)
+        || builtins::find(unit.setting.dialect, word).is_some();
+    (word.len() > 2 && !is_own && is_supplied(db, file, word)).then_some(word)
+}

@@ -1,0 +1,87 @@
+//! Kernels in C++ and Python files, and what their hosts give to them.
+
+use super::Project;
+
+#[test]
+fn a_walk_finds_kernels_wherever_they_are_kept() {
+    let project = Project::new(&[
+        ("a.cpp", "#include <hip/hip_runtime.h>\n#include \"b.hpp\"\n"),
+        ("b.hpp", "__global__ void k(int *a) { a[0] = nosuch; }\n"),
+        (
+            "c.c",
+            "const char *s = \"kernel void k(global int *a) {\\n\"\r\n  \" /* é */ a[0] = nosuch; }\";",
+        ),
+        ("d.cc", "KERNEL void k(GLOBAL real *data) { dtaa[GLOBAL_ID] = 0; }\n"),
+        ("e.cl", "QUOTE(\n\\n#define N 1\n\\nkernel void k(global int *a) { a[N] = nosuch; }\n)\n"),
+        (
+            "f.py",
+            "s = \"\"\"\nkernel void k(global %(t)s *data) {\n  %(more)s\n  dtaa[0] = 1; }\"\"\" % d\n",
+        ),
+        ("plain.cpp", "// __global__ void k() {}\nint main() { return nosuch; }\n"),
+        ("plain.py", "print('kernel void')\n"),
+        ("Makefile.OpenCL", "all:\n"),
+        ("main.cpp.OpenCL", "std::string s;\n"),
+    ]);
+    let places = ["b.hpp:1:36", "c.c:2:20", "d.cc:1:36", "e.cl:3:42", "f.py:4:3"];
+    assert_eq!(project.findings(""), places.map(|it| format!("{it} undeclared-name")));
+    assert!(project.run("").stderr.contains("Checked 6 files"));
+}
+
+#[test]
+fn a_fix_in_a_string_keeps_the_host_whole() {
+    let host =
+        |name| format!("char *s = \"kernel void k(global int *data) {{\" \"{name}[0] = 1; }}\";\n");
+    let project = Project::new(&[("a.c", &host("dtaa"))]);
+    project.run("--fix --unsafe-fixes");
+    assert_eq!(std::fs::read_to_string(project.path("a.c")).unwrap(), host("data"));
+}
+
+#[test]
+fn a_host_gives_its_literal_macros_and_glues_its_sources() {
+    let host = r#"void f() {
+        load("other.cl"); load("types.cl"); load("k.cl");
+        clBuildProgram(p, 0, 0, "-D N=4 -DM=%d", 0, 0);
+    }"#;
+    let kernel = "kernel void k(global pair *p) {\nint a[N];\na[4] = M;\np->third = a[0] = 1;\n}\n";
+    let project = Project::new(&[
+        ("src/host.c", host),
+        ("cl/other.cl", "kernel void k() {}\n"),
+        ("cl/types.cl", "typedef struct { int first, second; } pair;\n"),
+        ("cl/k.cl", kernel),
+    ]);
+    assert_eq!(project.findings("--select error"), ["cl/k.cl:4:4 unknown-member"]);
+    project.write("cl/k.cl", "#if N != 4\n#error\n#endif\n");
+    assert!(project.findings("").is_empty());
+    assert_eq!(project.findings("-DN=5"), ["cl/k.cl:2:1 error-directive"]);
+}
+
+#[test]
+fn a_build_macro_is_named_once_and_a_slip_stays_an_error() {
+    let kernel = |name| {
+        format!(
+            "#ifndef REAL\n#error\n#endif\nkernel void k(global int *a, int idx) {{ a[{name}] = TILE + given; }}\n"
+        )
+    };
+    let project = Project::new(&[
+        ("a.cl", &kernel("idx")),
+        ("b.cl", &kernel("ix")),
+        ("c.cl", &kernel("id")),
+        ("host.py", "macros = {'id': 0}\n"),
+        ("body.cl", "if (found) { mark(1); }\n"),
+    ]);
+    assert_eq!(project.findings(""), ["b.cl:4:43 undeclared-name"]);
+    assert_eq!(project.run("--output-format json").stdout.matches("`TILE` is not").count(), 1);
+    project.run("--init");
+    let settings = std::fs::read_to_string(project.path("cuf.toml")).unwrap();
+    assert!(settings.contains("# \"TILE=\",  # in 3 files"), "{settings}");
+}
+
+#[test]
+fn a_compile_command_names_an_amd_target() {
+    let commands = r#"[{"directory": ".", "file": "k.cpp", "command": "hipcc --offload-arch=gfx1100,gfx90a:xnack+ -c k.cpp"}]"#;
+    let source = "#ifdef __gfx90a__\n#error\n#endif\n";
+    let project = Project::new(&[("compile_commands.json", commands), ("k.cpp", source)]);
+    assert_eq!(project.findings(""), ["k.cpp:2:1 error-directive"]);
+    project.refuses("--arch gfx1", &["gfx900"]);
+    project.refuses("--warp-size 16", &["32 or 64"]);
+}
