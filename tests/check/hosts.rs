@@ -11,7 +11,7 @@ fn a_walk_finds_kernels_wherever_they_are_kept() {
             "c.c",
             "const char *s = \"kernel void k(global int *a) {\\n\"\r\n  \" /* é */ a[0] = nosuch; }\";",
         ),
-        ("d.cc", "KERNEL void k(GLOBAL real *data) { dtaa[GLOBAL_ID] = 0; }\n"),
+        ("d.cc", "KERNEL void k(GLOBAL real *data MORE) { dtaa[GLOBAL_ID] = 0; }\n"),
         ("e.cl", "QUOTE(\n\\n#define N 1\n\\nkernel void k(global int *a) { a[N] = nosuch; }\n)\n"),
         (
             "f.py",
@@ -22,7 +22,7 @@ fn a_walk_finds_kernels_wherever_they_are_kept() {
         ("Makefile.OpenCL", "all:\n"),
         ("main.cpp.OpenCL", "std::string s;\n"),
     ]);
-    let places = ["b.hpp:1:36", "c.c:2:20", "d.cc:1:36", "e.cl:3:42", "f.py:4:3"];
+    let places = ["b.hpp:1:36", "c.c:2:20", "d.cc:1:41", "e.cl:3:42", "f.py:4:3"];
     assert_eq!(project.findings(""), places.map(|it| format!("{it} undeclared-name")));
     assert!(project.run("").stderr.contains("Checked 6 files"));
 }
@@ -66,7 +66,7 @@ fn a_build_macro_is_named_once_and_a_slip_stays_an_error() {
         ("a.cl", &kernel("idx")),
         ("b.cl", &kernel("ix")),
         ("c.cl", &kernel("id")),
-        ("host.py", "macros = {'id': 0}\n"),
+        ("host.py", "import pyopencl\nmacros = {'id': 0}\n"),
         ("body.cl", "if (found) { mark(1); }\n"),
     ]);
     assert_eq!(project.findings(""), ["b.cl:4:43 undeclared-name"]);
@@ -84,4 +84,18 @@ fn a_compile_command_names_an_amd_target() {
     assert_eq!(project.findings(""), ["k.cpp:2:1 error-directive"]);
     project.refuses("--arch gfx1", &["gfx900"]);
     project.refuses("--warp-size 16", &["32 or 64"]);
+}
+
+#[test]
+fn an_overrun_in_wide_waves_alone_is_a_hint_until_the_target_says_so() {
+    let source = "__global__ void k(int *a) {
+        __shared__ int s[32];
+        s[threadIdx.x % warpSize] = 1;
+    }
+    void start(int *a) { k<<<1, 64>>>(a); }";
+    let project = Project::new(&[("k.hip", source)]);
+    assert!(project.findings("").is_empty());
+    assert!(project.run("--select all").stdout.contains("if a warp has 64 lanes and not 32"));
+    assert_eq!(project.findings("--arch gfx90a"), ["k.hip:3:9 out-of-bounds"]);
+    assert!(!project.run("--select all --warp-size 32").stdout.contains("out-of-bounds"));
 }

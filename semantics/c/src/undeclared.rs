@@ -5,6 +5,7 @@ use cuf_base::spelling::nearest;
 use cuf_base::workspace::{Db, File, has_holes, is_supplied};
 use cuf_syntax::ErrorKind;
 use cuf_syntax::c::looks_like_macro;
+use cuf_syntax::preprocess::Include;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
@@ -240,13 +241,18 @@ impl<'a> Reporter<'a> {
     }
 
     fn is_slip_in_open_code(&self, name: &str, used: &Use) -> bool {
-        used.is_slip && !looks_like_macro(name) || name.len() > 2 && self.is_stray(name, used)
+        used.is_slip && !looks_like_macro(name) || self.is_stray(name, used)
     }
 
     /// Whether a name is one edit from a variable, is typed once, and is in nothing else of the
     /// project that could declare it.
     fn is_stray(&self, name: &str, used: &Use) -> bool {
+        // A header that is missing may have anything, unless a macro names it and it is here after all.
+        let is_named = |it: &Include| it.name.contains('.') && !it.name.contains('(');
+        let lacks_header = self.unit.setting.is_open
+            && (self.is_cpp || self.unit.preprocessed.missing_includes().any(is_named));
         used.is_near_variable
+            && !lacks_header
             && self.reported <= MAX_SUGGESTIONS
             // A script may give `-DN=4` to a kernel that has an `NX`.
             && (used.is_slip || !looks_like_macro(name))

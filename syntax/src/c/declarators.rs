@@ -162,6 +162,11 @@ impl Parser<'_> {
                     if !p.eat(Ellipsis) {
                         list.names.extend(p.named_parameter());
                     }
+                    // A host's macro for more parameters brings its own comma.
+                    let word = p.text_at(p.position);
+                    if p.at(Ident) && super::looks_like_macro(word) && p.names.get(word).is_none() {
+                        list.names.extend(p.named_parameter());
+                    }
                 });
             });
         });

@@ -32,3 +32,4 @@ __global__ void large_tile(float *a)
 }
 
 void launch(float *a) { small_tile<<<1, dim3(16, 32)>>>(a); }
+// args: --arch sm_80

@@ -25,7 +25,9 @@ end
 
 ---@param buffer integer
 function M.attach(buffer)
-  if vim.bo[buffer].buftype ~= '' or not vim.list_contains(M.FILE_TYPES, vim.bo[buffer].filetype) then
+  if
+    vim.bo[buffer].buftype ~= '' or not vim.list_contains(M.FILE_TYPES, vim.bo[buffer].filetype)
+  then
     return
   end
   local text = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), '\n')

@@ -222,6 +222,10 @@ impl Configuration {
         self.compilation(path).is_some() || !self.built.matching(path).is_empty()
     }
 
+    pub(super) fn builds_for_host_alone(&self, path: &Path) -> bool {
+        self.compilation(path).is_some_and(|it| !it.is_for_gpu)
+    }
+
     pub(super) fn excludes(&self, path: &Path) -> bool {
         self.excluded.iter().any(|patterns| !patterns.matching(path).is_empty())
     }

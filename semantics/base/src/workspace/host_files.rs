@@ -9,7 +9,7 @@ use cuf_syntax::Language;
 use super::file_options::extension;
 use super::strings::lexer::{self, Kind, Token};
 use super::strings::{Programs, embedded, starts_kernel};
-use super::{Db, File, Project, language_of, scan, skim, source_language};
+use super::{Db, File, Project, language_of, project, scan, skim, source_language};
 
 /// What a file holds, where its extension does not tell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -65,7 +65,9 @@ pub(super) fn is_python(path: &Path) -> bool {
 }
 
 pub fn host_kind(db: &dyn Db, file: File) -> Option<Host> {
-    survey(db, file).kind
+    // One that a plain compiler builds has its kernels, if any, in branches that it does not take.
+    let is_plain = || project(db, file).configuration(db).builds_for_host_alone(file.path(db));
+    survey(db, file).kind.filter(|it| !(matches!(it, Host::Hip | Host::Cuda) && is_plain()))
 }
 
 /// Whether a file has kernels that are not checked unless it is named, or included by a source.

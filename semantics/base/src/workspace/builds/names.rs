@@ -1,13 +1,10 @@
 //! Which names a file could give to a kernel that it is glued to, found without parsing it.
 
-use std::path::Path;
-
-use cuf_syntax::Language;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use crate::workspace::host_files::is_python;
-use crate::workspace::strings::lexer::{self, Kind};
+use crate::workspace::host_files::{Host, host_kind, is_python, may_build};
+use crate::workspace::strings::lexer::{self, Kind, Token};
 use crate::workspace::{Db, File, Project, language_of, project, scan, skim, text};
 
 #[derive(Default, PartialEq)]
@@ -69,8 +66,8 @@ fn unwrapped(text: &str) -> &str {
     first.and_then(|it| it.contents()).map_or(text, |it| &text[it])
 }
 
-/// Whether anything in the project could declare a name for an OpenCL source: a host's string, a
-/// macro, or what stands outside of functions in a header or in another source.
+/// Whether anything in the project could declare a name for a kernel: a host's string, a macro, or
+/// what stands outside of functions in a header or in another source.
 pub fn is_supplied(db: &dyn Db, file: File, name: &str) -> bool {
     let own = file.host(db).is_none().then_some(file);
     suppliers(db, project(db, file), name.into()).iter().any(|&it| Some(it) != own)
@@ -86,48 +83,93 @@ fn suppliers(db: &dyn Db, project: Project, name: SmolStr) -> Vec<File> {
 
 #[salsa::tracked]
 fn offers(db: &dyn Db, file: File) -> FxHashSet<SmolStr> {
-    let mut offered = FxHashSet::default();
-    skim(db, file, || scan(db, file, |text| add_offers(file.path(db), text, &mut offered)));
-    offered
+    let (path, kind) = (file.path(db), host_kind(db, file));
+    let is_header = path.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"h"));
+    let is_source =
+        is_header || language_of(path).is_some() || kind.is_some_and(Host::is_device_source);
+    let mut offers =
+        Offers { names: FxHashSet::default(), is_builder: may_build(db, file), is_nested: false };
+    skim(db, file, || scan(db, file, |text| offers.add(text, is_python(path), is_source)));
+    offers.names
 }
 
-fn add_offers(path: &Path, text: &str, offered: &mut FxHashSet<SmolStr>) {
-    let (is_python, is_opencl) = (is_python(path), language_of(path) == Some(Language::OpenCl));
-    let text = if is_opencl { unwrapped(text) } else { text };
-    // For each open brace, whether it is that of an enumeration.
-    let (mut braces, mut parentheses, mut is_enum) = (Vec::new(), 0usize, false);
-    for token in lexer::tokens(text, is_python) {
-        let written = token.text(text);
-        match token.kind {
-            Kind::Mark(b'{') => braces.push(std::mem::take(&mut is_enum)),
-            Kind::Mark(b'}') => _ = braces.pop(),
-            Kind::Mark(b'(') => parentheses += 1,
-            Kind::Mark(b')') => parentheses = parentheses.saturating_sub(1),
-            Kind::Mark(b';') => is_enum = false,
-            Kind::Word if written == "enum" => is_enum = true,
-            Kind::Word if !is_python && parentheses == 0 && braces.last().is_none_or(|&it| it) => {
-                offered.insert(written.into());
+struct Offers {
+    names: FxHashSet<SmolStr>,
+    is_builder: bool,
+    /// What is being read is itself a string.
+    is_nested: bool,
+}
+
+impl Offers {
+    /// Only the code of a source can reach a kernel, but the strings of any file can.
+    fn add(&mut self, text: &str, is_python: bool, is_source: bool) {
+        let tokens = lexer::tokens(text, is_python);
+        if is_source {
+            self.add_declared(text, &tokens, false);
+        }
+        for (at, token) in tokens.iter().enumerate() {
+            if let Some(contents) = token.contents() {
+                self.add_string(&text[contents]);
+            } else if token.kind == Kind::Directive
+                && is_source
+                && let Some((_, definition)) = token.text(text).split_once("define")
+            {
+                self.names.extend(words(definition).next().map(SmolStr::from));
+                self.add_declared(definition, &lexer::tokens(definition, false), true);
+            } else if is_python && tokens.get(at + 1).is_some_and(|it| it.kind == Kind::Mark(b'='))
+            {
+                // As the keys of `dict(size=4)`.
+                let is_key = at > 0 && matches!(tokens[at - 1].kind, Kind::Mark(b'(' | b','));
+                self.names.extend((is_key && self.is_builder).then(|| token.text(text).into()));
             }
-            Kind::Directive => offered.extend(words(written).map(SmolStr::from)),
-            // Its own programs would vouch for their own slips.
-            Kind::String(_) if !holds_statements(written) => {
-                for word in words(written) {
-                    // As in `-DN=4`.
-                    offered.extend(
-                        [word].into_iter().chain(word.strip_prefix('D')).map(SmolStr::from),
-                    );
-                }
-            }
-            Kind::String(_) if written.len() < text.len() => {
-                let inside = &text[token.contents().unwrap_or_default()];
-                add_offers(Path::new("part.cl"), inside, offered);
-            }
-            _ => {}
         }
     }
-}
 
-/// Whether a string is a program of many lines, and not a line that the host puts anywhere.
-fn holds_statements(string: &str) -> bool {
-    string.contains("kernel") && string.contains('{') && string.contains('\n')
+    /// The names that follow a type outside of braces, and enumerators. A macro may make parameters.
+    fn add_declared(&mut self, text: &str, tokens: &[Token], is_macro: bool) {
+        // For each open brace, whether it is that of an enumeration or a namespace.
+        let (mut braces, mut parentheses, mut is_clear) = (Vec::new(), 0usize, false);
+        for pair in tokens.windows(2) {
+            let (before, written) = (pair[0].kind, pair[1].text(text));
+            match pair[1].kind {
+                Kind::Mark(b'{') => braces.push(std::mem::take(&mut is_clear)),
+                Kind::Mark(b'}') => _ = braces.pop(),
+                Kind::Mark(b'(') => parentheses += 1,
+                Kind::Mark(b')') => parentheses = parentheses.saturating_sub(1),
+                Kind::Mark(b';') => is_clear = false,
+                Kind::Word => {
+                    let opens = |word: &str| matches!(word, "enum" | "namespace" | "extern");
+                    is_clear |= opens(written) || opens(pair[0].text(text));
+                    let is_declared = match is_macro {
+                        true => matches!(before, Kind::Word | Kind::Mark(b'*')),
+                        false => parentheses == 0,
+                    };
+                    if is_declared && braces.iter().all(|&it| it) {
+                        self.names.insert(written.into());
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn add_string(&mut self, contents: &str) {
+        // A program would vouch for its own slips.
+        if contents.contains("kernel")
+            && contents.contains('{')
+            && contents.contains('\n')
+            && !self.is_nested
+        {
+            self.is_nested = true;
+            self.add(contents, false, true);
+            self.is_nested = false;
+            return;
+        }
+        let contents = contents.replace("\\n", " ").replace("\\t", " ").replace("-D", " ");
+        // Prose and data have every short word.
+        let is_likely =
+            |it: &&str| self.is_builder || it.len() > 3 || contents.contains([';', '#']);
+        let likely: Vec<SmolStr> = words(&contents).filter(is_likely).map(SmolStr::from).collect();
+        self.names.extend(likely);
+    }
 }

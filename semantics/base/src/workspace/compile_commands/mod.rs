@@ -32,7 +32,7 @@ pub(super) struct Compilation {
     pub settings: Settings,
     /// The language, where the command overrides the extension with one of ours.
     pub language: Option<Language>,
-    is_for_gpu: bool,
+    pub is_for_gpu: bool,
 }
 
 pub(super) type Compilations = FxHashMap<PathBuf, Compilation>;

@@ -54,6 +54,8 @@ pub fn tokens(text: &str, is_python: bool) -> Vec<Token> {
             b'\n' => ((is_python && depth == 0).then_some(Kind::End), 1),
             b'\\' if rest[1..].starts_with(b"\r\n") => (None, 3),
             b'\\' if second == Some(b'\n') => (None, 2),
+            // In a stringifying macro, where a word may follow it at once.
+            b'\\' if second == Some(b'n') => (Some(Kind::Mark(first)), 2),
             b'#' if is_python => (None, line_length(rest)),
             b'#' if starts_line => (Some(Kind::Directive), spliced_line_length(rest)),
             b'/' if !is_python && second == Some(b'/') => (None, line_length(rest)),

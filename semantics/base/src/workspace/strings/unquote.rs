@@ -92,7 +92,11 @@ impl Writer<'_> {
                     (None, length)
                 }
                 ('%' | '{' | '$', _) if let Some(length) = placeholder(rest, filling) => {
-                    self.hole(at..at + length);
+                    let after = rest[length..].trim_start_matches([' ', '\t', '\r']);
+                    // A line of its own stands for whole statements, and a name would spoil the next.
+                    let is_line =
+                        starts_line() && (after.starts_with('\n') || after.starts_with("\\n"));
+                    self.hole(at..if is_line { at } else { at + length });
                     (None, length)
                 }
                 _ => (Some(first), first.len_utf8()),

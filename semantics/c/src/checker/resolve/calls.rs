@@ -176,8 +176,9 @@ impl<'t> Checker<'t> {
         let is_macro = looks_like_macro(name) || name.contains("offsetof");
         let arguments = if is_macro {
             let lone_names = nodes.iter().filter(|node| node.kind() == Kind::Path);
+            let arguments = self.no_louder_than(Voice::Launches, |this| this.arguments(nodes));
             lone_names.for_each(|name| self.excuse_names(name));
-            self.no_louder_than(Voice::Launches, |this| this.arguments(nodes))
+            arguments
         } else {
             self.arguments(nodes)
         };

@@ -1,5 +1,7 @@
 //! Running the rules on each kernel of a file, and what launches need to know of the result.
 
+use std::hash::BuildHasher;
+
 use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
 use cuf_base::rules::common::ERROR_DIRECTIVE;
 use cuf_base::workspace::{Db, File, has_holes, options};
@@ -13,9 +15,11 @@ use cuf_ir::{
 };
 use cuf_syntax::{Language, Span};
 
+use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use super::context::{Context, line_of};
+use super::out_of_bounds::OUT_OF_BOUNDS;
 use super::{equal_kernels, kernel_checks, launch_limits, memory_limits};
 use crate::{kernels, launches};
 
@@ -98,25 +102,43 @@ fn analyze(db: &dyn Db, file: File, key: KernelKey) -> Report {
     Report { spans, diagnostics: cx.diagnostics, traits }
 }
 
-/// Makes a hint of each warning that wide warps would undo.
+/// Makes a hint of each warning that holds for only one width of a warp.
 fn doubt_warp_size(cx: &mut Context<'_>) {
     let is_warning = |it: &Diagnostic| it.severity == Severity::Warning;
-    if !cx.diagnostics.iter().any(is_warning) {
+    let has_warning = cx.diagnostics.iter().any(is_warning);
+    // Most often, wide warps overrun a shared array that was sized for narrow ones.
+    let may_overrun = || {
+        options(cx.db, cx.file).selection.reports_as(&OUT_OF_BOUNDS, Severity::Hint)
+            && cx.subject.module.globals.iter().any(|it| it.space == Space::Shared)
+    };
+    if !has_warning && !may_overrun() {
         return;
     }
     let Some((_, ref module)) = kernels::module_of(cx.db, cx.file, cx.info.key, WarpSize::Wide)
     else {
         return;
     };
+    let digest = |it: &Module| FxBuildHasher.hash_one(&it.functions);
+    if !has_warning && digest(module) == digest(cx.subject.module) {
+        return;
+    }
     let Some(subject) = Subject::new(module, &module.kernels[0]) else { return };
     let mut wide = Context::new(cx.db, cx.file, cx.info, &subject, cx.launches);
     kernel_checks::run(&mut wide);
-    let key = |it: &Diagnostic| (it.rule.code, line_of(cx.db, it.span));
-    let confirmed: Vec<_> = wide.diagnostics.iter().filter(|it| is_warning(it)).map(key).collect();
+    wide.diagnostics.retain(is_warning);
+    let db = cx.db;
+    let key = |it: &Diagnostic| (it.rule.code, line_of(db, it.span));
+    let [if_narrow, if_wide] = [&cx.diagnostics, &wide.diagnostics]
+        .map(|found| Vec::from_iter(found.iter().filter(|it| is_warning(it)).map(key)));
     let group = if subject.kernel.language == Language::OpenCl { "a sub-group" } else { "a warp" };
-    for it in cx.diagnostics.iter_mut().filter(|it| is_warning(it) && !confirmed.contains(&key(it)))
-    {
-        it.message += &format!(", if {group} has 32 lanes and not 64");
+    cx.diagnostics.extend(wide.diagnostics.into_iter().filter(|it| !if_narrow.contains(&key(it))));
+    for it in cx.diagnostics.iter_mut().filter(|it| is_warning(it)) {
+        let lanes = match (if_narrow.contains(&key(it)), if_wide.contains(&key(it))) {
+            (true, true) => continue,
+            (true, false) => "32 lanes and not 64",
+            (false, _) => "64 lanes and not 32",
+        };
+        it.message += &format!(", if {group} has {lanes}");
         it.severity = Severity::Hint;
     }
 }
@@ -166,7 +188,7 @@ pub fn unused_templates(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 }
 
 fn with_callees(module: &Module, root: FunctionId) -> Vec<&Function> {
-    let mut reached = indexmap::IndexSet::<_, rustc_hash::FxBuildHasher>::from_iter([root]);
+    let mut reached = indexmap::IndexSet::<_, FxBuildHasher>::from_iter([root]);
     let mut functions = Vec::new();
     while let Some(&id) = reached.get_index(functions.len()) {
         let function = &module.functions[id];
