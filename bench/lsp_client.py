@@ -28,7 +28,9 @@ def path_of(uri: str) -> Path:
 class Client:
     """Starts a server on a folder and stops it on leaving a `with` block."""
 
-    def __init__(self, command: Sequence[str], root: Path, folders: Sequence[Path] = ()) -> None:
+    def __init__(
+        self, command: Sequence[str], root: Path, folders: Sequence[Path] = (), options: Json = None
+    ) -> None:
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(
             command, cwd=root, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL
@@ -47,8 +49,7 @@ class Client:
                 "workspaceFolders": [
                     {"uri": folder.as_uri(), "name": folder.name} for folder in folders or [root]
                 ],
-                # As our VS Code extension does, which gives the server the most to do.
-                "initializationOptions": {"dimsWithTags": True},
+                "initializationOptions": options,
                 "capabilities": {
                     "textDocument": {
                         "publishDiagnostics": {"versionSupport": True},

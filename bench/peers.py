@@ -69,6 +69,10 @@ def server_rows(args: argparse.Namespace) -> Iterator[Row]:
             server.keystroke_seconds(ours, root, file, server.diagnostics),
             server.keystroke_seconds(peer, root, file, server.outline),
         )
+        yield Row(
+            "The same, with the dimming that VS Code asks for",
+            server.keystroke_seconds(ours, root, file, server.diagnostics, {"dimsWithTags": True}),
+        )
     if args.opencl and (clangd := installed("clangd-22", "clangd")):
         root, file = args.opencl, args.opencl / args.opencl_file
         yield Row(

@@ -26,12 +26,16 @@ def first_diagnostics_seconds(command: Sequence[str], root: Path, file: Path) ->
 
 
 def keystroke_seconds(
-    command: Sequence[str], root: Path, file: Path, until: Callable[[Client, Path], Json]
+    command: Sequence[str],
+    root: Path,
+    file: Path,
+    until: Callable[[Client, Path], Json],
+    options: Json = None,
 ) -> float:
     """The median time from typing a digit into an assignment in the middle of a file until `until` returns."""
     line, column = typing_place(file)
     lines, times = file.read_text(errors="replace").split("\n"), []
-    with Client(command, root) as client:
+    with Client(command, root, options=options) as client:
         client.open(file)
         client.diagnostics(file)
         for count in range(KEYSTROKES):

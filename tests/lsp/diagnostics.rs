@@ -96,6 +96,20 @@ fn settings_reload_and_a_broken_file_is_named() {
 }
 
 #[test]
+fn the_editor_switches_between_configurations() {
+    let settings = "[[configurations]]\nname = 'gpu'\ndefines = ['GPU']\n[[configurations]]\nname = 'cpu'\n";
+    let source = "implicit none\n#ifdef GPU\na = 1\n#else\nb = 1\n#endif\nend\n";
+    let mut client = Client::start(&[("cuf.toml", settings), ("a.F90", source)]);
+    client.open("a.F90");
+    assert_eq!(lines(client.problems("a.F90")), [2]);
+    let choice = json!({"settings": {"cuf": {"configuration": "cpu"}}});
+    client.notify("workspace/didChangeConfiguration", choice);
+    assert_eq!(lines(client.problems("a.F90")), [4]);
+    let status = client.request("cuf/status", json!({"uri": client.uri("a.F90")}));
+    assert_eq!(status["configuration"], "cpu");
+}
+
+#[test]
 fn a_fault_in_an_unopened_include_stands_in_that_file() {
     let mut client =
         Client::start(&[("k.cl", "#include \"k.h\"\n"), ("k.h", "\nint f() { return x; }\n")]);

@@ -131,3 +131,24 @@ fn overloaded_kernels_are_told_apart_by_their_lines() {
     let kernels = "__global__ void k(int *a) {}\n__global__ void k(float *a) {}";
     assert!(Folder::with("k.hip", kernels).refusal("k.hip").contains("k (line 1), k (line 2)"));
 }
+
+#[test]
+fn a_comment_takes_every_flag_that_the_first_release_documented() {
+    let source = "\
+module m
+  real, device, allocatable :: halo(:)
+contains
+  ! cuf: run --grid 2 --block 4 --shared 16 --seed 3
+  ! cuf: run --arg halo=zeros:8 --lbound halo=0 --stream halo=1 --arg a=random:8
+  attributes(global) subroutine k(a)
+    real :: a(8)
+    real, shared :: tile(*)
+    i = (blockIdx%x - 1) * blockDim%x + threadIdx%x
+    tile(threadIdx%x) = a(i)
+    halo(i - 1) = tile(threadIdx%x)
+  end subroutine
+end module
+";
+    let launch = launch(&Folder::with("k.cuf", source), "k.cuf --kernel k");
+    assert_eq!(launch, json!([[2, 1, 1], [4, 1, 1], [[8], [8]]]));
+}

@@ -1,9 +1,11 @@
 //! What an edit makes run again, and how modules hang together.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cuf_base::fixture::Fixture;
-use cuf_base::workspace::{STACK_SIZE, text};
+use cuf_base::workspace::{Database, ProjectSpec, STACK_SIZE, Settings, text};
 
 use super::problems;
 use crate::check::check_file;
@@ -47,6 +49,33 @@ fn an_edit_in_a_body_types_that_body_again_and_rechecks_no_other_file() {
     let (_, ran) = run_after("a = 0", "a = sqrt(2.0)\n\n    a(1) = 0");
     let times = |query: &str| ran.iter().filter(|name| *name == query).count();
     assert_eq!(["lowered", "check_unit", "infer_unit", "resident_scope"].map(times), [1, 1, 1, 0]);
+}
+
+#[test]
+fn a_keystroke_revalidates_no_more_for_a_longer_chain_of_modules_on_disk() {
+    let validations = |modules: usize| {
+        let folder = tempfile::tempdir().unwrap();
+        for n in 0..modules {
+            let used = n.checked_sub(1).map(|it| format!("use m{it}\n")).unwrap_or_default();
+            let module = format!("module m{n}\n{used}real :: x{n} = 0\nend\n");
+            std::fs::write(folder.path().join(format!("m{n}.f90")), module).unwrap();
+        }
+        let count = Arc::new(AtomicUsize::new(0));
+        let counted = count.clone();
+        let mut db = Database::observed(move |event| {
+            let is_deep = matches!(event.kind, salsa::EventKind::DidValidateMemoizedValue { .. });
+            counted.fetch_add(is_deep.into(), Ordering::Relaxed);
+        });
+        db.load_project(ProjectSpec::new(folder.path().into(), Settings::default())).unwrap();
+        for digit in 1..=2 {
+            count.store(0, Ordering::Relaxed);
+            let text = format!("use m{}\nx0 = {digit}\nend\n", modules - 1);
+            let file = db.set_overlay(&folder.path().join("main.f90"), Some(text.into()));
+            assert_eq!(check_file(&db, file), []);
+        }
+        count.load(Ordering::Relaxed)
+    };
+    assert_eq!(validations(30), validations(3));
 }
 
 #[test]
