@@ -62,7 +62,7 @@ impl Rewriter<'_> {
                 let ty = ty
                     .as_ref()
                     .map(|it| self.bare_type_spec(it))
-                    .or_else(|| self.common_type(items));
+                    .or_else(|| self.common_type(id, items));
                 format!("[{}{}]", ty.map(|it| it + " :: ").unwrap_or_default(), self.exprs(items))
             }
             Expr::ImpliedDo(it) if it.ty.is_none() => {
@@ -168,8 +168,13 @@ impl Rewriter<'_> {
             if self.sema.bundled_module(def).is_some_and(|it| it.as_str() == "iso_c_binding"))
     }
 
-    /// nvfortran pads the strings of a constructor to the longest.
-    fn common_type(&self, items: &[ExprId]) -> Option<String> {
+    /// nvfortran converts the numbers of a constructor to one type, and pads its strings to the longest.
+    fn common_type(&self, array: ExprId, items: &[ExprId]) -> Option<String> {
+        let ty = self.body.typed(array).ty;
+        let differs = |it: Type| it.is_numeric() && it != ty;
+        if ty.is_numeric() && items.iter().any(|&it| differs(self.body.typed(it).ty)) {
+            return Some(self.sema.describe(ty));
+        }
         let length = |&it: &ExprId| match self.body.typed(it).ty {
             Type::Character { kind: Kind(1), length } => length,
             _ => None,

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::variables::is_dim3;
 use super::{Lowering, Workspace, hidden, procedure, symbol_of, vocabulary};
-use crate::hir::{ClauseTraits, ConstructKind, Decl, StmtKind, UnitKind};
+use crate::hir::{ClauseTraits, ConstructKind, Decl, ExprId, StmtKind, UnitId, UnitKind};
 use crate::{Attrs, Name, Resolution, Sema, SymbolId, queries};
 
 /// A variable that more files than this name is not looked for in them.
@@ -294,34 +294,43 @@ fn allocation(db: &dyn Db, home: File, key: Key) -> Option<Allocated> {
     let files = vocabulary::allocators(db, project(db, home), name);
     let mut found = Vec::new();
     for &file in files.iter().take(MAX_FILES).flat_map(|&it| units_of(db, it)) {
-        for body in sema.bodies(file) {
-            for stmt in body.unit.stmts.values() {
-                let StmtKind::Allocate { objects, .. } = &stmt.kind else { continue };
-                for &object in objects.iter().filter(|&&it| body.last_symbol(it) == Some(array)) {
-                    let mut lowering = Lowering::new(body, false);
-                    let mut dimensions = lowering.allocated_bounds(object)?;
-                    let mut origins = Vec::new();
-                    let graph = lowering.b.finish(body.spans().header);
-                    for term in dimensions.iter_mut().flat_map(|it| [&mut it.lower, &mut it.extent])
-                    {
-                        for place in term.unknowns() {
-                            let place_of = &graph.places[place.number as usize];
-                            let origin = match place_of.variable.map(|it| graph[it].home) {
-                                Some(Home::Global(key)) if !place_of.name.contains('(') => {
-                                    Some(symbol_of(key))
-                                }
-                                _ => None,
-                            };
-                            origins.resize(origins.len().max(place.number as usize + 1), None);
-                            origins[place.number as usize] =
-                                origin.filter(|it| sema.scope(it.unit).exports.is_some());
+        for &(_, unit, object) in allocations_in(db, file).iter().filter(|it| it.0 == array) {
+            let body = sema.body(sema.unit_ref(file, unit));
+            let mut lowering = Lowering::new(body, false);
+            let mut dimensions = lowering.allocated_bounds(object)?;
+            let mut origins = Vec::new();
+            let graph = lowering.b.finish(body.spans().header);
+            for term in dimensions.iter_mut().flat_map(|it| [&mut it.lower, &mut it.extent]) {
+                for place in term.unknowns() {
+                    let place_of = &graph.places[place.number as usize];
+                    let origin = match place_of.variable.map(|it| graph[it].home) {
+                        Some(Home::Global(key)) if !place_of.name.contains('(') => {
+                            Some(symbol_of(key))
                         }
-                    }
-                    found.push(Allocated { dimensions, origins });
+                        _ => None,
+                    };
+                    origins.resize(origins.len().max(place.number as usize + 1), None);
+                    origins[place.number as usize] =
+                        origin.filter(|it| sema.scope(it.unit).exports.is_some());
                 }
             }
+            found.push(Allocated { dimensions, origins });
         }
     }
     found.dedup();
     found.pop().filter(|_| found.is_empty() && files.len() <= MAX_FILES)
+}
+
+/// The objects of a file's `allocate` statements. Few edits change them.
+#[salsa::tracked(returns(deref))]
+fn allocations_in(db: &dyn Db, file: File) -> Vec<(SymbolId, UnitId, ExprId)> {
+    let (sema, mut found) = (Sema::relative(db), Vec::new());
+    for (id, unit) in sema.hir(file).units.iter() {
+        for stmt in unit.stmts.values() {
+            let StmtKind::Allocate { objects, .. } = &stmt.kind else { continue };
+            let body = sema.body(sema.unit_ref(file, id));
+            found.extend(objects.iter().filter_map(|&it| Some((body.last_symbol(it)?, id, it))));
+        }
+    }
+    found
 }
