@@ -97,7 +97,8 @@ fn settings_reload_and_a_broken_file_is_named() {
 
 #[test]
 fn the_editor_switches_between_configurations() {
-    let settings = "[[configurations]]\nname = 'gpu'\ndefines = ['GPU']\n[[configurations]]\nname = 'cpu'\n";
+    let settings =
+        "[[configurations]]\nname = 'gpu'\ndefines = ['GPU']\n[[configurations]]\nname = 'cpu'\n";
     let source = "implicit none\n#ifdef GPU\na = 1\n#else\nb = 1\n#endif\nend\n";
     let mut client = Client::start(&[("cuf.toml", settings), ("a.F90", source)]);
     client.open("a.F90");

@@ -78,6 +78,21 @@ fn the_host_language_has_its_meaning() {
 }
 
 #[test]
+fn nvfortrans_extensions_have_their_meaning() {
+    assert_eq!(Project::of(".").run("extensions.cuf", 0), ("passed\n".into(), "".into()));
+}
+
+#[test]
+fn a_module_is_not_taken_from_another_main_program() {
+    let project = Project::of(".");
+    let module = |value| format!("module chosen\ninteger :: n = {value}\nend\n");
+    project.write("another.f90", &(module(1) + "program another\nend\n"));
+    project.write("shared.f90", &module(2));
+    project.write("p.cuf", "use chosen\nprint '(i0)', n\nend\n");
+    assert_eq!(project.run("p.cuf", 0).0, "2\n");
+}
+
+#[test]
 fn the_runtime_answers_for_the_target() {
     assert_eq!(Project::of(".").run("runtime.cuf --arch sm_90", 0), ("passed\n".into(), "".into()));
 }
@@ -181,6 +196,11 @@ fn what_is_lacking_is_named_before_any_build() {
         ("module m\nend\n", "has no main program"),
         ("use absent\nend\n", "module `absent` is not in the workspace"),
         ("use nccl\nend\n", "`nccl` is not provided"),
+        (
+            "interface\nsubroutine s(a)\nreal a(:)\nend\nend interface\ncall s([1.0])\nend\n\
+             subroutine s(a)\nreal a(*)\nend\n",
+            "`a` has an assumed shape in only one",
+        ),
         ("use cudafor\ni = cudaGraphLaunch(1, 2)\nend\n", "p.cuf:2:"),
         (
             "use cusolverDn\ntype(cusolverDnHandle) h\ni = cusolverDnCreate(h)\nend\n",

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::{digest, process};
 
 /// They come before the user's own flags. Most make gfortran as lenient as nvfortran.
-const FLAGS: &str = "-O1 -gdwarf-4 -g1 -fPIC -w -std=legacy -ffree-line-length-none -fallow-argument-mismatch \
+const FLAGS: &str = "-O1 -gdwarf-4 -g1 -fPIC -w -Wfatal-errors -std=legacy -ffree-line-length-none -fallow-argument-mismatch \
     -fallow-invalid-boz -fno-range-check -fcray-pointer -fdec -fno-semantic-interposition -fmax-errors=10";
 
 pub struct Compiler {

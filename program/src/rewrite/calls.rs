@@ -1,7 +1,7 @@
 //! The calls that gfortran would resolve or compute differently.
 
 use cuf_fortran::hir::{Arg, Expr, ExprId, Site};
-use cuf_fortran::{Call, Callee, Kind, Name, Pass, Resolution, SymbolId, SymbolKind, Type};
+use cuf_fortran::{Attrs, Call, Callee, Kind, Name, Pass, Resolution, SymbolId, SymbolKind, Type};
 
 use super::Rewriter;
 
@@ -113,6 +113,10 @@ impl Rewriter<'_> {
                 self.use_runtime();
                 let maker = if name.as_str() == "c_loc" { "pointer" } else { "device_pointer" };
                 format!("cuf__{maker}({})", self.address_of(id, first?))
+            }
+            // nvfortran takes it for a device pointer.
+            "allocated" if body.symbol(body.last_symbol(first?)?).has(Attrs::POINTER) => {
+                format!("associated({})", self.expr(first?))
             }
             "c_sizeof" => format!("sizeof({})", self.expr(first?)),
             "c_f_pointer" | "c_associated" => {

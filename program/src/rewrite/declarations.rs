@@ -151,13 +151,19 @@ impl Rewriter<'_> {
         let own = self.body.id;
         let is_list =
             matches!(attr.kind, AttrKind::Public | AttrKind::Private | AttrKind::Intrinsic);
-        let kept: Vec<&Entity> = match attr.kind {
+        let mut kept: Vec<&Entity> = match attr.kind {
             AttrKind::Cuda(_) => entities.iter().filter(|it| it.dims.is_some()).collect(),
             AttrKind::External => {
                 entities.iter().filter(|it| !self.names_device_code(it.name)).collect()
             }
             _ => entities.iter().filter(|it| !(is_list && self.must_drop(it.name, own))).collect(),
         };
+        // nvfortran lets a name be given its access twice.
+        if matches!(attr.kind, AttrKind::Public | AttrKind::Private) {
+            kept.retain(|it| {
+                !self.has_own_access(it.name) && self.draft.listed.insert(it.name.name)
+            });
+        }
         if kept.is_empty() && commons.is_empty() && !entities.is_empty() {
             return;
         }
@@ -169,6 +175,19 @@ impl Rewriter<'_> {
             items if attr.kind == AttrKind::Parameter => format!("parameter ({items})"),
             items => format!("{keyword} :: {items}"),
         });
+    }
+
+    /// Whether its own declaration says `public` or `private`.
+    fn has_own_access(&self, name: Ident) -> bool {
+        let body = self.body;
+        let own = body.resolution(name.id).symbol().filter(|it| it.unit == body.id);
+        let declarations = own.and_then(|it| body.symbol(it).stmt);
+        body.unit.declarations(declarations.as_slice()).any(|(_, it)| match it {
+            Decl::Entities { attrs, .. } | Decl::DerivedType(DerivedType { attrs, .. }) => {
+                without_access(attrs).count() < attrs.len()
+            }
+            _ => false,
+        })
     }
 
     fn derived_type(&mut self, ty: &DerivedType) {

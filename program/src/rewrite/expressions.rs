@@ -62,7 +62,7 @@ impl Rewriter<'_> {
                 let ty = ty
                     .as_ref()
                     .map(|it| self.bare_type_spec(it))
-                    .or_else(|| self.common_type(id, items));
+                    .or_else(|| self.common_type(items));
                 format!("[{}{}]", ty.map(|it| it + " :: ").unwrap_or_default(), self.exprs(items))
             }
             Expr::ImpliedDo(it) if it.ty.is_none() => {
@@ -168,12 +168,12 @@ impl Rewriter<'_> {
             if self.sema.bundled_module(def).is_some_and(|it| it.as_str() == "iso_c_binding"))
     }
 
-    /// nvfortran converts the numbers of a constructor to one type, and pads its strings to the longest.
-    fn common_type(&self, array: ExprId, items: &[ExprId]) -> Option<String> {
-        let ty = self.body.typed(array).ty;
-        let differs = |it: Type| it.is_numeric() && it != ty;
-        if ty.is_numeric() && items.iter().any(|&it| differs(self.body.typed(it).ty)) {
-            return Some(self.sema.describe(ty));
+    /// nvfortran converts the numbers of a constructor to the first's type, and pads its strings to the longest.
+    fn common_type(&self, items: &[ExprId]) -> Option<String> {
+        let mut types = items.iter().map(|&it| self.body.typed(it).ty);
+        let first = types.next()?;
+        if first.is_numeric() && types.any(|it| it.is_numeric() && it != first) {
+            return Some(self.sema.describe(first));
         }
         let length = |&it: &ExprId| match self.body.typed(it).ty {
             Type::Character { kind: Kind(1), length } => length,

@@ -1,16 +1,19 @@
 //! From the units that are kept to the texts that the compiler gets.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_base::workspace::{self, Db, File};
 use cuf_fortran::hir::UnitKind;
 use cuf_fortran::{SymbolId, UnitRef};
+use cuf_syntax::{Language, SourceForm, lexical};
 use rustc_hash::FxHashMap;
 
 use super::{Line, Rewriter, Set};
-use crate::{Source, rules};
+use crate::{Source, digest, rules};
 
+const LONGEST_NAME: usize = 63;
 const SUPPORT: &str = include_str!("support.f90");
 
 impl Rewriter<'_> {
@@ -116,6 +119,26 @@ fn write_lines(db: &dyn Db, lines: &[Line], text: &mut String) {
             _ = writeln!(text, "# {number} \"{}\"", path.replace(char::is_control, "?"));
         }
         next = Some((file, number + 1));
-        _ = writeln!(text, "{line}");
+        _ = writeln!(text, "{}", with_short_names(line));
     }
+}
+
+/// nvfortran takes longer names than gfortran does.
+fn with_short_names(line: &str) -> Cow<'_, str> {
+    let is_apart = |it: char| !it.is_ascii_alphanumeric() && it != '_';
+    if line.split(is_apart).all(|it| it.len() <= LONGEST_NAME) {
+        return line.into();
+    }
+    let (code, mut start) = (lexical::mask(line, Language::Fortran(SourceForm::Free)), 0);
+    let pieces = code.split_inclusive(is_apart).map(|piece| {
+        let typed = &line.as_bytes()[start..start + piece.len()];
+        start += piece.len();
+        match piece.trim_end_matches(is_apart) {
+            name if name.len() > LONGEST_NAME && name.starts_with(char::is_alphabetic) => {
+                format!("{name:.40}_{:x}{}", digest(name), &piece[name.len()..]).into_bytes()
+            }
+            _ => typed.to_vec(),
+        }
+    });
+    String::from_utf8_lossy(&pieces.flatten().collect::<Vec<_>>()).into_owned().into()
 }

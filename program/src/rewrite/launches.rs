@@ -3,7 +3,10 @@
 use cuf_base::workspace::{self, File};
 use cuf_codegen::Variable;
 use cuf_fortran::hir::{Chevrons, Expr, ExprId, KernelDo, PrefixKind, StmtId, UnitKind, index};
-use cuf_fortran::{ArrayForm, Attrs, Category, Name, Symbol, SymbolId, SymbolKind, Type, UnitRef};
+use cuf_fortran::to_kernel::host_bound_named;
+use cuf_fortran::{
+    ArrayForm, Attrs, Category, Kind, Name, Symbol, SymbolId, SymbolKind, Type, UnitRef,
+};
 use cuf_ir::KernelKey;
 use cuf_runner::compile::{CompileOptions, compile};
 
@@ -57,6 +60,13 @@ impl<'a> Rewriter<'a> {
         }
         let mut elements = Vec::new();
         for argument in self.program.kernels[kernel].entry().kernel.arguments.clone() {
+            if let Some(bound) = host_bound_named(self.body, directive, &argument.name) {
+                let (text, ty) = (format!("int({}, 8)", self.expr(bound)), Type::Integer(Kind(8)));
+                elements.push(self.program.layouts.add(self.sema, ty));
+                let shown = Shown { text, ty, is_array: false, guard: None, with_bounds: false };
+                self.note(Note::PassCopy, &shown);
+                continue;
+            }
             let mut names = argument.name.split('%').map(Name::new);
             let root = names.next().and_then(|it| self.body.lookup(it, &self.draft.constructs));
             let member = |outer: SymbolId, name| match self.sema.symbol(outer).ty {
@@ -155,6 +165,15 @@ impl<'a> Rewriter<'a> {
         if !matches!(typed.category, Category::Variable | Category::Unknown)
             || has_vector(&body.unit[actual])
         {
+            if let (Type::Character { length, .. }, false) = (dummy.ty, shown.is_array) {
+                let length = length.map_or(format!("len({})", shown.text), |it| it.to_string());
+                self.line("block");
+                self.line("character(:), allocatable :: cuf__value");
+                self.line(format!("allocate(character({length}) :: cuf__value)"));
+                self.line(format!("cuf__value(:) = {}", shown.text));
+                self.note(Note::PassCopy, &Shown { text: "cuf__value".into(), ..shown });
+                return self.line("end block");
+            }
             if !shown.is_array && self.has_bindings(shown.ty) {
                 self.line(format!("associate (cuf__value => {})", shown.text));
                 self.note(Note::PassCopy, &Shown { text: "cuf__value".into(), ..shown });

@@ -46,7 +46,9 @@ impl Rewriter<'_> {
         let what = format!("{}_8", note as i64);
         let lower =
             if shown.with_bounds { format!(", lbound({text}, kind=8)") } else { String::new() };
-        let call = match (self.has_bindings(shown.ty), shown.is_array) {
+        // gfortran's descriptor of a scalar string may give the size of one character.
+        let is_string = matches!(shown.ty, Type::Character { .. }) && !shown.is_array;
+        let call = match (self.has_bindings(shown.ty) || is_string, shown.is_array) {
             (false, _) => format!("call cuf__note({what}, {text}{lower})"),
             (true, true) => format!("call cuf__note_objects({what}, {text}{lower})"),
             (true, false) => {
@@ -216,11 +218,17 @@ impl Rewriter<'_> {
         };
         match (routine.as_str(), args.get(1)) {
             ("cudamalloc" | "cudamallocmanaged" | "cudamallocasync", Some(count)) => {
-                let (array, count) = (self.expr(array), self.expr(count.value));
-                self.line(format!("allocate({array}({count}), stat={status})"));
-                self.line(format!("if ({status} == 0) then"));
-                self.note_memory(array, body.symbol(symbol), true);
-                self.line("end if");
+                self.allocate_with_status(array, body.symbol(symbol), &[count.value], status)
+            }
+            ("cudamallocpitch", Some(pitch)) if let [_, _, width, height] = args[..] => {
+                let extents = [width.value, height.value];
+                self.allocate_with_status(array, body.symbol(symbol), &extents, status);
+                let [pitch, array] = [pitch.value, array].map(|it| self.expr(it));
+                self.line(format!("if ({status} == 0) {pitch} = size({array}, 1, kind=8)"));
+            }
+            // The memory stays, since gfortran did not allocate it.
+            ("cudafree" | "cudafreeasync", _) if self.adopters().contains(&symbol) => {
+                self.line(format!("{status} = 0"))
             }
             ("cudafree" | "cudafreeasync", _) => {
                 let array = self.expr(array);
@@ -229,6 +237,20 @@ impl Rewriter<'_> {
             _ => return false,
         }
         true
+    }
+
+    fn allocate_with_status(
+        &mut self,
+        array: ExprId,
+        symbol: &Symbol,
+        extents: &[ExprId],
+        status: &str,
+    ) {
+        let (array, extents) = (self.expr(array), self.exprs(extents));
+        self.line(format!("allocate({array}({extents}), stat={status})"));
+        self.line(format!("if ({status} == 0) then"));
+        self.note_memory(array, symbol, true);
+        self.line("end if");
     }
 
     /// The procedures through which kernels get the variables of this module, private ones too.

@@ -4,6 +4,7 @@
 //! program's procedures and files are found. The second leaves out all that was not reached, and
 //! all that exists only on the device. What cannot be rewritten faithfully is refused.
 
+mod adoption;
 mod calls;
 mod constructs;
 mod declarations;
@@ -26,7 +27,7 @@ use std::fmt::Display;
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::workspace::{self, Db, File};
 use cuf_fortran::hir::{ExprId, Site, StmtId, UnitKind};
-use cuf_fortran::{Body, Sema, SymbolId, UnitRef};
+use cuf_fortran::{Body, Name, Sema, SymbolId, UnitRef};
 use cuf_ir::{KernelKey, Probes};
 use cuf_lint::check::{check_file, language_rules, sort_and_deduplicate};
 use cuf_syntax::{FileId, Span, TextRange};
@@ -143,6 +144,8 @@ struct Draft {
     label: Option<u32>,
     /// The pointers that stand for actual arguments.
     views: FxHashMap<ExprId, String>,
+    /// The names in its `public` and `private` statements.
+    listed: Set<Name>,
 }
 
 struct Line {

@@ -19,8 +19,7 @@ pub(super) fn is_nvidias(name: &str) -> bool {
 }
 
 pub(super) fn own_module_name(name: Name) -> String {
-    const LONGEST: usize = 63;
-    format!("{:.LONGEST$}", format!("{name}__"))
+    format!("{name}__")
 }
 
 impl Rewriter<'_> {

@@ -1,12 +1,15 @@
 //! What a name brings into the program, and which names the host's compiler never sees.
 
+use cuf_base::diagnostic::Diagnostic;
 use cuf_base::workspace::File;
 use cuf_fortran::hir::{Decl, Ident, PrefixKind, UnitKind};
-use cuf_fortran::{Attrs, Name, Resolution, Space, SymbolId, SymbolKind, UnitRef, bundled};
+use cuf_fortran::{
+    ArrayForm, Attrs, Name, Resolution, Space, SymbolId, SymbolKind, UnitRef, bundled,
+};
 
 use super::modules::is_nvidias;
 use super::{Rewriter, Set};
-use crate::sources;
+use crate::{rules, sources};
 
 impl Rewriter<'_> {
     /// A name that the code refers to.
@@ -128,6 +131,34 @@ impl Rewriter<'_> {
         };
         if is_external && !symbol.has(Attrs::DUMMY | Attrs::POINTER | Attrs::ABSTRACT) {
             self.keep_external(symbol.name);
+            self.require_same_passing(id);
+        }
+    }
+
+    /// nvfortran passes an assumed-shape array as its address too, so it forgives an interface that
+    /// differs from the procedure in this. gfortran would pass a descriptor for the data.
+    fn require_same_passing(&mut self, declared: SymbolId) {
+        let sema = self.sema;
+        let defined = sema.external(self.file(), sema.symbol(declared).name);
+        let dummies = |id: Option<SymbolId>| {
+            let procedure = id.and_then(|it| sema.interface(it));
+            procedure.into_iter().flat_map(|it| it.dummies.iter().flatten().copied())
+        };
+        let has_descriptor = |id| {
+            let form = sema.symbol(id).array_form();
+            form.is_some_and(|it| !matches!(it, ArrayForm::Explicit | ArrayForm::AssumedSize))
+        };
+        let mut pairs = dummies(Some(declared)).zip(dummies(defined));
+        if let Some((ours, theirs)) = pairs.find(|it| has_descriptor(it.0) != has_descriptor(it.1))
+        {
+            let message = format!(
+                "`{}` has an assumed shape in only one of this interface and its procedure",
+                sema.symbol(ours).spelling
+            );
+            let refusal = Diagnostic::new(&rules::CANNOT_RUN, sema.declaration(ours), message)
+                .label(sema.declaration(theirs), "the procedure declares it here")
+                .help("declare it alike in both");
+            self.refusals.push(refusal);
         }
     }
 
@@ -159,7 +190,11 @@ impl Rewriter<'_> {
 
     pub(super) fn is_from_nvidia(&self, id: SymbolId) -> bool {
         self.sema.bundled_module(id).is_some_and(|module| {
-            is_nvidias(module.as_str()) || self.sema.symbol(id).name.as_str() == "c_devloc"
+            let name = self.sema.symbol(id).name.as_str();
+            // libgomp knows no device, so the runtime answers for OpenACC's and OpenMP's.
+            let is_served = matches!(module.as_str(), "openacc" | "omp_lib")
+                && crate::runtime::Routine::named(name, 0).is_some();
+            is_nvidias(module.as_str()) || name == "c_devloc" || is_served
         })
     }
 

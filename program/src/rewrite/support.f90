@@ -16,6 +16,7 @@ module cuf__runtime
   private
   public :: cuf__call, cuf__do, cuf__note, cuf__note_objects, cuf__note_address
   public :: cuf__pointer, cuf__device_pointer, cuf__text, cuf__complex, cuf__word, cuf__format, cuf__table
+  public :: cuf__descriptor_copier
 
   ! The loader fills it in.
   type, bind(c) :: table
@@ -114,6 +115,16 @@ contains
     integer(8), value :: address
     integer(8), pointer :: word(:)
     call c_f_pointer(cuf__pointer(address), word, [1])
+  end
+
+  subroutine copy_descriptor(to, from, rank) bind(c, name='cuf__copy_descriptor')
+    integer(c_int64_t) :: to(*), from(*)
+    integer(c_int64_t), value :: rank
+    to(:5 + 3 * rank) = from(:5 + 3 * rank)
+  end
+
+  type(c_funptr) function cuf__descriptor_copier()
+    cuf__descriptor_copier = c_funloc(copy_descriptor)
   end
 
   pure function cuf__format(text)

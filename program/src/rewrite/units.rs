@@ -95,6 +95,9 @@ impl Rewriter<'_> {
         let (declarations, actions) =
             parts.split_at(parts.partition_point(|it| it.0 < Part::Execution));
         declarations.iter().for_each(|it| self.statement(it.1));
+        if block.is_none() {
+            self.save_adopters();
+        }
         self.begin_lifetimes(statements, block);
         actions.iter().for_each(|it| self.statement(it.1));
     }

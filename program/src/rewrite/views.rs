@@ -8,6 +8,9 @@ use super::Rewriter;
 
 impl<'a> Rewriter<'a> {
     pub(super) fn call_statement(&mut self, call: ExprId) {
+        if let Some((array, id)) = self.adopter(call) {
+            return self.adopt(call, array, id);
+        }
         let views = self.mismatched_arguments(call);
         if !views.is_empty() {
             self.use_runtime();

@@ -116,6 +116,20 @@ pub fn handler(name: &str) -> Option<Handler> {
             it.device.current = it.device.checked(args.integer(0)?)?;
             Ok(0)
         },
+        "acc_get_num_devices" | "omp_get_num_devices" => |it, _| Ok(it.device.count),
+        "acc_get_device_num" => |it, _| Ok(it.device.current),
+        "acc_set_device_num" => |it, args| {
+            // A negative number asks for the default.
+            it.device.current = it.device.checked(args.integer(0)?.max(0))?;
+            Ok(0)
+        },
+        "acc_init"
+        | "acc_shutdown"
+        | "acc_set_device_type"
+        | "acc_set_device"
+        | "omp_set_default_device"
+        | "acc_set_cuda_stream"
+        | "acc_get_cuda_stream" => |_, _| Ok(0),
         "cudagetdeviceproperties" => |it, args| {
             let number = it.device.checked(args.integer(1)?)?;
             it.fill_record(args, |name, element| it.property(name, element, number))

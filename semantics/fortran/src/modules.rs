@@ -254,9 +254,19 @@ fn best_within(
     let defined = |&(_, file): &(_, File)| defined_in(db, file, key);
     let mut equally_near = ranked.chunk_by(|(a, _), (b, _)| a.0 == b.0 && (a.1 == 1) == (b.1 == 1));
     equally_near.find_map(|files| {
-        let found: Definitions = files.iter().filter_map(defined).take(MAX_RIVALS).collect();
+        let mut found: Definitions = files.iter().filter_map(defined).take(MAX_RIVALS).collect();
+        if let (Key::Module(name), [_, _, ..]) = (key, &found[..]) {
+            found.sort_by_cached_key(|it| unlikeliness(db, db.file(it.file), name));
+        }
         (!found.is_empty()).then_some(found)
     })
+}
+
+/// A file with a main program links into no other, and most modules have a file of their name.
+fn unlikeliness(db: &dyn Db, file: File, module: Name) -> (bool, bool) {
+    let has_program = file_summary(db, file).values().any(|it| it.unit.kind == UnitKind::Program);
+    let stem = file.path(db).file_stem().unwrap_or_default();
+    (has_program, !stem.eq_ignore_ascii_case(module.as_str()))
 }
 
 /// The files to parse for a scanned unit, under each name that they have, in order of name.

@@ -75,6 +75,17 @@ pub(super) fn uses(
     uses_in(body, effects, None, &Vec::from_iter(stmts)).captures
 }
 
+pub(super) fn uses_without(
+    body: Body<'_>,
+    effects: &Effects,
+    nest: StmtId,
+    skipped: Vec<ExprId>,
+) -> Captures {
+    let mut walk = Walk { skipped, ..Walk::new(body, effects) };
+    walk.block(&[nest]);
+    walk.found
+}
+
 /// What the directives of `family` make private is left out.
 pub(super) fn uses_in(
     body: Body<'_>,
@@ -172,6 +183,7 @@ struct Walk<'a, 'e> {
     /// Those that were at each jump so far, which may pass over later assignments.
     assigned_at_jumps: Option<FxHashSet<Path>>,
     jumps: usize,
+    skipped: Vec<ExprId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -209,6 +221,7 @@ impl<'a, 'e> Walk<'a, 'e> {
             assigned,
             assigned_at_jumps,
             jumps,
+            skipped: Vec::new(),
         }
     }
 
@@ -471,7 +484,9 @@ impl<'a, 'e> Walk<'a, 'e> {
         let body = self.body;
         let (mut pending, mut bases) = (vec![(expr, how)], Vec::new());
         while let Some((expr, how)) = pending.pop() {
-            if body.typed(expr).value.is_some() && body.typed(expr).category == Category::Constant {
+            if body.typed(expr).value.is_some() && body.typed(expr).category == Category::Constant
+                || self.skipped.contains(&expr)
+            {
                 continue;
             }
             if bases.pop_if(|it| *it == expr).is_none() {

@@ -4,11 +4,13 @@ use cuf_ir::{
     Argument, Axis, BinaryOp, Formula, KernelLoop, Passing, Special, Type, UnaryOp, Value,
 };
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 
 use super::accumulation::reduction_operator;
 use super::arrays::Operand;
-use super::captures::{Capture, Captures, Path, path, read_after, spelled, uses};
+use super::captures::{Capture, Captures, Path, path, read_after, spelled, uses, uses_without};
 use super::dispatch::definition;
+use super::host_bounds::host_bounds;
 use super::loops::Spread;
 use super::places::{Binding, Descriptor, Place};
 use super::syntax::{exprs_in, same, subexprs};
@@ -29,6 +31,7 @@ pub(super) struct Outline<'a> {
     pub(super) chevrons: Option<&'a Chevrons>,
     /// What the code around it has made private.
     pub(super) private: Vec<ExprId>,
+    pub(super) host_bounds: Vec<(SmolStr, ExprId)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,8 +53,16 @@ pub(super) struct Partial {
 
 impl Outline<'_> {
     pub(super) fn new(stmts: Vec<StmtId>) -> Self {
-        let (captures, loops, private) = Default::default();
-        Outline { stmts, captures, loops, work: Work::Iterations, chevrons: None, private }
+        let (captures, loops, private, host_bounds) = Default::default();
+        Outline {
+            stmts,
+            captures,
+            loops,
+            work: Work::Iterations,
+            chevrons: None,
+            private,
+            host_bounds,
+        }
     }
 }
 
@@ -62,7 +73,14 @@ impl<'a> Lowerer<'a> {
         let Some(nest) = directive.body else {
             return self.refuse("a kernel directive without a loop");
         };
+        let depth = directive.depth.map_or(Some(1), |it| self.body.typed(it).as_integer());
+        let loops = self.tight_loops(nest, depth.unwrap_or(0))?;
         let mut captures = uses(self.body, &self.effects, [nest]);
+        let host_bounds = host_bounds(self.body, &loops, &captures);
+        if !host_bounds.is_empty() {
+            let skipped = host_bounds.iter().map(|it| it.1).collect();
+            captures = uses_without(self.body, &self.effects, nest, skipped);
+        }
         for (clause, &variable) in directive
             .reductions
             .iter()
@@ -78,13 +96,11 @@ impl<'a> Lowerer<'a> {
             };
             captures.get_mut(&path).into_iter().for_each(|it| it.reduction = Some(op));
         }
-        let depth = directive.depth.map_or(Some(1), |it| self.body.typed(it).as_integer());
-        let loops = self.tight_loops(nest, depth.unwrap_or(0))?;
         let kept = self.require_no_lost_scalar(nest, &captures);
         self.go_on_after(kept);
         self.b.span = span;
         let chevrons = directive.chevrons.as_ref();
-        Ok(Outline { captures, loops, chevrons, ..Outline::new(vec![nest]) })
+        Ok(Outline { captures, loops, chevrons, host_bounds, ..Outline::new(vec![nest]) })
     }
 
     pub(super) fn outline(
@@ -93,6 +109,7 @@ impl<'a> Lowerer<'a> {
         arguments: &mut Vec<Argument>,
     ) -> Result<Vec<KernelLoop>> {
         let span = self.b.span;
+        self.pass_host_bounds(&outline.host_bounds, arguments);
         let partials = self.pass_captures(outline, arguments);
         self.b.span = span;
         if let Work::Elements(elements) = outline.work {
@@ -214,8 +231,11 @@ impl<'a> Lowerer<'a> {
         };
         let mut loops = Vec::new();
         for (axis, control) in controls.iter().enumerate().take(Axis::ALL.len()) {
-            let varies =
-                control.exprs().skip(1).flat_map(|it| subexprs(body, it)).any(is_set_inside);
+            let computed = control
+                .exprs()
+                .skip(1)
+                .filter(|&it| outline.host_bounds.iter().all(|on| on.1 != it));
+            let varies = computed.flat_map(|it| subexprs(body, it)).any(is_set_inside);
             let mut described = self.describe_loop(outline.chevrons, axis, control, varies)?;
             if is_ganged {
                 let width = if axis == 0 { VECTOR_LENGTH } else { 1 };

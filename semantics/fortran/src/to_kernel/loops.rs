@@ -55,8 +55,12 @@ impl Lowerer<'_> {
         };
         // A short counter would wrap after its last value.
         let ty = ty.max(Type::I32);
-        let [first, last] = [control.start, control.end].map(|it| self.number_as(it, ty));
-        let step = control.step.map(|it| self.number_as(it, ty));
+        let mut bound = |expr| match self.frame.host_bounds.iter().find(|it| it.0 == expr) {
+            Some(&(_, given)) => self.b.convert(given, ty),
+            None => self.number_as(expr, ty),
+        };
+        let ([first, last], step) =
+            ([control.start, control.end].map(&mut bound), control.step.map(bound));
         Ok([first, last, step.unwrap_or_else(|| self.b.integer(ty, 1))])
     }
 

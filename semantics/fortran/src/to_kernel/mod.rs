@@ -21,6 +21,7 @@ mod entry;
 mod expressions;
 mod facts;
 mod forall;
+mod host_bounds;
 mod intrinsics;
 mod kernel_loop;
 mod layout;
@@ -53,6 +54,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::entry::{kernels, lower, lower_item};
+pub use self::host_bounds::host_bound_named;
 use self::places::Binding;
 use super::hir::{ExprId, Site, StmtId, UnitId};
 use super::{Body, Sema, SymbolId, UnitRef};
@@ -166,6 +168,8 @@ struct Frame<'a> {
     captures: FxHashMap<captures::Path, Result<Option<Binding>>>,
     /// In a kernel loop, the loops that are spread, with who shares each index.
     mapped: FxHashMap<StmtId, SmallVec<[Option<loops::Spread>; 3]>>,
+    /// In a kernel loop, the bounds that are arguments.
+    host_bounds: Vec<(ExprId, Value)>,
     /// The code comes from a host procedure.
     is_outlined: bool,
     /// Unless that is a `!$cuf kernel do`.
