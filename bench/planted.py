@@ -85,7 +85,15 @@ def project_of(row: dict[str, str], corpus: Path) -> Project:
         sources = [
             it for it in sources if it.suffix == ".cl" or b"__global__" in (root / it).read_bytes()
         ]
-    return Project(root, sources, {"_CUDA", *(it.split("=")[0] for it in row["defines"].split())})
+    hosts = [
+        path.relative_to(root)
+        for path in sorted(found)
+        if not is_fortran
+        and path.suffix in C_FAMILY | {".c"}
+        and re.search(rb"clSetKernelArg|clCreateKernel|(hip|cuda)Memcpy", path.read_bytes())
+    ]
+    defines = {"_CUDA", *(it.split("=")[0] for it in row["defines"].split())}
+    return Project(root, sources, defines, hosts)
 
 
 def read_rows(lists: list[Path]) -> Iterator[dict[str, str]]:

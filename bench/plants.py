@@ -74,6 +74,8 @@ class Project:
     root: Path
     sources: list[Path]
     defines: set[str]
+    # The files that call OpenCL, HIP or CUDA from the host.
+    hosts: list[Path] = field(default_factory=list)
 
     def lines(self, path: Path) -> list[str]:
         return (self.root / path).read_text(encoding="latin-1").split("\n")

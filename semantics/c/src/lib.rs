@@ -8,6 +8,7 @@ mod display;
 pub mod exports;
 pub mod flow;
 pub mod hir;
+pub mod host;
 pub mod layers;
 mod layout;
 mod library;

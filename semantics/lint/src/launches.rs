@@ -48,6 +48,9 @@ pub fn of_kernel<'db>(db: &'db dyn Db, file: File, name: &str) -> Vec<&'db Launc
 /// As [`of_kernel`], with the file of each. It does not depend on where the launches stand.
 #[salsa::tracked(returns(deref))]
 pub fn shapes_of(db: &dyn Db, file: File, item: u32, name: SmolStr) -> Vec<(File, Shape)> {
+    if options(db, file).language == cuf_syntax::Language::OpenCl {
+        return crate::rules::host::opencl::shapes_of(db, file, item, &name);
+    }
     let (mut found, name) = (Vec::new(), bare(&name));
     let home = match options(db, file).language.is_fortran() {
         true => file,

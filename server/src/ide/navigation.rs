@@ -15,6 +15,10 @@ pub fn definition(db: &Database, cursor: Cursor) -> Vec<Span> {
     {
         return vec![Span::new(file.id(db), TextRange::default())];
     }
+    let kernels = cuf_lint::rules::host::opencl::kernels_at(db, cursor.file, cursor.offset);
+    if !kernels.is_empty() {
+        return kernels;
+    }
     let index = index_of(db, cursor.file);
     let Some(occurrence) = index.at(db, cursor) else { return Vec::new() };
     let chosen = index.chosen(occurrence);

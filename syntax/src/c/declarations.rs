@@ -245,8 +245,8 @@ impl Parser<'_> {
             has_type |= kind.is_type_keyword();
         }
         let may_construct = self.is_cpp
-            && context == Context::Member
-            && matches!(self.current(), Ident | OperatorKw);
+            && matches!(self.current(), Ident | OperatorKw)
+            && (context == Context::Member || self.at_outer_constructor(context));
         if self.position == first && !may_construct && !self.at_destructor(context) {
             self.expected("a type");
         }
@@ -254,6 +254,18 @@ impl Parser<'_> {
             specified.is_typedef && (first..self.position).any(|at| self.is_vector_attribute(at));
         self.complete(marker, Specifiers);
         specified
+    }
+
+    // Grid<T>::Grid(   Grid::~Grid(
+    fn at_outer_constructor(&self, context: Context) -> bool {
+        let after = self.peek_path(self.position).1;
+        let is_named_as_class =
+            after > self.position + 2 && self.text_at(after - 1) == self.text_at(self.position);
+        matches!(context, Context::File | Context::Template)
+            && match self.kind_at(after) {
+                LParen => is_named_as_class,
+                kind => kind == ColonColon && self.kind_at(after + 1) == Tilde,
+            }
     }
 
     pub(super) fn at_destructor(&self, context: Context) -> bool {

@@ -111,14 +111,7 @@ impl Parser<'_> {
         } else if !self.eat(OperatorKw) {
             self.expected("a name");
         } else if self.current().is_specifier() || self.at(Ident) {
-            self.node(TypeName, |p| {
-                p.specifiers(Context::TypeName);
-                p.node(Declarator, |p| {
-                    while matches!(p.current(), Star | Amp) && p.is_ok() {
-                        p.node(Pointer, Self::pointer);
-                    }
-                });
-            });
+            self.node(TypeName, Self::type_with_pointers);
         } else if self.at(LParen) {
             self.bump_brackets();
         } else {
@@ -126,6 +119,16 @@ impl Parser<'_> {
             self.bump_to(self.position + length);
         }
         None
+    }
+
+    /// A type that brackets after it are no part of.
+    pub(super) fn type_with_pointers(&mut self) {
+        self.specifiers(Context::TypeName);
+        self.node(Declarator, |p| {
+            while matches!(p.current(), Star | Amp) && p.is_ok() {
+                p.node(Pointer, Self::pointer);
+            }
+        });
     }
 
     fn extent(&mut self) {

@@ -108,11 +108,38 @@ impl Parser<'_> {
                 }
             }),
             LParen if p.at_cast() => p.cast(),
+            ForeignKw if p.at_on_host("new") && p.nth(1) != LParen => p.node(New, Self::new_object),
+            ForeignKw if p.at_on_host("delete") && p.nth(1) != Semicolon => p.node(Delete, |p| {
+                p.bump();
+                if p.at(LBracket) {
+                    p.bump_brackets();
+                }
+                p.unary();
+            }),
             _ => {
                 let operand = p.primary();
                 p.postfix(operand)
             }
         })
+    }
+
+    fn at_on_host(&self, word: &str) -> bool {
+        !self.is_for_device && self.text_at(self.position) == word
+    }
+
+    // new float *[n]()   new Grid(nx, ny)
+    fn new_object(&mut self) {
+        self.bump();
+        self.node(TypeName, Self::type_with_pointers);
+        if self.eat(LBracket) {
+            self.closed_by(Closer::Bracket, Self::expression);
+            self.expect(RBracket);
+        }
+        match self.current() {
+            LParen => self.arguments(),
+            LBrace => self.initial_value(),
+            _ => {}
+        }
     }
 
     fn parenthesized_type(&mut self) -> bool {

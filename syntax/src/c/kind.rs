@@ -75,6 +75,8 @@ kinds! {
     Assign Conditional Sequence Prefix Postfix Call Index Member Cast CompoundLiteral Sizeof
     /// `float(x)` and `dim3{1, 2}`.
     Construct
+    /// Only host code has these two.
+    New Delete
     BlockLiteral Lambda StatementExpr InitList Designated
     /// Stands where an expression should be.
     Missing

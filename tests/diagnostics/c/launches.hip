@@ -18,7 +18,7 @@ void run(float *x, const float *fixed, double *wide, std::vector<float> &v, hipS
 {
     dim3 grid(2, 2), block{8, 8};
     scale<<<grid, block, 0, stream>>>(x, fixed, v.size());
-    scale<<<grid, block>>>(v.data(), nullptr, 1.5);
+    scale<<<grid, block>>>(v.data(), nullptr, 1.5);  // expect: wrong-memory
     scale<<<grid, block>>>(x, fixed);  // expect: argument-count
     scale<<<grid, block>>>(wide, fixed, 1);  // expect: argument-mismatch
     scale<<<grid, block>>>(fixed, fixed, 1);  // expect: argument-mismatch

@@ -17,7 +17,8 @@ use self::table::{Pattern, Table};
 use super::dialect::{Dialect, Version};
 
 static OPENCL: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("opencl.txt")));
-static CUDA: LazyLock<Table> = LazyLock::new(|| Table::parse(include_str!("cuda.txt")));
+static CUDA: LazyLock<Table> =
+    LazyLock::new(|| Table::parse(concat!(include_str!("cuda.txt"), include_str!("runtime.txt"))));
 
 pub struct Builtin {
     pub name: SmolStr,
@@ -82,6 +83,11 @@ fn table(dialect: Dialect) -> &'static Table {
 impl Builtin {
     pub fn is_available(&self, dialect: Dialect) -> bool {
         self.availabilities().any(|availability| availability.holds_in(dialect))
+    }
+
+    /// Whether it is a function or a constant of HIP's or CUDA's runtime.
+    pub fn is_of_runtime(&self) -> bool {
+        self.section.ends_with(" runtime")
     }
 
     /// The availability of its most basic form.

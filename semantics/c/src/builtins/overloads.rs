@@ -232,8 +232,8 @@ pub(super) fn text(builtin: &Builtin, pattern: &Pattern) -> String {
     let Some((result, parameters)) = pattern.signature.split_once('(') else {
         return match builtin.kind {
             BuiltinKind::Variable => format!("const {named} {}", builtin.name),
-            BuiltinKind::Constant => format!("{} = {}", builtin.name, builtin.binding),
             _ if builtin.binding.is_empty() => builtin.name.to_string(),
+            BuiltinKind::Constant => format!("{} = {}", builtin.name, builtin.binding),
             _ => format!("typedef {} {}", builtin.binding, builtin.name),
         };
     };

@@ -140,6 +140,11 @@ pub(crate) struct Layer {
 layered!(Layer { program, bindings, facts, templates } copies { ambient } ..Layer::default());
 
 impl Layer {
+    /// Whether a macro that we do not know stands for some of a function's parameters.
+    pub(crate) fn has_unseen_names(&self, id: FunctionId) -> bool {
+        self.facts.function_traits[id].has_unseen_names
+    }
+
     /// Holds the file's scope, and nothing else.
     pub fn ground(setting: &Setting) -> Layer {
         let mut layer = Layer::default();

@@ -4,6 +4,7 @@
 
 mod declare;
 mod generics;
+mod host_code;
 mod infer;
 mod layer;
 pub(crate) mod names;

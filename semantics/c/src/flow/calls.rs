@@ -11,6 +11,7 @@ use smol_str::format_smolstr;
 use super::variables::Part;
 use super::{ANY_FILE, Lowering, terms};
 use crate::hir::{self, Callee, ExprId, ExprKind, FunctionId, VariableId};
+use crate::host;
 use crate::obstacles::Obstacle;
 use crate::types::Type;
 
@@ -51,7 +52,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Whether it is this operator of a class, as `<<` on a stream.
-    fn is_operator(&self, id: ExprId, symbol: &str) -> bool {
+    pub(super) fn is_operator(&self, id: ExprId, symbol: &str) -> bool {
         matches!(self.program.obstacles.exprs.get(&id), Some(Obstacle::Operator(it)) if it == symbol)
             || self.callee_name(id).and_then(|it| it.strip_prefix("operator")) == Some(symbol)
     }
@@ -68,6 +69,12 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn call(&mut self, id: ExprId, form: CallForm) {
+        let event = self.record_call(id);
+        self.call_effects(id, form);
+        self.record_results(id, event);
+    }
+
+    fn call_effects(&mut self, id: ExprId, form: CallForm) {
         let (program, name) = (self.program, self.callee_name(id));
         let (callee, arguments) = match program.exprs[id].kind {
             ExprKind::Call { callee, ref arguments } => (Some(callee), &arguments[..]),
@@ -85,13 +92,19 @@ impl<'a> Lowering<'a> {
         let contract = name.and_then(c_contract).filter(|it| it.library == Library::CudaRuntime);
         let only_reads = self.is_operator(id, "<<")
             || name.is_some_and(|it| terms::PURE_FUNCTIONS.contains(&it) || it.ends_with("assert"));
+        let is_opencl = self.b.side == Side::Host && name.is_some_and(host::is_opencl_function);
+        let only_reads = only_reads || name.is_some_and(host::only_reads);
         call.callee = match (callee, contract) {
             (Some(Callee::Function(id)), _) if program.functions[id].is_defined() => {
                 self.callee(id)
             }
             (_, Some(contract)) => return self.runtime_call(call, contract, arguments),
-            (Some(Callee::Builtin(_)), _) => flow::Callee::Library { waits: false },
-            _ if only_reads || name.is_none() => flow::Callee::Library { waits: false },
+            (Some(Callee::Builtin(it)), _) => flow::Callee::Library {
+                waits: it.is_of_runtime() && !flow::returns_at_once(&it.name),
+            },
+            _ if only_reads || is_opencl || name.is_none() => {
+                flow::Callee::Library { waits: false }
+            }
             _ if name.is_some_and(flow::returns_at_once) => flow::Callee::Library { waits: false },
             _ => flow::Callee::Unknown,
         };
@@ -101,7 +114,12 @@ impl<'a> Lowering<'a> {
         }
         for (position, &argument) in arguments.iter().enumerate() {
             let is_place = program.exprs[argument].place.is_some();
+            let is_number = program.scalar(program.exprs[argument].ty).is_some();
             match callee {
+                _ if is_place && is_opencl && is_number => self.load(argument),
+                _ if is_opencl && host::reads_through(&call.name, position) => {
+                    self.pass(&mut call, position, argument, Mode::In)
+                }
                 _ if is_place && only_reads => self.load(argument),
                 None if name.is_none() && form == CallForm::Statement && !is_place => {
                     self.expression_statement(argument)
@@ -354,6 +372,7 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn launch(&mut self, id: ExprId, launch: &hir::Launch) {
         let program = self.program;
+        self.record_launch(id, launch);
         for size in
             [launch.grid, launch.block].into_iter().chain(launch.shared_bytes).chain(launch.stream)
         {

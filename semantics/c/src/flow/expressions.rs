@@ -113,6 +113,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load(&mut self, place: ExprId) {
+        self.record_touch(place);
         self.locate(place);
         if let Some(variable) = self.holder(place) {
             self.mentioned.push(variable);
@@ -133,13 +134,17 @@ impl Lowering<'_> {
                     let (ty, span) = (program.exprs[place].ty, program.exprs[place].span);
                     self.store(self.path(place), variable, ty, value, span);
                 }
+                self.record_touch(place);
+                self.record_store(place, value, false);
             }
             ExprKind::Update { place, value, .. } => {
                 self.load(place);
                 self.compute(value);
                 if let Some(variable) = self.holder(place) {
+                    self.step_counter(variable, place, value);
                     self.write(variable, program.exprs[place].span);
                 }
+                self.record_store(place, value, true);
                 if let Type::Pointer(_) = program.types[expr.ty]
                     && let Some(buffer) = self.pointee(place)
                 {
@@ -176,6 +181,7 @@ impl Lowering<'_> {
                 if let ExprKind::Binary { op: BinaryOp::Remainder | BinaryOp::BitAnd, .. } = kind {
                     self.b.note_remainder();
                 }
+                self.record_product(id);
                 kind.for_each_operand(|it| self.evaluate(it));
             }
         }
@@ -206,6 +212,16 @@ impl Lowering<'_> {
             }
         }
         self.write(variable, span);
+    }
+
+    /// Follows `i++` and `i += n`, by which hosts number a kernel's arguments.
+    fn step_counter(&mut self, variable: flow::VariableId, place: ExprId, value: ExprId) {
+        if self.recorder.is_some()
+            && !self.b.variable(variable).is(Traits::ALIASED)
+            && let Some(assignment) = self.stepped(place, value)
+        {
+            self.b.push(Step::Assign(vec![assignment]));
+        }
     }
 
     /// A pointer that is given anything but fresh memory may share its buffer with another.

@@ -1,7 +1,10 @@
 //! The functions of the C family as the graphs of [`cuf_ir::flow`], and their summaries.
 
 mod calls;
+mod counts;
+mod events;
 mod expressions;
+mod operands;
 mod statements;
 mod terms;
 mod variables;
@@ -19,6 +22,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::variables::Part;
 use crate::hir::{self, Execution, Genericity, LabelId, Program, StmtId, VariableId};
+use crate::host;
 use crate::unit::{Typed, typed_bodies};
 
 /// A header's graphs are shared by its includers, so their keys name no file.
@@ -28,6 +32,7 @@ struct Graph {
     procedure: Procedure,
     /// It runs on the host, launches, or declares a variable with no value.
     can_go_wrong: bool,
+    host: Option<Arc<host::Function>>,
 }
 
 type Graphs = IndexMap<u32, Arc<Graph>, FxBuildHasher>;
@@ -45,6 +50,11 @@ pub fn launches(db: &dyn Db, file: File) -> Vec<Launch> {
     let mut all: Vec<Launch> = suspects.flat_map(|it| it.procedure.launches()).collect();
     all.iter_mut().for_each(|it| it.kernel.file = file.id(db));
     all
+}
+
+/// What the host functions of a file, and of what it includes, do with pointers and handles.
+pub(crate) fn host_functions(db: &dyn Db, file: File) -> impl Iterator<Item = &host::Function> {
+    graphs(db, file).values().filter_map(|it| it.host.as_deref())
 }
 
 #[tracing::instrument(skip_all)]
@@ -150,6 +160,8 @@ struct Lowering<'a> {
     mentioned: Vec<flow::VariableId>,
     /// How deep the expression at hand is.
     depth: u32,
+    /// `None` in code that may run on a device.
+    recorder: Option<events::Recorder>,
 }
 
 impl<'a> Lowering<'a> {
@@ -162,14 +174,29 @@ impl<'a> Lowering<'a> {
         };
         let b = Builder::new(function.span, kind, side);
         let (labels, cases, exits, mentioned) = Default::default();
-        let mut lowering =
-            Lowering { db, program, function, b, labels, cases, exits, mentioned, depth: 0 };
+        let recorder = (kind == Kind::Host).then(events::Recorder::default);
+        let mut lowering = Lowering {
+            db,
+            program,
+            function,
+            b,
+            labels,
+            cases,
+            exits,
+            mentioned,
+            depth: 0,
+            recorder,
+        };
         function.body.into_iter().for_each(|it| lowering.statement(it));
+        let events = lowering.take_events();
         let procedure = lowering.b.finish(function.name.span);
+        let host = (!events.is_empty())
+            .then(|| Arc::new(host::Function::new(function.identity.item(), events, &procedure)));
         let is_suspect = |it: &Step| matches!(it, Step::Declare(_) | Step::Launch(_));
         Graph {
             can_go_wrong: kind == Kind::Host || procedure.steps.iter().any(is_suspect),
             procedure,
+            host,
         }
     }
 

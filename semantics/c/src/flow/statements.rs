@@ -66,6 +66,7 @@ impl Lowering<'_> {
             }
             StmtKind::Skipped { ref variables, ref statements } => {
                 for &id in variables {
+                    self.record_lost(id, stmt.span);
                     for variable in [Part::Itself, Part::Buffer].map(|it| self.variable(id, it)) {
                         self.b.variable(variable).traits |= Traits::ALIASED;
                         self.b.may_change(variable, stmt.span);
@@ -77,6 +78,7 @@ impl Lowering<'_> {
                 let top = self.b.begin_loop(stmt.span, Some(1));
                 for &statement in statements {
                     self.b.may_jump([end]);
+                    self.record_gap(stmt.span);
                     self.statement(statement);
                 }
                 self.b.unknown_code();
@@ -97,6 +99,7 @@ impl Lowering<'_> {
             StmtKind::Continue => self.b.jump(self.exits.1),
             StmtKind::Return(value) => {
                 value.into_iter().for_each(|it| self.evaluate(it));
+                value.into_iter().for_each(|it| self.record_return(it));
                 self.b.leave(stmt.span);
             }
         }
@@ -179,5 +182,6 @@ impl Lowering<'_> {
             }
             None => self.b.push(Step::Declare(variable)),
         }
+        self.record_declaration(id);
     }
 }

@@ -7,7 +7,7 @@ use super::Lowering;
 use super::variables::Part;
 use crate::Constant;
 use crate::hir::{BinaryOp, Callee, Conversion, ExprId, ExprKind, StmtKind, Storage, VariableId};
-use crate::types::{Type, TypeId};
+use crate::types::{Length, Type, TypeId};
 
 const AXES: [&str; 4] = ["x", "y", "z", "w"];
 /// They change no argument and wait for nothing, though no header that declares them was read.
@@ -52,15 +52,52 @@ impl Lowering<'_> {
                     .map(|axis| self.place(root, &format!("{path}.{}", AXES[axis])).number);
                 places.into_iter().zip(self.sizes(value)).collect()
             }
+            Type::Array(element, _) if self.is_integer(element) && self.recorder.is_some() => {
+                let ExprKind::Aggregate(parts) = &self.program.exprs[value].kind else {
+                    return Vec::new();
+                };
+                let given = |at: u64| parts.iter().take(3).find(|it| it.0 == at);
+                let element = |at: u64| {
+                    let value = given(at).map_or(Term::Const(0), |it| self.term(it.1));
+                    (self.place(root, &format!("{path}[{at}]")).number, value)
+                };
+                (0..3).map(element).collect()
+            }
             _ => Vec::new(),
         }
+    }
+
+    /// The first elements of an array of integers, as far as a range of work-items needs them.
+    pub(super) fn elements(&mut self, array: ExprId) -> Vec<Term> {
+        let Some((root, path)) = self.path(array) else { return Vec::new() };
+        let length = match self.program.types[self.program.exprs[array].ty] {
+            Type::Array(element, Length::Known(length)) if self.is_integer(element) => length,
+            _ => 0,
+        };
+        (0..length.min(3))
+            .map(|at| Term::Unknown(self.place(root, &format!("{path}[{at}]"))))
+            .collect()
+    }
+
+    /// The place that an update adds to or subtracts from, and what it then holds.
+    pub(super) fn stepped(&mut self, place: ExprId, value: ExprId) -> Option<(u32, Term)> {
+        let (operator, step) = match self.program.exprs[self.unconverted(value)].kind {
+            ExprKind::Binary { op: BinaryOp::Add, right, .. } => (Operator::Add, right),
+            ExprKind::Binary { op: BinaryOp::Subtract, right, .. } => (Operator::Subtract, right),
+            _ => return None,
+        };
+        let are_integers =
+            [place, step].iter().all(|&it| self.is_integer(self.program.exprs[it].ty));
+        let (root, path) = are_integers.then(|| self.path(place))??;
+        let before = self.place(root, &path);
+        Some((before.number, Term::binary(operator, Term::Unknown(before), self.term(step))))
     }
 
     pub(super) fn is_integer(&self, ty: TypeId) -> bool {
         self.program.scalar(ty).is_some_and(|it| !it.is_float())
     }
 
-    /// A variable, or a member of one.
+    /// A variable, a member of one, or on the host a fixed element.
     pub(super) fn path(&self, expr: ExprId) -> Option<(VariableId, String)> {
         let program = self.program;
         let (base, member) = match program.exprs[expr].kind {
@@ -69,6 +106,15 @@ impl Lowering<'_> {
             }
             ExprKind::Swizzle { base, ref lanes } if lanes.len() == 1 => {
                 (base, *AXES.get(lanes[0] as usize)?)
+            }
+            ExprKind::Index { pointer, index } => {
+                let ExprKind::Convert { conversion: Conversion::Decay, operand } =
+                    program.exprs[pointer].kind
+                else {
+                    return None;
+                };
+                let at = program.integer_constant(index).filter(|_| self.recorder.is_some())?;
+                return self.path(operand).map(|(root, path)| (root, format!("{path}[{at}]")));
             }
             ExprKind::Field { base, index } => match program.types[program.exprs[base].ty] {
                 Type::Record(id) => {

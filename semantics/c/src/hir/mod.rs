@@ -53,6 +53,7 @@ pub struct Program {
     pub obstacles: Obstacles,
     /// What each [`ExprKind::Unknown`] that is a call names, as it is written.
     pub unknown_callees: Map<ExprId, SmolStr>,
+    pub(crate) host: crate::host::Notes,
     /// A pragma forbids fusing a product with a sum.
     pub forbids_fusion: bool,
     /// Some class does something when its objects end.
@@ -64,7 +65,7 @@ pub struct Program {
 
 layered!(Program {
     functions, variables, records, enums, enumerators, typedefs, labels, exprs, stmts, scopes,
-    obstacles, unknown_callees
+    obstacles, unknown_callees, host
 } copies { dialect, forbids_fusion, has_destructors } ..Program::default());
 
 /// How a function or a type is known outside its layer.

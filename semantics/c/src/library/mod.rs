@@ -1,4 +1,5 @@
-//! Our own headers, which stand in for the parts of C++'s, HIP's and CUDA's libraries that kernels use.
+//! Our own headers, which stand in for the parts of C++'s, HIP's and CUDA's libraries that kernels use,
+//! and for the types that OpenCL's hosts give them.
 //!
 //! Their names are reserved ones, so that no macro of the user's changes them.
 
@@ -20,6 +21,23 @@ const HEADERS: &[(&str, &str, &[&str])] = &[
             "random",
             "chrono",
             "string",
+        ],
+    ),
+    (
+        "opencl.h",
+        include_str!("opencl.h"),
+        &[
+            "CL/cl.h",
+            "CL/opencl.h",
+            "CL/cl_platform.h",
+            "CL/cl_ext.h",
+            "CL/cl_gl.h",
+            "CL/cl.hpp",
+            "CL/cl2.hpp",
+            "CL/opencl.hpp",
+            "OpenCL/cl.h",
+            "OpenCL/opencl.h",
+            "OpenCL/cl.hpp",
         ],
     ),
     ("complex.h", include_str!("complex.h"), &["complex"]),

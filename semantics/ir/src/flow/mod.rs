@@ -9,6 +9,7 @@
 //! | Whether something that one step opens is still open at another | [`Procedure::track`] |
 //! | Which reads find no value | [`Procedure::first_reads`], then [`Procedure::unset_path`] |
 //! | A launch's grid, scalars and array bounds, as related [`Term`]s | [`Procedure::launches`] |
+//! | The values of any terms at a [`Step::Mark`] | [`Procedure::resolve_at_marks`] |
 //! | What a call does | [`Procedure::follow_calls`], which reads the callee's [`Summary`] |
 //!
 //! No analysis looks at calls. Each [`Step::Call`] is followed by steps for the worst that it may

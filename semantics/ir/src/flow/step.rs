@@ -42,6 +42,8 @@ pub enum Step {
     Directive(u32),
     /// The end of that directive's region.
     RegionEnd(u32),
+    /// A point that the front end asks about, by its own number. Nothing happens there.
+    Mark(u32),
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -16,7 +16,46 @@ impl Procedure {
         if !self.steps.iter().any(|it| matches!(it, Step::Launch(_))) {
             return Vec::new();
         }
-        let mut follower = Follower::new(self);
+        let (mut wanted, mut resolved) = (Vec::new(), Vec::new());
+        for step in &self.steps {
+            if let Step::Launch(launch) = step {
+                wanted.extend(launch.shape.clone().terms_mut().flat_map(|it| places_in(it)));
+            }
+        }
+        self.follow_values(wanted, true, |step, values| {
+            if let Step::Launch(it) = step {
+                resolved.push(with_values(Launch::clone(it), values));
+            }
+        });
+        let shared: FxHashSet<_> =
+            self.places.iter().filter(|it| it.is_shared).map(|it| &it.name).collect();
+        for launch in &mut resolved {
+            let names = launch.shape.grid.iter().flat_map(Term::unknowns).map(|it| &it.name);
+            let shared = names.filter(|it| shared.contains(it)).cloned().collect();
+            launch.remainders = super::Remainders { is_taken_here: self.takes_remainder, shared };
+        }
+        resolved
+    }
+
+    /// Puts in each mark's terms the values that their places hold there. Equal unknowns are then
+    /// equal values, also in the terms of two marks.
+    pub fn resolve_at_marks(&self, terms: &mut [Vec<&mut Term>]) {
+        let wanted = terms.iter().flatten().flat_map(|it| places_in(it)).collect();
+        self.follow_values(wanted, false, |step, values| {
+            if let Step::Mark(number) = *step {
+                terms[number as usize].iter_mut().for_each(|it| **it = value_of(values, it));
+            }
+        });
+    }
+
+    /// Shows `visit` each launch and mark that can be reached, with the values of the `wanted` places.
+    fn follow_values(
+        &self,
+        wanted: Vec<u32>,
+        tests_may_guard: bool,
+        mut visit: impl FnMut(&Step, &Values),
+    ) {
+        let mut follower = Follower::new(self, wanted);
         let mut entries: Vec<Option<Values>> = vec![None; self.blocks.len()];
         let mut first = Values::default();
         for (place, term) in &self.declared {
@@ -24,7 +63,7 @@ impl Procedure {
             follower.set(&mut first, *place, value);
         }
         entries[0] = Some(first);
-        let (cycle_ends, mut resolved) = (self.cycle_ends(), Vec::new());
+        let cycle_ends = self.cycle_ends();
         for (number, block) in self.blocks.iter().enumerate() {
             let (mut values, changed) = match (entries[number].take(), cycle_ends[number]) {
                 (Some(values), end) => {
@@ -39,12 +78,13 @@ impl Procedure {
                 match &self.steps[at] {
                     Step::Assign(assignments) => follower.assign(&mut values, assignments),
                     Step::Write(_) | Step::Allocate { .. } if is_described => {}
-                    Step::Launch(it) => resolved.push(with_values(Launch::clone(it), &values)),
+                    step @ (Step::Launch(_) | Step::Mark(_)) => visit(step, &values),
                     step => follower.forget_changes(&mut values, std::slice::from_ref(step)),
                 }
             }
             let outcome = block.test.as_ref().and_then(|it| follower.outcome(&values, it));
-            if let Some(test) = block.test.as_ref().filter(|_| outcome.is_none()) {
+            if let Some(test) = block.test.as_ref().filter(|_| tests_may_guard && outcome.is_none())
+            {
                 follower.forget_tested(&mut values, &test.variables);
             }
             let taken = outcome.map(|passes| block.successors[usize::from(!passes)] as usize);
@@ -55,14 +95,6 @@ impl Procedure {
                 }
             }
         }
-        let shared: FxHashSet<_> =
-            self.places.iter().filter(|it| it.is_shared).map(|it| &it.name).collect();
-        for launch in &mut resolved {
-            let names = launch.shape.grid.iter().flat_map(Term::unknowns).map(|it| &it.name);
-            let shared = names.filter(|it| shared.contains(it)).cloned().collect();
-            launch.remainders = super::Remainders { is_taken_here: self.takes_remainder, shared };
-        }
-        resolved
     }
 
     /// For each block that a back edge leads to, the end of the steps that can run before it does.
@@ -75,6 +107,10 @@ impl Procedure {
         }
         ends
     }
+}
+
+fn places_in(term: &Term) -> Vec<u32> {
+    term.unknowns().iter().map(|it| it.number).collect()
 }
 
 fn value_of(values: &Values, term: &Term) -> Term {
@@ -96,25 +132,19 @@ fn with_values(mut launch: Launch, values: &Values) -> Launch {
 
 struct Follower<'a> {
     places: &'a [Place],
-    /// The places that a launch depends on.
+    /// The places that the wanted ones depend on.
     needed: Set,
     places_of: FxHashMap<VariableId, Vec<u32>>,
     next_number: u32,
 }
 
 impl<'a> Follower<'a> {
-    fn new(procedure: &'a Procedure) -> Follower<'a> {
-        let (mut pending, mut sources) = (Vec::new(), FxHashMap::<u32, Vec<&Term>>::default());
+    fn new(procedure: &'a Procedure, mut pending: Vec<u32>) -> Follower<'a> {
+        let mut sources = FxHashMap::<u32, Vec<&Term>>::default();
         let mut assignments = vec![&procedure.declared];
         for step in &procedure.steps {
-            match step {
-                Step::Assign(it) => assignments.push(it),
-                Step::Launch(launch) => {
-                    for term in launch.shape.clone().terms_mut() {
-                        pending.extend(term.unknowns().iter().map(|it| it.number));
-                    }
-                }
-                _ => {}
+            if let Step::Assign(it) = step {
+                assignments.push(it);
             }
         }
         for (place, term) in assignments.into_iter().flatten() {

@@ -163,13 +163,14 @@ fn check_unit(db: &dyn Db, file: File) -> Checked {
         let diagnostics = vec![Diagnostic::new(rule, start_of(db, file), error.to_string())];
         Checked { diagnostics, ..Checked::default() }
     } else if workspace::is_only_host(db, file) {
-        Checked::default()
+        Checked { diagnostics: rules::host::check(db, file), ..Checked::default() }
     } else {
         let mut diagnostics = language_rules(db, file);
         let is_whole = !workspace::has_holes(db, file);
         let flows = if is_whole { rules::flow::check(db, file, &diagnostics) } else { Vec::new() };
         diagnostics.extend(rules::gpu::check(db, file, &diagnostics));
         diagnostics.extend(flows);
+        diagnostics.extend(rules::host::check(db, file));
         let preprocessed = preprocessed(db, file);
         let included = preprocessed.includes.iter().filter_map(|it| it.file).collect();
         Checked {

@@ -9,6 +9,7 @@ pub mod fortran;
 pub mod fortran_cuda;
 pub mod fortran_language;
 pub mod gpu;
+pub mod host;
 pub(crate) mod unit_checks;
 
 use std::sync::LazyLock;
@@ -29,6 +30,7 @@ pub static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
         ("OpenCL C, HIP and CUDA C", cuf_c::rules::RULES),
         ("Fortran in its program", Vec::from_iter(separate).leak()),
         ("Values, copies and their order", Vec::from_iter(flow::rules()).leak()),
+        ("The host against its kernels", host::RULES),
         ("GPU bugs that compile", Vec::from_iter(gpu::rules()).leak()),
     ];
     Catalog(groups.leak())

@@ -3,6 +3,7 @@
 mod assistance;
 mod completion;
 mod directives;
+mod hosts;
 mod hover;
 mod libraries;
 mod navigation;

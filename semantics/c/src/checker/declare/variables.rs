@@ -70,6 +70,7 @@ impl<'t> Checker<'t> {
         });
         self.blame_attributes(Symbol::Variable(id), &declared.attributes);
         self.blame_type(Symbol::Variable(id), self.program.variables[id].ty.ty, declaration);
+        self.note_construction(id, declaration, initializer);
         Some(id)
     }
 

@@ -26,6 +26,7 @@ impl<'t> Checker<'t> {
     pub(crate) fn expr(&mut self, node: &Node<'t>) -> ExprId {
         let expr = self.expr_by_kind(node);
         self.name_if_unknown(node, expr);
+        self.note_host_form(node, expr);
         expr
     }
 
@@ -52,6 +53,7 @@ impl<'t> Checker<'t> {
             Kind::Construct => self.construct(node),
             Kind::Sizeof => self.size_of(node),
             Kind::Lambda if let Some(lambda) = ast::Lambda::cast(*node) => self.lambda(lambda),
+            Kind::New => self.new_expression(node),
             Kind::BlockLiteral => self.block_literal(node),
             Kind::StatementExpr => self.statement_expression(node),
             Kind::TypeName => {

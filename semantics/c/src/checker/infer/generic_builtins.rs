@@ -3,7 +3,7 @@
 use cuf_syntax::Span;
 use cuf_syntax::c::Node;
 
-use crate::builtins::{Builtin, Side};
+use crate::builtins::Builtin;
 use crate::checker::Checker;
 use crate::checker::resolve::calls::Call;
 use crate::hir::*;
@@ -38,7 +38,7 @@ impl<'t> Checker<'t> {
         let arguments: Vec<_> = nodes.iter().map(|node| self.value_of(node)).collect();
         if self.is_cpp {
             let call = Call { name, name_span, arguments, span, is_launch: false };
-            self.check_side(Callee::Builtin(builtin), Side::Host, &call);
+            self.check_side(Callee::Builtin(builtin), builtin.availability().side, &call);
             return self.new_value(
                 ExprKind::Call { callee: Callee::Builtin(builtin), arguments: call.arguments },
                 TypeId::UNKNOWN,

@@ -102,6 +102,7 @@ impl<'t> Checker<'t> {
         let (name, span, is_open) = (token.text(), token.span(), self.ambient.is_open);
         let is_voiced = self.voice == Voice::Full;
         let is_vendors = || OPENCL_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+        self.suspect_on_host(token, usage == Usage::Value);
         if (self.is_cpp && !is_voiced) || self.mentions.excused.contains(name) {
             return;
         }
