@@ -10,6 +10,7 @@ mod planning;
 mod reports;
 mod static_races;
 mod support;
+mod teams;
 mod warps;
 mod wide_warps;
 

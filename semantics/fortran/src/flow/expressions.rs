@@ -72,6 +72,7 @@ impl Lowering<'_> {
             && read.memory == Memory::Host
             && !read.is(Traits::ARRAY | Traits::ALLOCATABLE)
             && !self.names_device
+            && self.b.side != Side::Unknown
         {
             return;
         }

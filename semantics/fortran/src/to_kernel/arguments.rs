@@ -7,7 +7,7 @@ use super::dispatch::body_of;
 use super::places::{Binding, Place};
 use super::text::{as_text, has_assumed_length};
 use super::variables::Convention;
-use super::{Lowerer, Result, values::Scalar};
+use super::{Lowerer, Purpose, Result, values::Scalar};
 use crate::hir::{Expr, ExprId, Intent};
 use crate::{Attrs, Category, Ignore, Symbol, SymbolId};
 
@@ -249,7 +249,10 @@ impl<'a> Lowerer<'a> {
         copies: &mut Vec<Copied>,
     ) -> Result<Place> {
         let contiguous = self.is_contiguous(&place);
-        if self.b.as_integer(contiguous) == Some(1) {
+        // The rules take a pointer's target to be contiguous, as they do a launch's arrays.
+        let is_assumed =
+            self.purpose == Purpose::Analysis && self.b.as_integer(contiguous).is_none();
+        if is_assumed || self.b.as_integer(contiguous) == Some(1) {
             return Ok(place);
         }
         let extents = self.extents(&place)?;

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 use super::accumulation::{accumulation, kept_extreme};
 use super::dispatch::{definition, lowering};
 use super::effects::{Effects, declared_use};
-use super::offload::atomic_target;
 use super::offload::regions::{header, items, privatized};
+use super::offload::{asks_for_team, atomic_target};
 use super::support::localized;
 use super::syntax::{same, subexprs};
 use crate::hir::{
@@ -449,7 +449,7 @@ impl<'a, 'e> Walk<'a, 'e> {
     }
 
     fn directive(&mut self, directive: &Directive) {
-        if directive.associated_loop().is_none() {
+        if directive.associated_loop().is_none() || asks_for_team(self.body, &directive.region) {
             let counts = ["num_gangs", "num_teams", "num_threads"].map(|it| directive.clause(it));
             let values = counts.into_iter().flatten().flat_map(|it| &it.arguments.values);
             values.for_each(|it| self.expr(it.expr, Use::Read));

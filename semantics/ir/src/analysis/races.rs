@@ -8,7 +8,7 @@ use super::evaluate::{Evaluator, LOST};
 use super::probe::{Clock, Observer, Plan, synchronises};
 use super::scenario::Certainty;
 use super::{Dependence, Kind, Object, Scenario, Site, Subject, Thread};
-use crate::{AtomicOp, Axis, Op, Scope, Space, Value};
+use crate::{AtomicOp, Axis, Formula, Op, Scope, Space, Value};
 
 /// The pairs of accesses that one run may compare.
 const MAX_PAIRS: usize = 200_000;
@@ -357,10 +357,30 @@ impl Search<'_> {
         let are_two_writes = self.site(other).kind == Kind::Write && write.site != other.site;
         !(needs_spare_axis
             || needs_more_blocks
+            || self.needs_long_loop(write, other)
             || (are_two_writes && addresses.intersects(Dependence::DATA))
             || has_mask(addresses)
             || (has_mask(guards) && !guards.contains(Dependence::THREAD_DATA))
             || (spans_blocks && addresses.contains(Dependence::BLOCK_DATA)))
+    }
+
+    /// Whether two iterations meet in a subscript like `6*i + 3*k + j` only because we let one of
+    /// its loops run for longer than the program may.
+    fn needs_long_loop(&self, write: &Event, other: &Event) -> bool {
+        let index = |it: &Event, axis: usize| {
+            u64::from(it.thread.block[axis]) * u64::from(self.scenario.block[axis])
+                + u64::from(it.thread.index[axis])
+        };
+        let loops = self.subject.kernel.loops.iter().enumerate();
+        let apart = loops.map(|(axis, it)| (index(write, axis).abs_diff(index(other, axis)), it));
+        let moves = self.dependences(write, other).0;
+        let apart = apart
+            .zip(Axis::ALL)
+            .filter(|it| it.0.0 > 0 && moves.contains(Dependence::thread(it.1)));
+        let mut apart = apart.map(|it| it.0);
+        (write.site == other.site || self.subject.accumulates(self.site(write), self.site(other)))
+            && apart.clone().count() > 1
+            && apart.any(|(by, it)| by > 1 && !matches!(it.trips, Some(Formula::Const(_))))
     }
 
     fn doubt(&self, write: &Event, other: &Event) -> Option<Doubt> {

@@ -2,7 +2,7 @@
 
 mod allow;
 mod fixes;
-mod repeats;
+pub(crate) mod repeats;
 
 pub use self::allow::is_allowed_in_run;
 use std::any::Any;
@@ -181,7 +181,6 @@ fn check_unit(db: &dyn Db, file: File) -> Checked {
     };
     let found = &mut checked.diagnostics;
     allow::apply(db, file, found);
-    repeats::soften_habits(found);
     found.retain(|it| options.selection.reports(it) && !db.file(it.span.file).is_bundled(db));
     repeats::fold(found);
     fixes::review(db, file, found);

@@ -1,31 +1,12 @@
-//! Says once what a file repeats: calls of a procedure whose header has changed, or a habit.
+//! Says once what a file repeats, such as calls of a procedure whose header has changed.
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use rustc_hash::FxHashMap;
 
 use crate::rules::calls::is_repeated_by_calls;
-use crate::rules::gpu::parallel_loops::{MISSING_PRIVATE, MISSING_REDUCTION};
 
 /// Fewer are easier to read apart.
-const MIN_REPEATS: usize = 3;
-
-/// A file that leaves this many variables unlisted counts on its compiler to infer the clause.
-const MIN_HABIT: usize = 20;
-
-/// Of such a file's warnings, the first stays and the others become hints.
-pub(super) fn soften_habits(diagnostics: &mut [Diagnostic]) {
-    for rule in [&MISSING_PRIVATE, &MISSING_REDUCTION] {
-        let is_warned = |it: &&mut Diagnostic| it.rule == rule && it.severity == Severity::Warning;
-        let mut found: Vec<_> = diagnostics.iter_mut().filter(is_warned).collect();
-        let count = found.len();
-        if count >= MIN_HABIT {
-            found.sort_by_key(|it| (it.span.file, it.span.range.start()));
-            found[0].message +=
-                &format!(" (the first of {count} in this file; the others are hints)");
-            found[1..].iter_mut().for_each(|it| it.severity = Severity::Hint);
-        }
-    }
-}
+pub(crate) const MIN_REPEATS: usize = 3;
 
 /// Gives a warning that a file repeats word for word once, with a label at each other place.
 pub(super) fn fold(diagnostics: &mut Vec<Diagnostic>) {

@@ -2,6 +2,7 @@
 
 use cuf_ir::{Global, Space, Type, Value};
 
+use super::phases::{Phase, phases};
 use super::regions::{Item, Region, privatized};
 use super::teams::asks_for_team;
 use crate::hir::{ClauseTraits, Directive, ExprId};
@@ -10,6 +11,9 @@ use crate::sharing::SharingKind;
 use crate::to_kernel::places::{Binding, Place};
 use crate::to_kernel::{Lowerer, Result};
 use crate::{Attrs, SymbolId};
+
+const COUNTS: [(&str, Level); 3] =
+    [("num_gangs", Level::Team), ("num_teams", Level::Team), ("num_threads", Level::Thread)];
 
 impl<'a> Lowerer<'a> {
     pub(in crate::to_kernel) fn directive(
@@ -36,42 +40,65 @@ impl<'a> Lowerer<'a> {
             Ok(())
         };
         let Some(region) = self.frame.region else { return run(self) };
-        let counts = [
-            ("num_gangs", Level::Team),
-            ("num_teams", Level::Team),
-            ("num_threads", Level::Thread),
-        ];
-        let count = counts
-            .into_iter()
-            .find_map(|(name, level)| Some((name, level, directive.clause(name)?)));
-        let Some((name, level, clause)) = count.filter(|it| !region.has_one(item, it.0)) else {
+        let asked =
+            |it: &&(&str, Level)| directive.clause(it.0).is_some() && !region.has_one(item, it.0);
+        let asked: Vec<_> = COUNTS.iter().filter(asked).copied().collect();
+        let Some(&(name, level)) = asked.first() else { return run(self) };
+        let is_plain = region.replicates(item) && !region.cooperates(item);
+        if !is_plain && !shows_count(region, item, directive) {
             return run(self);
+        }
+        let outer = self.frame.team;
+        for &(name, level) in &asked {
+            self.frame.team[level as usize] = Some((self.int(0), self.count_of(directive, name)));
+        }
+        let result = match is_plain {
+            true => self.in_each_member(level, run),
+            false => match phases(region, item, level) {
+                Some(phases) => self.in_phases(directive, level, &phases),
+                None => self
+                    .refuse(format!("code whose result depends on `{name}`, beside shared work,")),
+            },
         };
-        if region.replicates(item) && !region.cooperates(item) {
-            let counts =
-                clause.arguments.values.iter().map(|it| self.number_as(it.expr, Type::I32));
-            let counts: Vec<Value> = counts.collect();
-            // OpenMP gives the least and the most, and OpenACC the dimensions.
-            let factors = if name == "num_gangs" {
-                &counts[..]
-            } else {
-                &counts[counts.len().saturating_sub(1)..]
+        self.frame.team = outer;
+        result
+    }
+
+    /// How many gangs, teams or threads a clause asks for.
+    fn count_of(&mut self, directive: &Directive, name: &str) -> Value {
+        let values = directive.clause(name).map_or(&[][..], |it| &it.arguments.values);
+        // OpenMP gives the least and the most, and OpenACC the dimensions.
+        let skipped = if name == "num_gangs" { 0 } else { values.len().saturating_sub(1) };
+        let one = self.int(1);
+        values[skipped..].iter().fold(one, |product, it| {
+            let factor = self.number_as(it.expr, Type::I32);
+            self.mul(product, factor)
+        })
+    }
+
+    fn in_each_member(
+        &mut self,
+        level: Level,
+        run: impl Fn(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let (first, count) = self.place_in_team(level)?;
+        let result = self.for_each(&[count], |this, number| {
+            this.frame.team[level as usize] = Some((number[0], count));
+            run(this)
+        });
+        self.frame.team[level as usize] = Some((first, count));
+        result
+    }
+
+    fn in_phases(&mut self, directive: &Directive, level: Level, phases: &[Phase]) -> Result<()> {
+        phases.iter().try_for_each(|phase| {
+            let run = |this: &mut Self| {
+                let bindings = this.private_copies(privatized(this.body, directive))?;
+                this.with_private(bindings, |this| this.block(&phase.stmts));
+                Ok(())
             };
-            let one = self.int(1);
-            let count = factors.iter().fold(one, |product, &it| self.mul(product, it));
-            let outer = self.frame.team[level as usize];
-            let result = self.for_each(&[count], |this, number| {
-                this.frame.team[level as usize] = Some((number[0], count));
-                run(this)
-            });
-            self.frame.team[level as usize] = outer;
-            return result;
-        }
-        if shows_count(region, item, directive) {
-            return self
-                .refuse(format!("code whose result depends on `{name}`, beside shared work,"));
-        }
-        run(self)
+            if phase.is_shared { run(self) } else { self.in_each_member(level, run) }
+        })
     }
 
     /// The number of this team or thread, and how many there are.

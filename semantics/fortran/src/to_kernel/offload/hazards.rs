@@ -6,13 +6,16 @@ use cuf_ir::BinaryOp;
 
 use super::iterations::{Iterations, subscripts, variable};
 use super::regions::Region;
-use crate::hir::{Clause, ClauseTraits, ConstructKind, Expr, ExprId, StmtId, StmtKind};
+use crate::hir::{
+    Clause, ClauseTraits, ConstructKind, DirectiveFamily, DoControl, Expr, ExprId, Stmt, StmtId,
+    StmtKind,
+};
 use crate::sharing::{Reason, Sharing, SharingKind};
 use crate::to_kernel::accumulation::{accumulation, reduction_operator};
 use crate::to_kernel::captures::{Access, Capture, Path, Use, spelled, uses};
 use crate::to_kernel::dispatch::definition;
 use crate::to_kernel::effects::Effects;
-use crate::to_kernel::syntax::subexprs;
+use crate::to_kernel::syntax::{same, subexprs};
 use crate::{ArrayForm, Attrs, Body, SymbolId, Type};
 
 #[derive(Debug, Clone)]
@@ -56,7 +59,8 @@ pub(super) fn of_loop(region: Region<'_>, iterations: &Iterations<'_>) -> Vec<Ha
         let root = body.symbol(path[0]);
         let is_listable = path.len() == 1
             && root.array_form() != Some(ArrayForm::AssumedSize)
-            && root.kind == crate::SymbolKind::Variable;
+            && root.kind == crate::SymbolKind::Variable
+            && suits_clause(iterations, path, kind);
         found.push(Hazard { kind, name: spelled(body, path), is_listable, at, owner: item.stmt });
     };
     for (path, capture) in &iterations.captures {
@@ -76,7 +80,7 @@ pub(super) fn of_loop(region: Region<'_>, iterations: &Iterations<'_>) -> Vec<Ha
             };
             item.has("do") || iterations.sharing(path[0]).is_some_and(is_listed)
         };
-        let Some(kind) = scalar_hazard(typed.ty, capture, is_shared) else { continue };
+        let Some(kind) = scalar_hazard(iterations, capture, is_shared) else { continue };
         if !is_own(path[0])
             && !iterations.is_singled_out(capture.stmt)
             && !is_optional_result(body, capture)
@@ -106,6 +110,32 @@ pub(super) fn of_loop(region: Region<'_>, iterations: &Iterations<'_>) -> Vec<Ha
     found
 }
 
+/// Whether a copy of the whole array for each thread would do what the loop means.
+fn suits_clause(iterations: &Iterations<'_>, path: &[SymbolId], kind: HazardKind) -> bool {
+    let (body, unit) = (iterations.body, iterations.body.unit);
+    let Some(accesses) = iterations.written.get(path) else { return true };
+    match kind {
+        // Each trip of a loop around this one has its own elements.
+        HazardKind::Unreduced { .. } => {
+            let mut all = accesses
+                .iter()
+                .flat_map(|it| subscripts(body, it.expr))
+                .flat_map(|it| subexprs(body, it));
+            !all.any(|it| variable(body, it).is_some_and(|it| iterations.is_outer_index(it)))
+        }
+        // The elements that the loop does not set have their values from the host.
+        HazardKind::Scratch { written } if body.typed(written).shape.is_scalar() => {
+            let is_preset = |(id, stmt): (StmtId, &Stmt)| {
+                matches!(stmt.kind, StmtKind::Assign { target, .. } if body.root_symbol(target) == Some(path[0]))
+                    && unit.offload_around(id).is_none()
+                    && accesses.iter().all(|it| it.stmt != id)
+            };
+            !unit.stmts.iter().any(is_preset)
+        }
+        _ => true,
+    }
+}
+
 /// A clause of the loop's own directive that does not suit what the loop does with the variable.
 fn wrong_clause(iterations: &Iterations<'_>, path: &Path, capture: &Capture) -> Option<HazardKind> {
     let (body, item) = (iterations.body, iterations.nest.item);
@@ -117,12 +147,15 @@ fn wrong_clause(iterations: &Iterations<'_>, path: &Path, capture: &Capture) -> 
         || !(ty.is_numeric() || matches!(ty, Type::Logical(_)))
         || body.symbol(*id).has(has_other_names)
         || iterations.nest.loops.contains(&capture.stmt)
+        || iterations.is_outer_index(*id)
     {
         return None;
     }
-    let listed = item.directive?.listed(ClauseTraits::PRIVATE | ClauseTraits::REDUCES);
+    let listed = item
+        .directive?
+        .listed(ClauseTraits::PRIVATE | ClauseTraits::FIRSTPRIVATE | ClauseTraits::REDUCES);
     // nvfortran finds the operator that a `reduction` leaves out.
-    let is_complete = |it: &Clause| it.does(ClauseTraits::PRIVATE) || it.operator().is_some();
+    let is_complete = |it: &Clause| !it.does(ClauseTraits::REDUCES) || it.operator().is_some();
     let lists_it = |it: &(&Clause, ExprId)| body.root_symbol(it.1) == Some(*id);
     let own: Vec<_> = listed.filter(lists_it).collect();
     if own.is_empty() || !own.iter().all(|it| is_complete(it.0)) {
@@ -131,7 +164,7 @@ fn wrong_clause(iterations: &Iterations<'_>, path: &Path, capture: &Capture) -> 
     let sharing = iterations.sharing(*id).filter(|it| it.reason != Reason::LoopVariable)?;
     match (sharing.kind, capture.reduction) {
         (SharingKind::Private, None) => Some(HazardKind::Unset),
-        (SharingKind::Private, Some(op)) => {
+        (SharingKind::Private | SharingKind::FirstPrivate, Some(op)) => {
             Some(HazardKind::Discarded { operator: operator(op, ty) })
         }
         (SharingKind::Reduced(named), Some(op)) => (reduction_operator(named.as_str())? != op)
@@ -157,10 +190,17 @@ fn is_optional_result(body: Body<'_>, capture: &Capture) -> bool {
     })
 }
 
-fn scalar_hazard(ty: Type, capture: &Capture, is_shared: impl Fn() -> bool) -> Option<HazardKind> {
+fn scalar_hazard(
+    iterations: &Iterations<'_>,
+    capture: &Capture,
+    is_shared: impl Fn() -> bool,
+) -> Option<HazardKind> {
+    let ty = iterations.body.typed(capture.expr).ty;
     match capture.reduction {
         Some(op) => Some(HazardKind::Unreduced { operator: operator(op, ty), is_array: false }),
-        None if capture.is_read_first => Some(HazardKind::Carried),
+        None if capture.is_read_first && !iterations.is_left_by_inner_trip(capture) => {
+            Some(HazardKind::Carried)
+        }
         None => (capture.is_read && is_shared())
             .then_some(HazardKind::Scratch { written: capture.expr }),
     }
@@ -226,6 +266,45 @@ fn array_hazard(
 }
 
 impl Iterations<'_> {
+    /// Whether it counts a parallel loop around this one.
+    fn is_outer_index(&self, id: SymbolId) -> bool {
+        let (body, stmt) = (self.body, self.nest.item.stmt);
+        let around =
+            DirectiveFamily::PARALLEL.into_iter().flat_map(|it| body.unit.regions_around(stmt, it));
+        let loops =
+            around.flat_map(|it| body.loop_nest(it.1)).filter_map(|it| body.unit.as_loop(it));
+        loops.flat_map(|it| it.0.indices()).any(|it| variable(body, it) == Some(id))
+    }
+
+    /// Whether an inner loop sets the scalar, and first reads it under a test of its own counter, as
+    /// in `if (j > 0) d = f - last`. The first trip then skips the read.
+    fn is_left_by_inner_trip(&self, capture: &Capture) -> bool {
+        let (body, unit, mut found) = (self.body, self.body.unit, false);
+        let has = |outer: StmtId, is_wanted: &dyn Fn(StmtId) -> bool| {
+            let mut found = false;
+            unit.walk_stmts(&[outer], &mut |it| found |= is_wanted(it));
+            found
+        };
+        let sets = |it: StmtId| {
+            it != capture.stmt
+                && matches!(unit[it].kind, StmtKind::Assign { target, .. } if same(body, target, capture.expr))
+        };
+        unit.walk_stmts(self.nest.innermost_block(unit), &mut |inner| {
+            let Some((DoControl::Counted(control), _)) = unit.as_loop(inner) else { return };
+            let guards_read = |stmt: StmtId| {
+                let mut tests_counter = false;
+                if matches!(&unit[stmt].kind, StmtKind::Construct(it) if matches!(it.kind, ConstructKind::If(_))) {
+                    unit[stmt].kind.for_each_expr(|test| {
+                        tests_counter |= subexprs(body, test).any(|it| same(body, it, control.variable))
+                    });
+                }
+                tests_counter && has(stmt, &|it| it == capture.stmt)
+            };
+            found = found || has(inner, &sets) && has(inner, &guards_read);
+        });
+        found
+    }
+
     /// Whether a test that differs between iterations decides on one of the writes.
     fn is_under_test(&self, accesses: &[Access], varies: &dyn Fn(ExprId) -> bool) -> bool {
         let (unit, mut found) = (self.body.unit, false);

@@ -296,6 +296,7 @@ impl<'a> Iterations<'a> {
             && !exprs_in(body, stmts).any(calls_impure)
             && self.written.values().all(|it| self.are_apart(it))
             && scratch.iter().all(|(path, it)| !it.is_input && it.is_read && path.len() == 1)
+            && !paths.iter().any(|it| has(it, Attrs::DUMMY | Attrs::RESULT))
             && (paths.is_empty() || read_after(body, effects, stmts[0], &paths).is_none())
     }
 }

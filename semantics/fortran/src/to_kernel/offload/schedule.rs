@@ -55,6 +55,10 @@ impl<'a> Lowerer<'a> {
         let mut listed = FxHashMap::default();
         self.add_reductions(region, item, &mut listed)?;
         self.share(region, item, &outermost, &listed, &mut captures);
+        if !is_whole {
+            // The look at the loop has judged its scalars, and knows what nvfortran infers.
+            captures.values_mut().for_each(|it| it.is_shared &= it.is_atomic || !it.is_written);
+        }
 
         let (spine, chain) = self.spine(region, item, &captures, &is_parallel, is_whole);
         for (operator, variable) in spine.into_iter().flat_map(|it| reductions(body.unit, it)) {

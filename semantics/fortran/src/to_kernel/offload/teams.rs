@@ -16,7 +16,7 @@ use crate::{Body, Callee};
 const MAX_SHIFT: u64 = 2;
 
 /// Directives whose region is not run by every thread that meets them.
-const SHARES_WORK: [&str; 9] = [
+pub(super) const SHARES_WORK: [&str; 9] = [
     "loop",
     "do",
     "distribute",
@@ -162,7 +162,7 @@ fn meet(body: Body<'_>, nests: [&Nest<'_>; 2], accesses: [ExprId; 2]) -> bool {
                 let is_shifted = from.saturating_add(start) != to.saturating_add(other_start);
                 differ |= is_reversed || level != other_level || is_shifted;
             }
-            _ if same(body, a, b) => {}
+            (None, None) if same(body, a, b) => {}
             _ => return false,
         }
     }

@@ -1,8 +1,8 @@
 //! Calls from compute regions, and from the procedures that those call.
 
 use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
-use cuf_fortran::hir::{Directive, DirectiveFamily, Site, StmtId};
-use cuf_fortran::{Attrs, Call, Callee, Declared, Name, Parallelism, Space, SymbolId};
+use cuf_fortran::hir::{ConstructKind, Directive, DirectiveFamily, Site, StmtId, StmtKind};
+use cuf_fortran::{Attrs, Call, Callee, Const, Declared, Name, Parallelism, Space, SymbolId};
 use rustc_hash::FxHashSet;
 
 use super::placement::{MISPLACED_DIRECTIVE, levels};
@@ -32,10 +32,20 @@ declare_rule! {
 pub(super) fn check(cx: &Cx<'_>, found: &mut Vec<Diagnostic>) {
     let own = cx.own_routine().map(|it| it.family);
     let mut reported = FxHashSet::default();
+    let mut dead = FxHashSet::default();
     cx.unit.walk_stmts(&cx.unit.execution, &mut |stmt| {
         let region = cx.unit.offload_around(stmt).map(|it| it.1);
         let Some(family) = region.map(|it| it.family).or(own) else { return };
-        if region.is_some_and(|it| is_counted_by_host(cx, it, stmt)) {
+        // The compiler drops what stands under a constant such as `debug`.
+        if let StmtKind::Construct(construct) = &cx.unit[stmt].kind
+            && let ConstructKind::If(arms) = &construct.kind
+        {
+            let is_false = |it| cx.typed(it).value == Some(Const::Logical(false));
+            for arm in arms.iter().filter(|it| it.guard.is_some_and(is_false)) {
+                cx.unit.walk_stmts(&arm.body, &mut |it| _ = dead.insert(it));
+            }
+        }
+        if dead.contains(&stmt) || region.is_some_and(|it| is_counted_by_host(cx, it, stmt)) {
             return;
         }
         let check = cx.each_call(stmt, |site, call| {

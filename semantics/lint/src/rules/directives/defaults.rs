@@ -11,7 +11,8 @@ use super::At;
 declare_rule! {
     /// ## What it does
     /// Finds a variable in an OpenACC or OpenMP region with `default(none)` that no clause lists.
-    /// A scalar in OpenACC is a warning, since nvfortran lets it pass.
+    /// nvfortran lets a scalar pass in OpenACC. So one that is left out of a directive's lists is a
+    /// warning, and those of a directive that has no list, or that leaves out several, are hints.
     ///
     /// ## Example
     /// ```fortran
@@ -45,7 +46,7 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
     let family = at.directive.family;
     let mut sharings: FxHashMap<StmtId, Sharings<'_>> = FxHashMap::default();
     let mut settled = FxHashSet::default();
-    let nest = at.loop_nest(at.directive);
+    let (nest, known) = (at.loop_nest(at.directive), found.len());
     at.unit.walk_stmts(&at.directive.region, &mut |stmt| {
         // Compilers evaluate the bounds of a combined directive's loops before the region.
         if nest.contains(&stmt) {
@@ -76,6 +77,11 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
             }
         });
     });
+    let is_scalar = |it: &&mut Diagnostic| it.severity == Severity::Warning;
+    let scalars: Vec<_> = found[known..].iter_mut().filter(is_scalar).collect();
+    if scalars.len() > 1 || at.directive.all_arguments().all(|it| it.variables.is_empty()) {
+        scalars.into_iter().for_each(|it| it.severity = Severity::Hint);
+    }
 }
 
 /// In OpenACC a data region may give the default of the compute regions in it.

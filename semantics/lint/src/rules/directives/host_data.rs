@@ -3,7 +3,7 @@
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity, declare_rule};
 use cuf_base::workspace::GpuMemory;
 use cuf_fortran::hir::{ClauseTraits, Expr, ExprId, Site, StmtKind};
-use cuf_fortran::{Attrs, Call, Callee, Category, Ignore, Name, SymbolKind, Type};
+use cuf_fortran::{Attrs, Call, Callee, Category, Ignore, Name, SymbolId, SymbolKind, Type};
 use rustc_hash::FxHashSet;
 
 use super::At;
@@ -66,10 +66,12 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
             let is_gpu_library = module.is_some_and(|it| it.as_str().starts_with("cu"))
                 || only_lists
                     && callee_name(at, site).is_some_and(|it| it.as_str().starts_with("mpi_"));
-            for actual in others
-                .into_iter()
-                .filter(|&it| is_left_out(at, it, is_gpu_library || !listed.is_empty()))
-            {
+            // These take a work array on the host, after that on the device.
+            let has_host_work =
+                callee_name(at, site).is_some_and(|it| it.as_str().starts_with("cusolverdnx"));
+            for actual in others.into_iter().filter(|&it| {
+                is_left_out(at, it, !has_host_work && (is_gpu_library || !listed.is_empty()))
+            }) {
                 let is_reported = found
                     .iter()
                     .any(|it| it.severity == Severity::Error && at.span(site).contains(it.span));
@@ -128,7 +130,18 @@ fn is_left_out(at: &At<'_>, actual: ExprId, is_device_call: bool) -> bool {
 
 /// Whether the unit shows that the array has a device copy, and that the host's is not kept up.
 fn is_on_device(at: &At<'_>, actual: ExprId, path: &[Name], is_device_call: bool) -> bool {
-    let mut is_mapped = is_device_call
+    // Only this unit, or a callee, can map a local.
+    let is_local =
+        |it: SymbolId| it.unit == at.id && !at.symbol(it).has(Attrs::DUMMY | Attrs::POINTER);
+    let is_named = |it: &ExprId| at.unit.path(*it)[..] == *path;
+    let may_be_mapped_elsewhere = || {
+        let mut passed = at.unit.exprs.values().filter_map(|it| match it {
+            Expr::Apply { args, .. } => args.iter().map(|it| it.value).find(is_named),
+            _ => None,
+        });
+        !at.root_symbol(actual).is_some_and(is_local) || passed.any(|it| it != actual)
+    };
+    let mut is_mapped = is_device_call && may_be_mapped_elsewhere()
         || at
             .root_symbol(actual)
             .is_some_and(|it| at.is_declared_on_device(it, at.directive.family));

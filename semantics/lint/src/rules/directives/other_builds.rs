@@ -108,6 +108,9 @@ fn may_be_mended(
         let holder = declared.map_or(file, |it| db.file(it.file));
         return inactive::build_may_inline(db, file)
             || !inactive::tests_that_chose(db, file, fault.span).is_empty()
+            || DirectiveFamily::PARALLEL
+                .iter()
+                .any(|it| inactive::is_on_without(db, file, fault.span, it.macro_name()))
             || [file, holder]
                 .into_iter()
                 .any(|it| has_line_off(db, it, None, &["routine", "declaretarget"]));
@@ -184,7 +187,11 @@ fn is_balanced_elsewhere(body: &Body<'_>, directive: &Directive) -> bool {
         |code: &str| code.starts_with(&name) && !longer.iter().any(|it| code.starts_with(it));
     let lines: Vec<_> =
         directives_off(db, db.file(body.id.file), Some(body.spans().whole)).collect();
-    let openings = lines.iter().filter(|it| is_named(it)).count();
+    // `end kernels` closes `kernels loop` too.
+    let is_combined = |code: &str| {
+        directive.is_end && code.strip_prefix(&name).is_some_and(|it| it.starts_with("loop"))
+    };
+    let openings = lines.iter().filter(|it| is_named(it) || is_combined(it)).count();
     let ends = lines.iter().filter(|it| it.strip_prefix("end").is_some_and(is_named)).count();
     if directive.is_end { openings > ends } else { ends > openings }
 }

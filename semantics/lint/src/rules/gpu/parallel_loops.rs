@@ -2,15 +2,18 @@
 
 use cuf_base::diagnostic::{Diagnostic, Fix, Rule, Severity, declare_rule};
 use cuf_base::workspace::{Db, File, absolute};
-use cuf_fortran::hir::{DirectiveFamily, StmtId, UnitId};
+use cuf_fortran::hir::{ClauseTraits, Directive, DirectiveFamily, ExprId, StmtId, UnitId};
 use cuf_fortran::to_kernel::offload::{self, Doubt, Hazard, HazardKind};
-use cuf_fortran::{Body, Sema, inactive};
+use cuf_fortran::{Body, Name, Sema, inactive};
 use cuf_syntax::Span;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
-use super::clause_edits::{add_clause, directive_above};
+use super::clause_edits::{add_clauses, directive_above, list_clauses};
 use super::data_race::{DATA_RACE, MISSING_ATOMIC};
 use super::report::{KERNEL_NOT_ANALYZED, kernel_report};
 use super::uncoalesced::UNCOALESCED_ACCESS;
+use crate::check::repeats::MIN_REPEATS;
 
 declare_rule! {
     /// ## What it does
@@ -21,7 +24,9 @@ declare_rule! {
     ///
     /// ## Why is this bad?
     /// The threads lose each other's updates, or each adds to a copy that is thrown away. nvfortran
-    /// infers some of these reductions, but the languages do not, and nor do other compilers.
+    /// infers the reduction of a scalar, but the languages do not, and nor do gfortran and Cray's
+    /// compiler. It is a hint if OpenACC code keeps the scalar on the device, which shows that it
+    /// counts on nvfortran.
     ///
     /// ## Example
     /// ```fortran
@@ -97,12 +102,38 @@ fn unit_loops(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
     let review = offload::review(body);
     // No build that reads the directive has the lines under `#ifndef _OPENACC`.
     let is_built = |owner, fault: &Diagnostic| {
-        family(body, owner).is_none_or(|it| {
-            !inactive::is_on_without(db, file, absolute(db, fault.span), it.macro_name())
-        })
+        let is_for_cpu = |place: Span, family: DirectiveFamily| {
+            inactive::is_on_without(db, file, absolute(db, place), family.macro_name())
+        };
+        let mut places = fault.labels.iter().map(|it| it.span).chain([fault.span]);
+        let is_left_out = |place| {
+            let is_apart = |it| is_for_cpu(place, it) && !is_for_cpu(body.span(owner), it);
+            family(body, owner)
+                .is_some_and(|it| is_for_cpu(place, it) || is_apart(DirectiveFamily::OpenAcc))
+        };
+        !places.any(is_left_out)
     };
-    let hazards = review.hazards.iter().map(|it| (it.owner, describe(body, it)));
-    let mut found: Vec<_> = hazards.filter(|it| is_built(it.0, &it.1)).map(|it| it.1).collect();
+    let mut clauses = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
+    let mut found = Vec::new();
+    for hazard in &review.hazards {
+        let fault = describe(body, hazard);
+        if !is_built(hazard.owner, &fault) {
+            continue;
+        }
+        match missing_clause(body, hazard).filter(|_| hazard.is_listable) {
+            Some(clause) if let Some(old) = rival_clause(body, hazard) => found
+                .push(fault.help(format!("move it from `{old}` to `{clause}{})`", hazard.name))),
+            Some(clause) => {
+                let key = (hazard.owner, fault.rule.code, fault.severity);
+                clauses.entry(key).or_default().push((fault, clause, hazard.name.as_str()))
+            }
+            None => found.push(fault),
+        }
+    }
+    for ((owner, ..), faults) in clauses {
+        let size = if faults.len() < MIN_REPEATS { 1 } else { faults.len() };
+        found.extend(faults.chunks(size).map(|it| with_clauses(body, owner, it)));
+    }
     for suspect in review.suspects {
         let is_race = |rule: &Rule| *rule == DATA_RACE || *rule == MISSING_ATOMIC;
         let is_asked = |it: &&Diagnostic| match suspect.doubt {
@@ -121,20 +152,57 @@ fn family(body: Body<'_>, owner: StmtId) -> Option<DirectiveFamily> {
     body.unit.directive(owner).map(|it| it.family)
 }
 
+/// How the clause that would mend it starts: `reduction(+:`.
+fn missing_clause(body: Body<'_>, hazard: &Hazard) -> Option<String> {
+    Some(match (hazard.kind, family(body, hazard.owner)) {
+        (HazardKind::Unreduced { operator, .. }, Some(_)) => format!("reduction({operator}:"),
+        (HazardKind::Unreduced { operator, .. }, None) => format!("reduce({operator}:"),
+        (HazardKind::Scratch { .. }, Some(_)) => "private(".to_owned(),
+        (HazardKind::Scratch { .. }, None) => "local(".to_owned(),
+        _ => return None,
+    })
+}
+
+/// A clause of the loop that lists the variable, and that cannot stand beside the missing one.
+fn rival_clause(body: Body<'_>, hazard: &Hazard) -> Option<Name> {
+    let mut rivals = ClauseTraits::SHARED | ClauseTraits::FIRSTPRIVATE;
+    if matches!(hazard.kind, HazardKind::Scratch { .. }) {
+        rivals |= ClauseTraits::MAPS | ClauseTraits::LOCATES;
+    }
+    let mut listed = body.unit.directive(hazard.owner)?.listed(rivals);
+    Some(listed.find(|it| body.root_symbol(it.1) == body.root_symbol(hazard.at))?.0.name)
+}
+
+/// One finding and one fix for variables that one loop leaves out.
+fn with_clauses(
+    body: Body<'_>,
+    owner: StmtId,
+    faults: &[(Diagnostic, String, &str)],
+) -> Diagnostic {
+    let mut all = faults[0].0.clone();
+    for (fault, _, name) in &faults[1..] {
+        all = all.label(fault.span, format!("likewise `{name}`"));
+    }
+    if faults.len() > 1 {
+        let others: Vec<_> = faults[1..].iter().map(|it| format!("`{}`", it.2)).collect();
+        all.message += &format!("; likewise {}", others.join(", "));
+    }
+    let clauses = list_clauses(faults.iter().map(|it| (it.1.as_str(), it.2)));
+    let what = match &clauses[..] {
+        [only] => format!("`{only}`"),
+        _ => "the missing clauses".to_owned(),
+    };
+    let fix =
+        add_clauses(body, owner, &clauses).map(|it| Fix::suggested(format!("Add {what}"), [it]));
+    Diagnostic { fixes: Vec::from_iter(fix), ..all.help(format!("add {what} to the loop")) }
+}
+
 fn describe(body: Body<'_>, hazard: &Hazard) -> Diagnostic {
     let (&Hazard { ref name, owner, .. }, at) = (hazard, body.span(hazard.at));
     let family = family(body, owner);
-    let offer = |diagnostic: Diagnostic, clause: String, otherwise: &str| {
+    let in_loop = |diagnostic: Diagnostic, otherwise: String| {
         let diagnostic = diagnostic.label(body.span(owner), "its iterations run at the same time");
-        if !hazard.is_listable {
-            return diagnostic.help(otherwise);
-        }
-        let fix = add_clause(body, owner, &clause)
-            .map(|it| Fix::suggested(format!("Add `{clause}`"), [it]));
-        Diagnostic {
-            fixes: Vec::from_iter(fix),
-            ..diagnostic.help(format!("add `{clause}` to the loop"))
-        }
+        if hazard.is_listable { diagnostic } else { diagnostic.help(otherwise) }
     };
     let members = match body.unit.directive(owner) {
         Some(it) if it.has("teams") => "team",
@@ -142,7 +210,7 @@ fn describe(body: Body<'_>, hazard: &Hazard) -> Diagnostic {
         _ => "thread",
     };
     match hazard.kind {
-        HazardKind::Unreduced { operator, is_array } => {
+        HazardKind::Unreduced { is_array, .. } => {
             let keyword = if family.is_some() { "reduction" } else { "reduce" };
             let place = if is_array {
                 format!("the same elements of `{name}`")
@@ -152,12 +220,15 @@ fn describe(body: Body<'_>, hazard: &Hazard) -> Diagnostic {
             let message = format!(
                 "all iterations accumulate into {place}, but no `{keyword}` clause lists it"
             );
-            let otherwise =
-                format!("accumulate into a local variable, and list that in `{keyword}`");
-            offer(
-                Diagnostic::new(&MISSING_REDUCTION, at, message),
-                format!("{keyword}({operator}:{name})"),
-                &otherwise,
+            let mut fault = Diagnostic::new(&MISSING_REDUCTION, at, message);
+            if !is_array && family == Some(DirectiveFamily::OpenAcc) && is_resident(body, hazard.at)
+            {
+                fault.message += ", so only nvfortran reduces it";
+                fault = fault.severity(Severity::Hint);
+            }
+            in_loop(
+                fault,
+                format!("accumulate into a local variable, and list that in `{keyword}`"),
             )
         }
         HazardKind::Discarded { operator } => {
@@ -192,11 +263,7 @@ fn describe(body: Body<'_>, hazard: &Hazard) -> Diagnostic {
                 || body.symbols().any(|it| it.1.cuda.is_some());
             let diagnostic =
                 diagnostic.severity(if is_for_gpu { Severity::Warning } else { Severity::Hint });
-            offer(
-                diagnostic,
-                format!("{keyword}({name})"),
-                &format!("use a local variable, and list that in `{keyword}`"),
-            )
+            in_loop(diagnostic, format!("use a local variable, and list that in `{keyword}`"))
         }
         HazardKind::Carried => {
             let message = format!(
@@ -220,6 +287,19 @@ fn describe(body: Body<'_>, hazard: &Hazard) -> Diagnostic {
                 .help(format!("no barrier joins the {members}s between two loops: give each loop a region of its own"))
         }
     }
+}
+
+/// Whether the scalar stays on the device between regions, as the sums of `async` codes do.
+fn is_resident(body: Body<'_>, scalar: ExprId) -> bool {
+    let Some(id) = body.root_symbol(scalar) else { return false };
+    let keeps = |directive: &Directive| {
+        let lasting =
+            if directive.has("enter data") { ClauseTraits::MAPS } else { ClauseTraits::empty() };
+        directive
+            .listed(lasting | ClauseTraits::LOCATES)
+            .any(|it| body.root_symbol(it.1) == Some(id))
+    };
+    body.unit.directives().any(keeps) || body.is_declared_on_device(id, DirectiveFamily::OpenAcc)
 }
 
 /// Puts a loop's remedies in the place of a kernel's.
@@ -251,7 +331,7 @@ fn in_order(body: Body<'_>, owner: StmtId, diagnostic: Diagnostic, first: &str) 
     };
     let conflicts = ["gang", "worker", "vector", "independent", "tile", "device_type"];
     let is_free = conflicts.iter().all(|it| directive.clause(it).is_none());
-    let fix = add_clause(body, owner, "seq")
+    let fix = add_clauses(body, owner, &["seq".to_owned()])
         .filter(|_| is_free)
         .map(|it| Fix::suggested("Add `seq`", [it]));
     Diagnostic {

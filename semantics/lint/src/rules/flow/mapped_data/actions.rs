@@ -1,5 +1,6 @@
-//! What can be out of date about an array, and the steps at which that starts, ends and matters.
+//! What can be out of date about a variable, and the steps at which that starts, ends and matters.
 
+use cuf_fortran::UnitRef;
 use cuf_ir::flow::{Hit, Procedure, Set, Variable, VariableId};
 use cuf_syntax::Span;
 use rustc_hash::FxHashMap;
@@ -44,6 +45,8 @@ pub enum Action {
     Check(Fact, VariableId, Span),
     CloseQueued,
     CloseShared,
+    /// All the facts of a structure's components.
+    CloseParts(VariableId),
 }
 
 /// How a fact is opened or checked. It holds no positions.
@@ -53,6 +56,30 @@ pub struct Manner {
     /// The queues that have been waited for by then.
     pub waited: Vec<i64>,
     pub is_by_mpi: bool,
+    /// A clause causes it, which does nothing if the variable is on the device already.
+    pub needs_absence: bool,
+}
+
+/// A call in which a fact is both opened and run into.
+pub struct Fault {
+    pub step: usize,
+    pub fact: Fact,
+    pub variable: VariableId,
+    pub span: Span,
+    pub callee: UnitRef,
+    /// The procedure in which that happens: the callee, or one that it calls.
+    pub within: UnitRef,
+}
+
+/// Which facts are followed.
+#[derive(Clone, Copy)]
+pub enum Start<'a> {
+    /// Those that hold on entry.
+    Entry,
+    /// Those that the procedure opens.
+    Within,
+    /// The same, but the paths that make this hit end there, and these steps do not close its fact.
+    Retrial(Hit, &'a [usize]),
 }
 
 /// A step, and one of its actions.
@@ -79,6 +106,14 @@ pub struct Events {
     /// The items of queued work, and those of the variables that any call may reach.
     pub queued: Set,
     pub shared: Set,
+    /// The items of each structure's components.
+    pub parts: FxHashMap<VariableId, Vec<usize>>,
+    /// The steps at which the host reads a variable.
+    pub host_uses: Vec<(usize, VariableId)>,
+    pub faults: Vec<Fault>,
+    /// A callee does something else to data that is on the device.
+    pub depends_on_residence: bool,
+    pub has_concurrent_loop: bool,
 }
 
 impl Events {
@@ -86,23 +121,24 @@ impl Events {
         self.variables.len() * FACTS.len()
     }
 
-    /// The checks that find their fact open, where no path has closed it.
-    pub fn hits(&self, procedure: &Procedure) -> Vec<Hit> {
-        self.track(procedure, false, |_| false)
-    }
-
-    /// With `from_entry` it follows only the facts that hold on entry. Where `checks_all` says so,
-    /// a step checks every fact.
+    /// The checks that find their fact open. Where `checks_all` says so, a step checks every fact.
     pub fn track(
         &self,
         procedure: &Procedure,
-        from_entry: bool,
+        start: Start<'_>,
         checks_all: impl Fn(usize) -> bool,
     ) -> Vec<Hit> {
+        let from_entry = matches!(start, Start::Entry);
         let mut open = Set::with_capacity(self.items());
         open.set_range(.., from_entry);
         let mut hits = procedure.track(open, |facts, _| {
-            for action in &self.actions[facts.step()] {
+            let (is_spared, is_last) = match start {
+                Start::Retrial(hit, spared) => {
+                    (spared.contains(&facts.step()), hit.step == facts.step())
+                }
+                _ => (false, false),
+            };
+            for action in self.actions[facts.step()].iter().filter(|_| !is_spared) {
                 match *action {
                     Action::Open(fact, variable, _) if !from_entry => {
                         facts.open(fact.item(variable))
@@ -110,9 +146,15 @@ impl Events {
                     Action::Open(fact, variable, _) | Action::Close(fact, variable) => {
                         facts.close(fact.item(variable))
                     }
+                    Action::Check(fact, variable, _) if is_last => {
+                        facts.require(fact.item(variable))
+                    }
                     Action::Check(fact, variable, _) => facts.check(fact.item(variable)),
                     Action::CloseQueued => facts.close_each(&self.queued),
                     Action::CloseShared => facts.close_each(&self.shared),
+                    Action::CloseParts(owner) => {
+                        self.parts.get(&owner).into_iter().flatten().for_each(|&it| facts.close(it))
+                    }
                     Action::Note(..) => {}
                 }
             }
@@ -120,7 +162,6 @@ impl Events {
                 (0..self.items()).for_each(|it| facts.check(it));
             }
         });
-        hits.retain(|it| it.is_certain);
         hits.dedup_by_key(|it| (it.step, it.item));
         hits
     }

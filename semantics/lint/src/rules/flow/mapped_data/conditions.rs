@@ -24,9 +24,18 @@ impl Condition {
         })
     }
 
-    fn may_choose_side(&self) -> bool {
+    pub fn may_choose_side(&self) -> bool {
         let is_switch = |name: &SmolStr| SWITCHES.iter().any(|it| name.contains(it));
         self.names.iter().any(|it| is_switch(it) && !it.contains("aware") && !it.contains("mpi"))
+    }
+
+    /// Whether it asks about a variable that none of the others do.
+    pub fn is_apart_from(&self, others: &[Condition]) -> bool {
+        self.names.iter().any(|name| others.iter().all(|it| !it.names.contains(name)))
+    }
+
+    pub fn contradicts(&self, other: &Condition) -> bool {
+        self.question == other.question && self.answer != other.answer
     }
 
     fn may_exclude(&self, other: &Condition) -> bool {

@@ -1,7 +1,10 @@
 //! What directives and the ends of their regions do to the two copies.
 
-use cuf_fortran::hir::{Clause, ClauseTraits, Directive, DirectiveFamily, ExprId, Intent, StmtId};
-use cuf_ir::flow::{Home, Traits, VariableId};
+use cuf_base::workspace::source;
+use cuf_fortran::hir::{
+    Clause, ClauseTraits, Directive, DirectiveFamily, Expr, ExprId, Intent, StmtId,
+};
+use cuf_ir::flow::VariableId;
 
 use super::actions::{Action, Cause, Fact};
 use super::events::Pass;
@@ -11,18 +14,38 @@ pub struct Region<'a> {
     /// The step of its directive.
     pub start: usize,
     pub directive: &'a Directive,
-    /// What it keeps on the device, each with whether that was there before.
-    pub kept: Vec<(VariableId, &'a Clause, ExprId, bool)>,
+    pub kept: Vec<Kept<'a>>,
     pub private: Vec<VariableId>,
+    /// The reductions whose results stay on the device.
+    pub reduced: Vec<VariableId>,
 }
 
+/// What a region keeps on the device.
+pub struct Kept<'a> {
+    pub variable: VariableId,
+    clause: &'a Clause,
+    item: ExprId,
+    was_there: bool,
+    /// The clause names all of it or a range, and not one element or column.
+    pub is_range: bool,
+}
+
+impl Kept<'_> {
+    pub fn maps(&self) -> bool {
+        self.clause.does(ClauseTraits::MAPS)
+    }
+}
+
+const MOVES: ClauseTraits = ClauseTraits::TO_HOST.union(ClauseTraits::TO_DEVICE);
+
 impl<'a> Pass<'a, '_> {
+    /// Structures are among them, for the sake of their components.
     fn listed(
         &self,
         directive: &'a Directive,
         traits: ClauseTraits,
     ) -> Vec<(VariableId, &'a Clause, ExprId)> {
-        let variable = |item| self.variables.get(&self.body.root_symbol(item)?).copied();
+        let variable = |item| self.names.item(&self.body, item);
         directive
             .listed(traits)
             .filter_map(|(clause, item)| Some((variable(item)?, clause, item)))
@@ -32,73 +55,65 @@ impl<'a> Pass<'a, '_> {
     pub(super) fn directive(&mut self, stmt: StmtId) {
         let Some(directive) = self.body.unit.directive(stmt) else { return };
         self.current = Some(self.body.span(stmt));
-        let mut region =
-            Region { stmt, start: self.at, directive, kept: Vec::new(), private: Vec::new() };
+        let (kept, private, reduced) = Default::default();
+        let mut region = Region { stmt, start: self.at, directive, kept, private, reduced };
         if directive.family == self.family {
             self.wait(directive);
-            let moves = ClauseTraits::MAPS | ClauseTraits::TO_HOST | ClauseTraits::TO_DEVICE;
-            for (variable, ..) in self.listed(directive, moves) {
+            for (variable, ..) in self.listed(directive, ClauseTraits::MAPS | MOVES) {
                 self.events.mapped.grow_and_insert(variable.index());
             }
-            let private = self.listed(
-                directive,
-                ClauseTraits::PRIVATE | ClauseTraits::FIRSTPRIVATE | ClauseTraits::REDUCES,
-            );
-            region.private = private.into_iter().map(|it| it.0).collect();
+            self.move_structures(directive);
             match directive.name() {
                 "update" | "target update" => self.update(directive),
                 "exit data" | "target exit data" => self.exit_data(directive),
                 "declare" => {}
                 _ => region.kept = self.map(directive),
             }
+            self.privatize(&mut region);
         }
-        if directive.region.is_empty() {
-            self.lasting.extend(
-                region.kept.iter().filter(|it| it.1.does(ClauseTraits::MAPS)).map(|it| it.0),
-            );
-        } else {
-            self.regions.push(region);
+        if !directive.region.is_empty() {
+            return self.regions.push(region);
         }
-    }
-
-    fn wait(&mut self, directive: &Directive) {
-        let waited = if directive.has("wait") {
-            Some(&directive.arguments)
-        } else {
-            directive.clause("wait").map(|it| &it.arguments)
-        };
-        let orders_tasks = self.family == DirectiveFamily::OpenMp
-            && !directive.is_end
-            && directive.clause("nowait").is_none();
-        let Some(waited) = waited else {
-            return self.actions.extend(orders_tasks.then_some(Action::CloseQueued));
-        };
-        let numbers: Option<Vec<_>> =
-            waited.exprs().map(|it| self.body.typed(it).as_integer()).collect();
-        match numbers.filter(|it| !it.is_empty()) {
-            Some(numbers) => self.wait_for(&numbers),
-            None => self.actions.push(Action::CloseQueued),
+        let is_certain = !region.kept.is_empty() && self.procedure.is_unguarded(self.at);
+        for kept in region.kept.iter().filter(|it| it.maps()) {
+            self.residence.enter(kept.variable, is_certain && kept.is_range);
         }
     }
 
-    pub(super) fn wait_for(&mut self, numbers: &[i64]) {
-        if numbers.is_empty() {
-            return;
+    /// A compiler may copy the components along with their owner.
+    fn move_structures(&mut self, directive: &'a Directive) {
+        for (variable, _, item) in self.listed(directive, MOVES) {
+            if self.is_structure(variable) && self.body.typed(item).ty.kind().is_none() {
+                self.forget(variable);
+            }
         }
-        self.events.waits.extend(numbers.iter().map(|&it| (self.at, it)));
-        let done =
-            self.events.queues.iter().filter(|it| it.1.is_none_or(|it| numbers.contains(&it)));
-        self.actions.extend(done.flat_map(|(&it, _)| {
-            [Fact::IsArriving, Fact::IsBeingComputed].map(|fact| Action::Close(fact, it))
-        }));
+    }
+
+    fn privatize(&self, region: &mut Region<'a>) {
+        let own = ClauseTraits::PRIVATE | ClauseTraits::FIRSTPRIVATE | ClauseTraits::REDUCES;
+        let is_outermost = region.directive.is_offload() || self.family == DirectiveFamily::OpenAcc;
+        for (variable, clause, _) in self.listed(region.directive, own) {
+            let stays = clause.does(ClauseTraits::REDUCES)
+                && is_outermost
+                && (self.is_there(variable)
+                    || region.kept.iter().any(|it| it.variable == variable));
+            if stays { &mut region.reduced } else { &mut region.private }.push(variable);
+        }
     }
 
     fn update(&mut self, directive: &'a Directive) {
-        for (variable, clause, item) in
-            self.listed(directive, ClauseTraits::TO_HOST | ClauseTraits::TO_DEVICE)
-        {
-            if clause.does(ClauseTraits::TO_HOST) {
+        let is_certain = directive.clause("if").or(directive.clause("if_present")).is_none();
+        for (variable, clause, item) in self.listed(directive, MOVES) {
+            let is_to_host = clause.does(ClauseTraits::TO_HOST);
+            let is_whole = !matches!(self.body.unit[item], Expr::Apply { .. });
+            if is_whole && is_certain && !self.guesses_side && self.has_two_copies(variable) {
+                let fact = if is_to_host { Fact::DeviceIsStale } else { Fact::HostIsStale };
+                self.actions.push(Action::Check(fact, variable, self.body.span(item)));
+            }
+            if is_to_host {
                 self.copy_out(directive, variable, item);
+            } else if is_whole {
+                self.upload(directive, variable);
             }
             self.actions.extend(
                 [Fact::HostIsStale, Fact::DeviceIsStale].map(|it| Action::Close(it, variable)),
@@ -107,10 +122,10 @@ impl<'a> Pass<'a, '_> {
     }
 
     fn copy_out(&mut self, directive: &Directive, variable: VariableId, item: ExprId) {
-        if !directive.is_offload()
-            && directive.clause("async").is_none()
-            && self.family == DirectiveFamily::OpenAcc
-        {
+        let is_whole = !matches!(self.body.unit[item], Expr::Apply { .. });
+        let overtakes = directive.clause("async").is_none()
+            || is_whole && self.is_other_queue(directive, variable);
+        if !directive.is_offload() && overtakes && self.family == DirectiveFamily::OpenAcc {
             self.actions.push(Action::Check(Fact::IsBeingComputed, variable, self.body.span(item)));
         }
         self.actions.push(Action::Close(Fact::HostIsStale, variable));
@@ -119,55 +134,70 @@ impl<'a> Pass<'a, '_> {
 
     fn exit_data(&mut self, directive: &'a Directive) {
         for (variable, clause, item) in self.listed(directive, ClauseTraits::all()) {
-            self.lasting.remove(&variable);
+            self.residence.entered.remove(&variable);
+            self.residence.lose(variable);
             self.actions.push(Action::Close(Fact::DeviceIsStale, variable));
             if clause.does(ClauseTraits::TO_HOST) {
                 self.copy_out(directive, variable, item);
+            } else {
+                let cause = Cause::Clause(self.body.span(item));
+                self.actions.push(Action::Note(Fact::HostIsStale, variable, cause));
             }
         }
     }
 
-    fn map(&mut self, directive: &'a Directive) -> Vec<(VariableId, &'a Clause, ExprId, bool)> {
+    /// Whether the clause copies, though its variable may be on the device already.
+    fn may_copy(&self, variable: VariableId, clause: &Clause) -> bool {
+        !self.is_surely_there(variable) || clause.arguments.has_word("always")
+    }
+
+    fn map(&mut self, directive: &'a Directive) -> Vec<Kept<'a>> {
         let listed = self.listed(directive, ClauseTraits::MAPS | ClauseTraits::LOCATES);
         let mut kept = Vec::new();
         for &(variable, clause, item) in &listed {
-            let is_new = !self.is_kept(variable) && !self.lasting.contains(&variable);
+            let was_there = self.is_there(variable);
             let copies_in =
                 listed.iter().any(|it| it.0 == variable && it.1.does(ClauseTraits::TO_DEVICE))
                     || clause.arguments.has_word("zero");
-            let data = &self.procedure[variable];
             let is_input = matches!(self.intent(variable), Some(Intent::In | Intent::InOut))
-                && clause.does(ClauseTraits::TO_HOST);
-            let is_ours = data.home == Home::Local && !data.is(Traits::SHARED);
+                && clause.does(ClauseTraits::TO_HOST)
+                && !self.expects_presence(clause);
             let cause = Cause::Clause(self.body.span(item));
-            match () {
-                _ if !clause.does(ClauseTraits::MAPS) || !self.has_two_copies(variable) => {}
-                _ if copies_in
-                    && (!self.is_kept(variable) || clause.arguments.has_word("always")) =>
-                {
-                    self.actions.push(Action::Close(Fact::DeviceIsStale, variable))
+            self.actions.extend(match () {
+                _ if !clause.does(ClauseTraits::MAPS) || !self.has_two_copies(variable) => None,
+                _ if copies_in => self
+                    .may_copy(variable, clause)
+                    .then_some(Action::Close(Fact::DeviceIsStale, variable)),
+                _ if was_there => None,
+                _ if is_input || self.is_surely_absent(variable) => {
+                    Some(Action::Open(Fact::DeviceIsStale, variable, cause))
                 }
-                _ if is_new && (is_ours || is_input) => {
-                    self.actions.push(Action::Open(Fact::DeviceIsStale, variable, cause))
-                }
-                _ if is_new => {
-                    self.actions.push(Action::Note(Fact::DeviceIsStale, variable, cause))
-                }
-                _ => {}
-            }
+                _ => Some(Action::Note(Fact::DeviceIsStale, variable, cause)),
+            });
             self.dropped.remove(&variable);
-            kept.push((variable, clause, item, !is_new));
+            let is_range = match &self.body.unit[item] {
+                Expr::Apply { args, .. } => {
+                    args.iter().all(|it| matches!(self.body.unit[it.value], Expr::Range { .. }))
+                }
+                _ => true,
+            };
+            kept.push(Kept { variable, clause, item, was_there, is_range });
         }
         kept
     }
 
+    /// Whether it is spelt `present_or_copyin` or `pcopyin`, and so counts on a caller.
+    fn expects_presence(&self, clause: &Clause) -> bool {
+        source(self.body.sema.db, self.body.span(clause.name_at)).starts_with(['p', 'P'])
+    }
+
     fn intent(&self, variable: VariableId) -> Option<Intent> {
-        self.body.symbol(*self.symbols.get(&variable)?).intent
+        self.body.symbol(*self.names.symbols.get(&variable)?).intent
     }
 
     pub(super) fn leave(&mut self, stmt: StmtId) {
         let Some(position) = self.regions.iter().rposition(|it| it.stmt == stmt) else { return };
-        let Region { directive, kept, .. } = self.regions.remove(position);
+        let Region { directive, kept, private, .. } = self.regions.remove(position);
         if directive.family != self.family {
             return;
         }
@@ -177,19 +207,25 @@ impl<'a> Pass<'a, '_> {
         {
             self.actions.push(Action::CloseQueued);
         }
+        self.move_structures(directive);
         for (variable, ..) in self.listed(directive, ClauseTraits::REDUCES) {
-            self.forget(variable);
-            if directive.is_offload() && !self.is_kept(variable) {
-                self.queue(directive, Fact::IsArriving, variable);
+            if private.contains(&variable) {
+                self.forget(variable);
+                if directive.is_offload() {
+                    self.queue(directive, Fact::IsArriving, variable);
+                }
             }
         }
-        for &(variable, clause, item, was_there) in
-            kept.iter().filter(|it| it.1.does(ClauseTraits::MAPS))
-        {
-            let copies_out =
-                kept.iter().any(|it| it.0 == variable && it.1.does(ClauseTraits::TO_HOST));
-            if copies_out && (!self.is_kept(variable) || clause.arguments.has_word("always")) {
-                self.copy_out(directive, variable, item);
+        for &Kept { variable, clause, item, was_there, .. } in kept.iter().filter(|it| it.maps()) {
+            let copies_out = kept
+                .iter()
+                .any(|it| it.variable == variable && it.clause.does(ClauseTraits::TO_HOST));
+            // A late copy of what the host already has does no harm.
+            if copies_out && self.may_copy(variable, clause) {
+                match self.changed.contains(&variable) {
+                    true => self.copy_out(directive, variable, item),
+                    false => self.actions.push(Action::Close(Fact::HostIsStale, variable)),
+                }
             }
             if !was_there {
                 self.actions.push(Action::Close(Fact::DeviceIsStale, variable));
@@ -199,6 +235,7 @@ impl<'a> Pass<'a, '_> {
                 self.actions.push(Action::Note(Fact::HostIsStale, variable, Cause::Clause(span)));
                 if matches!(self.intent(variable), Some(Intent::Out | Intent::InOut))
                     && clause.does(ClauseTraits::TO_DEVICE)
+                    && !self.expects_presence(clause)
                     && directive.is_offload()
                 {
                     self.dropped.insert(variable, span);

@@ -6,31 +6,36 @@ mod conditions;
 mod directives;
 mod events;
 mod present;
+mod queues;
+mod residence;
+mod style;
 mod summary;
+mod variables;
+mod verdicts;
+
+use std::collections::hash_map::Entry;
 
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::absolute;
-use cuf_fortran::Body;
 use cuf_fortran::flow::{is_never_mapped, may_offload};
-use cuf_fortran::hir::{BinaryOp, Directive, DirectiveFamily, Expr, ExprId, StmtKind};
-use cuf_ir::flow::{Home, Kind, Set, Step};
-use cuf_syntax::Span;
+use cuf_fortran::hir::{Directive, DirectiveFamily};
+use cuf_fortran::{Body, SymbolId, UnitRef};
+use cuf_ir::flow::{Call, Home, Kind, Procedure, Step};
+use rustc_hash::FxHashMap;
 
-use self::actions::{Cause, Events, Fact, subject};
+use self::actions::{Cause, Events, Fact, Start};
+use self::calls::Reach;
+use self::events::Pass;
+use self::verdicts::Verdict;
 use super::{Check, Context};
 use crate::rules::directives::has_line_off;
-
-/// How many levels of calls are followed.
-const DEPTH: u8 = 2;
-
-/// Of one fact in one procedure. Judging each walks the steps above it.
-const MAX_JUDGED: u8 = 16;
+use crate::rules::gpu::context::line_of;
 
 declare_rule! {
     /// ## What it does
-    /// Finds an array that is read on one side after only the other has changed it, in OpenACC or
+    /// Finds data that is read on one side after only the other has changed it, in OpenACC or
     /// OpenMP: a missing `update`, a result that is only in `copyin` or `map(to:)`, or an input that is
-    /// only in `copyout`, `create` or `map(from:)`.
+    /// only in `copyout`, `create` or `map(from:)`. Also finds an `update` that goes the wrong way.
     ///
     /// ## Why is this bad?
     /// The reader gets old or unset values. It works on a CPU and with unified memory, so tests miss it.
@@ -70,8 +75,17 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
     let has = |family| body.unit.directives().any(|it| it.family == family && it.is_for_device());
     let has_any = DirectiveFamily::PARALLEL.into_iter().any(has);
     // A procedure with no directives may call those that have them.
-    let drives =
-        |family| !has_any && !cx.procedure.calls.is_empty() && may_offload(cx.db, cx.file, family);
+    let drives = |family| {
+        let offloads = |it: &Call| {
+            cx.callees
+                .definition(it)
+                .is_some_and(|it| may_offload(cx.db, cx.db.file(it.file), family))
+        };
+        !has_any
+            && !cx.procedure.calls.is_empty()
+            && (may_offload(cx.db, cx.file, family)
+                || cx.procedure.kind == Kind::Program && cx.procedure.calls.iter().any(offloads))
+    };
     let families: Vec<_> =
         DirectiveFamily::PARALLEL.into_iter().filter(|&it| has(it) || drives(it)).collect();
     if families.is_empty()
@@ -98,54 +112,51 @@ fn check_family(
     found: &mut Vec<Diagnostic>,
 ) {
     let procedure = cx.procedure;
-    let events = Events::of(procedure, body, family, cx.callees, DEPTH);
-    let mut is_reported = Set::with_capacity(events.variables.len());
-    let mut judged = vec![0; events.items()];
-    for hit in events.hits(procedure) {
-        let (fact, id) = subject(hit.item);
-        if is_reported[id.index()] || judged[hit.item] == MAX_JUDGED {
-            continue;
-        }
-        judged[hit.item] += 1;
-        let Some((opening, cause)) = events.opening(hit) else { continue };
-        let opened = events.manner(procedure, opening);
-        let meets = |site| conditions::can_meet(fact, &opened, &events.manner(procedure, site));
-        let Some((_, span)) = events.checks(hit).find(|it| meets(it.0)) else { continue };
-        let variable = &events.variables[id.index()];
+    let (events, _) = Pass::new(procedure, *body, family, cx.callees, Reach::OWN).run();
+    let hits = events.track(procedure, Start::Within, |_| false);
+    let mut lines = FxHashMap::<_, usize>::default();
+    for verdict in verdicts::of(procedure, body, &events, hits.into_iter()) {
+        let (fact, variable) = (verdict.fact, &events.variables[verdict.variable.index()]);
         // Code for managed memory says `present` too, but maps nothing.
         let is_mapped = || {
-            events.mapped.contains(id.index())
+            events.mapped.contains(verdict.variable.index())
                 || matches!(variable.home, Home::Global(key) if !is_never_mapped(cx.db, key))
         };
-        let is_call = |step: usize| matches!(procedure.steps[step], Step::Call(_));
-        if !fact.is_queued() && (is_call(opening.0) || is_call(hit.step)) && !is_mapped() {
+        let is_call = |&step: &usize| matches!(procedure.steps[step], Step::Call(_));
+        if !fact.is_queued() && verdict.steps.iter().any(is_call) && !is_mapped()
+            || verdict.within.into_iter().flatten().any(|it| is_found_in(cx, it, family, fact))
+        {
             continue;
         }
-        is_reported.insert(id.index());
         let word =
             if fact.is_queued() { "wait".to_owned() } else { variable.name.to_ascii_lowercase() };
-        let is_meant = fact == Fact::HostIsStale && expects_old_value(body, span);
         // Another build may run on the device what looks like the host's code here.
         let mut words = ["parallel", "kernels", "serial", "target", word.as_str()].into_iter();
-        if !is_meant && !words.any(|it| is_named_off(cx, body, it)) {
-            found.push(describe(family, fact, &variable.name, span, cause));
+        if words.any(|it| is_named_off(cx, body, it)) {
+            continue;
+        }
+        // One line often reads many arrays that one mistake has left behind.
+        let line = line_of(cx.db, verdict.span);
+        match lines.entry((line, fact as usize, verdict.within)) {
+            Entry::Occupied(it) => {
+                found[*it.get()].message += &format!("; likewise `{}`", variable.name)
+            }
+            Entry::Vacant(it) => {
+                it.insert(found.len());
+                found.push(describe(body, procedure, &events, family, verdict));
+            }
         }
     }
 }
 
-/// Whether the read is compared with a constant that the host itself gave the array.
-fn expects_old_value(body: &Body<'_>, read: Span) -> bool {
-    let unit = body.unit;
-    let is_given = |array: ExprId, constant: ExprId| {
-        let value = body.typed(constant).value.as_ref();
-        unit.stmts.iter().any(|(id, stmt)| {
-            matches!(stmt.kind, StmtKind::Assign { target, value: given }
-                if value.is_some() && body.typed(given).value.as_ref() == value
-                    && body.root_symbol(target) == body.root_symbol(array)
-                    && unit.offload_around(id).is_none())
+/// Whether the check of a callee finds such a fault by itself.
+fn is_found_in(cx: &Context<'_>, callee: UnitRef, family: DirectiveFamily, fact: Fact) -> bool {
+    let file = cx.db.file(callee.file);
+    let summary = || summary::mapping_summary(cx.db, file, callee.id, family, Reach::OWN).as_ref();
+    may_offload(cx.db, file, family)
+        && summary().is_some_and(|it| {
+            it.uses.iter().any(|it| it.unknown.fault.as_ref().is_some_and(|it| it.0 == fact))
         })
-    };
-    unit.exprs.values().any(|it| matches!(*it, Expr::Binary { op: BinaryOp::Eq | BinaryOp::Ne, lhs, rhs } if body.span(lhs).contains(read) && is_given(lhs, rhs)))
 }
 
 /// Whether a directive of another build has the word.
@@ -154,12 +165,16 @@ fn is_named_off(cx: &Context<'_>, body: &Body<'_>, word: &str) -> bool {
 }
 
 fn describe(
+    body: &Body<'_>,
+    procedure: &Procedure,
+    events: &Events,
     family: DirectiveFamily,
-    fact: Fact,
-    name: &str,
-    span: Span,
-    cause: Cause,
+    verdict: Verdict,
 ) -> Diagnostic {
+    let Verdict { fact, cause, span, .. } = verdict;
+    let name = &events.variables[verdict.variable.index()].name;
+    let is_update = matches!(procedure.steps[verdict.steps[1]], Step::Directive(number)
+        if body.unit.directive(cuf_fortran::flow::statement_of(number)).is_some_and(|it| it.name().ends_with("update")));
     let (to_host, to_device, wait, both_ways) = match family {
         DirectiveFamily::OpenAcc => {
             ("!$acc update self", "!$acc update device", "!$acc wait", format!("copy({name})"))
@@ -172,6 +187,18 @@ fn describe(
         ),
     };
     let (rule, message, label, help) = match (fact, cause) {
+        (Fact::HostIsStale, Cause::Statement(_)) if is_update => (
+            &STALE_MAPPED_DATA,
+            format!("this copies the host's old `{name}` over what the device has computed"),
+            "the device changes it here",
+            format!("use `{to_host}({name})`"),
+        ),
+        (Fact::DeviceIsStale, Cause::Statement(_)) if is_update => (
+            &STALE_MAPPED_DATA,
+            format!("this copies the device's old `{name}` over what the host has set"),
+            "the host changes it here",
+            format!("use `{to_device}({name})`"),
+        ),
         (Fact::HostIsStale, Cause::Clause(_)) => (
             &STALE_MAPPED_DATA,
             format!("what the device wrote to `{name}` never reaches the host"),
@@ -203,6 +230,11 @@ fn describe(
             format!("put `{wait}` before this"),
         ),
     };
+    if let Some([within, _]) = verdict.within {
+        let within = body.symbol(SymbolId::of_unit(within)).spelling.as_str();
+        let help = help.replace("before this", "before that use");
+        return Diagnostic::new(rule, span, format!("in `{within}`, {message}")).help(help);
+    }
     let (Cause::Clause(place) | Cause::Statement(place)) = cause;
     Diagnostic::new(rule, span, message).label(place, label).help(help)
 }

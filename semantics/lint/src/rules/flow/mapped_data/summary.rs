@@ -1,31 +1,48 @@
 //! What a procedure does to the two copies of its dummies and of globals, as its callers see it.
 
 use cuf_base::workspace::{Db, File};
-use cuf_fortran::Sema;
 use cuf_fortran::flow::{self, Workspace};
 use cuf_fortran::hir::{DirectiveFamily, UnitId};
-use cuf_ir::flow::{Home, Kind, Procedure, Root, Step, Traits};
+use cuf_fortran::{Body, Sema, UnitRef};
+use cuf_ir::flow::{Home, Kind, Procedure, Root, Step, Traits, Variable, VariableId};
 
-use super::actions::{Action, Cause, Events, FACTS, Fact, Manner, subject};
+use super::actions::{Action, Cause, Events, FACTS, Fact, Manner, Start, subject};
+use super::calls::Reach;
 use super::conditions::Condition;
-use super::is_understood;
+use super::events::Pass;
+use super::residence::Residence;
+use super::{is_understood, verdicts};
 use crate::rules::directives::has_line_off;
 
 /// Of one fact. Finding the conditions of each walks the blocks above it.
 const MAX_CHECKS: usize = 4;
+const MAX_CLOSERS: usize = 16;
 
 /// It holds no positions, so an edit that leaves it equal rechecks no caller.
 #[derive(PartialEq, Default)]
 pub struct Summary {
-    pub uses: Vec<(Root, Use)>,
+    pub uses: Vec<Use>,
     pub waited: Vec<i64>,
     pub closes_queued: bool,
     pub closes_shared: bool,
     pub has_directives: bool,
 }
 
-#[derive(PartialEq, Default)]
+#[derive(PartialEq)]
 pub struct Use {
+    pub root: Root,
+    /// The component of the root that is meant.
+    pub part: Option<Variable>,
+    /// The root is a structure, to any of whose components anything may happen.
+    pub touches_parts: bool,
+    /// What holds whether or not the caller has put it on the device.
+    pub unknown: Effects,
+    /// What holds if the caller has, unless that is the same.
+    pub resident: Option<Effects>,
+}
+
+#[derive(PartialEq, Default)]
+pub struct Effects {
     /// The facts that must not hold on entry.
     pub checks: Vec<(Fact, Manner)>,
     /// For each fact, whether the procedure may end it.
@@ -34,9 +51,14 @@ pub struct Use {
     pub opens: Vec<(Fact, Manner)>,
     pub queue: Option<i64>,
     pub is_mapped: bool,
+    pub is_read_by_host: bool,
+    /// Whether it is surely on the device afterwards, if the procedure may change that.
+    pub stays: Option<bool>,
+    /// A fact that the procedure opens and then runs into, and the procedure in which it does.
+    pub fault: Option<(Fact, UnitRef)>,
 }
 
-/// It follows `depth` further levels of calls, which bounds the cost and ends recursion.
+/// The reach shrinks with each call, which bounds the cost and ends recursion.
 #[tracing::instrument(skip_all)]
 #[salsa::tracked]
 pub fn mapping_summary(
@@ -44,7 +66,7 @@ pub fn mapping_summary(
     file: File,
     unit: UnitId,
     family: DirectiveFamily,
-    depth: u8,
+    reach: Reach,
 ) -> Option<Summary> {
     let sema = Sema::relative(db);
     let body = sema.body(sema.unit_ref(file, unit));
@@ -58,8 +80,19 @@ pub fn mapping_summary(
         return None;
     }
     let procedure = flow::procedure(body).filter(|it| it.kind == Kind::Host)?;
-    let events = Events::of(&procedure, &body, family, &Workspace { db, file }, depth);
-    Some(Summary { has_directives: has(family), ..summarize(&procedure, &events) })
+    let callees = Workspace { db, file };
+    let run = |is_assumed: bool| {
+        let mut pass = Pass::new(&procedure, body, family, &callees, reach);
+        pass.residence.is_assumed = is_assumed || reach.is_routine;
+        let (events, residence) = pass.run();
+        let effects = effects(&procedure, &body, &events, &residence);
+        (events, effects)
+    };
+    let (events, unknown) = run(false);
+    let differs = has(family) || events.depends_on_residence || events.has_concurrent_loop;
+    // For a callee both passes follow the same calls, and so number the variables alike.
+    let resident = if differs && !reach.is_routine { run(true).1 } else { Vec::new() };
+    Some(Summary { has_directives: has(family), ..summarize(&events, unknown, resident) })
 }
 
 #[salsa::tracked(returns(copy))]
@@ -68,67 +101,122 @@ fn has_directives_off(db: &dyn Db, file: File, unit: UnitId) -> bool {
     hir.units.get(unit).is_none() || has_line_off(db, file, Some(hir.spans(unit).whole), &[""])
 }
 
-fn summarize(procedure: &Procedure, events: &Events) -> Summary {
+fn summarize(events: &Events, unknown: Vec<Effects>, resident: Vec<Effects>) -> Summary {
     let waited = events.waits.iter().map(|it| it.1).collect();
-    let mut summary = Summary { waited, ..Summary::default() };
-    let is_seen = |at: usize| match events.variables[at].home {
-        Home::Dummy(_) => true,
-        Home::Global(_) => events.variables[at].is(Traits::ARRAY),
-        Home::Local | Home::Saved => false,
-    };
-    let mut uses: Vec<Use> = (0..events.variables.len())
-        .map(|at| Use {
-            closes: [!events.followed.contains(at); FACTS.len()],
-            is_mapped: events.mapped.contains(at),
-            ..Use::default()
-        })
-        .collect();
+    let (mut summary, mut touched) = (Summary { waited, ..Summary::default() }, Vec::new());
     for action in events.actions.iter().flatten() {
         match *action {
-            Action::Open(fact, variable, _) | Action::Close(fact, variable) => {
-                uses[variable.index()].closes[fact as usize] = true
-            }
             Action::CloseQueued => summary.closes_queued = true,
             Action::CloseShared => summary.closes_shared = true,
-            Action::Check(..) | Action::Note(..) => {}
+            Action::CloseParts(variable) => touched.push(variable.index()),
+            _ => {}
+        }
+    }
+    let mut resident = resident.into_iter();
+    for (at, unknown) in unknown.into_iter().enumerate() {
+        let (variable, resident) =
+            (&events.variables[at], resident.next().filter(|it| *it != unknown));
+        let owner = variable.parent.map_or(variable, |it| &events.variables[it.index()]);
+        let is_structure = variable.is(Traits::HAS_DEFAULTS) && variable.parent.is_none();
+        let touches_parts = is_structure && (variable.is(Traits::ALIASED) || touched.contains(&at));
+        let matters = match events.followed.contains(at) {
+            true => unknown != Effects::default() || resident.is_some(),
+            false => {
+                variable.is(Traits::ARRAY) && !is_structure || touches_parts || unknown.is_mapped
+            }
+        };
+        let root = match owner.home {
+            Home::Dummy(position) => Root::Dummy(position),
+            Home::Global(_) if matters => Root::Global(owner.clone()),
+            _ => continue,
+        };
+        let part = variable.parent.map(|_| Variable { parent: None, ..variable.clone() });
+        summary.uses.push(Use { root, part, touches_parts, unknown, resident });
+    }
+    summary
+}
+
+/// For each variable.
+fn effects(
+    procedure: &Procedure,
+    body: &Body<'_>,
+    events: &Events,
+    residence: &Residence,
+) -> Vec<Effects> {
+    let is_seen = |id: VariableId| {
+        let owner = events.variables[id.index()].parent.unwrap_or(id);
+        matches!(events.variables[owner.index()].home, Home::Dummy(_) | Home::Global(_))
+    };
+    let of_variable = |at: usize| {
+        let id = VariableId(at as u32);
+        let is_unclear = residence.unclear.contains(&id)
+            || residence.entered.contains(&id) && events.mapped.contains(at);
+        Effects {
+            closes: [!events.followed.contains(at); FACTS.len()],
+            is_mapped: events.mapped.contains(at),
+            stays: residence.certain.contains(&id).then_some(true).or(is_unclear.then_some(false)),
+            ..Effects::default()
+        }
+    };
+    let mut all: Vec<Effects> = (0..events.variables.len()).map(of_variable).collect();
+    events.host_uses.iter().for_each(|it| all[it.1.index()].is_read_by_host = true);
+    for action in events.actions.iter().flatten() {
+        if let Action::Open(fact, variable, _) | Action::Close(fact, variable) = *action {
+            all[variable.index()].closes[fact as usize] = true;
         }
     }
     let returns = |step: usize| matches!(procedure.steps[step], Step::Return(_));
     let mut judged = vec![0; events.items()];
-    for hit in events.track(procedure, true, |_| false) {
+    for hit in
+        events.track(procedure, Start::Entry, |_| false).into_iter().filter(|it| it.is_certain)
+    {
         let (fact, variable) = subject(hit.item);
-        if returns(hit.step) || !is_seen(variable.index()) {
+        if returns(hit.step) || !is_seen(variable) {
             continue;
         }
         for (site, _) in events.checks(hit).take(MAX_CHECKS - judged[hit.item]) {
             judged[hit.item] += 1;
             let (checks, check) =
-                (&mut uses[variable.index()].checks, (fact, events.manner(procedure, site)));
+                (&mut all[variable.index()].checks, (fact, events.manner(procedure, site)));
             if !checks.contains(&check) {
                 checks.push(check);
             }
         }
     }
-    for hit in events.track(procedure, false, returns).into_iter().rev() {
+    let hits = events.track(procedure, Start::Within, returns);
+    for &hit in hits.iter().rev().filter(|it| it.is_certain && returns(it.step)) {
         let (fact, variable) = subject(hit.item);
-        let used = &mut uses[variable.index()];
-        if returns(hit.step)
-            && is_seen(variable.index())
-            && used.opens.iter().all(|it| it.0 != fact)
-            && let Some((site, Cause::Statement(_))) = events.opening(hit)
+        let effects = &mut all[variable.index()];
+        if is_seen(variable)
+            && effects.opens.iter().all(|it| it.0 != fact)
+            && let Some((site, cause)) = events.opening(hit)
         {
             let mut manner = events.manner(procedure, site);
+            // A caller may know that another arm runs, which works on the other side.
+            let closes = |step: &usize| {
+                events.actions[*step]
+                    .iter()
+                    .any(|it| matches!(*it, Action::Close(of, id) if of == fact && id == variable))
+            };
+            let is_other_arm = |step| {
+                Condition::before(procedure, events.anchors[step])
+                    .any(|it| manner.conditions.iter().any(|own| own.contradicts(&it)))
+            };
+            if !manner.conditions.is_empty()
+                && (0..procedure.steps.len()).filter(closes).take(MAX_CLOSERS).any(is_other_arm)
+            {
+                continue;
+            }
             manner.conditions.extend(Condition::before(procedure, hit.step));
-            used.opens.push((fact, manner));
-            used.queue = events.queues.get(&variable).copied().flatten();
+            manner.needs_absence = matches!(cause, Cause::Clause(_));
+            effects.opens.push((fact, manner));
+            effects.queue = events.queues.get(&variable).copied().flatten();
         }
     }
-    for (at, used) in uses.into_iter().enumerate().filter(|it| is_seen(it.0)) {
-        let root = match events.variables[at].home {
-            Home::Dummy(position) => Root::Dummy(position),
-            _ => Root::Global(events.variables[at].clone()),
-        };
-        summary.uses.push((root, used));
+    let inner = hits.into_iter().filter(|it| !returns(it.step));
+    for verdict in verdicts::of(procedure, body, events, inner) {
+        let within = verdict.within.map_or(body.id, |it| it[0]);
+        all[verdict.variable.index()].fault = Some((verdict.fact, within));
     }
-    summary
+    all
 }
