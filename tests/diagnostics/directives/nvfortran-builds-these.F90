@@ -30,6 +30,9 @@ contains
     !$acc parallel loop default(none) present(a)
     do i = 1, n
       a(i) = scale * a(i) + shift
+#ifndef _OPENACC
+      a(i) = picks(i)
+#endif
     end do
     !$omp target teams distribute parallel do
     do j = 1, n

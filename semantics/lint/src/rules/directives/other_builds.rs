@@ -146,6 +146,7 @@ fn may_be_mended(
             let name = source(db, fault.span).to_ascii_lowercase();
             has_line_off(db, file, Some(body.spans().whole), &[&name])
                 || is_threadprivate_elsewhere(body, &name)
+                || inactive::is_on_without(db, file, fault.span, directive.family.macro_name())
         }
         rule => *rule == MISSING_USE_DEVICE && is_in(own),
     }
