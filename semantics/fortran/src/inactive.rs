@@ -225,6 +225,13 @@ fn is_switched_by_build(db: &dyn Db, file: File, line: Span) -> bool {
     above.any(|(name, _)| matches!(&**name, "_OPENMP" | "_OPENACC") || may_define(db, file, name))
 }
 
+/// Whether another build may declare the name, or define it as a macro.
+pub(crate) fn may_be_declared_elsewhere(body: &Body<'_>, name: &str) -> bool {
+    let db = body.sema.db;
+    queries::preprocessed(db, db.file(body.id.file)).skipped_definitions.contains(name)
+        || inactive_declaration(body, name, &UNDECLARED_NAME).is_some()
+}
+
 struct InactiveDeclaration {
     /// The file whose preprocessing skips the line.
     holder: File,

@@ -1,7 +1,8 @@
-//! Edits on offer at a place: the diagnostics' fixes, allow comments and the run comment.
+//! Edits on offer at a place: the diagnostics' fixes, allow comments, assists and the run comment.
 
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix};
 use cuf_base::workspace::{self, Db, File};
+use cuf_fortran::fixes::Assist;
 use cuf_lint::check::check_open_file;
 use cuf_syntax::{Language, SourceForm, Span, TextRange, TextSize};
 
@@ -39,15 +40,23 @@ pub fn actions(db: &dyn Db, file: File, range: TextRange) -> Vec<Action> {
 
     let fixes = here.iter().flat_map(|&it| it.fixes.iter().map(move |fix| (fix.clone(), it)));
     let allows = here.iter().filter_map(|&it| Some((allow(db, file, it)?, it)));
+    let assists = cuf_fortran::fixes::assists(
+        db,
+        file,
+        Span::new(file.id(db), TextRange::empty(range.start())),
+    );
+    let mended = |assist: &Assist| here.iter().copied().find(|it| Some(it.span) == assist.mends);
+    let mending = assists.iter().filter_map(|it| Some((it.fix.clone(), mended(it)?)));
     let mut actions: Vec<Action> = Vec::new();
-    for (fix, diagnostic) in fixes.chain(allows) {
+    for (fix, diagnostic) in fixes.chain(mending).chain(allows) {
         if !actions.iter().any(|it| it.fix == fix) {
             actions.push(Action { fix, purpose: Purpose::Fix(Box::new(diagnostic.clone())) });
         }
     }
     actions.extend(fix_all(db, &diagnostics).map(|fix| Action { fix, purpose: Purpose::FixAll }));
-    actions
-        .extend(run_comment(db, file, range).map(|fix| Action { fix, purpose: Purpose::Assist }));
+    let others = assists.iter().filter(|it| mended(it).is_none()).map(|it| it.fix.clone());
+    let others = others.chain(run_comment(db, file, range));
+    actions.extend(others.map(|fix| Action { fix, purpose: Purpose::Assist }));
     actions
 }
 

@@ -18,6 +18,7 @@ mod index;
 pub mod inlay;
 pub mod kernels;
 mod macros;
+mod manuals;
 pub mod markdown;
 pub mod navigation;
 pub mod outline;

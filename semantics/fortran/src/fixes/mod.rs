@@ -1,5 +1,6 @@
 //! Turns the remedy of a finding into edits.
 
+mod assists;
 mod attributes;
 mod columns;
 pub(crate) mod lines;
@@ -8,6 +9,7 @@ mod prefixes;
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
 
+pub use self::assists::{Assist, assists};
 pub use self::columns::fit_columns;
 pub use self::lines::{for_cuda_only, has_conditional_lines, is_behind_sentinel};
 pub use self::prefixes::device_prefixes;

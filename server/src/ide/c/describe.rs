@@ -8,6 +8,7 @@ use cuf_syntax::{Span, TextRange};
 
 use super::name;
 use crate::ide::frontend::Description;
+use crate::ide::manuals;
 
 const MAX_LINES: usize = 40;
 
@@ -123,7 +124,11 @@ fn describe_builtin(dialect: Dialect, builtin: &Builtin) -> Description {
     };
     Description {
         code: forms.take(MAX_LINES).map(|(text, _)| text).collect::<Vec<_>>().join("\n"),
-        facts: [builtin.doc.to_owned(), needs].into_iter().chain(side).collect(),
+        facts: [builtin.doc.to_owned(), needs]
+            .into_iter()
+            .chain(side)
+            .chain(manuals::of_builtin(dialect, builtin))
+            .collect(),
         statements: Vec::new(),
     }
 }

@@ -10,7 +10,7 @@ use cuf_syntax::{Span, TextRange};
 use super::Fortran;
 use super::scope::FortranScope;
 use crate::ide::frontend::{Description, Frontend, Handle};
-use crate::ide::{code, markdown, text_at};
+use crate::ide::{code, manuals, markdown, text_at};
 
 const MAX_LINES: usize = 40;
 const MAX_VALUE_BYTES: usize = 200;
@@ -53,7 +53,10 @@ fn describe_intrinsic(intrinsic: &Intrinsic) -> Description {
     let side = if intrinsic.device { "on the host and on the device" } else { "on the host only" };
     Description {
         code: intrinsic.forms.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
-        facts: vec![intrinsic.doc.clone(), format!("Intrinsic {class}. Runs {side}.")],
+        facts: [intrinsic.doc.clone(), format!("Intrinsic {class}. Runs {side}.")]
+            .into_iter()
+            .chain(manuals::of_intrinsic(intrinsic))
+            .collect(),
         statements: Vec::new(),
     }
 }
@@ -95,7 +98,8 @@ fn describe_symbol(fortran: Fortran<'_>, id: SymbolId) -> Description {
     ]
     .into_iter()
     .flatten();
-    let facts = facts.map(str::to_owned).chain(container(fortran, id));
+    let manual = sema.bundled_module(id).and_then(|it| manuals::of_module(it.as_str()));
+    let facts = facts.map(str::to_owned).chain(container(fortran, id)).chain(manual);
     let documented = [Some(id), sema.interface_symbol(id)].into_iter().flatten();
     Description {
         code,

@@ -139,26 +139,30 @@ fn builtins_show_their_forms_and_versions() {
     check(
         "x = sq$0rt(2.0)\nend",
         expect![[r#"
-        ```fortran
-        sqrt(x)
-        ```
+            ```fortran
+            sqrt(x)
+            ```
 
-        The square root.
+            The square root.
 
-        Intrinsic elemental function. Runs on the host and on the device.
-    "#]],
+            Intrinsic elemental function. Runs on the host and on the device.
+
+            [gfortran's manual](https://gcc.gnu.org/onlinedocs/gfortran/SQRT.html)
+        "#]],
     );
     check(
         "//- /k.cl\n// args: --cl-std CL2.0\nkernel void k(global int *a) { *a = get_global_linear$0_id(); }",
         expect![[r#"
-        ```c
-        size_t get_global_linear_id()
-        ```
+            ```c
+            size_t get_global_linear_id()
+            ```
 
-        This work-item's index in the launch, over all dimensions.
+            This work-item's index in the launch, over all dimensions.
 
-        Builtin. Needs OpenCL C 2.0.
-    "#]],
+            Builtin. Needs OpenCL C 2.0.
+
+            [OpenCL C specification](https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_C.html#work-item-functions)
+        "#]],
     );
 }
 

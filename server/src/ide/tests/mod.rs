@@ -1,6 +1,7 @@
 //! Each feature on small workspaces. `$0` is the cursor, and carets in a comment mark the places expected.
 
 mod assistance;
+mod assists;
 mod completion;
 mod directives;
 mod hosts;

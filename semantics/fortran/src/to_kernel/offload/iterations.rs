@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use smallvec::SmallVec;
 
-use super::regions::{Nest, Region, reductions};
+use super::regions::{Item, Nest, Region, reductions};
 use crate::hir::{
     BinaryOp, ConstructKind, DirectiveFamily, DoControl, Expr, ExprId, StmtId, StmtKind,
 };
@@ -299,6 +299,39 @@ impl<'a> Iterations<'a> {
             && !paths.iter().any(|it| has(it, Attrs::DUMMY | Attrs::RESULT))
             && (paths.is_empty() || read_after(body, effects, stmts[0], &paths).is_none())
     }
+}
+
+/// How many of the tightly nested loops from `stmt` on can become a grid with the same result.
+pub fn independent_depth(body: Body<'_>, stmt: StmtId) -> usize {
+    let (unit, effects) = (body.unit, Effects::default());
+    let (region, item) =
+        (Region { body, family: None, opening: None }, Item { stmt, directive: None });
+    let only_loop = |&it: &StmtId| match unit.as_loop(it)?.1 {
+        &[inner] => unit.as_loop(inner).map(|_| inner),
+        _ => None,
+    };
+    let loops: Vec<_> = std::iter::successors(Some(stmt), only_loop).take(3).collect();
+    let can_spread = |&depth: &usize| {
+        let nest = Nest { item, loops: loops[..depth].to_vec(), is_asserted: false };
+        let iterations = Iterations::of(region, &effects, nest);
+        let mut bounds = iterations.nest.controls(unit).flat_map(|it| it.exprs().skip(1));
+        // Each thread has scalars of its own, so only a reduction comes back.
+        let scalars = iterations.captures.iter().filter(|(_, it)| {
+            it.is_written && it.reduction.is_none() && body.typed(it.expr).shape.is_scalar()
+        });
+        let own: Vec<&Path> = scalars.map(|it| it.0).collect();
+        let is_local = |it: &&Path| {
+            it[0].unit == body.id
+                && !body
+                    .symbol(it[0])
+                    .has(Attrs::DUMMY | Attrs::RESULT | Attrs::IN_COMMON | Attrs::SAVE)
+        };
+        !bounds.any(|it| iterations.names_any(it, &iterations.changed))
+            && iterations.are_independent(&effects)
+            && own.iter().all(is_local)
+            && read_after(body, &effects, stmt, &own).is_none()
+    };
+    (1..=loops.len()).rfind(can_spread).unwrap_or(0)
 }
 
 impl Access {

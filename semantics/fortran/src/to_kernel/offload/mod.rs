@@ -18,5 +18,6 @@ mod teams;
 
 pub(super) use self::atomic::atomic_target;
 pub use self::hazards::{Hazard, HazardKind};
+pub(crate) use self::iterations::independent_depth;
 pub use self::suspects::{Doubt, Review, Suspect, has_parallel_loops, review};
 pub(super) use self::teams::asks_for_team;
