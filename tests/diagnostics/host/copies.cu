@@ -40,3 +40,19 @@ template <typename T> void sizes(int rows, int columns, T *h, size_t given, char
 }
 
 void start(float *h, char *text) { sizes(8, 8, h, 64, text); }
+
+void generous(size_t size, float *d, int *count)
+{
+    float *h = new float[size]();
+    *count = size / sizeof(float);
+    cudaMemcpy(d, h, size, cudaMemcpyHostToDevice);
+}
+
+void load(unsigned *length);
+
+void loaded(float *d, float *h)
+{
+    unsigned length = 0;
+    load(&length);
+    cudaMemcpy(d, h, length, cudaMemcpyHostToDevice);
+}

@@ -1,5 +1,7 @@
 #include <hip/hip_runtime.h>
 
+__global__ void idle() {}
+
 void prototypes(float *h, int n, hipStream_t stream)
 {
     float *d;
@@ -16,6 +18,11 @@ void prototypes(float *h, int n, hipStream_t stream)
     hipMalloc((void **)d, bytes);  // expect: argument-mismatch
     hipDeviceSynchronize(stream);  // expect: argument-count
     hipFree(0);
+    char config[16];
+    hipModuleLaunchKernel(0, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, (void **)config);
+    hip_Memcpy2D plan{};
+    idle<<<1, 64, stream>>>();  // expect: invalid-launch
+    idle<<<1, 64, 0, stream>>>();
 }
 
 void names(float *host, int count)

@@ -25,3 +25,14 @@ void fine(float *d, float **all, bool is_done)
     d = nullptr;
     hipFree(d);
 }
+
+void rows(float ***table, float *d)
+{
+    hipFree((*table)[0]);
+    hipFree(*table);
+    try {
+        hipFree(d);
+    } catch (...) {
+        hipFree(d);
+    }
+}

@@ -55,3 +55,25 @@ void fine(int n, bool on_device, float *given)
     twice<<<1, 64>>>(list.data(), n);
     twice<<<1, 64>>>(device.cells, n);
 }
+
+template <typename T> void on_device(T **pointer, int n) { hipMalloc(pointer, n * sizeof(T)); }
+
+void through_a_wrapper(float *given, int n)
+{
+    float *d;
+    on_device(&d, n);
+    hipMemcpy(d, given, n * sizeof(float), hipMemcpyHostToDevice);
+    twice<<<1, 64>>>(given, n);  // expect: wrong-memory
+    twice<<<1, 64>>>(d, n);
+}
+
+class Field {
+    float *cells;
+
+public:
+    Field(int n);
+    ~Field();
+};
+
+Field::Field(int n) { cells = new float[n](); }
+Field::~Field() { hipFree(cells); }  // expect: wrong-memory

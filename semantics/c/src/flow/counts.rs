@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Lowering;
+use super::events::Recorder;
 use super::variables::Part;
 use crate::hir::{BinaryOp, ExprId, ExprKind, Storage, VariableId};
 use crate::host::{self, Form, Measure};
@@ -17,10 +18,18 @@ pub(super) struct Counts {
     /// What each variable is assigned.
     values: FxHashMap<VariableId, SmallVec<[ExprId; 2]>>,
     products: Vec<ExprId>,
+    /// What is divided by a `sizeof`.
+    dividends: Vec<ExprId>,
     /// The lengths of new arrays and vectors.
     lengths: Vec<ExprId>,
     /// What calls may set.
     changed: FxHashSet<flow::VariableId>,
+}
+
+/// The spellings of what a function uses as a number of bytes, and of elements that are wider.
+pub(super) struct Units {
+    elements: FxHashSet<u64>,
+    bytes: FxHashSet<u64>,
 }
 
 impl Counts {
@@ -43,10 +52,24 @@ impl Counts {
 }
 
 impl Lowering<'_> {
-    pub(super) fn record_product(&mut self, id: ExprId) {
-        if self.recorder.is_some() && self.factors(id).is_some() {
-            self.recorder.iter_mut().for_each(|it| it.counts.products.push(id));
+    pub(super) fn record_arithmetic(&mut self, id: ExprId) {
+        if self.recorder.is_none() {
+            return;
         }
+        let (product, dividend) = (self.factors(id).map(|_| id), self.dividend(id));
+        if let Some(Recorder { counts, .. }) = &mut self.recorder {
+            counts.products.extend(product);
+            counts.dividends.extend(dividend);
+        }
+    }
+
+    /// The `x` of `x / sizeof(T)`.
+    fn dividend(&self, id: ExprId) -> Option<ExprId> {
+        let ExprKind::Binary { op: BinaryOp::Divide, left, right } = self.program.exprs[id].kind
+        else {
+            return None;
+        };
+        self.is_size(self.bare(right)).then(|| self.bare(left))
     }
 
     fn factors(&self, id: ExprId) -> Option<[ExprId; 2]> {
@@ -77,8 +100,7 @@ impl Lowering<'_> {
         [leaves, pending].concat()
     }
 
-    /// The spellings of what the function uses as a number of elements that are wider than a byte.
-    pub(super) fn counted(&self, counts: &Counts) -> FxHashSet<u64> {
+    pub(super) fn units(&self, counts: &Counts) -> Units {
         let is_wide =
             |&it: &ExprId| self.is_size(it) && self.program.integer_constant(it) != Some(1);
         let scaled = counts.products.iter().filter_map(|&it| {
@@ -92,16 +114,23 @@ impl Lowering<'_> {
             factors.iter().any(is_wide).then_some(it)
         });
         let leaves = scaled.chain(counts.lengths.iter().copied()).flat_map(|it| self.leaves(it));
-        leaves.filter(|&it| !self.is_size(it)).map(|it| self.spelling(it)).collect()
+        let is_variable = |&&it: &&ExprId| self.program.integer_constant(it).is_none();
+        Units {
+            elements: leaves.filter(|&it| !self.is_size(it)).map(|it| self.spelling(it)).collect(),
+            bytes: counts
+                .dividends
+                .iter()
+                .filter(is_variable)
+                .map(|&it| self.spelling(it))
+                .collect(),
+        }
     }
 
-    pub(super) fn measure(
-        &self,
-        root: ExprId,
-        counts: &Counts,
-        counted: &FxHashSet<u64>,
-    ) -> Measure {
+    pub(super) fn measure(&self, root: ExprId, counts: &Counts, units: &Units) -> Measure {
         let program = self.program;
+        if units.bytes.contains(&self.spelling(self.bare(root))) {
+            return Measure::Bytes;
+        }
         let values = |id: VariableId| match counts.values.get(&id) {
             Some(values) => values.clone(),
             None => program.variables[id]
@@ -117,8 +146,7 @@ impl Lowering<'_> {
             }
             match program.exprs[id].kind {
                 ExprKind::Variable(it) if seen.insert(it) => pending.extend(values(it)),
-                ExprKind::Binary { op: BinaryOp::Divide, right, .. }
-                    if self.is_size(self.bare(right)) => {}
+                _ if self.dividend(id).is_some() => {}
                 ref kind => kind.for_each_operand(|it| pending.push(it)),
             }
         }
@@ -133,7 +161,7 @@ impl Lowering<'_> {
         while let Some(id) = pending.pop() {
             match program.exprs[id].kind {
                 _ if program.integer_constant(id).is_some()
-                    || counted.contains(&self.spelling(id)) => {}
+                    || units.elements.contains(&self.spelling(id)) => {}
                 ExprKind::Variable(it) if !is_set_elsewhere(it) => {
                     let values = values(it).into_iter().filter(|_| !seen.contains(&it));
                     pending.extend(values.flat_map(|it| self.leaves(it)).collect::<Vec<_>>());

@@ -54,9 +54,9 @@ impl<'a> Lowering<'a> {
             return events;
         }
         counts.note_changes(self.b.steps());
-        let counted = self.counted(&counts);
+        let units = self.units(&counts);
         for (event, operand, expr) in integers {
-            events[event].operands[operand].measure = self.measure(expr, &counts, &counted);
+            events[event].operands[operand].measure = self.measure(expr, &counts, &units);
         }
         events
     }
@@ -178,8 +178,11 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn record_launch(&mut self, id: ExprId, launch: &hir::Launch) {
         if self.recorder.is_some() {
-            let kernel = launch.kernel.map(|it| self.program.functions[it].name.text.clone());
-            let action = Action::Launch(kernel.unwrap_or_default());
+            let is_stream =
+                |&it: &ExprId| matches!(&*self.datum(it).text, "hipStream_t" | "cudaStream_t");
+            let stream =
+                launch.shared_bytes.filter(is_stream).map(|it| self.program.exprs[it].span);
+            let action = Action::Launch { misplaced_stream: stream };
             self.record(self.program.exprs[id].span, action, &launch.arguments, false);
         }
     }
@@ -248,7 +251,7 @@ impl<'a> Lowering<'a> {
     /// Before the arguments are evaluated.
     pub(super) fn record_call(&mut self, id: ExprId) -> Option<usize> {
         self.recorder.as_ref()?;
-        self.record_product(id);
+        self.record_arithmetic(id);
         let (call, arguments) = self.decode_call(id)?;
         let is_typed = host::is_of_interest(&call.name);
         let leads = |&it: &ExprId| self.may_lead_somewhere(self.program.exprs[it].ty);

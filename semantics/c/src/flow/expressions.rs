@@ -181,7 +181,7 @@ impl Lowering<'_> {
                 if let ExprKind::Binary { op: BinaryOp::Remainder | BinaryOp::BitAnd, .. } = kind {
                     self.b.note_remainder();
                 }
-                self.record_product(id);
+                self.record_arithmetic(id);
                 kind.for_each_operand(|it| self.evaluate(it));
             }
         }

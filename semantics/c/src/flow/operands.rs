@@ -81,7 +81,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn datum(&self, id: ExprId) -> Datum {
+    pub(super) fn datum(&self, id: ExprId) -> Datum {
         let program = self.program;
         let place = if let ExprKind::Load(place) = program.exprs[id].kind { place } else { id };
         match self.written_type(place) {

@@ -147,7 +147,11 @@ fn variable_spelling(suspect: &Suspect) -> Option<&str> {
 
 fn runtime_spelling(name: &str) -> Option<&'static str> {
     let is_runtime = name.starts_with("hip") || name.starts_with("cuda");
-    if !is_runtime || name.len() < 7 || builtins::find(Dialect::Hip, name).is_some() {
+    if !is_runtime
+        || name.len() < 7
+        || name.contains('_')
+        || builtins::find(Dialect::Hip, name).is_some()
+    {
         return None;
     }
     let all = builtins::all(Dialect::Hip).iter().filter(|it| it.is_of_runtime()).map(|it| &it.name);

@@ -32,7 +32,8 @@ use crate::layers::{Map, layered};
 /// Its spans are relative.
 #[derive(Debug)]
 pub struct Function {
-    key: u32,
+    /// As [`Call::definition`] gives it.
+    pub key: u32,
     pub span: Span,
     /// In source order. A call comes before those in its arguments.
     pub events: Vec<Event>,
@@ -53,7 +54,10 @@ pub enum Action {
     /// Of its one operand.
     Store(Slot),
     Call(Call),
-    Launch(SmolStr),
+    Launch {
+        /// It stands where the bytes of shared memory belong.
+        misplaced_stream: Option<Span>,
+    },
     Return,
     /// The host reads or writes what its operand points to.
     Touch,

@@ -16,6 +16,12 @@ pub fn is_opencl_function(name: &str) -> bool {
     name.strip_prefix("cl").is_some_and(|rest| VERBS.iter().any(|it| rest.starts_with(it)))
 }
 
+/// Whether a function is named like a wrapper of `clSetKernelArg`.
+pub fn may_set_argument(name: &str) -> bool {
+    ["set", "Set"].iter().any(|it| name.contains(it))
+        && ["arg", "Arg"].iter().any(|it| name.contains(it))
+}
+
 /// A name without the namespaces before it.
 pub fn unqualified(name: &str) -> &str {
     name.rsplit("::").next().unwrap_or(name)
@@ -40,9 +46,10 @@ pub(crate) fn is_of_interest(name: &str) -> bool {
     runtime_name(name).is_some()
         || is_opencl_function(name)
         || allocator(name).is_some()
+        || may_set_argument(name)
         || name.starts_with("cl::")
         || name.starts_with(".enqueue")
-        || matches!(name, ".setArg" | "()" | "NDRange" | "EnqueueArgs" | "Local")
+        || matches!(name, "()" | "NDRange" | "EnqueueArgs" | "Local")
 }
 
 #[derive(Debug, Clone, Copy)]

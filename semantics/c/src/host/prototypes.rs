@@ -53,7 +53,8 @@ fn parameter(text: &str) -> PrototypeParameter {
     PrototypeParameter {
         name: name.into(),
         class,
-        sets_pointer: matches!(ty, "void **" | "T **"),
+        sets_pointer: matches!(ty, "void **" | "T **")
+            && name.to_ascii_lowercase().ends_with("ptr"),
         is_direction: ty.ends_with("MemcpyKind "),
         is_optional: text.contains(" = "),
     }

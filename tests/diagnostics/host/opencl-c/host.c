@@ -71,3 +71,16 @@ void transfers(cl_context context, cl_command_queue queue, float *h, int n)
     clEnqueueReadBuffer(queue, a, 1, 0, n, h, 0, NULL, NULL);  // expect: byte-count
     clEnqueueReadBuffer(queue, a, 1, 0, n * sizeof(double), h, 0, NULL, NULL);  // expect: byte-count
 }
+
+static void set_arg(cl_kernel k, int index, size_t size, void *data) { clSetKernelArg(k, index, size, data); }
+static void make(cl_program program, cl_kernel *made) { *made = clCreateKernel(program, "scale", NULL); }
+
+void wrapped(cl_command_queue queue, cl_program program, cl_mem a, size_t n)
+{
+    cl_kernel k;
+    make(program, &k);
+    cl_kernel *current = &k;
+    set_arg(k, 0, sizeof a, &a);
+    set_arg(k, 2, sizeof n, &n);  // expect: kernel-argument
+    clSetKernelArg(*current, 5, sizeof a, &a);  // expect: kernel-argument
+}

@@ -58,9 +58,10 @@ pub fn check<'db>(cx: &Context<'db>, at: At, event: &'db Event) -> Option<Diagno
     let extents: Vec<(&Operand, Extent)> = buffers.clone().filter_map(sized).collect();
     if let Some((operand, extent)) = extents.iter().find(|it| exceeds(count, &it.1.bytes)) {
         let message = format!(
-            "this is `{count}` bytes, but {} has only `{}`",
+            "this is {} bytes, but {} has only {}",
+            quoted(count),
             cx.quote(operand),
-            extent.bytes
+            quoted(&extent.bytes)
         );
         return Some(
             Diagnostic::new(&BYTE_COUNT, span, message).label(extent.span, "its size is set here"),
@@ -84,13 +85,18 @@ pub fn check<'db>(cx: &Context<'db>, at: At, event: &'db Event) -> Option<Diagno
     };
     (whole.is_some() || size.measure == Measure::Counts && is_ragged()).then(|| {
         let name = event.name().trim_start_matches('.');
-        let message = format!("`{name}` takes a size in bytes, but `{count}` counts elements");
+        let count = cx.written(size).map_or("this".to_owned(), |it| format!("`{it}`"));
+        let message = format!("`{name}` takes a size in bytes, but {count} counts elements");
         let warning = Diagnostic::new(&BYTE_COUNT, span, message)
             .help("multiply it by the `sizeof` of an element");
         whole
             .iter()
             .fold(warning, |warning, it| warning.label(it.1.span, "this has that many elements"))
     })
+}
+
+fn quoted(term: &Term) -> String {
+    term.constant().map_or_else(|| format!("`{term}`"), |it| it.to_string())
 }
 
 fn odd(unknown: &Unknown, seed: i64) -> Option<i64> {

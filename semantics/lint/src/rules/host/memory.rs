@@ -79,7 +79,10 @@ impl<'db> Context<'db> {
             }
             Origin::Call(at) => {
                 let event = self.host.event(at);
-                let memory = allocator(event.name())?.memory;
+                // A functor with no members is never read.
+                let is_empty =
+                    event.name() == "new" && event.call()?.element_bytes.is_none_or(|it| it <= 1);
+                let memory = allocator(event.name()).filter(|_| !is_empty)?.memory;
                 Some(Allocation { memory, span: event.span, verb: "allocated" })
             }
             _ => None,
@@ -151,17 +154,19 @@ impl<'db> Context<'db> {
         })
     }
 
-    /// An operand as a message names it.
+    /// A pointer as a message names it.
     pub fn quote(&self, operand: &Operand) -> String {
+        let named = operand.slot().map(Slot::name).filter(|it| !it.contains("[]"));
+        named
+            .or_else(|| self.written(operand))
+            .map_or("this pointer".to_owned(), |it| format!("`{it}`"))
+    }
+
+    /// Its text, if that is short.
+    pub fn written(&self, operand: &Operand) -> Option<&'db str> {
         const MAX_QUOTED: usize = 40;
-        let written = operand.span.map_or("", |it| source(self.db, it));
-        match operand.slot() {
-            Some(slot) if !slot.name().contains("[]") => format!("`{}`", slot.name()),
-            _ if written.is_empty() || written.len() > MAX_QUOTED || written.contains('\n') => {
-                "this pointer".to_owned()
-            }
-            _ => format!("`{written}`"),
-        }
+        Some(source(self.db, operand.span?))
+            .filter(|it| it.len() <= MAX_QUOTED && !it.contains(['\n', ',']))
     }
 }
 

@@ -33,7 +33,8 @@ pub static RULES: &[&Rule] = &[
 pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let (options, mut found) = (options(db, file), Vec::new());
     let is_python = || host_kind(db, file) == Some(workspace::Host::PyOpenCl);
-    let shared = [&UNDECLARED_NAME, &ARGUMENT_COUNT, &ARGUMENT_MISMATCH];
+    let shared =
+        [&UNDECLARED_NAME, &ARGUMENT_COUNT, &ARGUMENT_MISMATCH, &cuf_c::rules::INVALID_LAUNCH];
     if options.language.is_fortran() && !is_only_host(db, file)
         || !RULES.iter().chain(&shared).any(|it| is_selected(&options.selection, it))
     {

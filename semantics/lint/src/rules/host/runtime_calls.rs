@@ -1,10 +1,11 @@
-//! Calls of the HIP and CUDA runtime against its prototypes.
+//! Calls of the HIP and CUDA runtime against its prototypes, and the stream of a launch.
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::rules::shared::{ARGUMENT_COUNT, ARGUMENT_MISMATCH};
 use cuf_c::host::{
-    Class, Event, Operand, Prototype, PrototypeParameter, Source, prototypes, runtime_name,
+    Action, Class, Event, Operand, Prototype, PrototypeParameter, Source, prototypes, runtime_name,
 };
+use cuf_c::rules::INVALID_LAUNCH;
 use cuf_syntax::c::looks_like_macro;
 
 use super::memory::span_of;
@@ -16,6 +17,10 @@ pub fn prototype_of(event: &Event) -> Option<Prototype> {
 }
 
 pub fn check(event: &Event) -> Option<Diagnostic> {
+    if let Action::Launch { misplaced_stream: Some(span) } = event.action {
+        let message = "a launch's third setting is its bytes of shared memory, not its stream";
+        return Some(Diagnostic::new(&INVALID_LAUNCH, span, message).help("write `0,` before it"));
+    }
     let name = &event.call().filter(|it| it.is_builtin)?.name;
     let (all, count) = (prototypes(runtime_name(name).and(Some(name))?), event.operands.len());
     let help = format!("it is declared as `{}`", all.first()?.text);

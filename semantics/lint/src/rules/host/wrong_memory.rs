@@ -34,7 +34,7 @@ pub fn check<'db>(cx: &Context<'db>, at: At, event: &'db Event) -> Vec<Diagnosti
     let (name, first) = (event.name(), event.operands.get(..1).unwrap_or_default());
     let is_fill = runtime_name(name).is_some_and(|it| it.starts_with("Memset"));
     let (operands, wanted, consequence) = match (&event.action, deallocator(name)) {
-        (Action::Launch(_), _) => {
+        (Action::Launch { .. }, _) => {
             (&event.operands[..], Memory::Device, "a kernel cannot reach".to_owned())
         }
         (Action::Touch, _) => (first, Memory::Host, "host code cannot reach".to_owned()),
@@ -44,7 +44,7 @@ pub fn check<'db>(cx: &Context<'db>, at: At, event: &'db Event) -> Vec<Diagnosti
     };
     let fault = |operand| {
         let allocation = match wanted {
-            Memory::Device if matches!(event.action, Action::Launch(_)) => cx
+            Memory::Device if matches!(event.action, Action::Launch { .. }) => cx
                 .host_allocation(at, operand)
                 .or_else(|| cx.copied_from_host(at, event, operand))?,
             Memory::Device => cx.host_allocation(at, operand)?,

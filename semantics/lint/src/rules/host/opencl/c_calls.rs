@@ -3,7 +3,7 @@
 use cuf_base::workspace::{Db, File};
 use cuf_c::host::{
     Action, At, Class, Datum, Event, Host, Operand, Origin, Scope, Source, inactive_words,
-    is_functor, is_opencl_function, unqualified,
+    is_functor, is_opencl_function, may_set_argument, unqualified,
 };
 use cuf_ir::flow::Term;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -42,6 +42,8 @@ struct Reader<'db> {
     /// What each call that makes a kernel names, and whether it can name no other.
     makers: FxHashMap<At, (Vec<KernelName>, bool)>,
     sets: FxHashMap<Object, Vec<Set>>,
+    /// The functions that set an argument for their callers.
+    wrappers: FxHashSet<u32>,
     /// Code that we do not see is given these.
     escaped: FxHashSet<Object>,
     /// Some argument is set on a kernel that we cannot tell.
@@ -57,7 +59,13 @@ pub(super) fn read(db: &dyn Db, file: File) -> Calls {
         return Calls::default();
     }
     let (makers, sets, escaped, calls) = Default::default();
-    let mut reader = Reader { db, file, host, makers, sets, escaped, has_lost_set: false, calls };
+    let mut calls_by_callee = FxHashMap::<u32, bool>::default();
+    for (key, event) in host.events().filter_map(|it| Some((it.1.call()?.definition?, it.1))) {
+        *calls_by_callee.entry(key).or_insert(true) &= setting_of(event).is_some();
+    }
+    let wrappers = calls_by_callee.into_iter().filter(|it| it.1).map(|it| it.0).collect();
+    let mut reader =
+        Reader { db, file, host, makers, sets, wrappers, escaped, has_lost_set: false, calls };
     let events: Vec<_> = reader.host.events().collect();
     events.iter().for_each(|&(at, event)| reader.note_maker(at, event));
     events.iter().for_each(|&(at, event)| reader.note_set(at, event));
@@ -65,17 +73,32 @@ pub(super) fn read(db: &dyn Db, file: File) -> Calls {
     reader.calls
 }
 
-fn sets_argument(event: &Event) -> bool {
-    matches!(
-        (event.name(), event.operands.len()),
-        ("clSetKernelArg", 4) | ("clSetKernelArgSVMPointer", 3) | (".setArg", 3 | 4)
-    )
+/// The kernel, the index and what gives the value, if a call sets an argument.
+fn setting_of(event: &Event) -> Option<&[Operand]> {
+    match (event.name(), &event.operands[..]) {
+        ("clSetKernelArg", all @ [_, _, _, _]) | ("clSetKernelArgSVMPointer", all @ [_, _, _]) => {
+            Some(all)
+        }
+        (".setArg", all @ ([_, _, _] | [_, _, _, _])) => Some(all),
+        (name, all @ [.., kernel, index, size, data])
+            if may_set_argument(name)
+                && kernel.datum.class == Class::Pointer
+                && [index, size].iter().all(|it| it.datum.class == Class::Integer)
+                && (data.is_address || matches!(data.source, Source::Null)) =>
+        {
+            Some(&all[all.len() - 4..])
+        }
+        _ => None,
+    }
 }
 
 impl<'db> Reader<'db> {
     fn note_maker(&mut self, at: At, event: &'db Event) {
         let name = event.name();
-        let is_sure = matches!(name, "clCreateKernel" | "cl::Kernel") || is_functor(name);
+        let is_sure = matches!(
+            (name, event.operands.len()),
+            ("clCreateKernel" | "cl::Kernel", _) | ("Kernel", 2)
+        ) || is_functor(name);
         let operands = match is_sure {
             true => event.operands.get(1..2).unwrap_or_default(),
             false if name.to_ascii_lowercase().ends_with("kernel") && !is_opencl_function(name) => {
@@ -154,19 +177,22 @@ impl<'db> Reader<'db> {
     }
 
     fn note_set(&mut self, at: At, event: &'db Event) {
-        if !sets_argument(event) {
-            return self.note_escapes(at, event);
+        let Some(operands) = setting_of(event) else { return self.note_escapes(at, event) };
+        // The calls of a wrapper stand for the one in it.
+        if self.wrappers.contains(&self.host.functions[at.0].key) {
+            return;
         }
-        let Some(handle) = self.handle(at, &event.operands[0]) else {
+        let Some(handle) = self.handle(at, &operands[0]) else {
             self.has_lost_set = true;
             return self.calls.lost.push(event.span);
         };
-        let value = match &event.operands[2..] {
+        let value = match &operands[2..] {
             [size, data] => self.sized_value(at, size, data),
             [value] if event.name() == ".setArg" => self.value(at, value),
             _ => Value::default(),
         };
-        let index = event.operands[1].term().and_then(Term::constant);
+        let index = operands[1].term().and_then(Term::constant);
+        self.calls.lost.extend(index.is_none().then_some(event.span));
         for object in handle.objects {
             self.sets.entry(object).or_default().push(Set { at, index, value: value.clone() });
         }

@@ -31,7 +31,7 @@ struct Calls {
     names: Vec<KernelName>,
     settings: Vec<Setting>,
     launches: Vec<Enqueue>,
-    /// The calls whose kernel we cannot tell.
+    /// The calls whose kernel or index we cannot tell.
     lost: Vec<Span>,
 }
 

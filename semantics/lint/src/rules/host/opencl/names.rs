@@ -62,8 +62,9 @@ pub(super) fn check(kernels: &Kernels<'_>, calls: &Calls, found: &mut Vec<Diagno
         } else {
             format!(", nor {} more like it", rest.len())
         };
-        let message =
-            format!("cuf cannot tell which kernel this is for, so it is not checked{others}");
+        let message = format!(
+            "cuf cannot tell which kernel or argument this is for, so it is not checked{others}"
+        );
         found.push(Diagnostic::new(&UNSEEN_KERNEL, *first, message));
     }
 }
