@@ -11,7 +11,7 @@ fn a_walk_finds_kernels_wherever_they_are_kept() {
             "c.c",
             "const char *s = \"kernel void k(global int *a) {\\n\"\r\n  \" /* é */ a[0] = nosuch; }\";",
         ),
-        ("d.cc", "KERNEL void k(GLOBAL real *data MORE) { dtaa[GLOBAL_ID] = 0; }\n"),
+        ("d.cc", "KERNEL void k(GLOBAL real *data\nMORE) { dtaa[GLOBAL_ID] = 0; }\n"),
         ("e.cl", "QUOTE(\n\\n#define N 1\n\\nkernel void k(global int *a) { a[N] = nosuch; }\n)\n"),
         (
             "f.py",
@@ -22,7 +22,7 @@ fn a_walk_finds_kernels_wherever_they_are_kept() {
         ("Makefile.OpenCL", "all:\n"),
         ("main.cpp.OpenCL", "std::string s;\n"),
     ]);
-    let places = ["b.hpp:1:36", "c.c:2:20", "d.cc:1:41", "e.cl:3:42", "f.py:4:3"];
+    let places = ["b.hpp:1:36", "c.c:2:20", "d.cc:2:9", "e.cl:3:41", "f.py:4:3"];
     assert_eq!(project.findings(""), places.map(|it| format!("{it} undeclared-name")));
     assert!(project.run("").stderr.contains("Checked 6 files"));
 }
@@ -98,4 +98,22 @@ fn an_overrun_in_wide_waves_alone_is_a_hint_until_the_target_says_so() {
     assert!(project.run("--select all").stdout.contains("if a warp has 64 lanes and not 32"));
     assert_eq!(project.findings("--arch gfx90a"), ["k.hip:3:9 out-of-bounds"]);
     assert!(!project.run("--select all --warp-size 32").stdout.contains("out-of-bounds"));
+}
+
+#[test]
+fn what_a_partner_declares_is_no_error() {
+    let lines = r#"const char *helper = "int twice(int n) { return 2 * n; }";
+struct { const char *name, *text; } one = {"k", "kernel void k(global int *a) { *a = twice(1); }"};
+const char *lines[] = {"kernel void k(global int *a)", "{", "  *a = 1;", "  *a = nosuch;", "}"};"#;
+    let project = Project::new(&[
+        ("host.c", lines),
+        ("cl/library.cl", "int thrice(int n) { return 3 * n; }\n"),
+        ("cl/k.cl", "kernel void k(global int *a) { *a = thrice(1); }\n"),
+        ("cl/body.cl", "if (check(a)) { mark(1); }\n"),
+        ("far/k.cl", "kernel void k(global int *a) { *a = thrice(1); }\n"),
+    ]);
+    assert_eq!(
+        project.findings(""),
+        ["far/k.cl:1:37 undeclared-name", "host.c:3:82 undeclared-name"]
+    );
 }

@@ -229,7 +229,8 @@ fn enqueue(queue: &CommandQueue, kernel: &Kernel, launch: &Launch) -> Result<Res
 /// The errors of a build log at their lines, or the whole log at the kernel if it names no line.
 pub fn build_errors(db: &dyn Db, file: File, kernel: Span, log: &str) -> Vec<Diagnostic> {
     let located =
-        log.lines().filter_map(parse_error).filter_map(|(path, line, column, message)| {
+        // The driver counts the lines of a string, which are not its host's.
+        log.lines().filter(|_| file.host(db).is_none()).filter_map(parse_error).filter_map(|(path, line, column, message)| {
             let named = db.file_at(&workspace::paths::normalize(path.as_ref()));
             // A driver that ignores `#line` names a file of its own.
             let file = if workspace::text(db, named).is_empty() { file } else { named };

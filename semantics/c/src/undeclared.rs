@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use cuf_base::spelling::nearest;
-use cuf_base::workspace::{Db, File, has_holes, is_supplied};
+use cuf_base::workspace::{Db, File, is_declared_beside, is_incomplete, is_supplied};
 use cuf_syntax::ErrorKind;
 use cuf_syntax::c::looks_like_macro;
 use cuf_syntax::preprocess::Include;
@@ -109,7 +109,7 @@ struct Reporter<'a> {
     /// The OpenCL file uses a macro or a type that its host must supply.
     relies_on_host: bool,
     /// The diagnostics, by index, of names that such a host may supply too.
-    doubtful: Vec<usize>,
+    doubtful: Vec<(usize, SmolStr)>,
     /// For each value with no near spelling, a function that uses it, and whether another does.
     users: FxHashMap<SmolStr, (u64, bool)>,
 }
@@ -128,7 +128,7 @@ pub(crate) fn check(db: &dyn Db, file: File, unit: &Unit, layers: &[&Layer]) -> 
         found: Vec::new(),
         excused: FxHashSet::default(),
         reported: 0,
-        relies_on_host: has_holes(db, file)
+        relies_on_host: is_incomplete(db, file)
             || unit.errors.iter().any(|it| it.kind == ErrorKind::ErrorDirective),
         doubtful: Vec::new(),
         users: FxHashMap::default(),
@@ -207,7 +207,7 @@ impl<'a> Reporter<'a> {
             if usage == Usage::Value && suggestion.is_none() {
                 self.users.insert(name.into(), (function, false));
             }
-            self.doubtful.push(self.found.len());
+            self.doubtful.push((self.found.len(), name.into()));
         }
         if let Some((near, _)) = suggestion.filter(|_| is_typed) {
             error =
@@ -226,9 +226,12 @@ impl<'a> Reporter<'a> {
         let mut shared = self.users.iter().filter(|(_, (_, is_shared))| *is_shared);
         let variables = || programs().flat_map(|it| it.variables.values());
         let has_host_value = shared.any(|(name, _)| variables().all(|it| it.name.text != *name));
-        if self.relies_on_host || is_fragment || has_host_value {
-            for &index in &self.doubtful {
-                self.found[index].severity = Severity::Hint;
+        let excuses_all = self.relies_on_host || is_fragment || has_host_value;
+        for (index, name) in
+            self.doubtful.iter().take(if excuses_all { usize::MAX } else { MAX_SUGGESTIONS })
+        {
+            if excuses_all || is_declared_beside(self.db, self.file, name) {
+                self.found[*index].severity = Severity::Hint;
             }
         }
     }

@@ -4,13 +4,14 @@
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::rules::common::{ERROR_DIRECTIVE, SYNTAX_ERROR};
 use cuf_base::workspace::{
-    Db, File, has_holes, host_build, is_supplied, source, text_of, whole_lines,
+    Db, File, HostBuild, has_holes, host_build, is_supplied, makes_device_the_default, source,
+    text_of, whole_lines,
 };
 use cuf_syntax::Span;
 use cuf_syntax::c::looks_like_macro;
 use cuf_syntax::preprocess::Preprocessed;
 
-use crate::rules::{ADDRESS_SPACE, UNAVAILABLE_FEATURE, UNDECLARED_NAME};
+use crate::rules::{ADDRESS_SPACE, EXECUTION_SPACE, UNAVAILABLE_FEATURE, UNDECLARED_NAME};
 use crate::unit::Unit;
 use crate::{Dialect, builtins};
 
@@ -55,10 +56,11 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
     if has_holes(db, file) {
         return found.retain(|it| *it.rule == UNDECLARED_NAME && is_error(it));
     }
-    if !unit.setting.dialect.is_opencl() || !found.iter().any(is_error) {
+    if !found.iter().any(is_error) {
         return;
     }
-    if is_fragment(unit) {
+    let is_opencl = unit.setting.dialect.is_opencl();
+    if is_opencl && is_fragment(unit) {
         let first = found
             .iter()
             .filter(|it| *it.rule == SYNTAX_ERROR)
@@ -71,14 +73,22 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
             return;
         }
     }
-    let build = host_build(db, file);
+    let build = if is_opencl { host_build(db, file) } else { &HostBuild::default() };
     let is_default = unit.setting.dialect == Dialect::default();
-    let lacks_names = found.iter().any(|it| *it.rule == UNDECLARED_NAME && !is_error(it));
+    let is_header = file.path(db).extension().is_some_and(|it| it == "cuh");
+    let lacks_names =
+        is_opencl && found.iter().any(|it| *it.rule == UNDECLARED_NAME && !is_error(it));
     for error in found.iter_mut().filter(|it| is_error(it)) {
         let reason = match error.rule {
             rule if *rule == UNDECLARED_NAME => {
                 build.other_macros.iter().any(|it| it == source(db, error.span)).then(String::new)
             }
+            rule if *rule == EXECUTION_SPACE && is_header && makes_device_the_default(db, file) => {
+                Some(
+                    "; but its host tells NVRTC to take such functions for the device's".to_owned(),
+                )
+            }
+            rule if *rule == ERROR_DIRECTIVE && !is_opencl => None,
             rule if *rule == ERROR_DIRECTIVE => missing_macro(&unit.preprocessed, error.span)
                 .map(|name| format!("; its host may define `{name}`, which `-D` gives to cuf")),
             rule if let Some(name) = macro_above(db, unit, error.span).or_else(|| {
@@ -102,13 +112,19 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
     }
 }
 
-/// Whether a file has statements and no function.
+/// Whether a file has statements outside of braces, and nothing like a function.
 fn is_fragment(unit: &Unit) -> bool {
-    let has = |words: &[&str]| unit.tokens().any(|it| words.contains(&it.text()));
-    let mut functions = unit.declarations.iter().flat_map(|it| it.program().functions.values());
-    functions.all(|it| !it.is_defined())
-        && has(&["if", "for", "while"])
-        && !has(&["void", "kernel", "__kernel"])
+    let (mut depth, mut has_statement) = (0, false);
+    for token in unit.tokens() {
+        match token.text() {
+            "void" | "kernel" | "__kernel" => return false,
+            "{" => depth += 1,
+            "}" => depth -= 1,
+            "if" | "for" | "while" => has_statement |= depth == 0,
+            _ => {}
+        }
+    }
+    has_statement && depth == 0
 }
 
 /// An undefined macro that is all of the line before an error, and so may stand for statements.

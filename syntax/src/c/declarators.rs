@@ -59,6 +59,7 @@ impl Parser<'_> {
                 // A macro for a qualifier, as in `float *RESTRICT x`.
                 Ident
                     if self.nth(1) == Ident
+                        && !self.is_macro_on_own_line(self.position + 1)
                         && self.names.get(self.text_at(self.position)).is_none() =>
                 {
                     self.path();
@@ -66,6 +67,10 @@ impl Parser<'_> {
                 _ => break,
             }
         }
+    }
+
+    fn is_macro_on_own_line(&self, at: usize) -> bool {
+        self.token(at).starts_line && super::looks_like_macro(self.text_at(at))
     }
 
     fn declarator_core(&mut self, context: Context) -> Declared {

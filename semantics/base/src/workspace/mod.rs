@@ -28,7 +28,9 @@ mod strings;
 mod target;
 mod walk;
 
-pub use builds::{HostBuild, host_build, is_supplied};
+pub use builds::{
+    HostBuild, host_build, is_declared_beside, is_supplied, makes_device_the_default,
+};
 pub use configuration::{SETTINGS_FILE, is_settings_file};
 pub use database::{Database, Db, STACK_SIZE};
 pub use excerpts::{Excerpt, absolute, source, text_of, whole_lines};
@@ -51,5 +53,7 @@ pub use projects::{Project, ProjectSpec, find_root, project};
 pub use settings::{ClStd, GpuMemory, Settings};
 pub use settings_error::{SettingsError, SettingsPlace};
 pub use skim::{scan, skim};
-pub use strings::{embedded, embedded_at, extent_in_host, has_holes, in_host, suits_host};
+pub use strings::{
+    embedded, embedded_at, extent_in_host, has_holes, in_host, is_incomplete, suits_host,
+};
 pub use target::{Limits, PtxVersion, Target};

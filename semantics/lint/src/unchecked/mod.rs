@@ -60,6 +60,8 @@ impl Unchecked {
             .filter(|it| it.severity == Severity::Hint && !db.file(it.span.file).is_bundled(db))
         {
             let written = source(db, it.span);
+            let is_fortran =
+                cuf_base::workspace::options(db, db.file(it.span.file)).language.is_fortran();
             match it.rule {
                 rule if *rule == UNKNOWN_MODULE => {
                     this.modules.insert(written.to_ascii_lowercase_smolstr())
@@ -69,8 +71,12 @@ impl Unchecked {
                     cuf_fortran::bundled::module_for_include(name).is_none()
                         && this.includes.insert(name.into())
                 }
-                rule if *rule == UNDECLARED_NAME => this.names.insert(written.into()),
-                rule if *rule == SYNTAX_ERROR => {
+                // In a macro's body, its place is the macro's call.
+                rule if *rule == UNDECLARED_NAME => this.names.insert(
+                    it.message.split('`').nth(1).filter(|_| !is_fortran).unwrap_or(written).into(),
+                ),
+                // Statements for another file's function.
+                rule if *rule == SYNTAX_ERROR && found.len() == 1 => {
                     this.skipped_files.insert(db.file(it.span.file).path(db).to_owned())
                 }
                 rule if *rule == KERNEL_NOT_ANALYZED => this.kernels.insert(it.span),

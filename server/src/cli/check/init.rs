@@ -119,8 +119,7 @@ fn unseen_macros(db: &Database, file: File) -> Vec<String> {
         cuf_syntax::c::looks_like_macro(name)
             || workspace::host_build(db, file).other_macros.iter().any(|it| it == name)
     };
-    let is_word = |name: &str| name.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_');
-    unchecked.names().filter(|it| is_word(it) && is_given(it)).map(str::to_owned).collect()
+    unchecked.names().filter(|it| is_given(it)).map(str::to_owned).collect()
 }
 
 /// The macros that a file tests and leaves to the build. Include guards are not among them.

@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use self::flags::{Flag, recipe};
-pub use self::names::is_supplied;
 use self::names::vocabulary;
+pub use self::names::{is_declared_beside, is_supplied, makes_device_the_default};
 use super::host_files::may_build;
 use super::{ClStd, Db, File, Project, host_kind, is_only_host, paths, project};
 
@@ -133,7 +133,10 @@ pub fn host_build(db: &dyn Db, file: File) -> HostBuild {
         }
         build.hosts.extend((!build.hosts.contains(&host)).then_some(host));
     }
-    let all_flags = hosts.iter().chain(near).flat_map(|&it| &recipe(db, it).flags);
+    let above = path
+        .parent()
+        .map_or(&[][..], |it| nearest(db, &builders.callers, it.parent().unwrap_or(it)));
+    let all_flags = hosts.iter().chain(near).chain(above).flat_map(|&it| &recipe(db, it).flags);
     build.may_be_later = all_flags
         .filter(|it| it.name == flags::STANDARD)
         .any(|it| it.value.as_ref().is_none_or(|it| !it.starts_with("CL1")));

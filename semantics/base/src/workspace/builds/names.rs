@@ -1,11 +1,12 @@
 //! Which names a file could give to a kernel that it is glued to, found without parsing it.
 
+use cuf_syntax::Language;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use crate::workspace::host_files::{Host, host_kind, is_python, may_build};
 use crate::workspace::strings::lexer::{self, Kind, Token};
-use crate::workspace::{Db, File, Project, language_of, project, scan, skim, text};
+use crate::workspace::{Db, File, Project, extent_in_host, language_of, project, scan, skim, text};
 
 #[derive(Default, PartialEq)]
 pub(super) struct Vocabulary {
@@ -71,6 +72,38 @@ fn unwrapped(text: &str) -> &str {
 pub fn is_supplied(db: &dyn Db, file: File, name: &str) -> bool {
     let own = file.host(db).is_none().then_some(file);
     suppliers(db, project(db, file), name.into()).iter().any(|&it| Some(it) != own)
+}
+
+/// Whether a likely partner of an OpenCL source has a name: another string of its host, or a source
+/// with no kernel in its folder.
+pub fn is_declared_beside(db: &dyn Db, file: File, name: &str) -> bool {
+    if let Some((host, own)) = file.host(db).zip(extent_in_host(db, file)) {
+        let text = text(db, host);
+        let tokens = lexer::tokens(text, is_python(host.path(db))).into_iter();
+        let mut others = tokens.filter(|it| it.range.end <= own.start || own.end < it.range.start);
+        return others.any(|it| {
+            matches!(it.kind, Kind::String(_) | Kind::Directive)
+                && words(&it.text(text).replace("\\n", " ")).any(|it| it == name)
+        });
+    }
+    let is_partner = |&&it: &&File| {
+        it != file
+            && it.path(db).parent() == file.path(db).parent()
+            && language_of(it.path(db)) == Some(Language::OpenCl)
+    };
+    let mut partners =
+        project(db, file).files(db).iter().filter(is_partner).map(|&it| vocabulary(db, it));
+    let name = SmolStr::from(name);
+    partners.any(|it| {
+        it.declares(&name) && !it.used.contains("kernel") && !it.used.contains("__kernel")
+    })
+}
+
+/// The options by which NVRTC takes a function with no attribute for the device's.
+const DEVICE_BY_DEFAULT: [&str; 2] = ["--device-as-default-execution-space", "-default-device"];
+
+pub fn makes_device_the_default(db: &dyn Db, file: File) -> bool {
+    DEVICE_BY_DEFAULT.iter().any(|it| is_supplied(db, file, it))
 }
 
 /// Two are enough to tell whether there is any but a given one.
@@ -154,6 +187,7 @@ impl Offers {
     }
 
     fn add_string(&mut self, contents: &str) {
+        self.names.extend(DEVICE_BY_DEFAULT.contains(&contents).then(|| contents.into()));
         // A program would vouch for its own slips.
         if contents.contains("kernel")
             && contents.contains('{')

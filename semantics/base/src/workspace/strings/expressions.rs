@@ -134,10 +134,15 @@ impl Reader<'_> {
         let (first, mut at) = self.piece(start)?;
         let mut pieces = vec![first];
         let is_list = bracket.is_some_and(|it| !self.spells(it, b"("));
+        let mut open_braces = 0;
         loop {
-            let is_line =
-                |it: &Piece| is_list && !self.text[it.range()].trim_end().ends_with(['}', ';']);
-            let continues_list = self.spells(at, b",") && pieces.last().is_some_and(is_line);
+            let last = pieces.last().map_or("", |it| &self.text[it.range()]);
+            open_braces += last.matches('{').count() as isize - last.matches('}').count() as isize;
+            // A list may as well hold whole programs, or a name and a program.
+            let end = last.trim_end().trim_end_matches("\\n").trim_end();
+            let is_line = open_braces > 0
+                || !end.ends_with('}') && !(end == last && end.ends_with(char::is_alphanumeric));
+            let continues_list = is_list && is_line && self.spells(at, b",");
             let after = if continues_list { at + 1 } else { self.after_operator(at) };
             let next = if continues_list { Some(after) } else { self.next_piece(after) };
             let Some((next, (piece, end))) = next.and_then(|it| Some((it, self.piece(it)?))) else {

@@ -114,6 +114,11 @@ pub fn has_holes(db: &dyn Db, file: File) -> bool {
     program_of(db, file).is_some_and(|it| it.has_holes)
 }
 
+/// Whether the host joins more text to an embedded program, or fills in parts of it.
+pub fn is_incomplete(db: &dyn Db, file: File) -> bool {
+    program_of(db, file).is_some_and(|it| it.has_holes || it.is_appended)
+}
+
 /// The part of its host that an embedded program takes.
 pub fn extent_in_host(db: &dyn Db, file: File) -> Option<Range<usize>> {
     program_of(db, file).map(|it| it.start..it.start + it.text.len())

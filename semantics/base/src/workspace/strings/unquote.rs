@@ -14,11 +14,17 @@ pub(super) struct Unquoted {
     pub start: usize,
     pub text: String,
     pub has_holes: bool,
+    pub is_appended: bool,
 }
 
 pub(super) fn unquote(host: &str, expression: &Expression) -> Unquoted {
     let start = expression.pieces[0].range().start.saturating_sub(1);
-    let out = Unquoted { start, text: String::new(), has_holes: false };
+    let out = Unquoted {
+        start,
+        text: String::new(),
+        has_holes: false,
+        is_appended: expression.is_appended,
+    };
     let mut writer = Writer { host, out, quote: None, line_start: 0 };
     for piece in &expression.pieces {
         match piece {

@@ -133,7 +133,7 @@ impl<'t> Checker<'t> {
         let is_near_variable = usage == Usage::Value && (is_slip || has_variable(is_one_edit_from));
         // An unknown macro may make anything of its argument, but hardly of a slip that is typed once.
         let is_open = is_open || !is_voiced;
-        if is_open && !(is_near_variable && (is_voiced || is_slip)) {
+        if is_open && !is_near_variable {
             return self.mention(name, MentionKind::Quiet(function));
         }
         let near = near_spellings(name, scopes().flat_map(|it| self.bindings.local_names(it)))

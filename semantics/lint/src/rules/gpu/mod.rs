@@ -84,7 +84,7 @@ pub fn check(db: &dyn Db, file: File, known: &[Diagnostic]) -> Vec<Diagnostic> {
         let fault = match launch_limits::check(db, file, launch, traits) {
             Some(error) => Some(Diagnostic {
                 fixes: swapped.into_iter().flat_map(|it| it.fixes).collect(),
-                ..error
+                ..waves::doubt(db, file, error, "__GFX")
             }),
             None if !errors.spare_structure(launch.host) => None,
             None => swapped

@@ -29,16 +29,20 @@ pub(super) fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     if may_be_wide {
         wave_size::check(cuf_c::layers(db, file), &mut found);
     }
-    if !found.is_empty()
+    found.into_iter().map(|it| doubt(db, file, it, "")).collect()
+}
+
+/// Makes a hint of a finding in HIP that tests a macro about the GPU, with this start, that we lack.
+pub(super) fn doubt(db: &dyn Db, file: File, mut finding: Diagnostic, start: &str) -> Diagnostic {
+    let options = options(db, file);
+    if options.language == Language::Hip
         && !options.target.is_amd()
-        && let Some(name) = open_switch(db, file)
+        && let Some(name) = open_switch(db, file, start)
     {
-        for it in &mut found {
-            it.message += &format!(", unless the build's `{name}` makes other code of this");
-            it.severity = Severity::Hint;
-        }
+        finding.message += &format!(", unless the build's `{name}` makes other code of this");
+        finding.severity = Severity::Hint;
     }
-    found
+    finding
 }
 
 /// Any C++ with kernels is read as HIP, and may as well be meant for nvcc.
@@ -56,11 +60,13 @@ fn has_only_narrow_blocks(db: &dyn Db, file: File) -> bool {
 }
 
 /// A macro about the GPU that the source tests, and that we do not have.
-fn open_switch(db: &dyn Db, file: File) -> Option<&str> {
+fn open_switch<'db>(db: &'db dyn Db, file: File, start: &str) -> Option<&'db str> {
     let seen = cuf_c::preprocessed(db, file);
     let is_about_gpu = |name: &&str| {
         let name = name.to_ascii_uppercase();
-        SWITCHES.iter().any(|it| name.contains(it)) && !name.contains("NV")
+        name.starts_with(start)
+            && SWITCHES.iter().any(|it| name.contains(it))
+            && !name.contains("NV")
     };
     let tested = seen.tested.iter().filter(|it| !db.file(it.1.file).is_bundled(db));
     let mut names = tested.map(|it| it.0.as_str()).filter(is_about_gpu);
