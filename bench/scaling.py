@@ -130,6 +130,32 @@ def errors_on_one_line(size: int) -> Files:
     return {"a.f90": f"subroutine s\n  implicit none\n  print *, {total}\nend\n"}
 
 
+def template_includers(size: int) -> Files:
+    steps = "".join(
+        f"  s[t] = a[i] * {n};\n  __syncthreads();\n  a[i] += s[N - 1 - t];\n  __syncthreads();\n"
+        for n in range(20)
+    )
+    header = f"""\
+template <int N> __global__ void k(float *a) {{
+  __shared__ float s[N];
+  int t = threadIdx.x, i = blockIdx.x * N + t;
+{steps}}}
+"""
+    launches = "".join(f"  k<{n + 1}><<<4, {n + 1}>>>(a);\n" for n in range(64))
+    return {"k.cuh": header} | {
+        f"f{n}.cu": f'#include "k.cuh"\nvoid run{n}(float *a) {{\n{launches}}}\n'
+        for n in range(size)
+    }
+
+
+def doubling_structs(size: int) -> Files:
+    structs = "struct t0 { float x = 0; };\n" + "".join(
+        f"struct t{n + 1} {{ t{n} a, b; }};\n" for n in range(size)
+    )
+    body = f"  v[threadIdx.x]{'.a' * size}.x = 1;\n  w[threadIdx.x] = v[threadIdx.x];\n"
+    return {"a.cu": f"{structs}__global__ void k(t{size} *v, t{size} *w) {{\n{body}}}\n"}
+
+
 SHAPES: list[tuple[str, Callable[[int], Files], int]] = [
     ("Files in a project", project, 1000),
     ("Kernels in a Fortran file", fortran_file, 500),
@@ -142,6 +168,8 @@ SHAPES: list[tuple[str, Callable[[int], Files], int]] = [
     ("Specifics of one generic", generic_specifics, 200),
     ("Files, each with its own overrides", overridden_files, 200),
     ("Errors on one line", errors_on_one_line, 500),
+    ("Files that each make 64 instances of one header's kernel", template_includers, 3),
+    ("Structs that each hold two of the one before", doubling_structs, 3),
     ("Kernels in an OpenCL file", opencl_file, 500),
     ("Variables and branches in an OpenCL kernel", opencl_kernel, 1000),
 ]

@@ -87,6 +87,10 @@ impl<T> Arena<T> {
         Idx::from_raw((self.end() - 1).into())
     }
 
+    pub(crate) fn reserve(&mut self, count: usize) {
+        self.top.values.reserve(count);
+    }
+
     /// The number of values in all layers.
     pub fn end(&self) -> u32 {
         self.top.start + self.top.values.len() as u32
@@ -159,6 +163,7 @@ impl<T: Clone> Layered for Arena<T> {
             values.extend(slab.values);
             slab = Slab { start: below.start, values, changes, below: below.below.clone() };
         }
+        slab.values.shrink_to_fit();
         self.top.below = Some(Arc::new(slab));
     }
 }

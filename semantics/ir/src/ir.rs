@@ -17,10 +17,12 @@ macro_rules! ids {
         pub struct $name(pub u32);
 
         impl $name {
+            #[inline]
             pub fn new(index: usize) -> $name {
                 $name(index as u32)
             }
 
+            #[inline]
             pub fn index(self) -> usize {
                 self.0 as usize
             }
@@ -227,12 +229,14 @@ impl Hash for Function {
 impl Index<Value> for Function {
     type Output = Inst;
 
+    #[inline]
     fn index(&self, value: Value) -> &Inst {
         &self.values[value]
     }
 }
 
 impl IndexMut<Value> for Function {
+    #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Inst {
         &mut self.values[value]
     }
@@ -453,6 +457,26 @@ impl Function {
                 .collect();
         }
         copy
+    }
+
+    /// Forgets the instructions that were removed, which are most. The other values keep their order.
+    pub fn compact(&mut self) {
+        let mut is_kept = vec![false; self.values.len()];
+        self.insts().chain(self.leaves.values().copied()).for_each(|it| is_kept[it] = true);
+        self.map_operands(|it| {
+            is_kept[it] = true;
+            it
+        });
+        let mut numbers = Vec::with_capacity(is_kept.len());
+        let mut values = Vec::with_capacity(is_kept.iter().filter(|&&it| it).count());
+        for (inst, is_kept) in std::mem::take(&mut self.values).into_iter().zip(is_kept) {
+            numbers.push(Value::new(values.len()));
+            values.extend(is_kept.then_some(inst));
+        }
+        self.values = values;
+        let insts = self.blocks.iter_mut().flat_map(|it| &mut it.insts);
+        insts.chain(self.leaves.values_mut()).for_each(|it| *it = numbers[*it]);
+        self.map_operands(|it| numbers[it]);
     }
 
     /// Rewrites every operand in the function.

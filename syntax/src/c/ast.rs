@@ -104,6 +104,11 @@ impl<'t> Template<'t> {
             .filter(|it| !matches!(it.kind(), Kind::TemplateParameter | Kind::Parameter))
     }
 
+    /// An explicit instance that another unit makes.
+    pub fn is_extern(self) -> bool {
+        self.0.has(Kind::ExternKw)
+    }
+
     pub fn is_explicit_instance(self) -> bool {
         !self.0.has(Kind::Less)
     }

@@ -19,6 +19,7 @@ impl Parser<'_> {
             InlineKw if self.nth(1) == NamespaceKw => self.namespace(),
             NamespaceKw => self.namespace(),
             ExternKw if self.is_cpp && self.nth(1) == String => self.linkage(context),
+            ExternKw if self.nth(1) == TemplateKw => self.template(context),
             TemplateKw => self.template(context),
             UsingKw => self.using(),
             StaticAssertKw => self.static_assert(),
@@ -64,6 +65,7 @@ impl Parser<'_> {
     // template <typename T, int N = 4> declaration
     fn template(&mut self, context: Context) {
         let attempt = self.attempt();
+        self.eat(ExternKw);
         self.bump();
         self.scoped(|p| {
             if p.at(Less) {

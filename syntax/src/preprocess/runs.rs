@@ -1,9 +1,7 @@
 //! Parts of an expanded text, which can be parsed and known again without the rest.
 
-use std::hash::{Hash, Hasher};
-
 use super::{Expanded, Provenance, Segment};
-use crate::{FileId, TextRange, TextSize};
+use crate::{FileId, Span, TextRange, TextSize};
 
 impl Expanded {
     /// The stretches of the text between the starts and ends of included files.
@@ -14,37 +12,30 @@ impl Expanded {
         runs.map(|(start, end)| TextRange::new(start, end)).filter(|it| !it.is_empty())
     }
 
-    /// The files in which some runs were typed, each once, in order.
-    pub fn files_in(&self, runs: TextRange) -> Vec<FileId> {
-        let mut files = Vec::new();
-        for part in self.segments_in(runs).chunk_by(|a, b| a.origin.file == b.origin.file) {
-            if !files.contains(&part[0].origin.file) {
-                files.push(part[0].origin.file);
-            }
-        }
-        files
+    /// The file in which a run starts.
+    pub fn file_of(&self, run: TextRange) -> FileId {
+        self.segments_in(run).next().map_or(self.file, |it| it.origin.file)
     }
 
-    /// Covers all that [`Expanded::part`] gives.
-    pub fn hash_part(&self, runs: TextRange, hasher: &mut impl Hasher) {
-        self.text[runs].hash(hasher);
-        for it in self.segments_in(runs) {
-            let is_generated = matches!(it.provenance, Provenance::Generated(_));
-            (it.range.len(), it.origin, is_generated).hash(hasher);
-        }
+    /// The length and origin of each stretch of a part, and whether a macro made it. With the text,
+    /// this is all that [`Expanded::part`] gives.
+    pub fn origins(&self, part: TextRange) -> impl Iterator<Item = (TextSize, Span, bool)> {
+        self.segments_in(part).map(|it| {
+            (it.range.len(), it.origin, matches!(it.provenance, Provenance::Generated(_)))
+        })
     }
 
-    /// Some runs in a row. It knows no macros' bodies, and gives no lossless tree.
+    /// A stretch of the text. It knows no macros' bodies, and gives no lossless tree.
     pub fn part(&self, runs: TextRange) -> Expanded {
-        let moved = |it: &Segment| Segment {
+        let moved = |it: Segment| Segment {
             range: it.range - runs.start(),
             provenance: match it.provenance {
                 Provenance::Generated(_) => Provenance::Generated(None),
                 typed => typed,
             },
-            ..*it
+            ..it
         };
-        let segments: Vec<_> = self.segments_in(runs).iter().map(moved).collect();
+        let segments: Vec<_> = self.segments_in(runs).map(moved).collect();
         Expanded {
             text: self.text[runs].into(),
             info: Default::default(),
@@ -57,8 +48,17 @@ impl Expanded {
         }
     }
 
-    fn segments_in(&self, runs: TextRange) -> &[Segment] {
-        let start = self.segments.partition_point(|it| it.range.start() < runs.start());
-        &self.segments[start..self.segments.partition_point(|it| it.range.start() < runs.end())]
+    /// The first and the last are cut to fit.
+    fn segments_in(&self, part: TextRange) -> impl Iterator<Item = Segment> {
+        let is_before =
+            |it: &Segment| it.range.start() < part.start() && it.range.end() <= part.start();
+        let start = self.segments.partition_point(is_before);
+        let end = self.segments.partition_point(|it| it.range.start() < part.end());
+        self.segments[start..end].iter().map(move |it| match it.range.intersect(part) {
+            Some(range) if range != it.range => {
+                Segment { range, origin: it.origin_of(range), ..*it }
+            }
+            _ => *it,
+        })
     }
 }

@@ -175,6 +175,7 @@ impl Layer {
     /// Types the body of a function or an instance.
     pub fn infer<'t>(&self, sources: Sources<'t>, id: FunctionId, definition: Node<'t>) -> Layer {
         let mut checker = Checker::above(self, sources);
+        checker.program.exprs.reserve(definition.all_tokens().count());
         checker.infer(id, definition);
         checker.finish(false)
     }
@@ -212,6 +213,16 @@ impl Layer {
     /// Where the body is, if it is typed apart.
     pub fn body_of(&self, id: FunctionId) -> Option<BodyRef> {
         body_of(id, &self.program, &self.facts)
+    }
+
+    /// Whether another unit makes this instance.
+    pub fn is_extern(&self, id: FunctionId) -> bool {
+        self.templates.are_extern.get(&id) == Some(&true)
+    }
+
+    pub fn extern_instances(&self) -> impl Iterator<Item = &Function> {
+        let ids = self.templates.are_extern.keys().filter(|&&it| self.is_extern(it));
+        ids.map(|&it| &self.program.functions[it])
     }
 
     /// The last piece on which an instance's body depends, or [`Identity::LOCAL`].

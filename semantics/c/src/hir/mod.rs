@@ -4,6 +4,7 @@
 //! an [`ExprKind::Unknown`] or a [`StmtKind::Skipped`].
 
 mod body;
+mod contents;
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
@@ -11,6 +12,7 @@ use la_arena::Idx;
 use smol_str::SmolStr;
 
 pub use self::body::*;
+pub(crate) use self::contents::Contents;
 use super::builtins::Builtin;
 use super::dialect::Dialect;
 use super::layers::{Arena, Map, layered};

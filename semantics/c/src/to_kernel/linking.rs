@@ -42,7 +42,7 @@ struct Part {
 
 /// `item` is that of the kernel's key.
 #[tracing::instrument(skip_all)]
-#[salsa::tracked(lru = 512)]
+#[salsa::tracked(lru = 128)]
 pub fn kernel_code(db: &dyn Db, file: File, item: u32, warp_size: WarpSize) -> Option<Code> {
     let (unit, kernel) =
         (crate::read_unit(db, file), typed_bodies(db, file).kernels.get(&item)?.body(db));
@@ -82,6 +82,7 @@ fn lower_body(body: &Body, as_kernel: Option<&KernelInfo>, warp_size: WarpSize) 
         unit.pending.push(body.id);
     }
     unit.lower_pending(&mut module);
+    module.functions.iter_mut().for_each(Function::compact);
     let key = |id: hir::VariableId| {
         let variable = &program.variables[id];
         let owner = variable.function.map(|it| program.functions[it].identity.key);

@@ -14,6 +14,7 @@ mod objects;
 mod place;
 mod refusals;
 
+mod sieve;
 mod statics;
 mod stmt;
 
@@ -27,6 +28,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::function::Lowering;
 pub use self::linking::{Code, kernel_code};
+pub use self::sieve::only_computes;
 use super::hir::{self, Genericity, Program};
 use super::types::{self, Length, Scalar, TypeId};
 use super::unit::{Body, Definition, typed_bodies};
@@ -69,10 +71,16 @@ pub fn unused_templates(db: &dyn Db, file: File) -> Vec<&hir::Name> {
         .values()
         .filter(|it| it.head().genericity != Genericity::Plain);
     let used: FxHashSet<_> = instances.map(|it| it.head().name.span).collect();
-    let kernels =
-        crate::read_unit(db, file).declarations.iter().flat_map(|it| it.program().kernels());
+    let declarations = &crate::read_unit(db, file).declarations;
+    // Another unit makes the instances of a header that says `extern template`.
+    let externs = declarations.last().into_iter().flat_map(|it| it.layer.extern_instances());
+    let elsewhere: FxHashSet<_> = externs.map(|it| db.file(it.name.span.file)).collect();
+    let kernels = declarations.iter().flat_map(|it| it.program().kernels());
     let templates = kernels.filter(|it| it.1.genericity == Genericity::Template);
-    templates.map(|it| &it.1.name).filter(|it| !used.contains(&it.span)).collect()
+    templates
+        .map(|it| &it.1.name)
+        .filter(|it| !used.contains(&it.span) && !elsewhere.contains(&db.file(it.span.file)))
+        .collect()
 }
 
 pub fn lower(

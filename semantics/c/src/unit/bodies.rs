@@ -1,7 +1,7 @@
 //! The typed body of each function and template instance.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use cuf_base::workspace::{Db, File};
 use indexmap::IndexMap;
@@ -26,8 +26,11 @@ pub(crate) struct Typed {
     setting: Arc<Setting>,
     /// The pieces whose declarations it holds. Their bodies may be out of date.
     pieces: Arc<[Arc<Piece>]>,
-    /// The bodies that rest on it, by key.
-    bodies: Mutex<FxHashMap<u64, Arc<Versions<Body, 2>>>>,
+    /// The written bodies that rest on it, by key.
+    bodies: Mutex<FxHashMap<u64, Versions<Body, 2>>>,
+    /// Likewise the instances, with their digests. Each lasts as long as a unit that uses it, since
+    /// the includers of a header may ask for any number.
+    instances: Mutex<FxHashMap<u64, (u64, Weak<OnceLock<Body>>)>>,
     derived: Mutex<FxHashMap<(std::any::TypeId, u64), Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -52,8 +55,8 @@ pub(crate) struct Definition {
 struct Apart {
     piece: Arc<Piece>,
     ordinal: usize,
-    /// The lowest layer that decides what the body means, which keeps the result.
-    keeper: Arc<Typed>,
+    /// Shared by all for whom the body means the same.
+    result: Arc<OnceLock<Body>>,
 }
 
 impl PartialEq for Definition {
@@ -94,6 +97,7 @@ impl Typed {
             setting,
             pieces,
             bodies: Mutex::default(),
+            instances: Mutex::default(),
             derived: Mutex::default(),
         })
     }
@@ -142,15 +146,7 @@ impl Definition {
 
     pub fn body(&self, db: &dyn Db) -> Body {
         let Some(apart) = &self.apart else { return self.head.clone() };
-        let versions = apart
-            .keeper
-            .bodies
-            .lock()
-            .unwrap()
-            .entry(self.head().identity.key)
-            .or_default()
-            .clone();
-        versions.get(self.digest, || self.infer(db, apart))
+        apart.result.get_or_init(|| self.infer(db, apart)).clone()
     }
 
     #[tracing::instrument(skip_all, fields(name = %self.head().name.text))]
@@ -184,9 +180,8 @@ impl Unit {
             if let Some(keeper) =
                 keeper.filter(|it| definition.apart.is_none() && !Arc::ptr_eq(it, user))
             {
-                let versions =
-                    keeper.bodies.lock().unwrap().entry(function.identity.key).or_default().clone();
-                definition.head = versions.get(keeper.digest, || definition.head.clone());
+                let first = self.instance_cell(keeper, function.identity.key, keeper.digest);
+                definition.head = first.get_or_init(|| definition.head.clone()).clone();
             }
             Some(definition)
         })
@@ -208,6 +203,7 @@ impl Unit {
             .pieces
             .get(index)
             .filter(|it| it.summary.digest == user.pieces[index].summary.digest)?;
+        // The lowest layer that decides what the body means.
         let keeper = match (&function.genericity, user.layer.last_piece_of(id)) {
             (Genericity::Instance { .. }, Identity::LOCAL) => user,
             (Genericity::Instance { .. }, last) => {
@@ -216,11 +212,24 @@ impl Unit {
             _ => user,
         };
         let digest = digest((keeper.digest, key, piece.summary.bodies[ordinal].digest));
+        let result = match function.genericity {
+            Genericity::Instance { .. } => self.instance_cell(keeper, key, digest),
+            _ => keeper.bodies.lock().unwrap().entry(key).or_default().cell(digest),
+        };
         Some(Definition {
             head,
-            apart: Some(Apart { piece: piece.clone(), ordinal, keeper: keeper.clone() }),
+            apart: Some(Apart { piece: piece.clone(), ordinal, result }),
             digest,
         })
+    }
+
+    fn instance_cell(&self, keeper: &Typed, key: u64, digest: u64) -> Arc<OnceLock<Body>> {
+        let mut shared = keeper.instances.lock().unwrap();
+        let known = shared.get(&key).filter(|it| it.0 == digest).and_then(|it| it.1.upgrade());
+        let cell = known.unwrap_or_default();
+        shared.insert(key, (digest, Arc::downgrade(&cell)));
+        self.instances.lock().unwrap().insert((key, digest), cell.clone());
+        cell
     }
 }
 
@@ -244,7 +253,7 @@ pub(crate) struct Bodies {
 }
 
 #[tracing::instrument(skip_all)]
-#[salsa::tracked(no_eq, lru = 8)]
+#[salsa::tracked(no_eq, lru = 4)]
 pub(crate) fn typed_bodies(db: &dyn Db, file: File) -> Bodies {
     let unit = read_unit(db, file);
     let found = Bodies { layers: Vec::new(), kernels: IndexMap::default() };
@@ -284,8 +293,10 @@ impl Walk<'_> {
     fn add(&mut self, typed: Arc<Typed>) {
         self.found.layers.push(typed.clone());
         for &id in &typed.program().instances {
+            let function = &typed.program().functions[id];
             let is_new = self.followed < MAX_INSTANCES
-                && self.seen.insert(typed.program().functions[id].identity.key);
+                && (function.execution == Execution::Kernel || !typed.layer.is_extern(id))
+                && self.seen.insert(function.identity.key);
             let Some(definition) = is_new.then(|| self.unit.defined_in(&typed, id)).flatten()
             else {
                 continue;

@@ -13,13 +13,14 @@ impl<T, const N: usize> Default for Versions<T, N> {
 
 impl<T: Clone, const N: usize> Versions<T, N> {
     pub fn get(&self, digest: u64, compute: impl FnOnce() -> T) -> T {
-        let cell = {
-            let mut all = self.0.lock().unwrap();
-            let known = all.iter().position(|it| it.0 == digest).map(|at| all.remove(at).1);
-            all.truncate(N - 1);
-            all.insert(0, (digest, known.unwrap_or_default()));
-            all[0].1.clone()
-        };
-        cell.get_or_init(compute).clone()
+        self.cell(digest).get_or_init(compute).clone()
+    }
+
+    pub fn cell(&self, digest: u64) -> Arc<OnceLock<T>> {
+        let mut all = self.0.lock().unwrap();
+        let known = all.iter().position(|it| it.0 == digest).map(|at| all.remove(at).1);
+        all.truncate(N - 1);
+        all.insert(0, (digest, known.unwrap_or_default()));
+        all[0].1.clone()
     }
 }

@@ -6,11 +6,13 @@ use std::hash::{Hash, Hasher};
 
 use cuf_base::workspace::{Db, Excerpt, File, text};
 use cuf_syntax::c::definition_ends;
-use cuf_syntax::{FileId, Span, TextRange, TextSize};
+use cuf_syntax::preprocess::Expanded;
+use cuf_syntax::{Span, TextRange, TextSize};
 use indexmap::IndexMap;
+use indexmap::map::Slice;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{digest, new_hasher};
+use crate::digest;
 
 /// By key, in order. Each leaves out its last line end.
 #[salsa::tracked]
@@ -29,16 +31,23 @@ fn locate(db: &dyn Db, file: File, key: u32) -> Option<Span> {
     Some(Span::new(file.id(db), *stretches(db, file).get(&key)?))
 }
 
-#[salsa::tracked(returns(copy))]
-fn cuts_digest(db: &dyn Db, file: File) -> u64 {
-    digest(stretches(db, file).as_slice())
-}
-
-/// Covers all that [`relative`] does to these files.
-pub(super) fn digest_of(db: &dyn Db, files: &[FileId]) -> u64 {
-    let mut hasher = new_hasher();
-    files.iter().for_each(|&it| cuts_digest(db, db.file(it)).hash(&mut hasher));
-    hasher.finish()
+/// Covers the places in a part of the text, as [`relative`] makes them.
+pub(super) fn hash_places(db: &dyn Db, text: &Expanded, part: TextRange, hasher: &mut impl Hasher) {
+    let (mut file, mut all, mut at) = (None, Slice::new(), 0);
+    for (length, origin, is_generated) in text.origins(part) {
+        let (start, end) = (origin.range.start(), origin.range.end());
+        if file.replace(origin.file) != Some(origin.file) {
+            all = stretches(db, db.file(origin.file)).as_slice();
+            origin.file.hash(hasher);
+        }
+        if all.get_index(at).is_none_or(|it| !it.1.contains_inclusive(start)) {
+            at = all.partition_point(|_, it| it.end() < start);
+        }
+        (length, origin.range.len(), is_generated).hash(hasher);
+        for (key, lines) in all[at..].iter().take_while(|it| it.1.start() <= end) {
+            (key, u32::from(start).wrapping_sub(lines.start().into())).hash(hasher);
+        }
+    }
 }
 
 /// Makes spans relative. It is quickest on spans that come in order.

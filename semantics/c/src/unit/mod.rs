@@ -9,14 +9,14 @@ mod cache;
 mod excerpts;
 mod pieces;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use cuf_base::workspace::{Db, File};
 use cuf_syntax::SyntaxError;
 use cuf_syntax::c::Token;
 use cuf_syntax::preprocess::{Preprocessed, preprocess};
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub(crate) use self::bodies::{Body, Definition, Typed, typed_bodies};
 use self::pieces::Piece;
@@ -34,10 +34,12 @@ pub(crate) struct Unit {
     pub declarations: Vec<Arc<Typed>>,
     /// The functions and templates that have bodies, by key, in order.
     written: IndexMap<u64, Definition, FxBuildHasher>,
+    /// Keeps alive the instances that it has asked for.
+    instances: Mutex<FxHashMap<(u64, u64), Arc<OnceLock<Body>>>>,
 }
 
 #[tracing::instrument(skip_all)]
-#[salsa::tracked(no_eq, lru = 8)]
+#[salsa::tracked(no_eq, lru = 4)]
 pub(crate) fn read_unit(db: &dyn Db, file: File) -> Unit {
     let expanded = with_dialect_source(db, file, preprocess);
     let (pieces, shared): (Vec<_>, Vec<_>) =
@@ -53,6 +55,7 @@ pub(crate) fn read_unit(db: &dyn Db, file: File) -> Unit {
         pieces,
         declarations: Vec::new(),
         written: IndexMap::default(),
+        instances: Mutex::default(),
     };
     for (piece, shared) in unit.pieces.iter().zip(shared) {
         let below = unit.declarations.last();

@@ -1,13 +1,14 @@
 //! A unit is cut where includes start and end, so that each header is parsed apart from its includer.
+//! Long OpenCL is also cut between kernels, so that a keystroke parses only a few.
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use cuf_base::workspace::Db;
-use cuf_syntax::c::{self as syntax, Grammar, Kind, NameKind, Nesting, Node, Parse};
+use cuf_syntax::c::{self as syntax, Kind, NameKind, Nesting, Node, Parse};
 use cuf_syntax::preprocess::Expanded;
 use cuf_syntax::tree::NodeId;
-use cuf_syntax::{FileId, TextRange};
+use cuf_syntax::{FileId, TextRange, TextSize};
 use rowan::NodeOrToken;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
@@ -18,6 +19,10 @@ use crate::checker::pragma_words;
 use crate::layers::{Layered, Map};
 use crate::{Dialect, builtin_name_kind, digest, grammar, new_hasher};
 
+/// A run of OpenCL that is longer than this is cut after about one kernel in [`KERNELS_PER_PIECE`].
+const LONG_RUN: usize = 1 << 15;
+const KERNELS_PER_PIECE: u64 = 4;
+
 /// Whole declarations, with relative spans.
 pub(crate) struct Piece {
     pub tree: Parse,
@@ -25,6 +30,8 @@ pub(crate) struct Piece {
     /// What the parser knows after it.
     names: Map<SmolStr, NameKind>,
     names_digest: u64,
+    /// The digest of its absolute places, if it holds some and so cannot move.
+    anchor: Option<u64>,
 }
 
 /// What the rest of the unit can see of a piece.
@@ -45,7 +52,7 @@ pub(crate) struct BodySummary {
     pub has_launch: bool,
 }
 
-/// What is known of the `_ordinal`th run of a file.
+/// What is known of the `_ordinal`th part of a file.
 #[derive(Default)]
 pub(super) struct Shared {
     nestings: Versions<Nesting, 4>,
@@ -68,9 +75,21 @@ pub(super) fn cut<'db>(
         expanded.runs().filter(|&it| !syntax::is_blank(&expanded.text[it], grammar)).peekable();
     let (mut pieces, mut ordinals) = (Vec::<(Arc<Piece>, _)>::new(), FxHashMap::default());
     let (mut open, mut depth) = (None::<TextRange>, 0);
-    while let Some(run) = runs.next() {
-        let (file, text) = (expanded.files_in(run)[0], &expanded.text[run]);
-        let shared = shared(db, file, *ordinals.entry(file).and_modify(|it| *it += 1).or_default());
+    let mut next_shared =
+        |file| shared(db, file, *ordinals.entry(file).and_modify(|it| *it += 1).or_default());
+    let mut add = |range, shared: &'db Shared| {
+        let piece = shared.piece(db, expanded, range, dialect, pieces.last().map(|it| &*it.0));
+        pieces.push((piece, shared));
+    };
+    while let Some(mut run) = runs.next() {
+        let file = expanded.file_of(run);
+        if dialect.is_opencl() && open.is_none() {
+            for end in kernel_cuts(&expanded.text, run) {
+                add(TextRange::new(run.start(), end), next_shared(file));
+                run = TextRange::new(end, run.end());
+            }
+        }
+        let (shared, text) = (next_shared(file), &expanded.text[run]);
         let range = open.take().map_or(run, |it| it.cover(run));
         if runs.peek().is_some() {
             let nesting = shared
@@ -83,38 +102,82 @@ pub(super) fn cut<'db>(
                 continue;
             }
         }
-        let before = pieces.last().map(|it| &*it.0);
-        let mut hasher = new_hasher();
-        (
-            dialect,
-            before.map(|it| it.names_digest),
-            excerpts::digest_of(db, &expanded.files_in(range)),
-        )
-            .hash(&mut hasher);
-        expanded.hash_part(range, &mut hasher);
-        let parse = || Arc::new(parse_piece(db, expanded.part(range), dialect, grammar, before));
-        pieces.push((shared.pieces.get(hasher.finish(), parse), shared));
+        add(range, shared);
     }
     pieces
+}
+
+/// A kernel's head alone decides whether a cut follows it, so that edits move few cuts. C++ is not
+/// cut, since a template's user must see a definition that comes later in its file.
+fn kernel_cuts(text: &str, run: TextRange) -> Vec<TextSize> {
+    let text = &text[run];
+    if text.len() <= LONG_RUN {
+        return Vec::new();
+    }
+    let mut ends = syntax::definition_ends(text);
+    ends.pop();
+    ends.retain(|&(head, end)| {
+        matches!(head.split_whitespace().next(), Some("kernel" | "__kernel"))
+            && text[..end.into()].trim_end().ends_with('}')
+            && digest(head).is_multiple_of(KERNELS_PER_PIECE)
+    });
+    ends.into_iter().map(|it| run.start() + it.1).collect()
+}
+
+impl Shared {
+    fn piece(
+        &self,
+        db: &dyn Db,
+        text: &Expanded,
+        part: TextRange,
+        dialect: Dialect,
+        before: Option<&Piece>,
+    ) -> Arc<Piece> {
+        let mut hasher = new_hasher();
+        (dialect, before.map(|it| it.names_digest), &text.text[part]).hash(&mut hasher);
+        excerpts::hash_places(db, text, part, &mut hasher);
+        let parse = || Arc::new(parse_piece(db, text, part, dialect, before));
+        let piece = self.pieces.get(hasher.finish(), parse);
+        match piece.anchor.map(|was| (was, anchor(text, part))) {
+            Some((was, now)) if was != now => {
+                self.pieces.get(digest((hasher.finish(), now)), parse)
+            }
+            _ => piece,
+        }
+    }
+}
+
+fn anchor(text: &Expanded, part: TextRange) -> u64 {
+    let mut hasher = new_hasher();
+    text.origins(part).for_each(|it| it.hash(&mut hasher));
+    hasher.finish()
 }
 
 #[tracing::instrument(skip_all)]
 fn parse_piece(
     db: &dyn Db,
-    text: Expanded,
+    text: &Expanded,
+    part: TextRange,
     dialect: Dialect,
-    grammar: Grammar,
     before: Option<&Piece>,
 ) -> Piece {
     let mut names = before.map_or_else(Map::default, |it| it.names.above());
     let outer = |name: &str| names.get(name).copied().or_else(|| builtin_name_kind(dialect, name));
-    let (mut tree, declared) = syntax::parse_expanded(text, grammar, &outer);
-    tree.map_spans(excerpts::relative(db));
+    let (mut tree, declared) = syntax::parse_expanded(text.part(part), grammar(dialect), &outer);
+    // A node that spans several excerpts stays absolute. Nothing reads the root's span.
+    let (mut relative, mut is_anchored) = (excerpts::relative(db), !tree.errors.is_empty());
+    let mut is_root = true;
+    tree.map_spans(|span| {
+        let moved = relative(span);
+        is_anchored |= !std::mem::take(&mut is_root) && moved == span;
+        moved
+    });
     let own = declared.iter().fold(0u64, |sum, it| sum.wrapping_add(digest(it)));
     declared.into_iter().for_each(|(name, kind)| names.insert(name, kind));
     names.freeze(true);
     Piece {
         summary: Summary::of(&tree),
+        anchor: is_anchored.then(|| anchor(text, part)),
         tree,
         names,
         names_digest: digest((own, before.map(|it| it.names_digest))),

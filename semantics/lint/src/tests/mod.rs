@@ -1,3 +1,4 @@
+mod c_units;
 mod equal_kernels;
 mod externals;
 mod fixes;

@@ -300,7 +300,7 @@ impl<'t> Checker<'t> {
     }
 
     // template __global__ void scale<float>(float *);
-    pub(crate) fn explicit_instance(&mut self, item: ast::Item<'t>) {
+    pub(crate) fn explicit_instance(&mut self, item: ast::Item<'t>, is_extern: bool) {
         if let Some((record, list)) = item.record().zip(item.arguments()) {
             return self.explicit_class_instance(record, &list);
         }
@@ -316,7 +316,11 @@ impl<'t> Checker<'t> {
             .iter()
             .position(|it| it.symbol == Symbol::Function(id));
         own.into_iter().for_each(|at| _ = self.program.occurrences.remove(occurrences + at));
-        self.instance_named(item, id).into_iter().for_each(|it| self.want(it));
+        let Some(instance) = self.instance_named(item, id) else { return };
+        self.templates.are_extern.insert(instance, is_extern);
+        if !is_extern {
+            self.want(instance);
+        }
     }
 
     /// The instance whose head is that of `declared`.

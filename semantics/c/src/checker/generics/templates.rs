@@ -33,6 +33,8 @@ pub(crate) struct Templates {
     /// Of functions that get their bodies when they are first used.
     pub(crate) heads: Map<FunctionId, InstanceHead>,
     pub(crate) begun: Map<FunctionId, ()>,
+    /// Whether `extern template` leaves an instance to another unit.
+    pub(crate) are_extern: Map<FunctionId, bool>,
     /// The names of the friends that classes define.
     pub(crate) friends: Map<SmolStr, ()>,
     /// Used, but with no definition so far.
@@ -51,7 +53,7 @@ pub(crate) struct Templates {
 }
 
 layered!(Templates {
-    functions, families, function_instances, other_instances, heads, begun, friends
+    functions, families, function_instances, other_instances, heads, begun, are_extern, friends
 } copies {} ..Templates::default());
 
 /// How what is being declared relates to templates.
@@ -154,7 +156,7 @@ impl<'t> Checker<'t> {
             return self.unread_template(node, inner);
         };
         if node.is_explicit_instance() {
-            return self.explicit_instance(item);
+            return self.explicit_instance(item, node.is_extern());
         }
         let scope = self.scope;
         self.scoped(node.syntax().span(), |this| {

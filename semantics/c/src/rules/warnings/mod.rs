@@ -43,9 +43,9 @@ impl Warnings {
         else {
             return;
         };
-        let (stmts, exprs) = Default::default();
-        let mut body = Body { program, function, stmts, exprs };
-        body.collect(root);
+        let Contents { stmts, exprs } = Contents::of(program, root);
+        let body = Body { program, function, stmts, exprs };
+
         conditions::check(&body, &mut self.certain);
         arithmetic::check(&body, &mut self.certain);
         format::check(&body, &mut self.certain);
@@ -70,52 +70,6 @@ impl Warnings {
 }
 
 impl<'a> Body<'a> {
-    fn collect(&mut self, root: StmtId) {
-        let program = self.program;
-        let (mut stmts, mut exprs) = (vec![root], Vec::new());
-        while let Some(id) = stmts.pop() {
-            self.stmts.push(id);
-            let first = stmts.len();
-            let mut add = |it: ExprId| exprs.push((it, None));
-            match &program.stmts[id].kind {
-                StmtKind::Skipped { statements, .. } | StmtKind::Block(statements) => {
-                    stmts.extend(statements)
-                }
-                StmtKind::Declare(variables) => {
-                    variables
-                        .iter()
-                        .filter_map(|&it| program.variables[it].initializer)
-                        .for_each(add);
-                }
-                &(StmtKind::Expr(expr) | StmtKind::Return(Some(expr))) => add(expr),
-                &StmtKind::If { condition, then, otherwise } => {
-                    add(condition);
-                    stmts.extend([then].into_iter().chain(otherwise));
-                }
-                &StmtKind::Loop { condition, step, body, .. } => {
-                    condition.into_iter().chain(step).for_each(add);
-                    stmts.push(body);
-                }
-                &StmtKind::Switch { value, body, .. } => {
-                    add(value);
-                    stmts.push(body);
-                }
-                _ => {}
-            }
-            while let Some((expr, parent)) = exprs.pop() {
-                self.exprs.push((expr, parent));
-                let kind = &program.exprs[expr].kind;
-                let first = exprs.len();
-                kind.for_each_operand(|it| exprs.push((it, Some(expr))));
-                exprs[first..].reverse();
-                if let ExprKind::Statements { statements, .. } = kind {
-                    stmts.extend(statements);
-                }
-            }
-            stmts[first..].reverse();
-        }
-    }
-
     fn expr(&self, id: ExprId) -> &'a Expr {
         &self.program.exprs[id]
     }

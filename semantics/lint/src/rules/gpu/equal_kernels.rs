@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use cuf_base::workspace::{Db, File, options, text_of};
-use cuf_c::to_kernel::{Code, kernel_code};
+use cuf_c::to_kernel::{Code, kernel_code, only_computes};
 use cuf_ir::KernelKey;
 use cuf_syntax::FileId;
 
@@ -30,6 +30,9 @@ pub(super) fn report(
     key: KernelKey,
     analyze: impl Fn() -> Report,
 ) -> Report {
+    if only_computes(db, file, key.item) {
+        return Report::default();
+    }
     let warp_size = crate::kernels::warp_size(db, file).unwrap_or_default();
     let Some(code) = kernel_code(db, file, key.item, warp_size) else { return analyze() };
     let mut own = None;
