@@ -99,8 +99,18 @@ pub(super) fn complete(scope: &CScope<'_>, statement: &str) -> Vec<Completion> {
     found
 }
 
-fn name_kind(scope: &CScope<'_>, word: &str) -> Option<NameKind> {
+pub(super) fn name_kind(scope: &CScope<'_>, word: &str) -> Option<NameKind> {
     Some(match scope.lookup(word) {
+        Some((Handle::C(Symbol::Function(id)), _))
+            if scope.program.functions[id].genericity == cuf_c::hir::Genericity::Template =>
+        {
+            NameKind::FunctionTemplate
+        }
+        Some((Handle::C(Symbol::Record(id)), _))
+            if scope.program.records[id].instance.is_some() =>
+        {
+            NameKind::TypeTemplate
+        }
         Some((Handle::C(Symbol::Typedef(_) | Symbol::Record(_) | Symbol::Enum(_)), _)) => {
             NameKind::Type
         }

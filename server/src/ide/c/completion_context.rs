@@ -1,11 +1,8 @@
 //! What may stand at the cursor, read from the tree of its statement with a marker typed there.
 
-use cuf_syntax::c::{Grammar, Kind, NameKind, Node, Parse, parse};
-use cuf_syntax::{Language, Source};
+use cuf_syntax::c::{Kind, NameKind, Node};
 
-const MARKER: &str = "cuf_cursor_marker";
-/// An `else` may start the statement.
-const OPENING: &str = "void cuf_function() { if (0);\n";
+use super::marker::{MARKER, Reader, names_of, nodes_around, typed_tokens};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Context {
@@ -28,28 +25,14 @@ pub(super) fn context(
     is_cpp: bool,
     kind_of: &dyn Fn(&str) -> Option<NameKind>,
 ) -> Context {
-    let read = |closers: &str| {
-        let text = format!("{OPENING}{statement}{MARKER}{closers};}}");
-        let source =
-            Source::standalone(&text, if is_cpp { Language::Hip } else { Language::OpenCl });
-        parse(&source, Grammar { is_cpp, has_pipes: false }, &|name| {
-            kind_of(name).or((name == MARKER).then_some(NameKind::Value))
-        })
-    };
-    let tree = read(&closers(&read("")));
-    let tokens: Vec<_> = tree
-        .view()
-        .all_tokens()
-        .filter(|it| usize::from(it.span().range.start()) >= OPENING.len())
-        .collect();
+    let tree = Reader { is_cpp, kind_of }.closed(statement);
+    let tokens: Vec<_> = typed_tokens(&tree).collect();
     if tokens.iter().any(|it| it.kind() == Kind::Number && it.text().ends_with(MARKER)) {
         return Context::Nothing;
     }
     let Some(at) = tokens.iter().position(|it| it.text() == MARKER) else { return Context::Name };
     let marker = tokens[at];
-    let holds = |node: &Node<'_>| node.span().range.contains_range(marker.span().range);
-    let around: Vec<_> =
-        std::iter::successors(Some(tree.view()), |it| it.nodes().find(holds)).collect();
+    let around = nodes_around(marker);
     match (&tokens[..at], &around[..]) {
         ([], _) => Context::Statement,
         ([.., last, selector], [.., parent])
@@ -76,49 +59,22 @@ pub(super) fn context(
     }
 }
 
-/// For the brackets that are open at the marker.
-fn closers(tree: &Parse) -> String {
-    let mut open = Vec::new();
-    for token in tree.view().all_tokens().take_while(|it| it.text() != MARKER) {
-        match token.kind() {
-            Kind::LParen => open.push(")"),
-            Kind::LBracket => open.push("]"),
-            Kind::OpenChevrons => open.push(">>>()"),
-            Kind::RParen | Kind::RBracket | Kind::CloseChevrons => _ = open.pop(),
-            _ => {}
-        }
-    }
-    open.into_iter().rev().collect()
-}
-
 /// After `unsigned` or an unknown word, more of the type may come.
 fn follows_type(declarator: Node<'_>, kind_of: &dyn Fn(&str) -> Option<NameKind>) -> bool {
     let specifiers = std::iter::successors(declarator.parent(), |it| it.parent())
         .find_map(|it| it.child(Kind::Specifiers));
     specifiers.into_iter().flat_map(Node::all_tokens).any(|it| match it.kind() {
         Kind::Ident => {
-            kind_of(it.text()) == Some(NameKind::Type)
-                || kind_of(it.text()) == Some(NameKind::VectorType)
+            matches!(
+                kind_of(it.text()),
+                Some(NameKind::Type | NameKind::VectorType | NameKind::TypeTemplate)
+            )
         }
         Kind::ShortKw | Kind::LongKw | Kind::SignedKw | Kind::UnsignedKw => {
             declarator.has(Kind::Pointer)
         }
         kind => (Kind::VoidKw..=Kind::AutoKw).contains(&kind),
     })
-}
-
-/// `a`, `b` and `c`, of `a[i].b(x)->c`.
-fn names_of(node: Node<'_>) -> Vec<String> {
-    let mut names = match node.kind() {
-        Kind::Member | Kind::Index | Kind::Call | Kind::Paren | Kind::Prefix => {
-            node.first_child().map_or(Vec::new(), names_of)
-        }
-        _ => Vec::new(),
-    };
-    names.extend(
-        node.tokens().filter(|it| it.kind() == Kind::Ident).last().map(|it| it.text().to_owned()),
-    );
-    names
 }
 
 #[cfg(test)]

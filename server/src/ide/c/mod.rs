@@ -1,8 +1,10 @@
 //! The features' view of OpenCL C, HIP and CUDA C.
 
+mod call_context;
 mod completion;
 mod completion_context;
 mod describe;
+mod marker;
 mod scope;
 
 use std::cell::OnceCell;

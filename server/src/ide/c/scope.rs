@@ -4,17 +4,16 @@ use cuf_base::workspace::Db;
 use cuf_c::builtins::{self, Builtin};
 use cuf_c::hir::{Execution, FunctionId, Genericity, Program, ScopeId, Symbol};
 use cuf_c::types::{Type, TypeId};
+use cuf_syntax::Span;
 use cuf_syntax::preprocess::Preprocessed;
-use cuf_syntax::{Language, Span};
 
+use super::call_context::open_calls;
+use super::marker::Reader;
 use super::{completion, innermost, name, type_of};
 use crate::ide::completion::Completion;
+use crate::ide::doc_comment;
 use crate::ide::frontend::{Handle, Scope};
 use crate::ide::signature::{Argument, CallSite, Signature};
-use crate::ide::{code, doc_comment};
-
-/// The dialects do not differ in how a designator is written.
-pub(super) const C: Language = Language::OpenCl;
 
 pub(super) struct CScope<'db> {
     pub db: &'db dyn Db,
@@ -146,31 +145,29 @@ impl Scope for CScope<'_> {
     }
 
     fn call_at_end_of(&self, statement: &str) -> Option<CallSite> {
-        code::open_lists(statement).into_iter().rev().find_map(|list| {
-            let signatures = match list.is_chevrons {
-                true => vec![Signature::of_chevrons(
-                    code::split_last_word(code::before_groups(list.head)).1,
-                )],
-                false => self.signatures(list.head),
+        let reader = Reader {
+            is_cpp: !self.program.dialect.is_opencl(),
+            kind_of: &|name| completion::name_kind(self, name),
+        };
+        open_calls(&reader, statement).into_iter().find_map(|call| {
+            let names: Vec<_> = call.names.iter().map(String::as_str).collect();
+            let (called, base) = names.split_last()?;
+            let signatures = match call.is_chevrons {
+                true => vec![Signature::of_chevrons(called)],
+                false => self.signatures(base, called),
             };
-            let argument = Argument { position: list.arguments.len() - 1, keyword: None };
-            CallSite::new(signatures, argument, list.head.len())
+            CallSite::new(
+                signatures,
+                Argument { position: call.position, keyword: None },
+                call.name_end,
+            )
         })
     }
 }
 
 impl CScope<'_> {
-    /// The ways to call what `head` ends with.
-    fn signatures(&self, head: &str) -> Vec<Signature> {
-        // Template arguments stand between a name and its list.
-        let head = head
-            .strip_suffix('>')
-            .and_then(|it| it.rsplit_once('<'))
-            .map_or(head, |(name, _)| name.trim_end());
-        let names = code::last_designator(head, C);
-        let Some(&called) = names.last().filter(|_| !head.ends_with([')', ']'])) else {
-            return Vec::new();
-        };
+    /// The ways to call a name, which is a member if `base` names an object.
+    fn signatures(&self, base: &[&str], called: &str) -> Vec<Signature> {
         let defined = self.preprocessed.definitions.iter().rfind(|it| it.name == called);
         if let Some(parameters) = defined.and_then(|it| it.parameters.as_ref()) {
             return vec![from_words(
@@ -178,7 +175,7 @@ impl CScope<'_> {
                 parameters.iter().map(|it| if it == "__VA_ARGS__" { "..." } else { it }),
             )];
         }
-        let candidates = match self.resolve(&names[..names.len() - 1]) {
+        let candidates = match self.resolve(base) {
             Some(Handle::C(base)) => {
                 type_of(self.program, base).map_or(Vec::new(), |ty| self.members(ty))
             }

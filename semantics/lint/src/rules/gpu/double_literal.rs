@@ -1,8 +1,11 @@
 use cuf_base::diagnostic::{Edit, Fix, declare_rule};
-use cuf_base::workspace::source;
+use cuf_base::workspace::{Db, File, absolute, options, source};
+use cuf_fortran::hir::{Exponent, Expr, Literal};
 use cuf_ir::{Op, Type, Value};
+use cuf_syntax::c::Kind;
+use cuf_syntax::{FileId, Span, TextRange};
 
-use super::context::{Context, part_of};
+use super::context::Context;
 use super::kernel_checks::Check;
 
 declare_rule! {
@@ -52,12 +55,14 @@ fn check(cx: &mut Context<'_>) {
             && inst.ty == Type::F64
             && inst.args.iter().any(|&arg| function.as_float(arg).is_some())
             && inst.args.iter().any(is_widened)
-            && let Some((at, literal, single)) =
-                double_literal(source(cx.db, inst.span), subject.is_fortran())
+            && let Some((range, single)) =
+                first_literal(cx.db, cx.file, inst.span.file, inst.span.range)
         {
+            let place = Span::new(inst.span.file, *range);
+            let literal = source(cx.db, place);
             let message =
                 format!("`{literal}` makes this double precision, in a single-precision kernel");
-            let edit = Edit::new(part_of(inst.span, at..at + literal.len()), &single);
+            let edit = Edit::new(place, single);
             let diagnostic = cx
                 .diagnostic(&DOUBLE_PRECISION_LITERAL, value, message)
                 .help(format!("write `{single}`"));
@@ -66,31 +71,63 @@ fn check(cx: &mut Context<'_>) {
     }
 }
 
-/// The place of the first such literal in an expression, and its text in both precisions.
-fn double_literal(written: &str, is_fortran: bool) -> Option<(usize, &str, String)> {
-    let bytes = written.as_bytes();
-    let is_in_word = |at: usize| {
-        let signs_exponent = at >= 2
-            && b"+-".contains(&bytes[at])
-            && b"dDeE".contains(&bytes[at - 1])
-            && (bytes[at - 2].is_ascii_digit() || bytes[at - 2] == b'.');
-        bytes[at].is_ascii_alphanumeric() || b"._".contains(&bytes[at]) || signs_exponent
-    };
-    let starts = (0..bytes.len()).filter(|&at| is_in_word(at) && (at == 0 || !is_in_word(at - 1)));
-    starts.into_iter().find_map(|start| {
-        let word = &written
-            [start..(start..bytes.len()).find(|&at| !is_in_word(at)).unwrap_or(bytes.len())];
-        let single = match word.split_once('_') {
-            Some((digits, _)) if is_fortran => digits.to_owned(),
-            _ if is_fortran => word.replace(['d', 'D'], "e"),
-            _ => word.to_owned(),
-        };
-        let is_real = single.starts_with(|c: char| c.is_ascii_digit() || c == '.')
-            && single.contains(['.', 'e', 'E'])
-            && single.parse::<f64>().is_ok();
-        match is_fortran {
-            true => (is_real && single != word).then_some((start, word, single)),
-            false => is_real.then(|| (start, word, single + "f")),
-        }
+/// The first double-precision literal in an expression that `unit` reaches, and how it is written in
+/// single precision. Both ranges count in `within`, so that an edit elsewhere leaves the result equal.
+#[salsa::tracked]
+fn first_literal(
+    db: &dyn Db,
+    unit: File,
+    within: FileId,
+    range: TextRange,
+) -> Option<(TextRange, String)> {
+    let whole = absolute(db, Span::new(within, range));
+    // A Fortran kernel may call into the module of another file.
+    let other = Some(db.file(within)).filter(|_| options(db, unit).language.is_fortran());
+    [unit].into_iter().chain(other).find_map(|file| {
+        let all = literals(db, file);
+        let (span, single) = all.get(all.partition_point(|it| order(it.0) < order(whole)))?;
+        whole
+            .contains(*span)
+            .then(|| (span.range - whole.range.start() + range.start(), single.clone()))
     })
+}
+
+fn order(span: Span) -> impl Ord {
+    (span.file, span.range.start())
+}
+
+/// Those that the user typed, in order.
+#[salsa::tracked(returns(deref), lru = 4)]
+fn literals(db: &dyn Db, file: File) -> Vec<(Span, String)> {
+    let mut all = match options(db, file).language.is_fortran() {
+        true => fortran_literals(db, file),
+        false => {
+            let numbers =
+                cuf_c::tokens(db, file).filter(|it| it.kind() == Kind::Number && it.is_typed());
+            let is_double =
+                |text: &str| text.contains(['.', 'e', 'E']) && text.parse::<f64>().is_ok();
+            let doubles = numbers.filter(|it| is_double(it.text()));
+            doubles.map(|it| (absolute(db, it.span()), format!("{}f", it.text()))).collect()
+        }
+    };
+    all.sort_by_key(|it| order(it.0));
+    all
+}
+
+fn fortran_literals(db: &dyn Db, file: File) -> Vec<(Span, String)> {
+    let (hir, mut all) = (cuf_fortran::file_hir(db, file), Vec::new());
+    for (id, unit) in hir.units.iter() {
+        for (expr, data) in unit.exprs.iter() {
+            let &Expr::Literal(Literal::Real { value, exponent, kind }) = data else { continue };
+            let span = hir.spans(id).of(expr);
+            let single = match (kind, exponent) {
+                (Some(_), _) => source(db, span).split('_').next().unwrap_or_default().to_owned(),
+                (None, Exponent::D) => source(db, span).replace(['d', 'D'], "e"),
+                _ => continue,
+            };
+            // The place of one that a macro makes holds the macro's name.
+            all.extend((single.parse() == Ok(value)).then_some((span, single)));
+        }
+    }
+    all
 }

@@ -5,9 +5,10 @@
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::rules::common::SYNTAX_ERROR;
-use cuf_base::workspace::{Db, File, absolute, options, source};
+use cuf_base::workspace::{Db, File, absolute, options};
 use cuf_fortran::hir::StmtKind;
 use cuf_syntax::Span;
+use cuf_syntax::c::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::line_of;
@@ -23,11 +24,8 @@ impl<'db> Errors<'db> {
         let errors = || known.iter().filter(|it| it.severity == Severity::Error);
         let mut structural: Vec<Span> =
             errors().filter(|it| *it.rule == SYNTAX_ERROR).map(|it| it.span).collect();
-        if !options(db, file).language.is_fortran() {
-            structural.retain(|&it| matches!(source(db, it), "{" | "}" | "else"));
-        } else if !structural.is_empty() {
-            let is_simple = simple_lines(db, file);
-            structural.retain(|&it| is_simple.get(&line_of(db, it)) != Some(&true));
+        if !structural.is_empty() {
+            keep_structural(db, file, &mut structural);
         }
         Errors { db, lines: errors().map(|it| line_of(db, it.span)).collect(), structural }
     }
@@ -47,6 +45,18 @@ impl<'db> Errors<'db> {
         let mut places = finding.labels.iter().map(|label| label.span).chain([finding.span]);
         self.lines.is_empty() || !places.any(|it| self.lines.contains(&line_of(self.db, it)))
     }
+}
+
+/// Keeps the syntax errors at a brace or an `else` in C, and on the line of a construct in Fortran.
+fn keep_structural(db: &dyn Db, file: File, errors: &mut Vec<Span>) {
+    if options(db, file).language.is_fortran() {
+        let is_simple = simple_lines(db, file);
+        return errors.retain(|&it| is_simple.get(&line_of(db, it)) != Some(&true));
+    }
+    let tokens = cuf_c::tokens(db, file)
+        .filter(|it| matches!(it.kind(), Kind::LBrace | Kind::RBrace | Kind::ElseKw));
+    let shaping: FxHashSet<_> = tokens.map(|it| absolute(db, it.span())).collect();
+    errors.retain(|it| shaping.contains(it));
 }
 
 /// For the first and last line of each statement, whether no construct starts there.
