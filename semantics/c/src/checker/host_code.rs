@@ -1,6 +1,6 @@
 //! Notes what host code does with C++ that has no type here, for [`crate::host`].
 
-use cuf_syntax::c::{Kind, Node, Token, looks_like_macro};
+use cuf_syntax::c::{Kind, Node, Token, ast, looks_like_macro};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{Checker, Voice};
@@ -16,14 +16,15 @@ impl<'t> Checker<'t> {
     }
 
     /// Its first part is the count, if it has one.
-    pub(crate) fn new_expression(&mut self, node: &Node<'t>) -> ExprId {
-        let Some(type_name) = node.child(Kind::TypeName) else {
+    pub(crate) fn new_expression(&mut self, node: ast::New<'t>) -> ExprId {
+        let Some(type_name) = node.type_name() else {
             return self.unknown([], node.span());
         };
         let element = self.type_name(&type_name);
-        let given = node.operands().chain(node.children_of(Kind::Arguments).flat_map(Node::nodes));
+        let given =
+            node.operands().chain(node.arguments().into_iter().flat_map(ast::Arguments::all));
         let parts = given.map(|it| self.expr(&it)).collect();
-        let parts = if node.has(Kind::LBracket) { self.passed_by_value(parts) } else { parts };
+        let parts = if node.is_array() { self.passed_by_value(parts) } else { parts };
         let ty = self.pointer_to(element);
         let made = self.new_value(ExprKind::Unknown(parts), ty, node.span());
         self.blame(made, Obstacle::Unfollowed("new".into()))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuf_syntax::FileId;
-use cuf_syntax::c::{Kind, Node, Parse};
+use cuf_syntax::c::{Node, Parse, ast};
 use cuf_syntax::tree::NodeId;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
@@ -278,7 +278,7 @@ impl<'t> Checker<'t> {
         scope: ScopeId,
         definition: &Node<'t>,
     ) {
-        let Some(block) = definition.child(Kind::Block) else { return };
+        let Some(block) = ast::Item::cast(*definition).and_then(ast::Item::body) else { return };
         let is_of_piece =
             || self.sources.trees.last().is_some_and(|&it| std::ptr::eq(it, definition.tree()));
         let Some(ordinal) =
@@ -295,7 +295,7 @@ impl<'t> Checker<'t> {
     }
 
     fn infer(&mut self, id: FunctionId, definition: Node<'t>) {
-        let Some(block) = definition.child(Kind::Block) else { return };
+        let Some(block) = ast::Item::cast(definition).and_then(ast::Item::body) else { return };
         self.templates.count = 0;
         let outer = (self.ambient.clone(), self.voice, self.bindings.look_from(None));
         match self.facts.deferred.get(&id).cloned() {
@@ -317,6 +317,10 @@ impl<'t> Checker<'t> {
             tree: tree.expect("the node is in a tree of the sources") as u32,
             index: node.id(),
         }
+    }
+
+    pub(crate) fn body_at(&self, item: NodeRef) -> Option<Node<'t>> {
+        ast::Item::cast(self.node(item))?.body()
     }
 
     pub(crate) fn node(&self, kept: NodeRef) -> Node<'t> {

@@ -37,13 +37,11 @@ impl<'t> Checker<'t> {
             _ => ty,
         };
         if self.pointee(inner).is_some_and(|it| it.ty == TypeId::UNKNOWN)
-            && let (Symbol::Variable(_), Some(specifiers)) =
-                (symbol, declaration.child(Kind::Specifiers))
+            && let (Symbol::Variable(_), Some(specifiers)) = (symbol, declaration.specifiers())
         {
             self.blame_symbol(symbol, Obstacle::Pointee(self.words(specifiers.all_tokens())));
         } else if inner == TypeId::UNKNOWN
-            && let Some(specifiers) =
-                declaration.child(Kind::Specifiers).filter(|it| !it.has(Kind::AutoKw))
+            && let Some(specifiers) = declaration.specifiers().filter(|it| !it.has(Kind::AutoKw))
         {
             let obstacle = match declaration
                 .all_tokens()
@@ -98,7 +96,7 @@ impl<'t> Checker<'t> {
 
     /// Says why `node` gave a skipped statement.
     pub(crate) fn name_skipped(&mut self, node: &Node<'t>, statement: StmtId) {
-        let obstacle = match node.has(Kind::Error) {
+        let obstacle = match node.error().is_some() {
             true => Obstacle::Construct("a statement with a syntax error"),
             false => self.skipped_construct(node),
         };

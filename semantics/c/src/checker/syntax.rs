@@ -1,7 +1,7 @@
 //! Reading the tree.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node, Token};
+use cuf_syntax::c::{Node, Token};
 
 use super::{Checker, Voice};
 use crate::hir::Name;
@@ -22,7 +22,7 @@ impl<'t> Checker<'t> {
         node: &Node<'t>,
         check: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let Some(error) = node.child(Kind::Error) else { return check(self) };
+        let Some(error) = node.error() else { return check(self) };
         self.excuse_names(&error);
         self.no_louder_than(Voice::Silent, check)
     }

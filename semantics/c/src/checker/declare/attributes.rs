@@ -2,7 +2,7 @@
 //! cannot be compiled.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::{Kind, Node, ast};
 
 use super::accounted::is_harmless_attribute;
 use super::specifiers::space_named;
@@ -52,23 +52,19 @@ enum VectorSize {
 
 impl<'t> Checker<'t> {
     pub(crate) fn attributes_of(&mut self, parent: &Node<'t>, attributes: &mut Attributes) {
-        if parent.has(Kind::AttributeList) {
-            parent
-                .children_of(Kind::AttributeList)
-                .for_each(|list| self.attributes(&list, attributes));
-        }
+        parent.attribute_lists().for_each(|list| self.attributes(list, attributes));
     }
 
-    pub(crate) fn attributes(&mut self, list: &Node<'t>, attributes: &mut Attributes) {
+    pub(crate) fn attributes(&mut self, list: ast::AttributeList<'t>, attributes: &mut Attributes) {
         // [[gnu::packed, deprecated("why")]]
-        if list.first_token_kind() == Kind::LBracket {
-            return self.named_attributes(list, 2, attributes);
+        if list.is_in_brackets() {
+            return self.named_attributes(&list, 2, attributes);
         }
-        for node in list.children_of(Kind::Attribute) {
-            let Some(token) = node.name_token() else { continue };
+        for node in list.all() {
+            let Some(token) = node.name() else { continue };
             let (name, span) = (token.text().trim_matches('_'), node.span());
             let arguments: Vec<_> =
-                node.child(Kind::Arguments).iter().flat_map(|it| it.nodes()).collect();
+                node.arguments().into_iter().flat_map(ast::Arguments::all).collect();
             match name {
                 "aligned" | "align" | "alignas" | "Alignas" => {
                     let align = arguments.first().map_or(Some(16), |it| self.alignment(it));

@@ -124,8 +124,8 @@ impl<'t> Checker<'t> {
         let is_friend = ast::Item::cast(inner).is_some_and(|it| it.has_keyword("friend"));
         match member.kind() {
             _ if is_friend && !inner.has(Kind::Block) => {}
-            Kind::Declaration => {
-                self.unless_broken(&member, |this| this.fields(id, &member, gathered))
+            _ if let Some(it) = ast::Declaration::cast(member) => {
+                self.unless_broken(&member, |this| this.fields(id, it, gathered))
             }
             Kind::FunctionDefinition => {
                 let head = self.no_louder_than(Voice::Launches, |this| this.function_head(&member));
@@ -155,13 +155,10 @@ impl<'t> Checker<'t> {
                 self.hide_member(id, &member);
                 others.push(member);
             }
-            Kind::Using => {
+            _ if let Some(using) = ast::Using::cast(member) => {
                 // It may bring in constructors or overloads, which we do not follow.
                 let name = member.all_tokens().filter(|it| it.kind() == Kind::Ident).last();
-                let entry = member
-                    .child(Kind::Path)
-                    .and_then(|it| self.resolve(&it))
-                    .and_then(|it| it.entry);
+                let entry = using.path().and_then(|it| self.resolve(&it)).and_then(|it| it.entry);
                 let name = match entry {
                     Some(Entry::Symbol(Symbol::Record(_))) => {
                         Some(self.program.records[id].name.text.clone())
@@ -234,8 +231,8 @@ impl<'t> Checker<'t> {
         }
         others.iter().filter(|it| it.kind() == Kind::Skipped).for_each(|it| self.item(it));
         for &(function, scope, member) in &functions {
-            member
-                .child(Kind::Block)
+            ast::Item::cast(member)
+                .and_then(ast::Item::body)
                 .iter()
                 .for_each(|block| self.function_body(function, scope, block));
         }
@@ -357,8 +354,7 @@ impl<'t> Checker<'t> {
         item: &Node<'t>,
         read: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let name =
-            ast::Item::cast(*item).and_then(ast::Item::name).filter(|it| it.has(Kind::ColonColon));
+        let name = ast::Item::cast(*item).and_then(ast::Item::name).filter(|it| it.is_qualified());
         let occurrences = self.program.occurrences.len();
         let owner = name.and_then(|it| self.qualifier(&it));
         self.program.occurrences.truncate(occurrences);

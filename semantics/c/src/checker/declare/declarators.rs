@@ -1,7 +1,7 @@
 //! Declarators, which derive pointers, arrays and functions from a base type; and typedefs.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node, Token, looks_like_macro};
+use cuf_syntax::c::{Kind, Node, Token, ast, looks_like_macro};
 
 use super::attributes::Attributes;
 use super::specifiers::{Site, Specs};
@@ -17,8 +17,7 @@ use crate::rules::{
 use crate::types::{Length, Opaque, Qualified, Qualifiers, Signature, Space, Type, TypeId};
 
 pub(crate) struct Declared<'t> {
-    /// Its `Name` node.
-    pub(crate) name: Option<Node<'t>>,
+    pub(crate) name: Option<ast::Path<'t>>,
     /// Of the name, or else of the declarator.
     pub(crate) span: Span,
     pub(crate) ty: Qualified,
@@ -34,7 +33,7 @@ pub(crate) struct Declared<'t> {
 impl<'t> Declared<'t> {
     /// The last identifier of its name.
     pub(crate) fn token(&self) -> Option<Token<'t>> {
-        self.name.as_ref()?.tokens().filter(|token| token.kind() == Kind::Ident).last()
+        self.name?.last()
     }
 }
 
@@ -56,7 +55,7 @@ impl<'t> Checker<'t> {
 
     /// Reads the `Declarator` child of `parent`.
     pub(crate) fn declarator(&mut self, parent: &Node<'t>, specs: &Specs) -> Declared<'t> {
-        let mut next = parent.child(Kind::Declarator);
+        let mut next = parent.declarator();
         let mut declared = Declared {
             name: None,
             span: specs.span,
@@ -70,29 +69,32 @@ impl<'t> Checker<'t> {
         while let Some(node) = next.take().filter(|node| node.child_kinds().next().is_some()) {
             declared.span = specs.span.cover(node.span());
             let mut suffixes = Vec::new();
-            for child in node.nodes() {
+            for child in node.parts() {
                 match child.kind() {
-                    Kind::Pointer => self.pointer(&child, specs, &mut declared),
+                    _ if let Some(it) = ast::Pointer::cast(child) => {
+                        self.pointer(it, specs, &mut declared)
+                    }
                     Kind::Extent | Kind::Parameters => suffixes.push(child),
-                    Kind::Declarator => next = Some(child),
+                    Kind::Declarator => next = ast::Declarator::cast(child),
                     Kind::Name => {
                         declared.span = child.span();
-                        declared.name = Some(child);
+                        declared.name = ast::Path::cast(child);
                     }
-                    Kind::AttributeList => {
-                        self.attributes(&child, &mut own);
+                    _ if let Some(list) = ast::AttributeList::cast(child) => {
+                        self.attributes(list, &mut own);
                         let attributes = &mut declared.attributes;
                         self.no_louder_than(crate::checker::Voice::Silent, |this| {
-                            this.attributes(&child, attributes)
+                            this.attributes(list, attributes)
                         });
                     }
                     _ => {}
                 }
             }
-            for suffix in suffixes.iter().rev() {
-                match suffix.kind() {
-                    Kind::Extent => self.array(suffix, &mut declared),
-                    _ => self.function_type(suffix, &node, &mut declared),
+            for suffix in suffixes.into_iter().rev() {
+                if let Some(extent) = ast::Extent::cast(suffix) {
+                    self.array(extent, &mut declared);
+                } else if let Some(list) = ast::Parameters::cast(suffix) {
+                    self.function_type(list, node, &mut declared);
                 }
             }
         }
@@ -104,17 +106,17 @@ impl<'t> Checker<'t> {
         declared
     }
 
-    fn pointer(&mut self, node: &Node<'t>, specs: &Specs, declared: &mut Declared<'t>) {
+    fn pointer(&mut self, node: ast::Pointer<'t>, specs: &Specs, declared: &mut Declared<'t>) {
         let (span, pointee) = (node.span(), declared.ty);
         let mut qualifiers = Qualifiers::default();
         node.tokens().for_each(|token| self.qualify(&token, &mut qualifiers));
-        self.attributes_of(node, &mut declared.attributes);
-        for path in node.children_of(Kind::Path) {
+        self.attributes_of(&node, &mut declared.attributes);
+        for path in node.macros() {
             if let Some(resolved) = self.resolve(&path) {
                 self.undeclared(&resolved.token, Usage::Value);
             }
         }
-        let ty = match (node.first_token_kind(), self.kind(pointee.ty)) {
+        let ty = match (node.operator(), self.kind(pointee.ty)) {
             (Kind::Caret, Type::Function(signature)) => {
                 qualifiers.is_const = true;
                 self.block_type(signature.clone(), span)
@@ -158,7 +160,7 @@ impl<'t> Checker<'t> {
             _ => self.reference_to(pointee),
         };
         declared.ty = Qualified { ty, qualifiers };
-        declared.is_restrict = node.has(Kind::RestrictKw);
+        declared.is_restrict = node.is_restrict();
         declared.parameters = None;
     }
 
@@ -185,9 +187,8 @@ impl<'t> Checker<'t> {
         }
     }
 
-    fn array(&mut self, extent: &Node<'t>, declared: &mut Declared<'t>) {
-        let length =
-            extent.operands().next().map_or(Length::Omitted, |size| self.array_length(&size));
+    fn array(&mut self, extent: ast::Extent<'t>, declared: &mut Declared<'t>) {
+        let length = extent.size().map_or(Length::Omitted, |size| self.array_length(&size));
         let element = declared.ty.ty;
         declared.parameters = None;
         let rule = match self.kind(element) {
@@ -243,13 +244,13 @@ impl<'t> Checker<'t> {
 
     fn function_type(
         &mut self,
-        list: &Node<'t>,
-        declarator: &Node<'t>,
+        list: ast::Parameters<'t>,
+        declarator: ast::Declarator<'t>,
         declared: &mut Declared<'t>,
     ) {
         let parameters = self.parameters(list);
         let mut result = declared.ty;
-        if let Some(trailing) = declarator.child(Kind::TypeName) {
+        if let Some(trailing) = declarator.trailing_result() {
             result = self.within(parameters.scope, |this| this.type_name(&trailing));
         }
         // In `void MANGLE(module, name)(int)`, a macro that we did not see makes the name.

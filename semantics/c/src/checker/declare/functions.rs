@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::{Kind, Node, ast};
 use smallvec::smallvec;
 
 use super::declarators::{Declared, Parameters};
@@ -63,15 +63,16 @@ impl<'t> Checker<'t> {
         span: Span,
         definition: Option<&Node<'t>>,
     ) -> Option<FunctionId> {
-        let name_node = declared.name.as_ref()?;
-        let (owner, token) = self.qualifier(name_node)?;
+        let name_node = declared.name?;
+        let (owner, token) = self.qualifier(&name_node)?;
+        let declarator = || name_node.parent().and_then(ast::Declarator::cast);
         let mut name = self.name(&token);
         if token.kind() == Kind::OperatorKw {
             let words = name_node.tokens().skip_while(|it| it.kind() != Kind::OperatorKw);
             name.text = words.map(|word| word.text().to_owned()).collect::<String>().into();
         }
         let is_destructor = name_node.has(Kind::Tilde) && token.kind() != Kind::OperatorKw;
-        let conversion = name_node.child(Kind::TypeName).map(|it| self.type_name(&it).ty);
+        let conversion = name_node.conversion().map(|it| self.type_name(&it).ty);
         if let Some(ty) = conversion {
             name.text = format!("operator {}", self.program.type_text(ty)).into();
         }
@@ -134,7 +135,7 @@ impl<'t> Checker<'t> {
             is_uncertain: specs.has_macro || (is_member && !is_explicit),
             infers_result: specs.storage_is(Kind::AutoKw)
                 && function.result == TypeId::UNKNOWN
-                && name_node.parent().is_none_or(|it| !it.has(Kind::TypeName)),
+                && declarator().is_none_or(|it| it.trailing_result().is_none()),
             is_explicit: specs.is_explicit,
             has_const_result: specs.base.qualifiers.is_const
                 && matches!(self.kind(function.result), Type::Record(_)),
@@ -149,7 +150,7 @@ impl<'t> Checker<'t> {
             self.adapt_member(
                 &mut function,
                 record,
-                name_node.parent().is_some_and(|it| it.has(Kind::ConstKw)),
+                declarator().is_some_and(ast::Declarator::is_const),
             );
         }
         let id = match owner {
@@ -436,13 +437,12 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn block_literal(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn block_literal(&mut self, node: ast::BlockLiteral<'t>) -> ExprId {
         let span = node.span();
-        let Some(block) = node.child(Kind::Block) else { return self.unknown([], span) };
-        let result =
-            node.has(Kind::Specifiers).then(|| self.specifiers(node, Site::TypeName).base.ty);
-        let parameters = match node.child(Kind::Parameters) {
-            Some(list) => self.parameters(&list),
+        let Some(block) = node.body() else { return self.unknown([], span) };
+        let result = node.specifiers().map(|_| self.specifiers(&node, Site::TypeName).base.ty);
+        let parameters = match node.parameters() {
+            Some(list) => self.parameters(list),
             None => self.no_parameters(span),
         };
         let function = Function {

@@ -1,5 +1,6 @@
 //! What stands at file scope, and what we skip.
 
+use cuf_syntax::c::ast::TopLevel;
 use cuf_syntax::c::{Kind, Node, Token, ast, looks_like_macro};
 
 use super::classes::operator_name;
@@ -19,37 +20,37 @@ impl<'t> Checker<'t> {
     }
 
     pub(crate) fn item(&mut self, node: &Node<'t>) {
-        match node.kind() {
-            Kind::Declaration => _ = self.declaration(node),
-            Kind::FunctionDefinition => _ = self.function_definition(node),
-            Kind::Pragma => _ = self.pragma(node),
-            Kind::Namespace => self.namespace(node),
-            Kind::NamespaceAlias => self.namespace_alias(node),
-            Kind::Linkage => {
-                let is_c = node.token(Kind::String).is_some_and(|it| it.text() == "\"C\"");
+        match TopLevel::cast(*node) {
+            Some(TopLevel::Declaration(it)) => _ = self.declaration(it),
+            Some(TopLevel::FunctionDefinition(it)) => _ = self.function_definition(&it),
+            Some(TopLevel::Pragma(it)) => _ = self.pragma(it),
+            Some(TopLevel::Namespace(it)) => self.namespace(it),
+            Some(TopLevel::NamespaceAlias(it)) => self.namespace_alias(it),
+            Some(TopLevel::Linkage(it)) => {
+                let is_c = it.language().is_some_and(|it| it.text() == "\"C\"");
                 let outer = std::mem::replace(&mut self.c_linkage, is_c);
                 self.items(node);
                 self.c_linkage = outer;
             }
-            Kind::Template if let Some(it) = ast::Template::cast(*node) => self.template(it),
-            Kind::Using => self.using(node),
-            Kind::Alias => self.alias(node),
-            Kind::StaticAssert => self.static_assert(node),
-            Kind::Skipped => _ = self.skipped(node),
-            _ => {}
+            Some(TopLevel::Template(it)) => self.template(it),
+            Some(TopLevel::Using(it)) => self.using(it),
+            Some(TopLevel::Alias(it)) => self.alias(it),
+            Some(TopLevel::StaticAssert(it)) => self.static_assert(it),
+            Some(TopLevel::Skipped(it)) => _ = self.skipped(it),
+            None => {}
         }
     }
 
     /// Gives the variables that it declares.
-    pub(crate) fn declaration(&mut self, node: &Node<'t>) -> Vec<VariableId> {
-        self.unless_broken(node, |this| {
-            let site = if node.has(Kind::InitDeclarator) { Site::Declaration } else { Site::Alone };
-            let specs = this.specifiers(node, site);
+    pub(crate) fn declaration(&mut self, node: ast::Declaration<'t>) -> Vec<VariableId> {
+        self.unless_broken(&node, |this| {
+            let site = if node.has_declarators() { Site::Declaration } else { Site::Alone };
+            let specs = this.specifiers(&node, site);
             let mut variables = Vec::new();
             if site == Site::Alone {
                 this.hide_anonymous_members(specs.base.ty);
             }
-            for init in node.children_of(Kind::InitDeclarator) {
+            for init in node.declarators() {
                 let declared = this.declarator(&init, &specs);
                 let span = node.span();
                 if specs.storage_is(Kind::TypedefKw) {
@@ -57,7 +58,7 @@ impl<'t> Checker<'t> {
                 } else if declared.parameters.is_some() {
                     this.function(&specs, declared, span, None);
                 } else {
-                    variables.extend(this.variable(&specs, declared, &init, node));
+                    variables.extend(this.variable(&specs, declared, init, node));
                 }
             }
             variables
@@ -76,11 +77,11 @@ impl<'t> Checker<'t> {
         }
     }
 
-    fn namespace(&mut self, node: &Node<'t>) {
+    fn namespace(&mut self, node: ast::Namespace<'t>) {
         let (outer, span) = (self.scope, node.span());
         // The members of an unnamed or inline namespace are as good as the enclosing scope's.
-        let names = node.children_of(Kind::Name).filter(|_| !node.has(Kind::InlineKw));
-        for token in names.filter_map(|name| name.token(Kind::Ident)) {
+        let names = node.names().filter(|_| !node.is_inline());
+        for token in names.filter_map(ast::Path::first) {
             let name = self.name(&token);
             let scope = match self.declared_here(&name.text) {
                 Some(&Entry::Symbol(Symbol::Namespace(scope))) => {
@@ -98,12 +99,12 @@ impl<'t> Checker<'t> {
             self.note(&token, Symbol::Namespace(scope), Role::Definition);
             self.scope = scope;
         }
-        self.items(node);
+        self.items(&node);
         self.scope = outer;
     }
 
-    fn namespace_alias(&mut self, node: &Node<'t>) {
-        let (Some(token), Some(path)) = (node.name_token(), node.child(Kind::Path)) else { return };
+    fn namespace_alias(&mut self, node: ast::NamespaceAlias<'t>) {
+        let (Some(token), Some(path)) = (node.name(), node.target()) else { return };
         let entry = match self.resolve(&path).and_then(|it| it.entry) {
             Some(entry @ Entry::Symbol(Symbol::Namespace(_))) => entry,
             _ => Entry::Opaque,
@@ -111,8 +112,8 @@ impl<'t> Checker<'t> {
         self.bindings.insert(self.scope, Class::Name, token.text().into(), entry);
     }
 
-    fn using(&mut self, node: &Node<'t>) {
-        let Some(resolved) = node.child(Kind::Path).and_then(|path| self.resolve(&path)) else {
+    fn using(&mut self, node: ast::Using<'t>) {
+        let Some(resolved) = node.path().and_then(|path| self.resolve(&path)) else {
             return;
         };
         let name = self.name(&resolved.token).text;
@@ -127,7 +128,7 @@ impl<'t> Checker<'t> {
                 let used: Vec<_> = self.bindings.uses(scope).chain([scope]).collect();
                 used.into_iter().for_each(|it| self.bindings.add_use(self.scope, it));
             }
-            _ if node.has(Kind::NamespaceKw) => {
+            _ if node.is_of_namespace() => {
                 self.ambient.uses_std |= name == "std";
                 self.ambient.is_open |= name != "std";
             }
@@ -139,11 +140,11 @@ impl<'t> Checker<'t> {
         }
     }
 
-    fn static_assert(&mut self, node: &Node<'t>) {
-        let Some(first) = node.child(Kind::Arguments).and_then(|it| it.operands().next()) else {
+    fn static_assert(&mut self, node: ast::StaticAssert<'t>) {
+        let Some(first) = node.arguments().and_then(|it| it.operands().next()) else {
             return;
         };
-        let condition = self.unless_broken(node, |this| this.value_of(&first));
+        let condition = self.unless_broken(&node, |this| this.value_of(&first));
         // In C++ it may speak of the host's types, or stand in a template that is never used.
         if !self.is_cpp && self.program.constant(condition).is_some_and(|value| !value.is_true()) {
             self.error(&INVALID_DECLARATION, first.span(), "this static assertion fails");
@@ -151,7 +152,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Hides the names that skipped text seems to declare, and checks the bodies in it.
-    pub(crate) fn skipped(&mut self, node: &Node<'t>) -> StmtKind {
+    pub(crate) fn skipped(&mut self, node: ast::Skipped<'t>) -> StmtKind {
         let tokens: Vec<_> = node.tokens().collect();
         let (mut variables, mut inner_names, mut depth) = (Vec::new(), Vec::new(), 0usize);
         let in_function = self.body.function.is_some();
@@ -203,7 +204,7 @@ impl<'t> Checker<'t> {
         }
         let statements = self.scoped(node.span(), |this| {
             inner_names.into_iter().for_each(|name| this.bind(name, Entry::Opaque));
-            let blocks = node.children_of(Kind::Block);
+            let blocks = node.blocks();
             this.no_louder_than(Voice::Launches, |this| {
                 blocks.map(|block| this.statement(&block)).collect()
             })
@@ -211,8 +212,8 @@ impl<'t> Checker<'t> {
         StmtKind::Skipped { variables, statements }
     }
 
-    pub(crate) fn alias(&mut self, node: &Node<'t>) {
-        let (Some(token), Some(type_name)) = (node.name_token(), node.child(Kind::TypeName)) else {
+    pub(crate) fn alias(&mut self, node: ast::Alias<'t>) {
+        let (Some(token), Some(type_name)) = (node.name(), node.type_name()) else {
             return;
         };
         let ty = self.type_name(&type_name);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::ast;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
@@ -70,8 +70,8 @@ impl Pragmas {
 
 impl<'t> Checker<'t> {
     /// Carries out a pragma. Gives its count, if it asks to unroll a loop.
-    pub(crate) fn pragma(&mut self, node: &Node<'t>) -> Option<u32> {
-        let token = node.token(Kind::PragmaLine)?;
+    pub(crate) fn pragma(&mut self, node: ast::Pragma<'t>) -> Option<u32> {
+        let token = node.line()?;
         let words = pragma_words(token.text());
         let text = || SmolStr::from(words[1..].join(" "));
         match words[1..] {

@@ -32,21 +32,17 @@ pub(crate) struct Gathered<'t> {
 }
 
 impl<'t> Checker<'t> {
-    pub(crate) fn record(&mut self, node: &Node<'t>, site: Site) -> TypeId {
-        let (token, members) = (node.name_token(), node.child(Kind::Members));
+    pub(crate) fn record(&mut self, node: ast::Record<'t>, site: Site) -> TypeId {
+        let (token, members) = (node.name(), node.members());
         let name = self.name_or_blank(token.as_ref(), node.span());
         let declares = members.is_some() || site == Site::Alone;
         // `struct pair<int> p;`, or a class that is not found by its tag.
         if !declares
             && self.is_cpp
-            && (node.has(Kind::TemplateArguments) || self.lookup_tag(&name.text).is_none())
+            && (node.arguments().is_some() || self.lookup_tag(&name.text).is_none())
             && let Some(entry) = self.lookup(&name.text)
         {
-            let entry = match (
-                self.template_named(Some(&entry)),
-                node.child(Kind::TemplateArguments),
-                &token,
-            ) {
+            let entry = match (self.template_named(Some(&entry)), node.arguments(), &token) {
                 (Some(template), Some(list), Some(token)) => {
                     self.apply_template(template, token, &list)
                 }
@@ -56,7 +52,7 @@ impl<'t> Checker<'t> {
                 self.note_tag(token.as_ref(), symbol, false, false);
                 return self.intern(Type::Record(id));
             }
-            if node.has(Kind::TemplateArguments) {
+            if node.arguments().is_some() {
                 return TypeId::UNKNOWN;
             }
         }
@@ -70,7 +66,7 @@ impl<'t> Checker<'t> {
                 if let Some(earlier) = earlier.filter(|_| !self.is_cpp) {
                     self.redeclared(&name, earlier, "is already defined");
                 }
-                let id = self.new_record(name.clone(), node.first_token_kind() == Kind::UnionKw);
+                let id = self.new_record(name.clone(), node.is_union());
                 // A header that we did not see may define it, at file scope.
                 let is_foreign = members.is_none() && (self.is_cpp || self.ambient.is_open);
                 self.program.records[id].is_open = is_foreign;
@@ -80,10 +76,10 @@ impl<'t> Checker<'t> {
             }
         };
         self.note_tag(token.as_ref(), Symbol::Record(id), members.is_some(), declares);
-        if let Some(definition) = ast::Record::cast(*node).filter(|_| members.is_some()) {
+        if members.is_some() {
             self.note_extension(self.program.records[id].identity);
             self.program.records[id].name = name;
-            self.define_record(id, definition);
+            self.define_record(id, node);
         }
         self.intern(Type::Record(id))
     }
@@ -97,7 +93,7 @@ impl<'t> Checker<'t> {
             self.facts.classes.or_default(id).is_dependent = true;
         }
         let record = &mut self.program.records[id];
-        (record.span, record.is_open) = (node.syntax().span(), is_dependent);
+        (record.span, record.is_open) = (node.span(), is_dependent);
         let mut attributes = Attributes::default();
         self.attributes_of(&node.syntax(), &mut attributes);
         self.blame_attributes(Symbol::Record(id), &attributes);
@@ -107,8 +103,8 @@ impl<'t> Checker<'t> {
         let mut gathered = Gathered::default();
         for member in members.nodes() {
             match member.kind() {
-                Kind::Declaration => {
-                    self.unless_broken(&member, |this| this.fields(id, &member, &mut gathered))
+                _ if let Some(it) = ast::Declaration::cast(member) => {
+                    self.unless_broken(&member, |this| this.fields(id, it, &mut gathered))
                 }
                 Kind::FunctionDefinition | Kind::Skipped => {
                     self.give_up_layout(id, &member);
@@ -181,12 +177,17 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn fields(&mut self, id: RecordId, node: &Node<'t>, gathered: &mut Gathered<'t>) {
+    pub(crate) fn fields(
+        &mut self,
+        id: RecordId,
+        node: ast::Declaration<'t>,
+        gathered: &mut Gathered<'t>,
+    ) {
         let Gathered { placements, defaults, functions } = gathered;
-        let specs = self.specifiers(node, Site::Declaration);
+        let specs = self.specifiers(&node, Site::Declaration);
         let span = node.span();
-        self.program.records[id].is_open |= node.has(Kind::Error);
-        if !node.has(Kind::InitDeclarator) {
+        self.program.records[id].is_open |= node.error().is_some();
+        if !node.has_declarators() {
             match *self.kind(specs.base.ty) {
                 Type::Record(inner) if self.program.records[inner].name.text.is_empty() => {
                     let name = self.name_or_blank(None, span);
@@ -210,12 +211,12 @@ impl<'t> Checker<'t> {
                 }
                 Type::Unknown => {
                     self.program.records[id].is_open = true;
-                    self.blame_type(Symbol::Record(id), specs.base.ty, node);
+                    self.blame_type(Symbol::Record(id), specs.base.ty, &node);
                 }
                 _ => {}
             }
         }
-        for init in node.children_of(Kind::InitDeclarator) {
+        for init in node.declarators() {
             let mut declared = self.declarator(&init, &specs);
             let token = declared.token();
             let name = self.name_or_blank(token.as_ref(), declared.span);
@@ -228,20 +229,20 @@ impl<'t> Checker<'t> {
                     Some(scope) => functions.extend(
                         self.function(&specs, declared, span, None).map(|it| (it, scope, *node)),
                     ),
-                    None => _ = self.variable(&specs, declared, &init, node),
+                    None => _ = self.variable(&specs, declared, init, node),
                 }
                 continue;
             }
             let (node_of_default, is_dim3) =
-                (init.operands().next(), specs.traits.is_dim3 && declared.ty.ty == specs.base.ty);
+                (init.value(), specs.traits.is_dim3 && declared.ty.ty == specs.base.ty);
             if self.is_cpp && (node_of_default.is_some() || is_dim3) {
                 let index = self.program.records[id].fields.len();
                 defaults.push(FieldDefault { index, node: node_of_default, is_dim3 });
             }
             self.attributes_of(&init, &mut declared.attributes);
             self.blame_attributes(Symbol::Record(id), &declared.attributes);
-            self.blame_type(Symbol::Record(id), declared.ty.ty, node);
-            let is_bit_field = init.has(Kind::BitWidth);
+            self.blame_type(Symbol::Record(id), declared.ty.ty, &node);
+            let is_bit_field = init.is_bit_field();
             if is_bit_field
                 && !self.is_cpp
                 && !self.ambient.pragmas.extensions.contains("__cl_clang_bitfields")
@@ -405,8 +406,8 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn enumeration(&mut self, node: &Node<'t>) -> TypeId {
-        let (token, list, span) = (node.name_token(), node.child(Kind::Enumerators), node.span());
+    pub(crate) fn enumeration(&mut self, node: ast::Enum<'t>) -> TypeId {
+        let (token, list, span) = (node.name(), node.list(), node.span());
         let name = self.name_or_blank(token.as_ref(), span);
         let id = match self.find_tag(&name, list.is_some()) {
             Some(Symbol::Enum(id))
@@ -432,12 +433,12 @@ impl<'t> Checker<'t> {
         };
         self.note_tag(token.as_ref(), Symbol::Enum(id), list.is_some(), false);
         let ty = self.intern(Type::Enum(id));
-        let is_scoped = node.has(Kind::StructKw);
-        let written = node.child(Kind::TypeName).map(|base| self.type_name(&base).ty);
+        let is_scoped = node.is_scoped();
+        let written = node.base().map(|base| self.type_name(&base).ty);
         let fixed =
             written.or(is_scoped.then_some(TypeId::INT)).and_then(|ty| self.program.scalar(ty));
         let mut attributes = Attributes::default();
-        self.attributes_of(node, &mut attributes);
+        self.attributes_of(&node, &mut attributes);
         let is_followed = fixed.is_some() == (written.is_some() || is_scoped)
             && attributes.unfollowed.is_none()
             && attributes.align.is_none();
@@ -457,9 +458,9 @@ impl<'t> Checker<'t> {
         let (mut next, mut range) = (Some(0), (0, 0));
         // While the list is read, its enumerators must hold any value.
         self.program.enums[id].underlying = fixed.unwrap_or(Scalar::Long);
-        for entry in list.children_of(Kind::Enumerator) {
-            let Some(token) = entry.name_token() else { continue };
-            let value = match entry.operands().next() {
+        for entry in list.all() {
+            let Some(token) = entry.name() else { continue };
+            let value = match entry.value() {
                 Some(value) => self.within(members, |this| this.enumerator_value(&value)),
                 None => next,
             };

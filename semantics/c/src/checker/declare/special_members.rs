@@ -1,6 +1,6 @@
 //! Which special members a class has, and so what making, copying and destroying its objects does.
 
-use cuf_syntax::c::{Kind, Node, Token};
+use cuf_syntax::c::{Kind, Node, Token, ast};
 
 use super::classes::operator_name;
 use crate::checker::Checker;
@@ -140,8 +140,10 @@ impl<'t> Checker<'t> {
         let mut has_defaulted_move = false;
         let mut constructors = Vec::new();
         for &(function, node) in followed {
-            let is_empty = !node.has(Kind::MemberInitializer)
-                && node.child(Kind::Block).is_some_and(|it| it.first_child().is_none());
+            let is_empty = ast::Item::cast(*node).is_some_and(|it| {
+                it.member_initializers().next().is_none()
+                    && it.body().is_some_and(|it| it.first_child().is_none())
+            });
             let has_one_parameter = self.program.functions[function].parameters.len() == 1;
             // Of two that differ in `const`, each copy would choose its own.
             let written = |earlier| match earlier {

@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix};
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node, Token, looks_like_macro};
+use cuf_syntax::c::{Kind, Node, Token, ast, looks_like_macro};
 use rowan::NodeOrToken;
 
 use super::attributes::Attributes;
@@ -78,7 +78,7 @@ struct TypeWords {
 impl<'t> Checker<'t> {
     /// Reads the `Specifiers` child of `parent`.
     pub(crate) fn specifiers(&mut self, parent: &Node<'t>, site: Site) -> Specs {
-        let node = parent.child(Kind::Specifiers);
+        let node = parent.specifiers();
         let mut specs = Specs {
             base: TypeId::UNKNOWN.unqualified(),
             span: node.as_ref().unwrap_or(parent).span(),
@@ -97,8 +97,8 @@ impl<'t> Checker<'t> {
                     self.specifier_keyword(&token, &mut specs, &mut words, &mut qualifiers);
                 }
                 NodeOrToken::Token(_) => {}
-                NodeOrToken::Node(node) if node.kind() == Kind::AttributeList => {
-                    self.attributes(&node, &mut specs.attributes);
+                NodeOrToken::Node(node) if let Some(list) = ast::AttributeList::cast(node) => {
+                    self.attributes(list, &mut specs.attributes);
                 }
                 NodeOrToken::Node(node) => self.type_specifier(&node, site, &mut specs, &mut words),
             }
@@ -225,10 +225,10 @@ impl<'t> Checker<'t> {
         specs: &mut Specs,
         words: &mut TypeWords,
     ) {
-        let ty = match node.kind() {
-            Kind::Record => self.record(node, site).unqualified(),
-            Kind::Enum => self.enumeration(node).unqualified(),
-            Kind::Typeof => self.type_of(node),
+        let ty = match *node {
+            node if let Some(it) = ast::Record::cast(node) => self.record(it, site).unqualified(),
+            node if let Some(it) = ast::Enum::cast(node) => self.enumeration(it).unqualified(),
+            node if let Some(it) = ast::Typeof::cast(node) => self.type_of(it),
             _ => match self.named_type(node, specs, words) {
                 Some(ty) => ty,
                 None => return words.unknown = words.unknown.saturating_add(1),
@@ -298,12 +298,12 @@ impl<'t> Checker<'t> {
         })
     }
 
-    fn type_of(&mut self, node: &Node<'t>) -> Qualified {
-        match node.child(Kind::Arguments).and_then(|arguments| arguments.first_child()) {
+    fn type_of(&mut self, node: ast::Typeof<'t>) -> Qualified {
+        match node.operand() {
             Some(operand) if operand.kind() == Kind::TypeName => self.type_name(&operand),
             Some(operand) => {
                 let expr = self.unevaluated(|this| this.expr(&operand));
-                let is_decltype = node.tokens().next().is_some_and(|it| it.text() == "decltype");
+                let is_decltype = node.keyword().is_some_and(|it| it.text() == "decltype");
                 let Expr { ty, place, ref kind, .. } = self.program.exprs[expr];
                 let Some(qualifiers) = place.filter(|_| self.is_cpp) else {
                     return ty.unqualified();

@@ -1,7 +1,7 @@
 //! Variables and parameters, and where each may live.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::{Kind, Node, ast};
 
 use super::declarators::{Declared, Parameters};
 use super::specifiers::{Site, Specs};
@@ -20,14 +20,13 @@ impl<'t> Checker<'t> {
         &mut self,
         specs: &Specs,
         declared: Declared<'t>,
-        init: &Node<'t>,
-        declaration: &Node<'t>,
+        init: ast::InitDeclarator<'t>,
+        declaration: ast::Declaration<'t>,
     ) -> Option<VariableId> {
         let span = declaration.span();
         let token = declared.token()?;
         let name = self.name(&token);
-        let initializer =
-            init.nodes().find(|it| it.kind().is_expression() || it.kind() == Kind::Arguments);
+        let initializer = init.initializer();
         let errors = self.program.diagnostics.len();
         self.refuse_function_specifiers(specs, &declared);
         let mut ty = declared.ty;
@@ -51,7 +50,7 @@ impl<'t> Checker<'t> {
             align: declared.attributes.align.max(specs.traits.align),
             function: self.body.function,
         });
-        let is_member = declared.name.as_ref().is_some_and(|name| name.has(Kind::ColonColon));
+        let is_member = declared.name.is_some_and(ast::Path::is_qualified);
         let voice = match storage {
             _ if !is_sound => Voice::Silent,
             Storage::Host => Voice::Launches,
@@ -69,8 +68,8 @@ impl<'t> Checker<'t> {
             this.check_initialized(id, initializer.is_some());
         });
         self.blame_attributes(Symbol::Variable(id), &declared.attributes);
-        self.blame_type(Symbol::Variable(id), self.program.variables[id].ty.ty, declaration);
-        self.note_construction(id, declaration, initializer);
+        self.blame_type(Symbol::Variable(id), self.program.variables[id].ty.ty, &declaration);
+        self.note_construction(id, &declaration, initializer);
         Some(id)
     }
 
@@ -382,9 +381,9 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn parameters(&mut self, list: &Node<'t>) -> Parameters {
+    pub(crate) fn parameters(&mut self, list: ast::Parameters<'t>) -> Parameters {
         let scope = self.new_scope(list.span());
-        let variadic = list.has(Kind::Ellipsis);
+        let variadic = list.is_variadic();
         let mut parameters = Parameters {
             scope,
             variables: Vec::new(),
@@ -393,21 +392,19 @@ impl<'t> Checker<'t> {
             has_macro: false,
         };
         self.within(scope, |this| {
-            for node in list.children_of(Kind::Parameter) {
+            for node in list.all() {
                 let specs = this.specifiers(&node, Site::Declaration);
                 if specs.base.ty == TypeId::UNKNOWN && this.is_macro_call(&node) {
                     parameters.has_macro = true;
                     continue;
                 }
                 let declared = this.declarator(&node, &specs);
-                if declared.ty.ty == TypeId::VOID
-                    && declared.name.is_none()
-                    && !list.has(Kind::Comma)
+                if declared.ty.ty == TypeId::VOID && declared.name.is_none() && !list.are_several()
                 {
                     break;
                 }
                 let is_size_like = specs.traits.is_size_like && declared.ty.ty == specs.base.ty;
-                let id = this.parameter(&node, &specs, declared);
+                let id = this.parameter(node, &specs, declared);
                 parameters.variables.push(id);
                 parameters.size_like.extend(is_size_like.then_some(id));
             }
@@ -424,16 +421,19 @@ impl<'t> Checker<'t> {
             && words.next().is_none_or(|next| next.kind() == Kind::LParen)
     }
 
-    fn parameter(&mut self, node: &Node<'t>, specs: &Specs, declared: Declared<'t>) -> VariableId {
+    fn parameter(
+        &mut self,
+        node: ast::Parameter<'t>,
+        specs: &Specs,
+        declared: Declared<'t>,
+    ) -> VariableId {
         self.refuse_function_specifiers(specs, &declared);
         let token = declared.token();
         let name = self.name_or_blank(token.as_ref(), declared.span);
         let mut ty = self.parameter_type(declared.ty, name.span);
         ty.qualifiers.space = Space::Private;
-        let default = node
-            .operands()
-            .next()
-            .map(|default| self.initializer(ty.ty, &default, specs.traits.is_dim3));
+        let default =
+            node.default().map(|default| self.initializer(ty.ty, &default, specs.traits.is_dim3));
         let id = self.program.variables.alloc(Variable {
             name,
             span: node.span(),
@@ -451,7 +451,7 @@ impl<'t> Checker<'t> {
             self.facts.forwarding.insert(id, ());
         }
         self.blame_attributes(Symbol::Variable(id), &declared.attributes);
-        self.blame_type(Symbol::Variable(id), ty.ty, node);
+        self.blame_type(Symbol::Variable(id), ty.ty, &node);
         id
     }
 

@@ -38,11 +38,10 @@ fn index(id: TemplateId) -> Idx<Family> {
 impl<'t> Checker<'t> {
     /// The scope in force is that of the template's parameters.
     pub(crate) fn family_template(&mut self, item: ast::Item<'t>, mut form: Form) {
-        let name = item.name().filter(|it| !it.has(Kind::ColonColon));
-        let Some(token) = name.and_then(|it| it.token(Kind::Ident)) else {
+        let name = item.name().filter(|it| !it.is_qualified());
+        let Some(token) = name.and_then(ast::Path::first) else {
             // A qualified name may specialize a member, which we would miss.
-            let last =
-                item.name().and_then(|it| it.tokens().filter(|it| it.kind() == Kind::Ident).last());
+            let last = item.name().and_then(ast::Path::last);
             last.filter(|_| item.arguments().is_some())
                 .into_iter()
                 .for_each(|it| self.hide_everywhere(it.text(), None));
@@ -184,7 +183,7 @@ impl<'t> Checker<'t> {
     /// The class template whose member a function's qualified name is.
     pub(crate) fn class_of_member(&mut self, item: ast::Item<'t>) -> Option<TemplateId> {
         let (name, occurrences) =
-            (item.name().filter(|it| it.has(Kind::ColonColon))?, self.program.occurrences.len());
+            (item.name().filter(|it| it.is_qualified())?, self.program.occurrences.len());
         let owner = self.qualifier(&name);
         self.program.occurrences.truncate(occurrences);
         let (Owner::Class(Some(class)), _) = owner? else { return None };
@@ -239,7 +238,7 @@ impl<'t> Checker<'t> {
 
     // template class table<float>;
     pub(crate) fn explicit_class_instance(&mut self, node: ast::Record<'t>, list: &Node<'t>) {
-        if let Some(token) = node.syntax().name_token()
+        if let Some(token) = node.name()
             && let Some(id) = self.template_named(self.lookup(token.text()).as_ref())
             && let Entry::Symbol(Symbol::Record(class)) = self.apply_template(id, &token, list)
         {
@@ -327,8 +326,7 @@ impl<'t> Checker<'t> {
             let item = ast::Item::cast(this.node(form.item)).ok_or(Failure::Unsure)?;
             if let Some(node) = item.record() {
                 node.members().ok_or(Failure::Unsure)?;
-                let name =
-                    this.name_or_blank(node.syntax().name_token().as_ref(), family.name.span);
+                let name = this.name_or_blank(node.name().as_ref(), family.name.span);
                 let record = this.new_record(name, node.is_union());
                 (this.program.records[record].identity, this.program.records[record].instance) =
                     (identity, Some(key.clone()));

@@ -167,15 +167,13 @@ impl<'t> Checker<'t> {
                 }
                 self.program.functions[id].is_deferred = true;
             }
-            Some(template) => {
-                match self.node(self.templates.functions[template].form.item).child(Kind::Block) {
-                    Some(block) => self.instance_body(id, &block),
-                    None => self.templates.unfinished.push(id),
-                }
-            }
+            Some(template) => match self.body_at(self.templates.functions[template].form.item) {
+                Some(block) => self.instance_body(id, &block),
+                None => self.templates.unfinished.push(id),
+            },
             None if let Some(&head) = self.templates.heads.get(&id) => {
                 self.templates.begun.insert(id, ());
-                let block = self.node(head.item).child(Kind::Block);
+                let block = self.body_at(head.item);
                 self.apart(self.local_to(id), None, |this| {
                     block.iter().for_each(|it| this.function_body(id, head.scope, it))
                 });
@@ -233,12 +231,14 @@ impl<'t> Checker<'t> {
         let name = self.program.functions[id].name.text.clone();
         forms.iter().any(|form| {
             let item = self.node(form.item);
-            let words =
-                ast::Item::cast(item).and_then(ast::Item::name).into_iter().flat_map(Node::tokens);
+            let words = ast::Item::cast(item)
+                .and_then(ast::Item::name)
+                .into_iter()
+                .flat_map(|it| it.tokens());
             let last =
                 words.filter(|it| matches!(it.kind(), Kind::Ident | Kind::OperatorKw)).last();
             let Some(block) =
-                item.child(Kind::Block).filter(|_| last.is_some_and(|it| name.contains(it.text())))
+                self.body_at(form.item).filter(|_| last.is_some_and(|it| name.contains(it.text())))
             else {
                 return false;
             };
@@ -325,7 +325,7 @@ impl<'t> Checker<'t> {
 
     /// The instance whose head is that of `declared`.
     fn instance_named(&mut self, item: ast::Item<'t>, declared: FunctionId) -> Option<FunctionId> {
-        let resolved = self.resolve(&item.name()?)?;
+        let resolved = self.resolve(&item.name()?.syntax())?;
         let Function { name, parameters, result, .. } = self.program.functions[declared].clone();
         let entry = if resolved.token.kind() == Kind::OperatorKw {
             self.lookup(&name.text)

@@ -159,7 +159,7 @@ impl<'t> Checker<'t> {
             return self.explicit_instance(item, node.is_extern());
         }
         let scope = self.scope;
-        self.scoped(node.syntax().span(), |this| {
+        self.scoped(node.span(), |this| {
             let slots = node
                 .parameters()
                 .map(|it| this.generic_parameter(&it, item.is_function()))
@@ -190,7 +190,7 @@ impl<'t> Checker<'t> {
     /// What it declares is hidden, and its bodies are searched for launches.
     fn unread_template(&mut self, node: ast::Template<'t>, inner: Node<'t>) {
         let home = self.scope;
-        self.scoped(node.syntax().span(), |this| {
+        self.scoped(node.span(), |this| {
             node.parameters().for_each(|it| _ = this.generic_parameter(&it, false));
             let parameters: Vec<_> = this.bindings.local_names(this.scope).cloned().collect();
             let outer =
@@ -213,8 +213,7 @@ impl<'t> Checker<'t> {
     }
 
     fn function_template(&mut self, item: ast::Item<'t>, form: Form) {
-        let (node, is_library) =
-            (item.syntax(), (self.sources.is_stand_in)(item.syntax().span().file));
+        let (node, is_library) = (item.syntax(), (self.sources.is_stand_in)(item.span().file));
         let class = self.class_of_member(item);
         if class.is_none() {
             self.templates.head = Head::Template(form.scope);
@@ -243,10 +242,7 @@ impl<'t> Checker<'t> {
 
     pub(crate) fn finish_member_templates(&mut self, class: RecordId) {
         while let Some((_, id, scope, node)) = self.templates.postponed.pop_if(|it| it.0 == class) {
-            self.node(node)
-                .child(Kind::Block)
-                .iter()
-                .for_each(|block| self.function_body(id, scope, block));
+            self.body_at(node).iter().for_each(|block| self.function_body(id, scope, block));
         }
     }
 
@@ -329,8 +325,7 @@ impl<'t> Checker<'t> {
     /// The parser takes `A::B` for a value.
     pub(crate) fn member_type_at(&mut self, node: &Node<'t>) -> Option<Qualified> {
         // Reading nested arguments twice over would take exponential time.
-        let is_plain = node.kind() == Kind::Path
-            && node.has(Kind::ColonColon)
+        let is_plain = ast::Path::cast(*node).is_some_and(ast::Path::is_qualified)
             && node.all_tokens().filter(|it| it.kind() == Kind::Less).nth(4).is_none();
         is_plain.then(|| self.type_at(node))?
     }

@@ -1,7 +1,7 @@
 //! Casts, vector literals and `T(...)`.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::ast;
 
 use super::constructors::Form;
 use crate::checker::Checker;
@@ -12,25 +12,22 @@ use crate::rules::{ADDRESS_SPACE, INVALID_CAST, INVALID_INITIALIZER};
 use crate::types::{Opaque, Qualified, Scalar, Space, Type, TypeId};
 
 impl<'t> Checker<'t> {
-    pub(crate) fn cast(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn cast(&mut self, node: ast::Cast<'t>) -> ExprId {
         let span = node.span();
-        let (Some(type_name), Some(operand)) = (node.child(Kind::TypeName), node.operands().next())
-        else {
+        let (Some(type_name), Some(operand)) = (node.type_name(), node.operand()) else {
             return self.unknown([], span);
         };
         let specs = self.specifiers(&type_name, Site::TypeName);
         let Qualified { ty: to, qualifiers } = self.declarator(&type_name, &specs).ty;
-        let list = operand
-            .first_child()
-            .filter(|it| operand.kind() == Kind::Paren && it.kind() == Kind::Sequence);
+        let list = ast::Paren::cast(operand).and_then(|it| ast::Sequence::cast(it.inner()?));
         if let Some(list) =
             list.filter(|_| !self.is_cpp && matches!(self.kind(to), Type::Vector(..)))
         {
-            let parts: Vec<_> = list.operands().map(|part| self.value_of(&part)).collect();
+            let parts: Vec<_> = list.parts().map(|part| self.value_of(&part)).collect();
             return self.vector_literal(to, parts, span);
         }
         let expr = self.expr(&operand);
-        let keyword = node.token(Kind::CastKw).map_or("", |it| it.text());
+        let keyword = node.keyword().map_or("", |it| it.text());
         if let Type::Reference(referent) = *self.kind(to) {
             return self.reference_cast(expr, referent, keyword, span);
         }
@@ -196,11 +193,9 @@ impl<'t> Checker<'t> {
         self.new_value(kind, ty, span)
     }
 
-    pub(crate) fn compound_literal(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn compound_literal(&mut self, node: ast::CompoundLiteral<'t>) -> ExprId {
         let span = node.span();
-        let (Some(type_name), Some(list)) =
-            (node.child(Kind::TypeName), node.child(Kind::InitList))
-        else {
+        let (Some(type_name), Some(list)) = (node.type_name(), node.list()) else {
             return self.unknown([], span);
         };
         let ty = self.type_name(&type_name);
@@ -212,14 +207,15 @@ impl<'t> Checker<'t> {
     }
 
     // float(x)   dim3(4, 4)   point{1, 2}
-    pub(crate) fn construct(&mut self, node: &Node<'t>) -> ExprId {
-        let (specs, span) = (self.specifiers(node, Site::TypeName), node.span());
-        let Some(list) = node.last_child().filter(|it| it.kind() != Kind::Specifiers) else {
+    pub(crate) fn construct(&mut self, node: ast::Construct<'t>) -> ExprId {
+        let (specs, span) = (self.specifiers(&node, Site::TypeName), node.span());
+        let Some(list) =
+            node.arguments().map(ast::Arguments::syntax).or(node.list().map(ast::InitList::syntax))
+        else {
             return self.unknown([], span);
         };
-        let only = list
-            .first_child()
-            .filter(|_| list.nodes().nth(1).is_none() && list.kind() == Kind::Arguments);
+        let only =
+            node.arguments().and_then(|it| it.all().next().filter(|_| it.all().nth(1).is_none()));
         let value = match only {
             Some(only) => {
                 let expr = self.expr(&only);

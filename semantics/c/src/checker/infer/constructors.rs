@@ -1,7 +1,7 @@
 //! Constructors: choosing one, its body, and the initializers that fields have of their own.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::{Node, ast};
 
 use super::statements::Body;
 use crate::checker::Checker;
@@ -170,8 +170,9 @@ impl<'t> Checker<'t> {
         self.program.functions[id].named_result = Some(object);
         let written: Vec<_> = block
             .parent()
-            .iter()
-            .flat_map(|it| it.children_of(Kind::MemberInitializer).collect::<Vec<_>>())
+            .and_then(ast::Item::cast)
+            .into_iter()
+            .flat_map(ast::Item::member_initializers)
             .collect();
         let value = self.member_initializers(record, ty, &written, span);
         self.program.variables[object].initializer = Some(value);
@@ -184,14 +185,12 @@ impl<'t> Checker<'t> {
         &mut self,
         record: RecordId,
         ty: TypeId,
-        written: &[Node<'t>],
+        written: &[ast::MemberInitializer<'t>],
         span: Span,
     ) -> ExprId {
         let mut given = Vec::new();
-        for (name, list) in
-            written.iter().filter_map(|it| it.child(Kind::Path).zip(it.last_child()))
-        {
-            let Some(token) = name.token(Kind::Ident) else { continue };
+        for (name, list) in written.iter().filter_map(|it| it.member().zip(it.value())) {
+            let Some(token) = name.first() else { continue };
             let Some(path) = self.find_field(record, token.text()) else {
                 let named = self.type_at(&name).map_or(TypeId::UNKNOWN, |it| it.ty);
                 if named == ty {

@@ -1,7 +1,7 @@
 //! C++'s range-based `for` and structured bindings, as the plain statements that they stand for.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node, ast};
+use cuf_syntax::c::{Kind, ast};
 
 use crate::checker::resolve::conversions::Purpose;
 use crate::checker::{Checker, Voice};
@@ -11,9 +11,9 @@ use crate::types::{Length, Qualified, Space, Type, TypeId};
 
 impl<'t> Checker<'t> {
     pub(crate) fn range_for(&mut self, node: ast::RangeFor<'t>) -> StmtKind {
-        let (span, mut statements) = (node.syntax().span(), Vec::new());
+        let (span, mut statements) = (node.span(), Vec::new());
         let range = match node.range() {
-            Some(list) if list.kind() == Kind::InitList => self.listed_range(&list),
+            Some(list) if let Some(list) = ast::InitList::cast(list) => self.listed_range(list),
             Some(range) => self.expr(&range),
             None => self.unknown([], span),
         };
@@ -28,10 +28,12 @@ impl<'t> Checker<'t> {
         let (element, condition, step) =
             self.no_louder_than(Voice::Silent, |this| this.iterate(at, tested, stepped, end, span));
         let variables = node.declaration().map_or(Vec::new(), |it| {
-            self.no_louder_than(Voice::Launches, |this| this.declaration(&it))
+            self.no_louder_than(Voice::Launches, |this| this.declaration(it))
         });
-        let is_auto =
-            node.declaration().and_then(ast::Item::cast).is_some_and(|it| it.has_keyword("auto"));
+        let is_auto = node
+            .declaration()
+            .and_then(|it| ast::Item::cast(*it))
+            .is_some_and(|it| it.has_keyword("auto"));
         for &id in &variables {
             let ty = self.program.variables[id].ty.ty;
             let value = self.no_louder_than(Voice::Silent, |this| {
@@ -63,8 +65,8 @@ impl<'t> Checker<'t> {
     }
 
     /// `{1, 2, 3}` as an array.
-    fn listed_range(&mut self, list: &Node<'t>) -> ExprId {
-        let values: Vec<_> = list.operands().map(|it| self.value_of(&it)).collect();
+    fn listed_range(&mut self, list: ast::InitList<'t>) -> ExprId {
+        let values: Vec<_> = list.items().map(|it| self.value_of(&it)).collect();
         match values
             .first()
             .map(|&it| self.ty(it))
@@ -146,10 +148,10 @@ impl<'t> Checker<'t> {
     }
 
     // const auto &[low, high] = range;
-    pub(crate) fn structured_bindings(&mut self, node: &Node<'t>) -> StmtKind {
-        let (source, mut variables) = (self.operand(node), Vec::new());
+    pub(crate) fn structured_bindings(&mut self, node: ast::Bindings<'t>) -> StmtKind {
+        let (source, mut variables) = (self.operand(node.source(), &node), Vec::new());
         let (ty, span) = (self.ty(source), node.span());
-        let (mut whole_type, value) = if node.has(Kind::Amp) || node.has(Kind::AmpAmp) {
+        let (mut whole_type, value) = if node.is_reference() {
             let place = self.in_memory(source);
             (self.reference_to_place(place), place)
         } else if matches!(self.kind(ty), Type::Array(..)) {
@@ -157,11 +159,10 @@ impl<'t> Checker<'t> {
         } else {
             (ty.unqualified(), self.value(source))
         };
-        whole_type.qualifiers.is_const = node.has(Kind::ConstKw);
+        whole_type.qualifiers.is_const = node.is_const();
         let whole = self.implicit_variable(self.name_or_blank(None, span), whole_type, value);
         variables.push(whole);
-        let names: Vec<_> =
-            node.children_of(Kind::Name).filter_map(|it| it.token(Kind::Ident)).collect();
+        let names: Vec<_> = node.names().collect();
         for (token, index) in names.iter().zip(0..) {
             let base = self.variable_use(whole, token.span());
             let part = self.part_at(base, index, names.len(), token.span());

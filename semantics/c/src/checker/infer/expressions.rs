@@ -9,7 +9,7 @@ use crate::checker::declare::specifiers::Site;
 use crate::checker::names::bindings::Entry;
 use crate::checker::names::scopes::Resolved;
 use crate::checker::names::undeclared::Usage;
-use crate::checker::resolve::calls::callee_path;
+
 use crate::checker::{Checker, Voice};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
@@ -31,47 +31,47 @@ impl<'t> Checker<'t> {
     }
 
     fn expr_by_kind(&mut self, node: &Node<'t>) -> ExprId {
-        match node.kind() {
-            Kind::Path => self.path(node),
-            Kind::Literal => self.literal(node),
-            Kind::Strings => self.strings(node),
-            Kind::Paren => {
-                let inner = self.operand(node);
+        use ast::Expr::*;
+        let Some(expr) = ast::Expr::cast(*node) else {
+            if node.kind() == Kind::TypeName {
+                self.type_name(node);
+            }
+            let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
+            return self.unknown(parts, node.span());
+        };
+        match expr {
+            Path(it) => self.path(&it),
+            Literal(it) => self.literal(it),
+            Strings(it) => self.strings(it),
+            Paren(it) => {
+                let inner = self.operand(it.inner(), &it);
                 self.program.exprs[inner].is_parenthesized = true;
                 inner
             }
-            Kind::Binary => self.binary_chain(node),
-            Kind::Assign => self.assignment(node),
-            Kind::Conditional => self.conditional(node),
-            Kind::Sequence => self.sequence(node),
-            Kind::Prefix | Kind::Postfix => self.unary(node),
-            Kind::Call if let Some(call) = ast::Call::cast(*node) => self.call(call),
-            Kind::Index => self.index(node),
-            Kind::Member => self.member(node),
-            Kind::Cast => self.cast(node),
-            Kind::CompoundLiteral => self.compound_literal(node),
-            Kind::Construct => self.construct(node),
-            Kind::Sizeof => self.size_of(node),
-            Kind::Lambda if let Some(lambda) = ast::Lambda::cast(*node) => self.lambda(lambda),
-            Kind::New => self.new_expression(node),
-            Kind::BlockLiteral => self.block_literal(node),
-            Kind::StatementExpr => self.statement_expression(node),
-            Kind::TypeName => {
-                self.type_name(node);
-                self.unknown([], node.span())
-            }
-            _ => {
-                let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
-                self.unknown(parts, node.span())
-            }
+            Binary(it) => self.binary_chain(it),
+            Assign(it) => self.assignment(it),
+            Conditional(it) => self.conditional(it),
+            Sequence(it) => self.sequence(it),
+            Prefix(it) | Postfix(it) => self.unary(it),
+            Call(it) => self.call(it),
+            Index(it) => self.index(it),
+            Member(it) => self.member(it),
+            Cast(it) => self.cast(it),
+            CompoundLiteral(it) => self.compound_literal(it),
+            Construct(it) => self.construct(it),
+            Sizeof(it) => self.size_of(it),
+            Lambda(it) => self.lambda(it),
+            New(it) => self.new_expression(it),
+            BlockLiteral(it) => self.block_literal(it),
+            StatementExpr(it) => self.statement_expression(it),
         }
     }
 
-    /// The first expression in a node.
-    pub(crate) fn operand(&mut self, node: &Node<'t>) -> ExprId {
-        match node.operands().next() {
-            Some(operand) => self.expr(&operand),
-            None => self.unknown([], node.span()),
+    /// A part of `whole` that a syntax error may have cost.
+    pub(crate) fn operand(&mut self, part: Option<Node<'t>>, whole: &Node<'t>) -> ExprId {
+        match part {
+            Some(part) => self.expr(&part),
+            None => self.unknown([], whole.span()),
         }
     }
 
@@ -82,8 +82,8 @@ impl<'t> Checker<'t> {
         result
     }
 
-    fn sequence(&mut self, node: &Node<'t>) -> ExprId {
-        let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
+    fn sequence(&mut self, node: ast::Sequence<'t>) -> ExprId {
+        let parts: Vec<_> = node.parts().map(|part| self.expr(&part)).collect();
         self.comma(&parts)
     }
 
@@ -239,10 +239,10 @@ impl<'t> Checker<'t> {
     }
 
     /// `sizeof`, `alignof` and `vec_step`.
-    fn size_of(&mut self, node: &Node<'t>) -> ExprId {
-        let (span, keyword) = (node.span(), node.first_token_kind());
+    fn size_of(&mut self, node: ast::Sizeof<'t>) -> ExprId {
+        let (span, keyword) = (node.span(), node.keyword());
         let mut own_align = None;
-        let ty = match node.child(Kind::TypeName) {
+        let ty = match node.type_name() {
             Some(type_name) => {
                 let specs = self.specifiers(&type_name, Site::TypeName);
                 let ty = self.declarator(&type_name, &specs).ty.ty;
@@ -254,14 +254,14 @@ impl<'t> Checker<'t> {
                 return self.blame(size, Obstacle::Construct("the size of `long double`"));
             }
             None if let Some(ty) = node
-                .first_child()
-                .and_then(|it| callee_path(&it))
+                .operand()
+                .and_then(ast::Path::within_parentheses)
                 .and_then(|it| self.member_type_at(&it)) =>
             {
                 ty.ty
             }
             None => {
-                let operand = self.unevaluated(|this| this.operand(node));
+                let operand = self.unevaluated(|this| this.operand(node.operand(), &node));
                 if let ExprKind::Variable(id) = self.program.exprs[operand].kind {
                     own_align = self.program.variables[id].align;
                 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::{Kind, Node, ast};
 
 use super::constructors::Form;
 use crate::checker::Checker;
@@ -27,7 +27,7 @@ struct Element<'t> {
 }
 
 enum Designator<'t> {
-    Written(Node<'t>),
+    Written(ast::Designator<'t>),
     /// A step through an anonymous struct.
     Field(u32),
 }
@@ -49,8 +49,8 @@ impl<'t> Checker<'t> {
             let expr = self.expr(node);
             return self.initial_value(ty, expr);
         }
-        if node.kind() == Kind::InitList && !is_dim3 {
-            return self.braced(ty, node);
+        if let Some(list) = ast::InitList::cast(*node).filter(|_| !is_dim3) {
+            return self.braced(ty, list);
         }
         let arguments: Vec<_> = node.nodes().map(|argument| self.expr(&argument)).collect();
         match arguments[..] {
@@ -117,22 +117,22 @@ impl<'t> Checker<'t> {
         self.new_value(kind, ty, span)
     }
 
-    fn braced(&mut self, ty: TypeId, list: &Node<'t>) -> ExprId {
+    fn braced(&mut self, ty: TypeId, list: ast::InitList<'t>) -> ExprId {
         let span = list.span();
         if self.has_constructors(ty) {
-            let arguments = list.operands().map(|argument| self.expr(&argument)).collect();
+            let arguments = list.items().map(|argument| self.expr(&argument)).collect();
             return self.construct_object(ty, arguments, Form::Braces, span);
         }
         if let Type::Reference(referent) = *self.kind(ty)
-            && !list.operands().map(|it| it.kind() == Kind::InitList).eq([false])
+            && !list.items().map(|it| it.kind() == Kind::InitList).eq([false])
         {
             let value = self.braced(referent.ty, list);
             return self.new_place(ExprKind::Temporary(value), referent, span);
         }
-        let elements = list.operands().filter_map(|node| match node.kind() {
-            Kind::Designated => Some(Element {
-                designators: node.children_of(Kind::Designator).map(Designator::Written).collect(),
-                node: node.operands().next()?,
+        let elements = list.items().filter_map(|node| match ast::Designated::cast(node) {
+            Some(it) => Some(Element {
+                designators: it.designators().map(Designator::Written).collect(),
+                node: it.value()?,
                 checked: None,
             }),
             _ => Some(Element { designators: VecDeque::new(), node, checked: None }),
@@ -149,7 +149,7 @@ impl<'t> Checker<'t> {
             _ if self.is_vague(ty) && !self.is_aggregate(ty) => self.abandon(&mut cursor),
             _ if cursor.elements.is_empty() => return self.finish_slot(ty, slot, span),
             Type::Vector(..) if !self.is_cpp => {
-                let parts = list.operands().map(|part| self.value_of(&part)).collect();
+                let parts = list.items().map(|part| self.value_of(&part)).collect();
                 return self.vector_literal(ty, parts, span);
             }
             _ if self.is_aggregate(ty) && !is_text => {
@@ -282,8 +282,8 @@ impl<'t> Checker<'t> {
         if !element.designators.is_empty() {
             return self.fill_members(ty, slot, cursor, false);
         }
-        let value = if element.node.kind() == Kind::InitList {
-            self.braced(ty, &element.node)
+        let value = if let Some(list) = ast::InitList::cast(element.node) {
+            self.braced(ty, list)
         } else {
             let expr = *element.checked.get_or_insert_with(|| self.expr(&element.node));
             let given = self.ty(expr);
@@ -312,7 +312,7 @@ impl<'t> Checker<'t> {
             Designator::Written(node) => node,
         };
         let span = node.span();
-        let problem = match (self.kind(ty), node.token(Kind::Ident)) {
+        let problem = match (self.kind(ty), node.field()) {
             (&Type::Record(record), Some(token)) => {
                 let Some(path) = self.find_field(record, token.text()) else {
                     self.unknown_member(record, &token);
@@ -327,7 +327,7 @@ impl<'t> Checker<'t> {
                 return Some(path[0].1.into());
             }
             (Type::Array(..), None) => {
-                let values: Vec<_> = node.operands().map(|index| self.value_of(&index)).collect();
+                let values: Vec<_> = node.indices().map(|index| self.value_of(&index)).collect();
                 let index = self
                     .program
                     .integer_constant(*values.first()?)

@@ -24,7 +24,7 @@ struct Captured {
 
 impl<'t> Checker<'t> {
     pub(crate) fn lambda(&mut self, node: ast::Lambda<'t>) -> ExprId {
-        let span = node.syntax().span();
+        let span = node.span();
         let Some(block) = node.body() else { return self.unknown([], span) };
         let captured = self.no_louder_than(Voice::Silent, |this| this.captures(node, block));
         let id = self.new_record(Name { text: "lambda".into(), span }, false);
@@ -69,9 +69,9 @@ impl<'t> Checker<'t> {
     }
 
     fn call_operator(&mut self, class: RecordId, node: ast::Lambda<'t>, block: Node<'t>) {
-        let span = node.syntax().span();
+        let span = node.span();
         let parameters = match node.parameters() {
-            Some(list) => self.parameters(&list),
+            Some(list) => self.parameters(list),
             None => self.no_parameters(span),
         };
         let result =
@@ -116,8 +116,8 @@ impl<'t> Checker<'t> {
         let parameters: Vec<_> = node
             .parameters()
             .into_iter()
-            .flat_map(Node::nodes)
-            .filter_map(|it| it.child(Kind::Declarator)?.name_token())
+            .flat_map(ast::Parameters::all)
+            .filter_map(|it| it.declarator()?.name())
             .collect();
         let mut previous = Kind::Eof;
         for token in block.all_tokens() {
@@ -134,7 +134,7 @@ impl<'t> Checker<'t> {
             }
         }
         self.program.occurrences.truncate(occurrences);
-        let span = node.syntax().span();
+        let span = node.span();
         let this = self.written_this(span);
         // A copy that goes to a device must not hold the host's object.
         let names_member = |it: Token<'t>| match self.lookup(it.text()) {

@@ -2,10 +2,10 @@
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::{Kind, Node, ast};
 
 use crate::checker::names::bindings::Entry;
-use crate::checker::resolve::calls::{Call, callee_path};
+use crate::checker::resolve::calls::Call;
 use crate::checker::resolve::conversions::Fit;
 use crate::checker::{Checker, Voice};
 use crate::hir::*;
@@ -65,9 +65,8 @@ impl<'t> Checker<'t> {
 
     /// Whether it names a variable that holds a number or a `dim3`.
     fn names_a_number(&self, node: &Node<'t>) -> bool {
-        let name = node
-            .token(Kind::Ident)
-            .filter(|_| node.kind() == Kind::Path && !node.has(Kind::ColonColon));
+        let name =
+            ast::Path::cast(*node).filter(|it| !it.is_qualified()).and_then(ast::Path::first);
         matches!(name.and_then(|it| self.lookup(it.text())), Some(Entry::Symbol(Symbol::Variable(id)))
             if matches!(self.kind(self.program.variables[id].ty.ty), Type::Scalar(_) | Type::Vector(..)))
     }
@@ -100,7 +99,9 @@ impl<'t> Checker<'t> {
         arguments: Vec<ExprId>,
         span: Span,
     ) -> (Option<FunctionId>, Vec<ExprId>) {
-        let Some(resolved) = callee_path(callee).and_then(|path| self.resolve(&path)) else {
+        let Some(resolved) =
+            ast::Path::within_parentheses(*callee).and_then(|path| self.resolve(&path))
+        else {
             self.expr(callee);
             return (None, arguments);
         };

@@ -2,7 +2,7 @@
 
 use cuf_base::rules::common::SYNTAX_ERROR;
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node};
+use cuf_syntax::c::{Kind, ast};
 
 use crate::checker::Checker;
 
@@ -12,9 +12,9 @@ use crate::hir::{ExprId, ExprKind};
 use crate::types::{Length, Scalar, Space, Type, TypeId};
 
 impl<'t> Checker<'t> {
-    pub(crate) fn literal(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn literal(&mut self, node: ast::Literal<'t>) -> ExprId {
         let span = node.span();
-        let Some(token) = node.tokens().next() else { return self.unknown([], span) };
+        let Some(token) = node.value() else { return self.unknown([], span) };
         let text = token.text();
         match token.kind() {
             Kind::Number => self.number(text, span),
@@ -80,7 +80,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn strings(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn strings(&mut self, node: ast::Strings<'t>) -> ExprId {
         let bytes = node.tokens().flat_map(|token| unescape(token.text())).collect();
         if node.tokens().any(|token| !token.text().starts_with('"')) {
             return self.unknown([], node.span());

@@ -3,7 +3,7 @@
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix};
 use cuf_base::spelling::nearest;
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node, Token};
+use cuf_syntax::c::{Token, ast};
 
 use crate::checker::names::bindings::Entry;
 use crate::checker::names::scopes::Resolved;
@@ -13,10 +13,10 @@ use crate::rules::{INVALID_OPERANDS, UNKNOWN_MEMBER};
 use crate::types::{Opaque, Qualified, Scalar, Type, TypeId};
 
 impl<'t> Checker<'t> {
-    pub(crate) fn member(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn member(&mut self, node: ast::Member<'t>) -> ExprId {
         let span = node.span();
-        let Some(token) = node.token(Kind::Ident) else {
-            let base = self.operand(node);
+        let Some(token) = node.name() else {
+            let base = self.operand(node.base(), &node);
             return self.unknown([base], span);
         };
         let base = self.member_base(node, &token);
@@ -24,9 +24,9 @@ impl<'t> Checker<'t> {
     }
 
     /// What stands before a `.`, or what the pointer before a `->` points to.
-    pub(crate) fn member_base(&mut self, node: &Node<'t>, member: &Token<'t>) -> ExprId {
-        let base = self.operand(node);
-        if !node.has(Kind::Arrow) {
+    pub(crate) fn member_base(&mut self, node: ast::Member<'t>, member: &Token<'t>) -> ExprId {
+        let base = self.operand(node.base(), &node);
+        if !node.is_arrow() {
             return base;
         }
         let base = match self.has_method(self.ty(base), "operator->") {
@@ -219,9 +219,9 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn index(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn index(&mut self, node: ast::Index<'t>) -> ExprId {
         let span = node.span();
-        let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
+        let parts: Vec<_> = node.parts().map(|part| self.expr(&part)).collect();
         let [base, index] = parts[..] else { return self.unknown(parts, span) };
         if self.has_method(self.ty(base), "operator[]") {
             return self.method_call(base, "operator[]", vec![index], span);

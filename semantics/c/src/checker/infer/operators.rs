@@ -1,7 +1,7 @@
 //! Unary, binary, conditional and assignment operators.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node, Token};
+use cuf_syntax::c::{Kind, Token, ast};
 use rowan::NodeOrToken;
 
 use crate::checker::Checker;
@@ -16,10 +16,10 @@ use crate::types::{Opaque, Qualified, Qualifiers, Scalar, Type, TypeId};
 type Refusal = Option<&'static str>;
 
 impl<'t> Checker<'t> {
-    pub(crate) fn binary_chain(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn binary_chain(&mut self, node: ast::Binary<'t>) -> ExprId {
         let (mut left, mut operator) = (None, None);
         // With its parentheses, which the operand's own span leaves out.
-        let first = node.first_child().unwrap_or(*node).span();
+        let first = node.first().unwrap_or(*node).span();
         for element in node.elements() {
             match element {
                 NodeOrToken::Token(token) => operator = Some(token),
@@ -327,10 +327,10 @@ impl<'t> Checker<'t> {
         self.pointer_to(Qualified { ty, qualifiers })
     }
 
-    pub(crate) fn assignment(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn assignment(&mut self, node: ast::Assign<'t>) -> ExprId {
         let (span, first_occurrence) = (node.span(), self.program.occurrences.len());
-        let (place, operator) = (self.operand(node), node.tokens().next());
-        let (Some(operator), Some(right)) = (operator, node.operands().nth(1)) else {
+        let (place, operator) = (self.operand(node.target(), &node), node.operator());
+        let (Some(operator), Some(right)) = (operator, node.value()) else {
             return self.unknown([place], span);
         };
         let ty = self.ty(place);
@@ -414,17 +414,17 @@ impl<'t> Checker<'t> {
         if postfix { self.new_value(kind, ty, span) } else { self.assigned(kind, place, span) }
     }
 
-    pub(crate) fn unary(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn unary(&mut self, node: ast::Unary<'t>) -> ExprId {
         let (span, first_occurrence) = (node.span(), self.program.occurrences.len());
-        let operand = self.operand(node);
-        let Some(operator) = node.tokens().next() else { return self.unknown([operand], span) };
-        if node.kind() == Kind::Prefix
+        let operand = self.operand(node.operand(), &node);
+        let Some(operator) = node.operator() else { return self.unknown([operand], span) };
+        if !node.is_postfix()
             && let Some(call) = self.overloaded_operator(&operator, &[operand], span)
         {
             return call;
         }
         // `x++` calls `operator++` with a zero.
-        if node.kind() == Kind::Postfix
+        if node.is_postfix()
             && self.is_cpp
             && matches!(self.kind(self.ty(operand)), Type::Record(_) | Type::Enum(_))
         {
@@ -467,7 +467,7 @@ impl<'t> Checker<'t> {
                     element.filter(|_| is_vector).map_or(TypeId::INT, Scalar::id),
                     span,
                 );
-                return self.update(&operator, operand, one, node.kind() == Kind::Postfix, span);
+                return self.update(&operator, operand, one, node.is_postfix(), span);
             }
             Kind::Bang if is_float && self.before(120) => None,
             Kind::Bang if let Type::Vector(scalar, lanes) = *self.kind(ty) => {
@@ -494,9 +494,9 @@ impl<'t> Checker<'t> {
         self.new_value(ExprKind::Unary { op, operand }, promoted, span)
     }
 
-    pub(crate) fn conditional(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn conditional(&mut self, node: ast::Conditional<'t>) -> ExprId {
         let span = node.span();
-        let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
+        let parts: Vec<_> = node.parts().map(|part| self.expr(&part)).collect();
         if let [condition, then, otherwise] = parts[..]
             && let Some(ty) = self.common_place(then, otherwise)
         {
@@ -542,7 +542,7 @@ impl<'t> Checker<'t> {
                     self.quote(a),
                     self.quote(b)
                 );
-                let at = node.token(Kind::Question).map_or(span, |token| token.span());
+                let at = node.question_mark().map_or(span, |token| token.span());
                 self.error(
                     if reason == DISJOINT { &ADDRESS_SPACE } else { &INVALID_OPERANDS },
                     at,

@@ -93,35 +93,40 @@ impl<'t> Checker<'t> {
 
     pub(crate) fn statement(&mut self, node: &Node<'t>) -> StmtId {
         let span = node.span();
-        let is_broken = node.has(Kind::Error);
+        let is_broken = node.error().is_some();
         self.body.has_gaps |= is_broken || node.kind() == Kind::Skipped;
-        let kind = match node.kind() {
-            Kind::Block => StmtKind::Block(self.scoped(span, |this| this.statements(node))),
-            Kind::Declaration => StmtKind::Declare(self.declaration(node)),
-            Kind::If if let Some(it) = ast::If::cast(*node) => {
-                self.after_init(node, |this, declared| this.if_statement(it, declared))
+        let kind = match ast::Stmt::cast(*node) {
+            Some(ast::Stmt::Block(_)) => {
+                StmtKind::Block(self.scoped(span, |this| this.statements(node)))
             }
-            Kind::Loop if let Some(it) = ast::Loop::cast(*node) => {
-                self.scoped(span, |this| this.loop_statement(it))
+            Some(ast::Stmt::Declaration(it)) => StmtKind::Declare(self.declaration(it)),
+            Some(ast::Stmt::If(it)) => {
+                self.after_init(it.init(), span, |this, declared| this.if_statement(it, declared))
             }
-            Kind::RangeFor if let Some(it) = ast::RangeFor::cast(*node) => {
-                self.scoped(span, |this| this.range_for(it))
+            Some(ast::Stmt::Loop(it)) => self.scoped(span, |this| this.loop_statement(it)),
+            Some(ast::Stmt::RangeFor(it)) => self.scoped(span, |this| this.range_for(it)),
+            Some(ast::Stmt::Switch(it)) => {
+                self.after_init(it.init(), span, |this, declared| this.switch(it, declared))
             }
-            Kind::Switch if let Some(it) = ast::Switch::cast(*node) => {
-                self.after_init(node, |this, declared| this.switch(it, declared))
+            Some(ast::Stmt::Bindings(it)) => self.structured_bindings(it),
+            Some(ast::Stmt::Prefixed(it)) => self.prefixed(it),
+            Some(ast::Stmt::Skipped(it) | ast::Stmt::Asm(it)) => self.skipped(it),
+            Some(ast::Stmt::Return(it)) => {
+                self.unless_broken(node, |this| this.return_statement(it))
             }
-            Kind::Bindings => self.structured_bindings(node),
-            Kind::Prefixed => self.prefixed(node),
-            Kind::Skipped | Kind::Asm => self.skipped(node),
-            Kind::Using
-            | Kind::Alias
-            | Kind::NamespaceAlias
-            | Kind::Namespace
-            | Kind::StaticAssert => {
+            Some(ast::Stmt::Goto(it)) => it
+                .label()
+                .map_or(StmtKind::Block(Vec::new()), |it| StmtKind::Goto(self.label(&it, false))),
+            Some(ast::Stmt::Break(it) | ast::Stmt::Continue(it)) => {
+                self.unless_broken(node, |this| this.jump(it))
+            }
+            Some(ast::Stmt::ExprStmt(it)) => {
+                self.unless_broken(node, |this| this.expression_statement(it))
+            }
+            None => {
                 self.item(node);
                 StmtKind::Block(Vec::new())
             }
-            _ => self.unless_broken(node, |this| this.simple_statement(node)),
         };
         let mut statement = self.new_statement(kind, span);
         if is_broken {
@@ -154,34 +159,28 @@ impl<'t> Checker<'t> {
         variables
     }
 
-    fn simple_statement(&mut self, node: &Node<'t>) -> StmtKind {
-        let span = node.span();
-        match node.kind() {
-            Kind::Return => return self.return_statement(node),
-            Kind::Goto if let Some(token) = node.name_token() => {
-                return StmtKind::Goto(self.label(&token, false));
-            }
+    fn expression_statement(&mut self, node: ast::ExprStmt<'t>) -> StmtKind {
+        let Some(value) = node.value() else { return StmtKind::Block(Vec::new()) };
+        let expr = self.expr(&value);
+        self.require_half_access(expr, "reading");
+        StmtKind::Expr(expr)
+    }
+
+    fn jump(&mut self, node: ast::Jump<'t>) -> StmtKind {
+        let message = match node.kind() {
             Kind::Break if self.body.loops + self.body.switches.len() > 0 => {
                 return StmtKind::Break;
             }
-            Kind::Continue if self.body.loops > 0 => return StmtKind::Continue,
-            Kind::Break => {
-                self.error(&INVALID_CONTROL_FLOW, span, "`break` is outside any loop or `switch`")
-            }
-            Kind::Continue => {
-                self.error(&INVALID_CONTROL_FLOW, span, "`continue` is outside any loop")
-            }
-            _ => {
-                let expr = node.operands().next().map(|operand| self.expr(&operand));
-                expr.into_iter().for_each(|expr| self.require_half_access(expr, "reading"));
-                return expr.map_or(StmtKind::Block(Vec::new()), StmtKind::Expr);
-            }
-        }
+            Kind::Break => "`break` is outside any loop or `switch`",
+            _ if self.body.loops > 0 => return StmtKind::Continue,
+            _ => "`continue` is outside any loop",
+        };
+        self.error(&INVALID_CONTROL_FLOW, node.span(), message);
         StmtKind::Skipped { variables: Vec::new(), statements: Vec::new() }
     }
 
-    fn return_statement(&mut self, node: &Node<'t>) -> StmtKind {
-        let (span, operand) = (node.span(), node.operands().next());
+    fn return_statement(&mut self, node: ast::Return<'t>) -> StmtKind {
+        let (span, operand) = (node.span(), node.value());
         let function =
             self.body.function.filter(|_| self.voice != Voice::Launches || !self.body.has_gaps);
         let infers = function.is_some_and(|id| self.facts.function_traits[id].infers_result);
@@ -258,10 +257,10 @@ impl<'t> Checker<'t> {
     fn clause(
         &mut self,
         statement: &Node<'t>,
-        kind: Kind,
+        operand: Option<Node<'t>>,
         finish: fn(&mut Self, ExprId) -> ExprId,
     ) -> Option<ExprId> {
-        let operand = statement.child(kind)?.first_child()?;
+        let operand = operand?;
         Some(self.unless_broken(statement, |this| {
             let expr = this.expr(&operand);
             finish(this, expr)
@@ -272,10 +271,11 @@ impl<'t> Checker<'t> {
     fn required_condition(
         &mut self,
         statement: &Node<'t>,
+        condition: Option<Node<'t>>,
         declared: Option<VariableId>,
         finish: fn(&mut Self, ExprId) -> ExprId,
     ) -> ExprId {
-        match (self.clause(statement, Kind::Condition, finish), declared) {
+        match (self.clause(statement, condition, finish), declared) {
             (Some(condition), _) => condition,
             (None, Some(id)) => {
                 let place = self.variable_use(id, self.program.variables[id].name.span);
@@ -287,20 +287,21 @@ impl<'t> Checker<'t> {
 
     fn after_init(
         &mut self,
-        node: &Node<'t>,
+        init: Option<Node<'t>>,
+        span: Span,
         check: impl FnOnce(&mut Self, Option<VariableId>) -> StmtKind,
     ) -> StmtKind {
-        let Some(init) = node.child(Kind::Init).and_then(Node::first_child) else {
+        let Some(init) = init else {
             return check(self, None);
         };
-        self.scoped(node.span(), |this| {
+        self.scoped(span, |this| {
             let first = this.statement(&init);
             let declared = match &this.program.stmts[first].kind {
                 StmtKind::Declare(all) => all.last().copied(),
                 _ => None,
             };
             let rest = check(this, declared);
-            StmtKind::Block(vec![first, this.new_statement(rest, node.span())])
+            StmtKind::Block(vec![first, this.new_statement(rest, span)])
         })
     }
 
@@ -320,8 +321,8 @@ impl<'t> Checker<'t> {
 
     fn if_statement(&mut self, node: ast::If<'t>, declared: Option<VariableId>) -> StmtKind {
         let (condition, span) = (
-            self.required_condition(&node.syntax(), declared, Self::condition),
-            node.syntax().span(),
+            self.required_condition(&node, node.condition(), declared, Self::condition),
+            node.span(),
         );
         let (then, otherwise) = (node.then(), node.otherwise());
         if node.is_constexpr()
@@ -346,8 +347,8 @@ impl<'t> Checker<'t> {
         let first = whole
             .first_clause()
             .map(|first| self.unless_broken(node, |this| this.statement(&first)));
-        let condition = self.clause(node, Kind::Condition, Self::condition);
-        let step = self.clause(node, Kind::Step, |_, step| step);
+        let condition = self.clause(node, whole.condition(), Self::condition);
+        let step = self.clause(node, whole.step(), |_, step| step);
         self.body.loops += 1;
         let body = self.branch(body, span);
         self.body.loops -= 1;
@@ -359,7 +360,7 @@ impl<'t> Checker<'t> {
     }
 
     fn switch(&mut self, node: ast::Switch<'t>, declared: Option<VariableId>) -> StmtKind {
-        let value = self.required_condition(&node.syntax(), declared, |this, expr| {
+        let value = self.required_condition(&node, node.condition(), declared, |this, expr| {
             let value = this.number_or_value(expr);
             let (ty, span) = (this.ty(value), this.span_of(value));
             match this.program.scalar(ty) {
@@ -375,23 +376,26 @@ impl<'t> Checker<'t> {
         });
         let ty = self.program.scalar(self.ty(value));
         self.body.switches.push(Switch { ty, cases: Vec::new(), seen: FxHashMap::default() });
-        let body = self.branch(node.body(), node.syntax().span());
+        let body = self.branch(node.body(), node.span());
         let cases = self.body.switches.pop().map(|switch| switch.cases).unwrap_or_default();
         StmtKind::Switch { value, body, cases }
     }
 
-    fn prefixed(&mut self, node: &Node<'t>) -> StmtKind {
+    fn prefixed(&mut self, node: ast::Prefixed<'t>) -> StmtKind {
         let (mut statements, mut unroll, mut attributes) =
             (Vec::new(), None, Attributes::default());
-        for part in node.nodes() {
+        for part in node.parts() {
             let span = part.span();
             match part.kind() {
-                Kind::Pragma => unroll = self.pragma(&part).or(unroll),
-                Kind::AttributeList => self.attributes(&part, &mut attributes),
-                Kind::Case => statements.push(self.unless_broken(node, |this| this.case(&part))),
-                Kind::Label => {
-                    let label =
-                        part.name_token().map(|token| StmtKind::Label(self.label(&token, true)));
+                _ if let Some(it) = ast::Pragma::cast(part) => unroll = self.pragma(it).or(unroll),
+                _ if let Some(it) = ast::AttributeList::cast(part) => {
+                    self.attributes(it, &mut attributes)
+                }
+                _ if let Some(it) = ast::Case::cast(part) => {
+                    statements.push(self.unless_broken(&node, |this| this.case(it)))
+                }
+                _ if let Some(it) = ast::Label::cast(part) => {
+                    let label = it.name().map(|token| StmtKind::Label(self.label(&token, true)));
                     statements.extend(label.map(|label| self.new_statement(label, span)));
                 }
                 Kind::Error => {}
@@ -429,9 +433,9 @@ impl<'t> Checker<'t> {
         }
     }
 
-    fn case(&mut self, node: &Node<'t>) -> StmtId {
+    fn case(&mut self, node: ast::Case<'t>) -> StmtId {
         let span = node.span();
-        let exprs: Vec<_> = node.operands().map(|operand| self.value_of(&operand)).collect();
+        let exprs: Vec<_> = node.values().map(|operand| self.value_of(&operand)).collect();
         let value = match exprs[..] {
             [] => Some(None),
             [expr] => self.program.integer_constant(expr).map(Some),
@@ -473,9 +477,9 @@ impl<'t> Checker<'t> {
     }
 
     // ({ int t = a; t * t; })
-    pub(crate) fn statement_expression(&mut self, node: &Node<'t>) -> ExprId {
+    pub(crate) fn statement_expression(&mut self, node: ast::StatementExpr<'t>) -> ExprId {
         let span = node.span();
-        let Some(block) = node.child(Kind::Block) else { return self.unknown([], span) };
+        let Some(block) = node.body() else { return self.unknown([], span) };
         let mut statements = self.scoped(span, |this| this.statements(&block));
         let value = match statements.last().map(|&last| &self.program.stmts[last].kind) {
             Some(&StmtKind::Expr(last)) => {

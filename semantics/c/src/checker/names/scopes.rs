@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
-use cuf_syntax::c::{Kind, Node, Token};
+use cuf_syntax::c::{Kind, Node, Token, ast};
 use rowan::NodeOrToken;
 
 use smol_str::SmolStr;
@@ -179,8 +179,9 @@ impl<'t> Checker<'t> {
 
     /// Resolves a `Path` or a qualified `Name`, and records its qualifiers.
     pub(crate) fn resolve(&mut self, path: &Node<'t>) -> Option<Resolved<'t>> {
-        if !self.is_cpp || !(path.has(Kind::ColonColon) || path.has(Kind::TemplateArguments)) {
-            let token = path.token(Kind::Ident)?;
+        let written = ast::Path::cast(*path)?;
+        if !self.is_cpp || !(written.is_qualified() || written.has_arguments()) {
+            let token = written.first()?;
             let entry = self.lookup(token.text());
             return Some(Resolved { entry, token, template_arguments: None });
         }

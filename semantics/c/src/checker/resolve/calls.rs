@@ -30,33 +30,27 @@ pub(crate) struct Call<'c> {
     pub(crate) is_launch: bool,
 }
 
-/// The path that a callee is, inside any parentheses.
-pub(crate) fn callee_path<'t>(node: &Node<'t>) -> Option<Node<'t>> {
-    std::iter::successors(Some(*node), |node| {
-        node.first_child().filter(|_| node.kind() == Kind::Paren)
-    })
-    .find(|node| node.kind() == Kind::Path)
-}
-
 impl<'t> Checker<'t> {
     pub(crate) fn call(&mut self, node: ast::Call<'t>) -> ExprId {
-        let span = node.syntax().span();
+        let span = node.span();
         let Some(callee) = node.callee() else { return self.unknown([], span) };
         let nodes: Vec<_> = node.arguments().collect();
         if let Some(chevrons) = node.chevrons() {
             return self.launch(&callee, &chevrons.nodes().collect::<Vec<_>>(), &nodes, span);
         }
-        let Some(resolved) = callee_path(&callee).and_then(|path| self.resolve(&path)) else {
-            let callee = match callee.token(Kind::Ident).filter(|_| callee.kind() == Kind::Member) {
-                Some(token) => {
-                    let (object, name) = (self.member_base(&callee, &token), token.text());
+        let Some(resolved) =
+            ast::Path::within_parentheses(callee).and_then(|path| self.resolve(&path))
+        else {
+            let callee = match ast::Member::cast(callee).and_then(|it| Some((it, it.name()?))) {
+                Some((member, token)) => {
+                    let (object, name) = (self.member_base(member, &token), token.text());
                     if self.has_method(self.ty(object), name) {
                         let methods = self.methods(self.ty(object), name).unwrap_or_default();
                         return self.written_method_call(
                             Some(object),
                             &methods,
                             &token,
-                            callee.child(Kind::TemplateArguments),
+                            member.template_arguments(),
                             &nodes,
                             span,
                         );
@@ -69,7 +63,7 @@ impl<'t> Checker<'t> {
         };
         let token = resolved.token;
         let name = token.text();
-        let is_plain_name = callee.kind() == Kind::Path && !callee.has(Kind::ColonColon);
+        let is_plain_name = ast::Path::cast(callee).is_some_and(|it| !it.is_qualified());
         let (functions, builtin) = match &resolved.entry {
             Some(Entry::Functions(all))
                 if let Some(owner) = self.program.functions[all[0]].owner =>
@@ -88,7 +82,7 @@ impl<'t> Checker<'t> {
                 if self.is_cpp
                     && !is_plain_name
                     && let Some(ty) = self.type_named_by(symbol)
-                    && let Some(list) = node.syntax().child(Kind::Arguments) =>
+                    && let Some(list) = node.list() =>
             {
                 self.note(&token, symbol, Role::Read);
                 let [only] = nodes[..] else { return self.initializer(ty.ty, &list, false) };
