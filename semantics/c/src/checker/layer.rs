@@ -15,7 +15,7 @@ use super::declare::{classes, functions, specifiers};
 use super::generics::templates::Templates;
 use super::infer::statements::Body;
 use super::names::undeclared::Mentions;
-use super::{Checker, Voice};
+use super::{Context, Declarer, Declaring, Voice};
 use crate::dialect::Dialect;
 use crate::hir::*;
 use crate::layers::{Layered, Map, layered};
@@ -167,52 +167,81 @@ impl Layer {
 
     /// Declares what the last of the trees holds. `deferred` lists the definitions whose bodies wait.
     pub fn declare(&self, sources: Sources<'_>, deferred: &[NodeId]) -> Layer {
-        let mut checker = Checker::above(self, sources);
-        checker.declare_piece(deferred);
-        checker.finish(true)
+        let mut layer = self.above();
+        layer.declarer(sources, &mut Body::default(), deferred).declare_piece();
+        layer.freeze(true);
+        layer
     }
 
     /// Types the body of a function or an instance.
     pub fn infer<'t>(&self, sources: Sources<'t>, id: FunctionId, definition: Node<'t>) -> Layer {
-        let mut checker = Checker::above(self, sources);
-        checker.program.exprs.reserve(definition.all_tokens().count());
-        checker.infer(id, definition);
-        checker.finish(false)
+        let mut layer = self.above();
+        layer.program.exprs.reserve(definition.all_tokens().count());
+        layer.declarer(sources, &mut Body::default(), &[]).define_later(id, definition);
+        layer.freeze(false);
+        layer
     }
 
     /// The declarations of one tree, with every body and the instances that they need.
     pub fn whole(sources: Sources<'_>, deferred: &[NodeId]) -> Program {
-        let mut checker = Checker::new(Layer::ground(sources.setting), sources);
-        checker.declare_piece(deferred);
-        let infer = |checker: &mut Checker<'_>, id| {
-            let body = body_of(id, &checker.program, &checker.facts);
-            if let Some(body) = body.filter(|_| checker.program.functions[id].body.is_none()) {
-                let definition = checker.sources.trees[0].node(deferred[body.ordinal as usize]);
-                checker.infer(id, definition);
+        let mut layer = Layer::ground(sources.setting);
+        layer.declarer(sources, &mut Body::default(), deferred).declare_piece();
+        let infer = |layer: &mut Layer, id| {
+            if let Some(body) =
+                layer.body_of(id).filter(|_| layer.program.functions[id].body.is_none())
+            {
+                let definition = sources.trees[0].node(deferred[body.ordinal as usize]);
+                layer.declarer(sources, &mut Body::default(), &[]).define_later(id, definition);
             }
         };
         let is_written = |it: &Function| !matches!(it.genericity, Genericity::Instance { .. });
-        let functions = checker.program.functions.iter().filter(|it| is_written(it.1));
-        functions
-            .map(|it| it.0)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|id| infer(&mut checker, id));
+        let written = layer.program.functions.iter().filter(|it| is_written(it.1));
+        written.map(|it| it.0).collect::<Vec<_>>().into_iter().for_each(|id| infer(&mut layer, id));
         let (mut seen, mut next) = (FxHashSet::default(), 0);
         while let Some(&id) =
-            checker.program.instances.get(next).filter(|_| seen.len() < MAX_INSTANCES)
+            layer.program.instances.get(next).filter(|_| seen.len() < MAX_INSTANCES)
         {
             next += 1;
             if seen.insert(id) {
-                infer(&mut checker, id);
+                infer(&mut layer, id);
             }
         }
-        checker.program
+        layer.program
+    }
+
+    fn declarer<'c, 't>(
+        &'c mut self,
+        sources: Sources<'t>,
+        body: &'c mut Body,
+        waiting: &'c [NodeId],
+    ) -> Declarer<'c, 't> {
+        let Layer { program, bindings, mentions, facts, templates, ambient } = self;
+        Context {
+            sources,
+            setting: sources.setting,
+            is_cpp: !sources.setting.dialect.is_opencl(),
+            program,
+            bindings,
+            mentions,
+            facts,
+            templates,
+            ambient,
+            body,
+            scope: FILE_SCOPE,
+            voice: Voice::Full,
+            c_linkage: false,
+            waiting,
+            job: Declaring,
+        }
     }
 
     /// Where the body is, if it is typed apart.
     pub fn body_of(&self, id: FunctionId) -> Option<BodyRef> {
-        body_of(id, &self.program, &self.facts)
+        let written = match self.program.functions[id].genericity {
+            Genericity::Instance { template, .. } => template,
+            _ => id,
+        };
+        Some(self.facts.deferred.get(&written)?.body)
     }
 
     /// Whether another unit makes this instance.
@@ -231,45 +260,13 @@ impl Layer {
     }
 }
 
-impl<'t> Checker<'t> {
-    fn above(layer: &Layer, sources: Sources<'t>) -> Checker<'t> {
-        Checker::new(layer.above(), sources)
-    }
-
-    fn new(layer: Layer, sources: Sources<'t>) -> Checker<'t> {
-        let Layer { program, bindings, mentions, facts, templates, ambient } = layer;
-        Checker {
-            sources,
-            setting: sources.setting,
-            is_cpp: !sources.setting.dialect.is_opencl(),
-            program,
-            bindings,
-            mentions,
-            facts,
-            templates,
-            ambient,
-            scope: FILE_SCOPE,
-            body: Body::default(),
-            voice: Voice::Full,
-            c_linkage: false,
-            waiting: Vec::new(),
-            is_choosing: false.into(),
-        }
-    }
-
-    fn finish(self, compacts: bool) -> Layer {
-        let Checker { program, bindings, mentions, facts, templates, ambient, .. } = self;
-        let mut layer = Layer { program, bindings, mentions, facts, templates, ambient };
-        layer.freeze(compacts);
-        layer
-    }
-
-    fn declare_piece(&mut self, deferred: &[NodeId]) {
+impl<'t> Declarer<'_, 't> {
+    fn declare_piece(&mut self) {
         let piece = self.sources.trees.len() - 1;
-        (self.facts.piece, self.waiting) = (piece as u32, deferred.to_vec());
+        self.facts.piece = piece as u32;
         self.items(&self.sources.trees[piece].view());
-        self.waiting.clear();
-        self.finish_wanted();
+        self.waiting = &[];
+        self.instantiator().finish_wanted();
     }
 
     pub(crate) fn body_now_or_later(
@@ -294,23 +291,25 @@ impl<'t> Checker<'t> {
         (function.is_deferred, function.span) = (true, function.name.span);
     }
 
-    fn infer(&mut self, id: FunctionId, definition: Node<'t>) {
+    fn define_later(&mut self, id: FunctionId, definition: Node<'t>) {
         let Some(block) = ast::Item::cast(definition).and_then(ast::Item::body) else { return };
         self.templates.count = 0;
         let outer = (self.ambient.clone(), self.voice, self.bindings.look_from(None));
         match self.facts.deferred.get(&id).cloned() {
             Some(Deferred { scope, ambient, voice, moment, .. }) => {
-                (self.ambient, self.voice) = (ambient, voice);
+                (*self.ambient, self.voice) = (ambient, voice);
                 self.bindings.look_from(Some(moment));
                 self.function_body(id, scope, &block);
             }
-            None => self.instance_body(id, &block),
+            None => self.instantiator().instance_body(id, &block),
         }
         self.program.functions[id].span = definition.span();
-        (self.ambient, self.voice) = (outer.0, outer.1);
+        (*self.ambient, self.voice) = (outer.0, outer.1);
         self.bindings.look_from(outer.2);
     }
+}
 
+impl<'t, Job> Context<'_, 't, Job> {
     pub(crate) fn keep(&self, node: &Node<'t>) -> NodeRef {
         let tree = self.sources.trees.iter().rposition(|&it| std::ptr::eq(it, node.tree()));
         NodeRef {
@@ -326,12 +325,4 @@ impl<'t> Checker<'t> {
     pub(crate) fn node(&self, kept: NodeRef) -> Node<'t> {
         self.sources.trees[kept.tree as usize].node(kept.index)
     }
-}
-
-fn body_of(id: FunctionId, program: &Program, facts: &Facts) -> Option<BodyRef> {
-    let written = match program.functions[id].genericity {
-        Genericity::Instance { template, .. } => template,
-        _ => id,
-    };
-    Some(facts.deferred.get(&written)?.body)
 }

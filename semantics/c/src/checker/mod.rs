@@ -1,15 +1,18 @@
 //! Resolves names and types expressions, one [layer](layer) at a time.
 //!
+//! [`Names`] tells what a name means, a [`Declarer`] builds declarations, an [`Inferrer`] types bodies,
+//! and an [`Instantiator`] makes the instances of templates. C++ lets each of the last three need the others.
+//!
 //! A mistake is reported once and yields something unknown, which no later check objects to.
 
 mod declare;
 mod generics;
-mod host_code;
+
 mod infer;
 mod layer;
 pub(crate) mod names;
 mod obstacles;
-mod resolve;
+
 mod syntax;
 
 use std::cell::Cell;
@@ -25,29 +28,91 @@ use self::layer::{Ambient, Facts};
 pub(crate) use self::layer::{Layer, Setting, Sources};
 use self::names::bindings::Bindings;
 use self::names::undeclared::Mentions;
+use self::names::visible::Names;
 use super::hir::*;
 use super::types::{Qualified, Qualifiers, Space, Type, TypeId};
 
-/// One layer in the making.
-pub(crate) struct Checker<'t> {
+/// What every job reads and writes while a layer is made. Each job has methods of its own, and
+/// hands work to another through the few that the other makes `pub(crate)`.
+pub(crate) struct Context<'c, 't, Job> {
     sources: Sources<'t>,
     setting: &'t Setting,
     is_cpp: bool,
-    program: Program,
-    bindings: Bindings,
-    mentions: Mentions,
-    facts: Facts,
-    templates: Templates,
-    ambient: Ambient,
+    program: &'c mut Program,
+    bindings: &'c mut Bindings,
+    mentions: &'c mut Mentions,
+    facts: &'c mut Facts,
+    templates: &'c mut Templates,
+    ambient: &'c mut Ambient,
+    body: &'c mut Body,
     scope: ScopeId,
-    body: Body,
     voice: Voice,
     /// Inside `extern "C"`.
     c_linkage: bool,
     /// The definitions in this piece whose bodies are typed apart.
-    waiting: Vec<NodeId>,
+    waiting: &'c [NodeId],
+    job: Job,
+}
+
+/// Builds [declarations](declare) and their types.
+pub(crate) type Declarer<'c, 't> = Context<'c, 't, Declaring>;
+/// Types the [statements and expressions](infer) of a body.
+pub(crate) type Inferrer<'c, 't> = Context<'c, 't, Inferring>;
+/// Records [templates](generics), and makes their instances.
+pub(crate) type Instantiator<'c, 't> = Context<'c, 't, Instantiating>;
+
+pub(crate) struct Declaring;
+pub(crate) struct Instantiating;
+
+#[derive(Default)]
+pub(crate) struct Inferring {
     /// Overloads are being ranked, where a class that cannot fit must not pass for unknown.
     is_choosing: Cell<bool>,
+}
+
+impl<'t, Job> Context<'_, 't, Job> {
+    fn names(&self) -> Names<'_> {
+        Names {
+            program: self.program,
+            bindings: self.bindings,
+            setting: self.setting,
+            scope: self.scope,
+        }
+    }
+
+    fn declarer(&mut self) -> Declarer<'_, 't> {
+        self.lend(Declaring)
+    }
+
+    fn inferrer(&mut self) -> Inferrer<'_, 't> {
+        self.lend(Inferring::default())
+    }
+
+    fn instantiator(&mut self) -> Instantiator<'_, 't> {
+        self.lend(Instantiating)
+    }
+
+    fn lend<Other>(&mut self, job: Other) -> Context<'_, 't, Other> {
+        let Context { sources, setting, is_cpp, scope, voice, c_linkage, waiting, .. } = *self;
+        let Context { program, bindings, mentions, facts, templates, ambient, body, .. } = self;
+        Context {
+            sources,
+            setting,
+            is_cpp,
+            program,
+            bindings,
+            mentions,
+            facts,
+            templates,
+            ambient,
+            body,
+            scope,
+            voice,
+            c_linkage,
+            waiting,
+            job,
+        }
+    }
 }
 
 /// Which diagnostics are kept.
@@ -62,7 +127,7 @@ pub(crate) enum Voice {
     Full,
 }
 
-impl Checker<'_> {
+impl<Job> Context<'_, '_, Job> {
     fn error(&mut self, rule: &'static Rule, span: Span, message: impl Into<String>) {
         self.report(Voice::Full, Diagnostic::new(rule, span, message));
     }

@@ -3,7 +3,7 @@
 use cuf_syntax::c::{Kind, Node, Token};
 use smol_str::SmolStr;
 
-use super::Checker;
+use super::Context;
 use super::declare::attributes::Attributes;
 use crate::hir::{ExprId, ExprKind, StmtId, Symbol};
 use crate::obstacles::Obstacle;
@@ -12,7 +12,7 @@ use crate::types::{Type, TypeId};
 /// How many tokens of the source a message quotes.
 const MAX_QUOTED_TOKENS: usize = 16;
 
-impl<'t> Checker<'t> {
+impl<'t, Job> Context<'_, 't, Job> {
     /// Gives `expr` back. The first obstacle that is noted for it stays.
     pub(crate) fn blame(&mut self, expr: ExprId, obstacle: Obstacle) -> ExprId {
         self.program.obstacles.exprs.insert_first(expr, obstacle);

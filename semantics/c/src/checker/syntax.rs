@@ -3,10 +3,10 @@
 use cuf_syntax::Span;
 use cuf_syntax::c::{Node, Token};
 
-use super::{Checker, Voice};
+use super::{Context, Voice};
 use crate::hir::Name;
 
-impl<'t> Checker<'t> {
+impl<'t, Job> Context<'_, 't, Job> {
     pub(crate) fn name(&self, token: &Token<'t>) -> Name {
         Name { text: token.text().into(), span: token.span() }
     }

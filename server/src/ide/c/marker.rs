@@ -46,7 +46,7 @@ pub(super) fn nodes_around(token: Token<'_>) -> Vec<Node<'_>> {
 
 /// For the brackets that are open at the marker.
 fn closers(tree: &Parse) -> String {
-    let (mut open, mut angles) = (Vec::new(), 0);
+    let (mut open, mut angles) = (Vec::<&str>::new(), 0);
     for token in tree.view().all_tokens().take_while(|it| it.text() != MARKER) {
         // In a statement that did not parse, `>>>` is three tokens.
         angles = if token.kind() == Kind::Greater { angles + 1 } else { 0 };

@@ -6,7 +6,7 @@ use cuf_syntax::c::{Kind, Node, ast};
 
 use super::accounted::is_harmless_attribute;
 use super::specifiers::space_named;
-use crate::checker::Checker;
+use crate::checker::Declarer;
 use crate::checker::names::undeclared::Usage;
 use crate::rules::INVALID_ATTRIBUTE;
 use crate::types::{Scalar, Space, Type, TypeId};
@@ -50,8 +50,8 @@ enum VectorSize {
     Bytes(Option<u64>),
 }
 
-impl<'t> Checker<'t> {
-    pub(crate) fn attributes_of(&mut self, parent: &Node<'t>, attributes: &mut Attributes) {
+impl<'t> Declarer<'_, 't> {
+    pub(super) fn attributes_of(&mut self, parent: &Node<'t>, attributes: &mut Attributes) {
         parent.attribute_lists().for_each(|list| self.attributes(list, attributes));
     }
 
@@ -209,7 +209,7 @@ impl<'t> Checker<'t> {
     }
 
     fn natural_number(&mut self, attribute: &str, argument: &Node<'t>) -> Option<u64> {
-        let expr = self.value_of(argument);
+        let expr = self.inferrer().value_of(argument);
         let value = self.program.integer_constant(expr);
         let number = value.and_then(|value| u32::try_from(value).ok());
         let is_float = self.program.scalar(self.ty(expr)).is_some_and(Scalar::is_float);
@@ -221,7 +221,7 @@ impl<'t> Checker<'t> {
     }
 
     fn count(&mut self, argument: Option<&Node<'t>>) -> Option<u64> {
-        let expr = self.value_of(argument?);
+        let expr = self.inferrer().value_of(argument?);
         self.program.integer_constant(expr)?.try_into().ok()
     }
 
@@ -233,7 +233,7 @@ impl<'t> Checker<'t> {
         self.count(Some(argument)).filter(|align| align.is_power_of_two())
     }
 
-    pub(crate) fn with_vector_attribute(
+    pub(super) fn with_vector_attribute(
         &mut self,
         element: TypeId,
         attributes: &Attributes,
@@ -273,7 +273,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Reports attributes that only a kernel may have.
-    pub(crate) fn refuse_kernel_attributes(&mut self, attributes: &Attributes) {
+    pub(super) fn refuse_kernel_attributes(&mut self, attributes: &Attributes) {
         if let Some((name, span)) = &attributes.for_kernel {
             let message = format!("only a kernel can have the attribute `{name}`");
             self.error(&INVALID_ATTRIBUTE, *span, message);

@@ -12,7 +12,7 @@ use super::functions::Traits;
 use super::records::{Gathered, Placement};
 use crate::checker::names::bindings::{self, Entry};
 use crate::checker::names::scopes::Owner;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Context, Declarer, Voice};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
 use crate::types::{Qualified, Qualifiers, Space, Type};
@@ -38,8 +38,8 @@ pub(crate) struct Class {
     bases: usize,
 }
 
-impl<'t> Checker<'t> {
-    pub(crate) fn define_class(
+impl<'t> Declarer<'_, 't> {
+    pub(super) fn define_class(
         &mut self,
         id: RecordId,
         node: ast::Record<'t>,
@@ -138,7 +138,7 @@ impl<'t> Checker<'t> {
                     );
                 }
                 if self.body.has_lazy_members {
-                    self.type_when_wanted(function, scope, &member);
+                    self.instantiator().type_when_wanted(function, scope, &member);
                 }
                 gathered.functions.push((function, scope, member));
             }
@@ -219,7 +219,7 @@ impl<'t> Checker<'t> {
         }
         let is_member = |it: &&(FunctionId, _, _)| self.program.functions[it.0].owner.is_some();
         let followed: Vec<_> = functions.iter().filter(is_member).map(|it| (it.0, &it.2)).collect();
-        self.field_defaults(id, &defaults);
+        self.inferrer().field_defaults(id, &defaults);
         self.find_special_members(
             id,
             &followed,
@@ -236,11 +236,7 @@ impl<'t> Checker<'t> {
                 .iter()
                 .for_each(|block| self.function_body(function, scope, block));
         }
-        self.finish_member_templates(id);
-    }
-
-    pub(crate) fn is_dependent_class(&self, id: RecordId) -> bool {
-        self.facts.classes.get(&id).is_some_and(|it| it.is_dependent)
+        self.instantiator().finish_member_templates(id);
     }
 
     /// Where its last field ends.
@@ -260,7 +256,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Those of an anonymous struct or union.
-    pub(crate) fn bind_fields(&mut self, id: RecordId) {
+    pub(super) fn bind_fields(&mut self, id: RecordId) {
         for index in 0..self.program.records[id].fields.len() {
             let Field { ref name, ty, .. } = self.program.records[id].fields[index];
             match *self.kind(ty.ty) {
@@ -294,7 +290,9 @@ impl<'t> Checker<'t> {
             None if is_chosen && self.body.has_lazy_members => {
                 let names: Vec<_> = member
                     .all_tokens()
-                    .filter(|it| it.kind() == Kind::Ident && self.lookup(it.text()).is_none())
+                    .filter(|it| {
+                        it.kind() == Kind::Ident && self.names().lookup(it.text()).is_none()
+                    })
                     .collect();
                 names.into_iter().for_each(|it| self.bind(it.text().into(), Entry::Opaque));
             }
@@ -303,7 +301,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Adds a member function, or merges a definition outside the class with its declaration.
-    pub(crate) fn declare_member(
+    pub(super) fn declare_member(
         &mut self,
         class: RecordId,
         function: Function,
@@ -337,7 +335,7 @@ impl<'t> Checker<'t> {
     }
 
     /// A definition outside the class does not repeat `static`.
-    pub(crate) fn is_static_member(&self, class: RecordId, function: &Function) -> bool {
+    pub(super) fn is_static_member(&self, class: RecordId, function: &Function) -> bool {
         let record = &self.program.records[class];
         function.name.text != record.name.text
             && record.methods.iter().any(|&it| {
@@ -349,7 +347,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Reads the rest of a head. If that names a class, it sees the class's members.
-    pub(crate) fn beside_its_class<T>(
+    pub(super) fn beside_its_class<T>(
         &mut self,
         item: &Node<'t>,
         read: impl FnOnce(&mut Self) -> T,
@@ -384,7 +382,7 @@ impl<'t> Checker<'t> {
             .insert(0, self.new_object(reference, Storage::Parameter, function.name.span));
     }
 
-    pub(crate) fn member_body(
+    pub(super) fn member_body(
         &mut self,
         id: FunctionId,
         record: RecordId,
@@ -392,11 +390,17 @@ impl<'t> Checker<'t> {
     ) -> StmtId {
         let function = &self.program.functions[id];
         if function.name.text == self.program.records[record].name.text {
-            return self.constructor_body(id, record, block);
+            return self.inferrer().constructor_body(id, record, block);
         }
         self.body.object =
             function.parameters.first().copied().filter(|_| self.program.takes_object(id));
-        self.body_block(block)
+        self.inferrer().body_block(block)
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    pub(crate) fn is_dependent_class(&self, id: RecordId) -> bool {
+        self.facts.classes.get(&id).is_some_and(|it| it.is_dependent)
     }
 }
 

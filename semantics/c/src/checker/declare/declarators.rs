@@ -6,9 +6,9 @@ use cuf_syntax::c::{Kind, Node, Token, ast, looks_like_macro};
 use super::attributes::Attributes;
 use super::specifiers::{Site, Specs};
 use crate::builtins::BuiltinKind;
-use crate::checker::Checker;
 use crate::checker::names::bindings::Entry;
 use crate::checker::names::undeclared::Usage;
+use crate::checker::{Context, Declarer};
 use crate::hir::{Role, ScopeId, Symbol, Typedef, TypedefId, VariableId};
 use crate::rules::{
     ADDRESS_SPACE, INVALID_DECLARATION, NOT_CONSTANT, NOT_IN_OPENCL, OPAQUE_TYPE,
@@ -47,7 +47,7 @@ pub(crate) struct Parameters {
     pub(crate) has_macro: bool,
 }
 
-impl<'t> Checker<'t> {
+impl<'t> Declarer<'_, 't> {
     pub(crate) fn type_name(&mut self, node: &Node<'t>) -> Qualified {
         let specs = self.specifiers(node, Site::TypeName);
         self.declarator(node, &specs).ty
@@ -164,7 +164,7 @@ impl<'t> Checker<'t> {
         declared.parameters = None;
     }
 
-    pub(crate) fn block_type(&mut self, signature: Signature, span: Span) -> TypeId {
+    pub(super) fn block_type(&mut self, signature: Signature, span: Span) -> TypeId {
         if !self.has_feature("__opencl_c_device_enqueue") {
             self.error(
                 &UNAVAILABLE_FEATURE,
@@ -179,7 +179,7 @@ impl<'t> Checker<'t> {
         self.intern(Type::Block(signature))
     }
 
-    pub(crate) fn refuse_variadic(&mut self, span: Span) {
+    pub(super) fn refuse_variadic(&mut self, span: Span) {
         if !self.is_cpp
             && !self.ambient.pragmas.extensions.contains("__cl_clang_variadic_functions")
         {
@@ -208,7 +208,7 @@ impl<'t> Checker<'t> {
     }
 
     fn array_length(&mut self, size: &Node<'t>) -> Length {
-        let (expr, span) = (self.value_of(size), size.span());
+        let (expr, span) = (self.inferrer().value_of(size), size.span());
         let ty = self.ty(expr);
         if !self.is_integer(ty) && !self.is_vague(ty) {
             self.error(
@@ -229,17 +229,6 @@ impl<'t> Checker<'t> {
             self.error(&NOT_CONSTANT, span, "on a device, an array's size must be a constant");
         }
         Length::Unknown
-    }
-
-    pub(crate) fn is_incomplete(&self, ty: TypeId) -> bool {
-        match *self.kind(ty) {
-            Type::Void | Type::Array(_, Length::Omitted) => true,
-            Type::Record(id) => {
-                let record = &self.program.records[id];
-                !(record.is_defined || record.is_open || self.is_cpp || self.ambient.is_open)
-            }
-            _ => false,
-        }
     }
 
     fn function_type(
@@ -264,16 +253,6 @@ impl<'t> Checker<'t> {
         declared.parameters = Some(parameters);
     }
 
-    pub(crate) fn signature(
-        &self,
-        result: TypeId,
-        parameters: &[VariableId],
-        variadic: bool,
-    ) -> Signature {
-        let parameters = parameters.iter().map(|&id| self.program.variables[id].ty.ty).collect();
-        Signature { result, parameters, variadic }
-    }
-
     fn check_result_type(&mut self, result: Qualified, span: Span) {
         let rule = match self.kind(result.ty) {
             Type::Array(..) | Type::Function(_) => &INVALID_DECLARATION,
@@ -292,7 +271,7 @@ impl<'t> Checker<'t> {
         self.error(rule, span, format!("a function cannot return {}", self.quote(result.ty)));
     }
 
-    pub(crate) fn typedef(&mut self, specs: &Specs, declared: Declared<'t>, span: Span) {
+    pub(super) fn typedef(&mut self, specs: &Specs, declared: Declared<'t>, span: Span) {
         let Some(token) = declared.token() else { return };
         self.refuse_kernel_attributes(&declared.attributes);
         if let Type::Record(id) = *self.kind(declared.ty.ty)
@@ -328,9 +307,10 @@ impl<'t> Checker<'t> {
     ) -> TypedefId {
         let name = self.name(token);
         let at_file_scope = self.program.scopes[self.scope].parent.is_none();
-        let earlier = match self.declared_here(&name.text) {
+        let earlier = match self.names().declared_here(&name.text) {
             Some(&Entry::Symbol(symbol @ Symbol::Typedef(_))) => Some(symbol),
             None if at_file_scope && !self.is_cpp => self
+                .names()
                 .builtin(&name.text)
                 .filter(|it| it.kind == BuiltinKind::Type)
                 .map(Symbol::Builtin),
@@ -357,5 +337,28 @@ impl<'t> Checker<'t> {
         self.bind(name.text, Entry::Symbol(Symbol::Typedef(id)));
         self.note(token, Symbol::Typedef(id), Role::Definition);
         id
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    pub(crate) fn is_incomplete(&self, ty: TypeId) -> bool {
+        match *self.kind(ty) {
+            Type::Void | Type::Array(_, Length::Omitted) => true,
+            Type::Record(id) => {
+                let record = &self.program.records[id];
+                !(record.is_defined || record.is_open || self.is_cpp || self.ambient.is_open)
+            }
+            _ => false,
+        }
+    }
+
+    pub(crate) fn signature(
+        &self,
+        result: TypeId,
+        parameters: &[VariableId],
+        variadic: bool,
+    ) -> Signature {
+        let parameters = parameters.iter().map(|&id| self.program.variables[id].ty.ty).collect();
+        Signature { result, parameters, variadic }
     }
 }

@@ -10,7 +10,7 @@ use super::specifiers::{Site, Specs};
 use crate::checker::infer::statements::Body;
 use crate::checker::names::bindings::Entry;
 use crate::checker::names::scopes::Owner;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Declarer, Voice};
 use crate::hir::*;
 use crate::rules::{INVALID_DECLARATION, INVALID_KERNEL};
 use crate::types::{Type, TypeId};
@@ -31,8 +31,8 @@ pub(crate) struct Traits {
     pub(crate) has_unseen_names: bool,
 }
 
-impl<'t> Checker<'t> {
-    pub(crate) fn function_definition(&mut self, node: &Node<'t>) -> Option<FunctionId> {
+impl<'t> Declarer<'_, 't> {
+    pub(super) fn function_definition(&mut self, node: &Node<'t>) -> Option<FunctionId> {
         let (id, scope) = self.function_head(node)?;
         self.body_now_or_later(id, scope, node);
         Some(id)
@@ -56,7 +56,7 @@ impl<'t> Checker<'t> {
         })
     }
 
-    pub(crate) fn function(
+    pub(super) fn function(
         &mut self,
         specs: &Specs,
         declared: Declared<'t>,
@@ -207,7 +207,7 @@ impl<'t> Checker<'t> {
         id
     }
 
-    pub(crate) fn adopt_parameters(&mut self, id: FunctionId, parameters: &Parameters) {
+    pub(super) fn adopt_parameters(&mut self, id: FunctionId, parameters: &Parameters) {
         for &parameter in &parameters.variables {
             self.program.variables[parameter].function = Some(id);
         }
@@ -229,7 +229,7 @@ impl<'t> Checker<'t> {
             );
         }
         if function.execution != Execution::Kernel {
-            let is_kernel = matches!(self.declared_here(&name.text), Some(Entry::Functions(all))
+            let is_kernel = matches!(self.names().declared_here(&name.text), Some(Entry::Functions(all))
                 if self.program.functions[all[0]].execution == Execution::Kernel);
             if !specs.has_macro && !is_kernel {
                 self.refuse_kernel_attributes(&declared.attributes);
@@ -261,7 +261,7 @@ impl<'t> Checker<'t> {
     /// Adds a function to the scope, or merges it with its earlier declaration.
     fn declare_function(&mut self, function: Function, traits: Traits) -> FunctionId {
         let name = function.name.clone();
-        let mut overloads = match self.declared_here(&name.text) {
+        let mut overloads = match self.names().declared_here(&name.text) {
             Some(Entry::Functions(all)) => all.clone(),
             // Something that we skipped may be an overload.
             Some(Entry::Opaque) => return self.add_function(function, traits),
@@ -291,7 +291,7 @@ impl<'t> Checker<'t> {
         id
     }
 
-    pub(crate) fn is_same_function(
+    pub(super) fn is_same_function(
         &self,
         earlier: FunctionId,
         new: &Function,
@@ -317,7 +317,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Returns false if the two cannot be one function.
-    pub(crate) fn merge_function(
+    pub(super) fn merge_function(
         &mut self,
         earlier: FunctionId,
         new: &Function,
@@ -406,19 +406,19 @@ impl<'t> Checker<'t> {
         }
         self.program.scopes[scope].spans.iter_mut().for_each(|head| *head = head.cover(span));
 
-        let outer = std::mem::replace(&mut self.body, body);
+        let outer = std::mem::replace(self.body, body);
         let templates = self.templates.enter_body();
         let was_open = self.ambient.is_open;
         self.ambient.is_open |= traits.has_unseen_names;
         let statement = self.no_louder_than(voice, |this| {
             this.within(scope, |this| match owner {
                 Some(record) => this.member_body(id, record, block),
-                None => this.body_block(block),
+                None => this.inferrer().body_block(block),
             })
         });
         self.ambient.is_open = was_open;
         self.templates.leave_body(templates);
-        let body = std::mem::replace(&mut self.body, outer);
+        let body = std::mem::replace(self.body, outer);
         let function = &mut self.program.functions[id];
         function.body = Some(statement);
         function.named_result = function.named_result.or(body.returned.flatten());

@@ -7,12 +7,12 @@ use super::classes::operator_name;
 use super::specifiers::Site;
 use crate::checker::names::bindings::{Class, Entry, FILE_SCOPE};
 use crate::checker::names::undeclared::Usage;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Declarer, Voice};
 use crate::hir::{Role, StmtKind, Symbol, VariableId};
 use crate::rules::INVALID_DECLARATION;
 use crate::types::{Type, TypeId};
 
-impl<'t> Checker<'t> {
+impl<'t> Declarer<'_, 't> {
     pub(crate) fn items(&mut self, parent: &Node<'t>) {
         for item in parent.nodes() {
             self.item(&item);
@@ -32,7 +32,7 @@ impl<'t> Checker<'t> {
                 self.items(node);
                 self.c_linkage = outer;
             }
-            Some(TopLevel::Template(it)) => self.template(it),
+            Some(TopLevel::Template(it)) => self.instantiator().template(it),
             Some(TopLevel::Using(it)) => self.using(it),
             Some(TopLevel::Alias(it)) => self.alias(it),
             Some(TopLevel::StaticAssert(it)) => self.static_assert(it),
@@ -83,7 +83,7 @@ impl<'t> Checker<'t> {
         let names = node.names().filter(|_| !node.is_inline());
         for token in names.filter_map(ast::Path::first) {
             let name = self.name(&token);
-            let scope = match self.declared_here(&name.text) {
+            let scope = match self.names().declared_here(&name.text) {
                 Some(&Entry::Symbol(Symbol::Namespace(scope))) => {
                     self.program.scopes[scope].spans.push(span);
                     scope
@@ -135,7 +135,7 @@ impl<'t> Checker<'t> {
             Some(Entry::Symbol(Symbol::Builtin(_))) => {
                 self.bindings.of_mut(self.scope).builtins.push(name)
             }
-            Some(entry) if self.declared_here(&name).is_none() => self.bind(name, entry),
+            Some(entry) if self.names().declared_here(&name).is_none() => self.bind(name, entry),
             _ => self.bind(name, Entry::Opaque),
         }
     }
@@ -144,7 +144,7 @@ impl<'t> Checker<'t> {
         let Some(first) = node.arguments().and_then(|it| it.operands().next()) else {
             return;
         };
-        let condition = self.unless_broken(&node, |this| this.value_of(&first));
+        let condition = self.unless_broken(&node, |this| this.inferrer().value_of(&first));
         // In C++ it may speak of the host's types, or stand in a template that is never used.
         if !self.is_cpp && self.program.constant(condition).is_some_and(|value| !value.is_true()) {
             self.error(&INVALID_DECLARATION, first.span(), "this static assertion fails");
@@ -162,14 +162,16 @@ impl<'t> Checker<'t> {
             match token.kind() {
                 Kind::LParen | Kind::LBracket | Kind::LBrace => depth += 1,
                 Kind::RParen | Kind::RBracket | Kind::RBrace => depth = depth.saturating_sub(1),
-                Kind::StructKw if !in_function => self.hide_specialized(&tokens[index + 1..]),
+                Kind::StructKw if !in_function => {
+                    self.instantiator().hide_specialized(&tokens[index + 1..])
+                }
                 Kind::OperatorKw if !in_function && self.body.owner.is_none() => {
                     let name = operator_name(tokens[index..].iter().map(|word| word.text()));
                     self.within(FILE_SCOPE, |this| this.bind(name, Entry::Opaque));
                 }
                 Kind::Ident => {
                     let name = self.name(token).text;
-                    let entry = self.lookup(&name);
+                    let entry = self.names().lookup(&name);
                     if self.is_cpp && seems_declared(&tokens, index) {
                         let is_parameter = !in_function
                             && tokens[index + 1].kind() != Kind::LParen
@@ -206,13 +208,13 @@ impl<'t> Checker<'t> {
             inner_names.into_iter().for_each(|name| this.bind(name, Entry::Opaque));
             let blocks = node.blocks();
             this.no_louder_than(Voice::Launches, |this| {
-                blocks.map(|block| this.statement(&block)).collect()
+                blocks.map(|block| this.inferrer().statement(&block)).collect()
             })
         });
         StmtKind::Skipped { variables, statements }
     }
 
-    pub(crate) fn alias(&mut self, node: ast::Alias<'t>) {
+    pub(super) fn alias(&mut self, node: ast::Alias<'t>) {
         let (Some(token), Some(type_name)) = (node.name(), node.type_name()) else {
             return;
         };

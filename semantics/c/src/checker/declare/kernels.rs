@@ -4,15 +4,15 @@ use cuf_base::diagnostic::Diagnostic;
 use rustc_hash::FxHashSet;
 
 use super::declarators::Parameters;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Declarer, Voice};
 use crate::hir::{Name, RecordId};
 use crate::rules::INVALID_KERNEL;
 use crate::types::{Opaque, Scalar, Space, Type, TypeId};
 
 const SIZE_LIKE: &str = "its size differs between devices";
 
-impl Checker<'_> {
-    pub(crate) fn check_kernel_parameters(&mut self, parameters: &Parameters) {
+impl Declarer<'_, '_> {
+    pub(super) fn check_kernel_parameters(&mut self, parameters: &Parameters) {
         for &id in &parameters.variables {
             let (name, ty) = (&self.program.variables[id].name, self.program.variables[id].ty.ty);
             let subject =

@@ -7,7 +7,7 @@ use cuf_syntax::c::ast;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use crate::checker::Checker;
+use crate::checker::Declarer;
 use crate::hir::Symbol;
 use crate::obstacles::Obstacle;
 
@@ -68,7 +68,7 @@ impl Pragmas {
     }
 }
 
-impl<'t> Checker<'t> {
+impl<'t> Declarer<'_, 't> {
     /// Carries out a pragma. Gives its count, if it asks to unroll a loop.
     pub(crate) fn pragma(&mut self, node: ast::Pragma<'t>) -> Option<u32> {
         let token = node.line()?;

@@ -4,12 +4,10 @@ use cuf_syntax::c::{Kind, Node, Token, ast};
 
 use super::attributes::Attributes;
 use super::specifiers::Site;
-use crate::checker::Checker;
+use crate::checker::Declarer;
 use crate::checker::infer::constructors::FieldDefault;
 use crate::checker::names::bindings::{Class, Entry, FILE_SCOPE};
-use crate::hir::{
-    Enum, Enumerator, Field, FunctionId, Name, Record, RecordId, Role, ScopeId, Symbol,
-};
+use crate::hir::{Enum, Enumerator, Field, FunctionId, Name, RecordId, Role, ScopeId, Symbol};
 use crate::obstacles::Obstacle;
 use crate::rules::{ADDRESS_SPACE, INVALID_DECLARATION, NOT_CONSTANT, NOT_IN_OPENCL, OPAQUE_TYPE};
 use crate::types::{Layout, Length, Opaque, Qualified, Scalar, Space, Type, TypeId};
@@ -31,20 +29,20 @@ pub(crate) struct Gathered<'t> {
     pub(crate) functions: Vec<(FunctionId, ScopeId, Node<'t>)>,
 }
 
-impl<'t> Checker<'t> {
-    pub(crate) fn record(&mut self, node: ast::Record<'t>, site: Site) -> TypeId {
+impl<'t> Declarer<'_, 't> {
+    pub(super) fn record(&mut self, node: ast::Record<'t>, site: Site) -> TypeId {
         let (token, members) = (node.name(), node.members());
         let name = self.name_or_blank(token.as_ref(), node.span());
         let declares = members.is_some() || site == Site::Alone;
         // `struct pair<int> p;`, or a class that is not found by its tag.
         if !declares
             && self.is_cpp
-            && (node.arguments().is_some() || self.lookup_tag(&name.text).is_none())
-            && let Some(entry) = self.lookup(&name.text)
+            && (node.arguments().is_some() || self.names().lookup_tag(&name.text).is_none())
+            && let Some(entry) = self.names().lookup(&name.text)
         {
             let entry = match (self.template_named(Some(&entry)), node.arguments(), &token) {
                 (Some(template), Some(list), Some(token)) => {
-                    self.apply_template(template, token, &list)
+                    self.instantiator().apply_template(template, token, &list)
                 }
                 _ => entry,
             };
@@ -116,34 +114,15 @@ impl<'t> Checker<'t> {
         self.lay_out(id, &gathered.placements, &attributes);
     }
 
-    pub(crate) fn give_up_layout(&mut self, id: RecordId, member: &Node<'t>) {
+    pub(super) fn give_up_layout(&mut self, id: RecordId, member: &Node<'t>) {
         self.program.records[id].is_open = true;
         self.blame_symbol(Symbol::Record(id), self.skipped_construct(member));
-    }
-
-    pub(crate) fn new_record(&mut self, name: Name, is_union: bool) -> RecordId {
-        let identity = self.new_identity(&name.text);
-        self.program.records.alloc(Record {
-            identity,
-            span: name.span,
-            name,
-            is_union,
-            is_defined: false,
-            is_open: false,
-            fields: Vec::new(),
-            methods: Vec::new(),
-            instance: None,
-            scope: None,
-            layout: None,
-            special: Default::default(),
-            object: None,
-        })
     }
 
     fn find_tag(&self, name: &Name, declares: bool) -> Option<Symbol> {
         match declares {
             true => self.bindings.tag(self.scope, &name.text),
-            false => self.lookup_tag(&name.text),
+            false => self.names().lookup_tag(&name.text),
         }
     }
 
@@ -153,7 +132,7 @@ impl<'t> Checker<'t> {
             return;
         }
         self.bindings.insert(self.scope, Class::Tag, name.text.clone(), Entry::Symbol(symbol));
-        if self.is_cpp && self.declared_here(&name.text).is_none() {
+        if self.is_cpp && self.names().declared_here(&name.text).is_none() {
             self.bind(name.text.clone(), Entry::Symbol(symbol));
         } else {
             self.program.scopes[self.scope].symbols.push(symbol);
@@ -177,7 +156,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn fields(
+    pub(super) fn fields(
         &mut self,
         id: RecordId,
         node: ast::Declaration<'t>,
@@ -406,7 +385,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn enumeration(&mut self, node: ast::Enum<'t>) -> TypeId {
+    pub(super) fn enumeration(&mut self, node: ast::Enum<'t>) -> TypeId {
         let (token, list, span) = (node.name(), node.list(), node.span());
         let name = self.name_or_blank(token.as_ref(), span);
         let id = match self.find_tag(&name, list.is_some()) {
@@ -495,7 +474,7 @@ impl<'t> Checker<'t> {
     }
 
     fn enumerator_value(&mut self, node: &Node<'t>) -> Option<i128> {
-        let expr = self.value_of(node);
+        let expr = self.inferrer().value_of(node);
         let value = self.program.integer_constant(expr);
         let is_float = self.program.scalar(self.ty(expr)).is_some_and(Scalar::is_float);
         if value.is_none() && (is_float || self.varies_at_run_time(expr)) {

@@ -3,7 +3,7 @@
 use cuf_syntax::c::{Kind, Node, Token, ast};
 
 use super::classes::operator_name;
-use crate::checker::Checker;
+use crate::checker::{Context, Declarer};
 use crate::hir::{Action, FunctionId, RecordId, Special};
 use crate::types::{Type, TypeId};
 
@@ -35,8 +35,8 @@ impl Head<'_> {
     }
 }
 
-impl<'t> Checker<'t> {
-    pub(crate) fn member_head(&self, id: RecordId, member: &Node<'t>) -> Head<'t> {
+impl<'t> Declarer<'_, 't> {
+    pub(super) fn member_head(&self, id: RecordId, member: &Node<'t>) -> Head<'t> {
         use Kind::*;
         let tokens = member.all_tokens().take_while(|it| it.kind() != LBrace).collect();
         let mut head = Head { tokens, open: None };
@@ -68,7 +68,7 @@ impl<'t> Checker<'t> {
     }
 
     /// The name of the function that a member declares, if it declares one.
-    pub(crate) fn member_name(&self, head: &Head<'t>) -> Option<smol_str::SmolStr> {
+    pub(super) fn member_name(&self, head: &Head<'t>) -> Option<smol_str::SmolStr> {
         let before = &head.tokens[..head.open?];
         if let Some(start) = before.iter().position(|it| it.kind() == Kind::OperatorKw) {
             return Some(operator_name(before[start..].iter().map(|it| it.text())));
@@ -79,12 +79,12 @@ impl<'t> Checker<'t> {
         Some(before[start..].iter().map(|it| it.text()).collect())
     }
 
-    pub(crate) fn head_has_word(&self, head: &Head<'t>, word: &str) -> bool {
+    pub(super) fn head_has_word(&self, head: &Head<'t>, word: &str) -> bool {
         head.tokens.iter().any(|it| it.text() == word)
     }
 
     /// The role that a member's spelling shows.
-    pub(crate) fn spelt_role(&self, id: RecordId, head: &Head<'t>) -> Option<Role> {
+    pub(super) fn spelt_role(&self, id: RecordId, head: &Head<'t>) -> Option<Role> {
         use Kind::*;
         let (name, own) = (self.member_name(head)?, &self.program.records[id].name.text);
         let words = head.tokens[head.open? + 1..].iter();
@@ -108,24 +108,6 @@ impl<'t> Checker<'t> {
             Amp | Ident | RParen if takes_own && name != *own => Role::Assign,
             _ => return None,
         })
-    }
-
-    /// The role that the types of a followed function show.
-    pub(crate) fn role(&self, id: RecordId, function: FunctionId) -> Option<Role> {
-        let (candidate, name) =
-            (self.function_candidate(function), &self.program.functions[function].name.text);
-        let is_own = |ty: &TypeId| match *self.kind(*ty) {
-            Type::Reference(referent) => *self.kind(referent.ty) == Type::Record(id),
-            ref kind => *kind == Type::Record(id),
-        };
-        let parameters = &candidate.signature.parameters;
-        match name.as_str() {
-            _ if name.starts_with('~') => Some(Role::Destructor),
-            "operator=" => parameters.get(1).is_some_and(is_own).then_some(Role::Assign),
-            _ if *name != self.program.records[id].name.text => None,
-            _ if candidate.required == 0 => Some(Role::DefaultConstructor),
-            _ => (candidate.required == 1 && is_own(&parameters[0])).then_some(Role::Copy),
-        }
     }
 
     /// `followed` holds the definitions that have heads; `others`, the members that we do not follow.
@@ -171,8 +153,12 @@ impl<'t> Checker<'t> {
             && others.iter().any(|it| it.kind() == Kind::Template);
         if !constructors.is_empty() {
             let (ty, span) = (self.intern(Type::Record(id)), self.program.records[id].name.span);
-            special.construct =
-                Action::Written(self.call_constructor(ty, &constructors, Vec::new(), span));
+            special.construct = Action::Written(self.inferrer().call_constructor(
+                ty,
+                &constructors,
+                Vec::new(),
+                span,
+            ));
         }
         for member in others {
             let head = self.member_head(id, member);
@@ -199,7 +185,7 @@ impl<'t> Checker<'t> {
         special.moves |= has_defaulted_move && (is_own(special.copy) || is_own(special.assign));
         for action in [special.copy, special.assign, special.destroy] {
             if let Action::Written(function) = action {
-                self.want(function);
+                self.instantiator().want(function);
             }
         }
         self.program.records[id].special = special;
@@ -243,5 +229,25 @@ impl<'t> Checker<'t> {
             }
         }
         whole
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    /// The role that the types of a followed function show.
+    pub(crate) fn role(&self, id: RecordId, function: FunctionId) -> Option<Role> {
+        let (candidate, name) =
+            (self.function_candidate(function), &self.program.functions[function].name.text);
+        let is_own = |ty: &TypeId| match *self.kind(*ty) {
+            Type::Reference(referent) => *self.kind(referent.ty) == Type::Record(id),
+            ref kind => *kind == Type::Record(id),
+        };
+        let parameters = &candidate.signature.parameters;
+        match name.as_str() {
+            _ if name.starts_with('~') => Some(Role::Destructor),
+            "operator=" => parameters.get(1).is_some_and(is_own).then_some(Role::Assign),
+            _ if *name != self.program.records[id].name.text => None,
+            _ if candidate.required == 0 => Some(Role::DefaultConstructor),
+            _ => (candidate.required == 1 && is_own(&parameters[0])).then_some(Role::Copy),
+        }
     }
 }

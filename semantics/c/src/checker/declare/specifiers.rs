@@ -10,7 +10,7 @@ use crate::checker::names::bindings::Entry;
 
 use crate::builtins::BuiltinKind;
 use crate::checker::names::undeclared::Usage;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Context, Declarer, Voice};
 use crate::hir::{Expr, ExprKind, Role, Symbol};
 use crate::rules::{
     ADDRESS_SPACE, INVALID_DECLARATION, MISSING_EXTENSION, OPAQUE_TYPE, UNAVAILABLE_FEATURE,
@@ -75,7 +75,7 @@ struct TypeWords {
     access: Vec<(Access, Span)>,
 }
 
-impl<'t> Checker<'t> {
+impl<'t> Declarer<'_, 't> {
     /// Reads the `Specifiers` child of `parent`.
     pub(crate) fn specifiers(&mut self, parent: &Node<'t>, site: Site) -> Specs {
         let node = parent.specifiers();
@@ -186,7 +186,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn qualify(&mut self, token: &Token<'t>, qualifiers: &mut Qualifiers) {
+    pub(super) fn qualify(&mut self, token: &Token<'t>, qualifiers: &mut Qualifiers) {
         match token.kind() {
             Kind::ConstKw => qualifiers.is_const = true,
             Kind::VolatileKw => qualifiers.is_volatile = true,
@@ -205,7 +205,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn add_space(&mut self, qualifiers: &mut Qualifiers, space: Space, span: Span) {
+    pub(super) fn add_space(&mut self, qualifiers: &mut Qualifiers, space: Space, span: Span) {
         if qualifiers.space == Space::Unspecified {
             qualifiers.space = space;
         } else if space != Space::Unspecified && space != qualifiers.space {
@@ -247,7 +247,7 @@ impl<'t> Checker<'t> {
         let resolved = self.resolve(path)?;
         let name = resolved.token.text();
         if let Some(arguments) = &resolved.template_arguments {
-            self.template_arguments(arguments);
+            self.instantiator().template_arguments(arguments);
         }
         let symbol = match resolved.entry {
             Some(Entry::Symbol(symbol)) => Some(symbol),
@@ -283,26 +283,11 @@ impl<'t> Checker<'t> {
         Some(ty)
     }
 
-    pub(crate) fn type_named_by(&mut self, symbol: Symbol) -> Option<Qualified> {
-        Some(match symbol {
-            Symbol::Typedef(id) => self.program.typedefs[id].ty,
-            Symbol::Record(id) => self.intern(Type::Record(id)).unqualified(),
-            Symbol::Enum(id) => self.intern(Type::Enum(id)).unqualified(),
-            Symbol::Builtin(builtin) if self.is_cpp && builtin.name == "int8_t" => {
-                Scalar::SChar.id().unqualified()
-            }
-            Symbol::Builtin(builtin) if builtin.kind == BuiltinKind::Type => {
-                builtin.shape().intern(&self.program.types).unqualified()
-            }
-            _ => return None,
-        })
-    }
-
     fn type_of(&mut self, node: ast::Typeof<'t>) -> Qualified {
         match node.operand() {
             Some(operand) if operand.kind() == Kind::TypeName => self.type_name(&operand),
             Some(operand) => {
-                let expr = self.unevaluated(|this| this.expr(&operand));
+                let expr = self.unevaluated(|this| this.inferrer().expr(&operand));
                 let is_decltype = node.keyword().is_some_and(|it| it.text() == "decltype");
                 let Expr { ty, place, ref kind, .. } = self.program.exprs[expr];
                 let Some(qualifiers) = place.filter(|_| self.is_cpp) else {
@@ -397,6 +382,23 @@ impl<'t> Checker<'t> {
             self.error(&UNAVAILABLE_FEATURE, span, message);
         }
         self.intern(accessed)
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    pub(crate) fn type_named_by(&mut self, symbol: Symbol) -> Option<Qualified> {
+        Some(match symbol {
+            Symbol::Typedef(id) => self.program.typedefs[id].ty,
+            Symbol::Record(id) => self.intern(Type::Record(id)).unqualified(),
+            Symbol::Enum(id) => self.intern(Type::Enum(id)).unqualified(),
+            Symbol::Builtin(builtin) if self.is_cpp && builtin.name == "int8_t" => {
+                Scalar::SChar.id().unqualified()
+            }
+            Symbol::Builtin(builtin) if builtin.kind == BuiltinKind::Type => {
+                builtin.shape().intern(&self.program.types).unqualified()
+            }
+            _ => return None,
+        })
     }
 
     /// Reports a use of `half` as a value, unless the pragma allows it. `what` names the use.

@@ -5,9 +5,9 @@ use cuf_syntax::c::{Kind, Node, ast};
 
 use super::declarators::{Declared, Parameters};
 use super::specifiers::{Site, Specs};
+use crate::checker::infer::conversions::Purpose;
 use crate::checker::names::bindings::Entry;
-use crate::checker::resolve::conversions::Purpose;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Declarer, Voice};
 use crate::hir::{ExprId, Name, Role, Storage, Symbol, Variable, VariableId};
 use crate::rules::{
     ADDRESS_SPACE, INVALID_ATTRIBUTE, INVALID_DECLARATION, INVALID_INITIALIZER, NOT_CONSTANT,
@@ -15,8 +15,8 @@ use crate::rules::{
 };
 use crate::types::{Length, Opaque, Qualified, Space, Type, TypeId};
 
-impl<'t> Checker<'t> {
-    pub(crate) fn variable(
+impl<'t> Declarer<'_, 't> {
+    pub(super) fn variable(
         &mut self,
         specs: &Specs,
         declared: Declared<'t>,
@@ -69,14 +69,15 @@ impl<'t> Checker<'t> {
         });
         self.blame_attributes(Symbol::Variable(id), &declared.attributes);
         self.blame_type(Symbol::Variable(id), self.program.variables[id].ty.ty, &declaration);
-        self.note_construction(id, &declaration, initializer);
+        self.inferrer().note_construction(id, &declaration, initializer);
         Some(id)
     }
 
     /// At file scope, a later declaration completes an earlier one.
     fn bind_variable(&mut self, id: VariableId, is_initialized: bool) -> VariableId {
         let new = self.program.variables[id].clone();
-        if let Some(&Entry::Symbol(Symbol::Variable(earlier))) = self.declared_here(&new.name.text)
+        if let Some(&Entry::Symbol(Symbol::Variable(earlier))) =
+            self.names().declared_here(&new.name.text)
         {
             let old = &self.program.variables[earlier];
             let is_tentative = !self.is_cpp
@@ -282,17 +283,19 @@ impl<'t> Checker<'t> {
         let span = name.span;
         let is_dim3 = specs.traits.is_dim3 && ty.ty == specs.base.ty;
         let value = match initializer {
-            None if is_dim3 && ty.qualifiers.space == Space::Private => self.dim3(&[], span),
+            None if is_dim3 && ty.qualifiers.space == Space::Private => {
+                self.inferrer().dim3(&[], span)
+            }
             None if self.is_cpp
                 && ty.qualifiers.space != Space::Local
                 && self.program.variables[id].storage != Storage::Extern
-                && let Some(value) = self.default_value(ty.ty, span) =>
+                && let Some(value) = self.inferrer().default_value(ty.ty, span) =>
             {
                 value
             }
             None => return,
             Some(node) if specs.storage_is(Kind::AutoKw) => self.deduced_initializer(id, node),
-            Some(node) => self.initializer(ty.ty, node, is_dim3),
+            Some(node) => self.inferrer().initializer(ty.ty, node, is_dim3),
         };
         let given = self.ty(value);
         if matches!(self.kind(ty.ty), Type::Array(_, Length::Omitted)) {
@@ -307,9 +310,9 @@ impl<'t> Checker<'t> {
     /// For `auto x`, `auto *x` and `auto &x`.
     fn deduced_initializer(&mut self, id: VariableId, node: &Node<'t>) -> ExprId {
         if !node.kind().is_expression() || node.kind() == Kind::InitList {
-            return self.initializer(TypeId::UNKNOWN, node, false);
+            return self.inferrer().initializer(TypeId::UNKNOWN, node, false);
         }
-        let expr = self.expr(node);
+        let expr = self.inferrer().expr(node);
         self.deduce_from(id, expr)
     }
 
@@ -320,11 +323,12 @@ impl<'t> Checker<'t> {
             let had = self.program.exprs[expr].place.unwrap_or_default();
             referent.qualifiers.is_const |= had.is_const;
             referent.qualifiers.is_volatile |= had.is_volatile;
-            let expr = if referent.ty == TypeId::UNKNOWN { expr } else { self.in_memory(expr) };
+            let expr =
+                if referent.ty == TypeId::UNKNOWN { expr } else { self.inferrer().in_memory(expr) };
             let ty = self.intern(Type::Reference(referent));
-            (self.convert(expr, ty, Purpose::Initialization), ty)
+            (self.inferrer().convert(expr, ty, Purpose::Initialization), ty)
         } else {
-            let mut value = self.value(expr);
+            let mut value = self.inferrer().value(expr);
             // `const auto *p` adds to the qualifiers of what it points to.
             if let (Some(written), Some(mut pointee)) = (
                 self.pointee(declared).filter(|it| it.ty == TypeId::UNKNOWN),
@@ -333,7 +337,7 @@ impl<'t> Checker<'t> {
                 pointee.qualifiers.is_const |= written.qualifiers.is_const;
                 pointee.qualifiers.is_volatile |= written.qualifiers.is_volatile;
                 let ty = self.pointer_to(pointee);
-                value = self.apply(value, ty);
+                value = self.inferrer().apply(value, ty);
             }
             (value, self.ty(value))
         };
@@ -432,8 +436,9 @@ impl<'t> Checker<'t> {
         let name = self.name_or_blank(token.as_ref(), declared.span);
         let mut ty = self.parameter_type(declared.ty, name.span);
         ty.qualifiers.space = Space::Private;
-        let default =
-            node.default().map(|default| self.initializer(ty.ty, &default, specs.traits.is_dim3));
+        let default = node
+            .default()
+            .map(|default| self.inferrer().initializer(ty.ty, &default, specs.traits.is_dim3));
         let id = self.program.variables.alloc(Variable {
             name,
             span: node.span(),

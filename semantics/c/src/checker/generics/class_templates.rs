@@ -7,10 +7,10 @@ use la_arena::Idx;
 
 use super::deduction::{Deduction, Failure, Slot};
 use super::templates::{Form, Head};
-use crate::checker::Checker;
 use crate::checker::layer::NodeRef;
 use crate::checker::names::bindings::{Class, Entry};
 use crate::checker::names::scopes::Owner;
+use crate::checker::{Context, Instantiator};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
 
@@ -35,9 +35,9 @@ fn index(id: TemplateId) -> Idx<Family> {
     Idx::from_raw(id.0.into())
 }
 
-impl<'t> Checker<'t> {
+impl<'t> Instantiator<'_, 't> {
     /// The scope in force is that of the template's parameters.
-    pub(crate) fn family_template(&mut self, item: ast::Item<'t>, mut form: Form) {
+    pub(super) fn family_template(&mut self, item: ast::Item<'t>, mut form: Form) {
         let name = item.name().filter(|it| !it.is_qualified());
         let Some(token) = name.and_then(ast::Path::first) else {
             // A qualified name may specialize a member, which we would miss.
@@ -45,7 +45,7 @@ impl<'t> Checker<'t> {
             last.filter(|_| item.arguments().is_some())
                 .into_iter()
                 .for_each(|it| self.hide_everywhere(it.text(), None));
-            return self.item(&item.syntax());
+            return self.declarer().item(&item.syntax());
         };
         let (name, home, list) = (self.name(&token), form.scope, item.arguments());
         form.pattern = match list {
@@ -55,7 +55,7 @@ impl<'t> Checker<'t> {
         let (form, earlier) = (
             Arc::new(form),
             if list.is_some() {
-                self.lookup(&name.text)
+                self.names().lookup(&name.text)
             } else {
                 self.bindings.get(home, &name.text).cloned()
             },
@@ -72,7 +72,7 @@ impl<'t> Checker<'t> {
                 id
             }
             None if list.is_some() || matches!(earlier, Some(Entry::Opaque)) => {
-                return self.item(&item.syntax());
+                return self.declarer().item(&item.syntax());
             }
             None => {
                 let (identity, is_class) = (self.new_identity(&name.text), item.record().is_some());
@@ -136,13 +136,13 @@ impl<'t> Checker<'t> {
                 };
                 self.note(token, known.unwrap_or(Symbol::Record(record)), role);
                 if !(self.sources.is_stand_in)(token.span().file) {
-                    self.define_record(record, node);
+                    self.declarer().define_record(record, node);
                 }
                 Some(Symbol::Record(record))
             }
             None => {
-                self.item(&item.syntax());
-                if let Some(&Entry::Symbol(symbol)) = self.declared_here(token.text()) {
+                self.declarer().item(&item.syntax());
+                if let Some(&Entry::Symbol(symbol)) = self.names().declared_here(token.text()) {
                     Some(symbol)
                 } else {
                     None
@@ -155,33 +155,8 @@ impl<'t> Checker<'t> {
         }
     }
 
-    /// Inside a class template, its name alone is the class, and with arguments the template.
-    pub(crate) fn template_named(&self, entry: Option<&Entry>) -> Option<TemplateId> {
-        match *entry? {
-            Entry::Template(id) => Some(id),
-            Entry::Symbol(Symbol::Record(id)) => {
-                Some(self.program.records[id].instance.as_ref()?.0)
-            }
-            _ => None,
-        }
-    }
-
-    /// The class whose members a definition outside it can see.
-    pub(crate) fn written_class(&self, class: RecordId) -> RecordId {
-        let record = &self.program.records[class];
-        match record
-            .instance
-            .as_ref()
-            .filter(|_| record.scope.is_none())
-            .and_then(|it| self.templates.families[index(it.0)].symbol)
-        {
-            Some(Symbol::Record(written)) => written,
-            _ => class,
-        }
-    }
-
     /// The class template whose member a function's qualified name is.
-    pub(crate) fn class_of_member(&mut self, item: ast::Item<'t>) -> Option<TemplateId> {
+    pub(super) fn class_of_member(&mut self, item: ast::Item<'t>) -> Option<TemplateId> {
         let (name, occurrences) =
             (item.name().filter(|it| it.is_qualified())?, self.program.occurrences.len());
         let owner = self.qualifier(&name);
@@ -191,7 +166,7 @@ impl<'t> Checker<'t> {
         Some(record.instance.as_ref().filter(|_| record.is_open)?.0)
     }
 
-    pub(crate) fn add_member_definition(&mut self, id: TemplateId, form: Form) {
+    pub(super) fn add_member_definition(&mut self, id: TemplateId, form: Form) {
         self.note_extension(self.templates.families[index(id)].identity);
         self.templates.families[index(id)]
             .members
@@ -199,7 +174,7 @@ impl<'t> Checker<'t> {
     }
 
     /// With the arguments of the instance, which their parameters stand for.
-    pub(crate) fn member_definitions(
+    pub(super) fn member_definitions(
         &self,
         class: RecordId,
     ) -> Option<(Vec<Arc<Form>>, Arguments)> {
@@ -214,7 +189,7 @@ impl<'t> Checker<'t> {
     }
 
     /// For a specialization that we cannot place, and so could not choose.
-    pub(crate) fn hide_everywhere(&mut self, name: &str, class: Option<RecordId>) {
+    pub(super) fn hide_everywhere(&mut self, name: &str, class: Option<RecordId>) {
         let mut scopes: Vec<_> = self.bindings.in_namespaces(name).iter().map(|it| it.0).collect();
         if let Some(class) = class {
             self.facts.classes.or_default(class).hidden.insert(name.into());
@@ -237,9 +212,9 @@ impl<'t> Checker<'t> {
     }
 
     // template class table<float>;
-    pub(crate) fn explicit_class_instance(&mut self, node: ast::Record<'t>, list: &Node<'t>) {
+    pub(super) fn explicit_class_instance(&mut self, node: ast::Record<'t>, list: &Node<'t>) {
         if let Some(token) = node.name()
-            && let Some(id) = self.template_named(self.lookup(token.text()).as_ref())
+            && let Some(id) = self.template_named(self.names().lookup(token.text()).as_ref())
             && let Entry::Symbol(Symbol::Record(class)) = self.apply_template(id, &token, list)
         {
             self.program.records[class].methods.clone().into_iter().for_each(|it| self.want(it));
@@ -333,11 +308,12 @@ impl<'t> Checker<'t> {
                 this.facts.homes.insert(Symbol::Record(record), form.scope);
                 this.templates.other_instances.insert(key, Entry::Symbol(Symbol::Record(record)));
                 (this.body.has_lazy_members, this.templates.head) = (true, Head::Plain);
-                this.define_record(record, node);
+                this.declarer().define_record(record, node);
                 return Ok(Entry::Symbol(Symbol::Record(record)));
             }
-            this.item(&item.syntax());
-            let entry = this.declared_here(&family.name.text).ok_or(Failure::Unsure)?.clone();
+            this.declarer().item(&item.syntax());
+            let entry =
+                this.names().declared_here(&family.name.text).ok_or(Failure::Unsure)?.clone();
             if this.templates.has_failed {
                 return Err(Failure::Mismatch);
             }
@@ -396,7 +372,7 @@ impl<'t> Checker<'t> {
         if form.pattern.iter().zip(arguments).any(differs) {
             return Err(Failure::Mismatch);
         }
-        let mut deduction = Deduction::new(&self.program, &form.slots, &[]);
+        let mut deduction = Deduction::new(self.program, &form.slots, &[]);
         deduction.lists(&form.pattern, arguments)?;
         let found = deduction.found;
         // The pattern, read again with what was found, must give the arguments back.
@@ -428,10 +404,37 @@ impl<'t> Checker<'t> {
                 _ => true,
             };
             general.pattern.iter().zip(&special.pattern).all(keeps)
-                && Deduction::new(&self.program, &general.slots, &[])
+                && Deduction::new(self.program, &general.slots, &[])
                     .lists(&general.pattern, &special.pattern)
                     .is_ok()
         };
         a.slots.is_empty() && !b.slots.is_empty() || covers(b, a) && !covers(a, b)
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    /// Inside a class template, its name alone is the class, and with arguments the template.
+    pub(crate) fn template_named(&self, entry: Option<&Entry>) -> Option<TemplateId> {
+        match *entry? {
+            Entry::Template(id) => Some(id),
+            Entry::Symbol(Symbol::Record(id)) => {
+                Some(self.program.records[id].instance.as_ref()?.0)
+            }
+            _ => None,
+        }
+    }
+
+    /// The class whose members a definition outside it can see.
+    pub(crate) fn written_class(&self, class: RecordId) -> RecordId {
+        let record = &self.program.records[class];
+        match record
+            .instance
+            .as_ref()
+            .filter(|_| record.scope.is_none())
+            .and_then(|it| self.templates.families[index(it.0)].symbol)
+        {
+            Some(Symbol::Record(written)) => written,
+            _ => class,
+        }
     }
 }

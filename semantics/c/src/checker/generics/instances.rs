@@ -5,13 +5,13 @@ use cuf_syntax::c::{Kind, Node, ast};
 
 use super::deduction::{Deduction, Failure};
 use super::templates::{FunctionTemplate, Head, InstanceHead};
+use crate::checker::infer::conversions::Operand;
 use crate::checker::names::bindings::Entry;
-use crate::checker::resolve::conversions::Operand;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Context, Instantiator, Voice};
 use crate::hir::*;
 use crate::types::{Qualified, Type, TypeId};
 
-impl<'t> Checker<'t> {
+impl<'t> Instantiator<'_, 't> {
     /// The instance for a call with these arguments.
     pub(crate) fn instance(
         &mut self,
@@ -50,7 +50,7 @@ impl<'t> Checker<'t> {
         if explicit.len() > template.form.slots.len() {
             return Err(Failure::Mismatch);
         }
-        let mut deduction = Deduction::new(&self.program, &template.form.slots, explicit);
+        let mut deduction = Deduction::new(self.program, &template.form.slots, explicit);
         let outcome =
             pairs.iter().try_for_each(|&(pattern, actual)| deduction.types(pattern, actual));
         let (found, owner) = (deduction.found, self.program.functions[id].owner);
@@ -117,7 +117,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn local_to(&self, id: FunctionId) -> Identity {
+    pub(super) fn local_to(&self, id: FunctionId) -> Identity {
         Identity { piece: Identity::LOCAL, ..self.program.functions[id].identity }
     }
 
@@ -129,7 +129,7 @@ impl<'t> Checker<'t> {
     ) -> Option<(FunctionId, ScopeId)> {
         (self.templates.head, self.body.owner) =
             (Head::Detached(genericity), self.program.functions[id].owner);
-        self.function_head(item)
+        self.declarer().function_head(item)
     }
 
     /// Gives `id` the parameters and the places of another reading of its head.
@@ -175,7 +175,7 @@ impl<'t> Checker<'t> {
                 self.templates.begun.insert(id, ());
                 let block = self.body_at(head.item);
                 self.apart(self.local_to(id), None, |this| {
-                    block.iter().for_each(|it| this.function_body(id, head.scope, it))
+                    block.iter().for_each(|it| this.declarer().function_body(id, head.scope, it))
                 });
             }
             None if is_member && !self.define_outside_class(id) => {
@@ -215,7 +215,7 @@ impl<'t> Checker<'t> {
                     this.read_head_again(id, Genericity::Template, &this.node(template.form.item))?;
                 this.adopt_head(instance, defined);
             }
-            this.function_body(instance, scope, block);
+            this.declarer().function_body(instance, scope, block);
             Some(())
         });
         self.templates.depth = depth;
@@ -251,7 +251,7 @@ impl<'t> Checker<'t> {
                 is_same.then(|| {
                     this.templates.begun.insert(id, ());
                     this.adopt_head(id, defined);
-                    this.function_body(id, scope, &block);
+                    this.declarer().function_body(id, scope, &block);
                 })
             })
             .is_some()
@@ -265,16 +265,16 @@ impl<'t> Checker<'t> {
     }
 
     // template <> __device__ int size<float>() { ... }
-    pub(crate) fn function_specialization(&mut self, item: ast::Item<'t>) {
+    pub(super) fn function_specialization(&mut self, item: ast::Item<'t>) {
         self.templates.head = Head::Detached(Genericity::Plain);
-        let Some((id, scope)) = self.function_head(&item.syntax()) else { return };
+        let Some((id, scope)) = self.declarer().function_head(&item.syntax()) else { return };
         let instance = self.instance_named(item, id);
         if let Some(instance) = instance
             && self.program.functions[id].execution == Execution::Host
         {
             self.program.functions[id].execution = self.program.functions[instance].execution;
         }
-        self.body_now_or_later(id, scope, &item.syntax());
+        self.declarer().body_now_or_later(id, scope, &item.syntax());
         let Function { owner, name, .. } = self.program.functions[id].clone();
         let mut members =
             owner.iter().flat_map(|&it| self.program.records[it].methods.iter().copied());
@@ -300,7 +300,7 @@ impl<'t> Checker<'t> {
     }
 
     // template __global__ void scale<float>(float *);
-    pub(crate) fn explicit_instance(&mut self, item: ast::Item<'t>, is_extern: bool) {
+    pub(super) fn explicit_instance(&mut self, item: ast::Item<'t>, is_extern: bool) {
         if let Some((record, list)) = item.record().zip(item.arguments()) {
             return self.explicit_class_instance(record, &list);
         }
@@ -308,7 +308,7 @@ impl<'t> Checker<'t> {
             std::mem::replace(&mut self.templates.head, Head::Detached(Genericity::Template));
         let occurrences = self.program.occurrences.len();
         let head = self.no_louder_than(Voice::Silent, |this| {
-            item.is_function().then(|| this.function_head(&item.syntax()))?
+            item.is_function().then(|| this.declarer().function_head(&item.syntax()))?
         });
         self.templates.head = outer;
         let Some((id, _)) = head else { return };
@@ -328,7 +328,7 @@ impl<'t> Checker<'t> {
         let resolved = self.resolve(&item.name()?.syntax())?;
         let Function { name, parameters, result, .. } = self.program.functions[declared].clone();
         let entry = if resolved.token.kind() == Kind::OperatorKw {
-            self.lookup(&name.text)
+            self.names().lookup(&name.text)
         } else {
             resolved.entry
         };
@@ -371,7 +371,9 @@ impl<'t> Checker<'t> {
         }
         Some(best?.1)
     }
+}
 
+impl<Job> Context<'_, '_, Job> {
     /// Whether both are instances, and each parameter of the first's template says at least as
     /// much of its type as the second's, and one says more.
     pub(crate) fn is_more_specialized(&self, first: Callee, second: Callee) -> bool {

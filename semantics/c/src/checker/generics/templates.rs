@@ -13,7 +13,7 @@ use crate::checker::declare::specifiers::{Site, Traits};
 use crate::checker::infer::statements::Body;
 use crate::checker::layer::{Ambient, NodeRef};
 use crate::checker::names::bindings::Entry;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Context, Instantiator, Voice};
 use crate::constant::wrap;
 use crate::hir::*;
 use crate::layers::{Arena, Map, layered};
@@ -149,7 +149,7 @@ impl Templates {
     }
 }
 
-impl<'t> Checker<'t> {
+impl<'t> Instantiator<'_, 't> {
     pub(crate) fn template(&mut self, node: ast::Template<'t>) {
         let Some(inner) = node.item() else { return };
         let Some(item) = ast::Item::cast(inner).filter(|_| self.body.function.is_none()) else {
@@ -195,7 +195,7 @@ impl<'t> Checker<'t> {
             let parameters: Vec<_> = this.bindings.local_names(this.scope).cloned().collect();
             let outer =
                 std::mem::replace(&mut this.templates.head, Head::Detached(Genericity::Template));
-            this.no_louder_than(Voice::Launches, |this| this.item(&inner));
+            this.no_louder_than(Voice::Launches, |this| this.declarer().item(&inner));
             this.templates.head = outer;
             let is_rival = |name: &&SmolStr| {
                 !parameters.contains(name)
@@ -218,7 +218,7 @@ impl<'t> Checker<'t> {
         if class.is_none() {
             self.templates.head = Head::Template(form.scope);
         }
-        let Some((id, scope)) = self.function_head(&node) else { return };
+        let Some((id, scope)) = self.declarer().function_head(&node) else { return };
         let earlier = self.templates.functions.get(&id).map(|it| it.first);
         match class {
             Some(family) => self.add_member_definition(family, form),
@@ -236,13 +236,15 @@ impl<'t> Checker<'t> {
         match self.body.owner {
             _ if is_library || self.templates.is_instantiating() => {}
             Some(owner) => self.templates.postponed.push((owner, id, scope, self.keep(&node))),
-            None => self.body_now_or_later(id, scope, &node),
+            None => self.declarer().body_now_or_later(id, scope, &node),
         }
     }
 
     pub(crate) fn finish_member_templates(&mut self, class: RecordId) {
         while let Some((_, id, scope, node)) = self.templates.postponed.pop_if(|it| it.0 == class) {
-            self.body_at(node).iter().for_each(|block| self.function_body(id, scope, block));
+            self.body_at(node)
+                .iter()
+                .for_each(|block| self.declarer().function_body(id, scope, block));
         }
     }
 
@@ -250,13 +252,13 @@ impl<'t> Checker<'t> {
         let span = node.span();
         if node.kind() == Kind::TemplateParameter {
             let Some(token) = node.name_token() else { return Slot::Unnamed };
-            let id = self.define_typedef(&token, TypeId::UNKNOWN.unqualified(), span);
+            let id = self.declarer().define_typedef(&token, TypeId::UNKNOWN.unqualified(), span);
             self.program.typedefs[id].ty.ty = self.intern(Type::Parameter(id));
             self.facts.typedef_traits.insert(id, Traits { is_deduced, ..Traits::default() });
             return Slot::Type(id);
         }
-        let specs = self.specifiers(node, Site::Declaration);
-        let declared = self.declarator(node, &specs);
+        let specs = self.declarer().specifiers(node, Site::Declaration);
+        let declared = self.declarer().declarator(node, &specs);
         let Some(token) = declared.token() else { return Slot::Unnamed };
         let qualifiers = Qualifiers { space: Space::Private, is_const: true, is_volatile: false };
         let id = self.program.variables.alloc(Variable {
@@ -281,7 +283,7 @@ impl<'t> Checker<'t> {
 
     fn template_argument(&mut self, node: &Node<'t>) -> TemplateArgument {
         let ty = if node.kind() == Kind::TypeName {
-            Some(self.type_name(node))
+            Some(self.declarer().type_name(node))
         } else {
             self.member_type_at(node)
         };
@@ -292,21 +294,14 @@ impl<'t> Checker<'t> {
                 TemplateArgument::Type(ty)
             };
         }
-        let value = self.expr(node);
-        let value = self.number_or_value(value);
+        let value = self.inferrer().expr(node);
+        let value = self.inferrer().number_or_value(value);
         match (self.program.integer_constant(value), self.value_parameter(value)) {
             (Some(value), _) => TemplateArgument::Value(value),
             (_, Some(id)) => TemplateArgument::Parameter(id),
             _ if self.is_null(value) => TemplateArgument::Value(0),
             _ => TemplateArgument::Unknown,
         }
-    }
-
-    /// The template's parameter that an expression is, if it is no more than that.
-    pub(crate) fn value_parameter(&self, expr: ExprId) -> Option<VariableId> {
-        let ExprKind::Load(place) = self.program.exprs[expr].kind else { return None };
-        let ExprKind::Variable(id) = self.program.exprs[place].kind else { return None };
-        (self.program.variables[id].storage == Storage::TemplateParameter).then_some(id)
     }
 
     /// The type that a path names, if it names one.
@@ -331,38 +326,35 @@ impl<'t> Checker<'t> {
     }
 
     /// Runs `check` in silence, in a new scope beside a template, with none of its user's state.
-    pub(crate) fn beside<T>(
+    pub(super) fn beside<T>(
         &mut self,
         form: &Form,
         holder: Identity,
         check: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let (span, ambient) = (
-            self.node(form.node).span(),
-            std::mem::replace(&mut self.ambient, form.ambient.clone()),
-        );
+        let (span, ambient) =
+            (self.node(form.node).span(), std::mem::replace(self.ambient, form.ambient.clone()));
         let result = self.apart(holder, Some(form.horizon), |this| {
             this.within(form.scope, |this| this.scoped(span, check))
         });
-        self.ambient = ambient;
+        *self.ambient = ambient;
         result
     }
 
-    pub(crate) fn apart<T>(
+    pub(super) fn apart<T>(
         &mut self,
         holder: Identity,
         horizon: Option<u32>,
         check: impl FnOnce(&mut Self) -> T,
     ) -> T {
         self.templates.depth += 1;
-        let body =
-            std::mem::replace(&mut self.body, Body { holder: Some(holder), ..Body::default() });
+        let body = std::mem::replace(self.body, Body { holder: Some(holder), ..Body::default() });
         let (head, moment) = (self.templates.enter_body(), self.bindings.look_from(None));
         let horizon = std::mem::replace(&mut self.templates.horizon, horizon);
         let (has_failed, c_linkage) =
             (std::mem::take(&mut self.templates.has_failed), std::mem::take(&mut self.c_linkage));
         let result = self.no_louder_than(Voice::Silent, check);
-        (self.templates.head, self.body, self.templates.horizon) = (head, body, horizon);
+        (self.templates.head, *self.body, self.templates.horizon) = (head, body, horizon);
         (self.templates.has_failed, self.c_linkage) = (has_failed, c_linkage);
         self.bindings.look_from(moment);
         self.templates.depth -= 1;
@@ -370,7 +362,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Declares a template's parameters with their arguments, or else with the defaults in `first`.
-    pub(crate) fn bind_arguments(
+    pub(super) fn bind_arguments(
         &mut self,
         form: &Form,
         first: NodeRef,
@@ -413,7 +405,7 @@ impl<'t> Checker<'t> {
         match (node.kind(), argument) {
             (Kind::TemplateParameter, TemplateArgument::Type(ty)) => {
                 if let Some(token) = node.name_token() {
-                    let id = self.define_typedef(&token, ty, node.span());
+                    let id = self.declarer().define_typedef(&token, ty, node.span());
                     self.facts
                         .typedef_traits
                         .insert(id, Traits { is_deduced, ..Traits::default() });
@@ -421,8 +413,8 @@ impl<'t> Checker<'t> {
                 Ok(argument)
             }
             (Kind::Parameter, TemplateArgument::Value(value)) => {
-                let specs = self.specifiers(node, Site::Declaration);
-                let declared = self.declarator(node, &specs);
+                let specs = self.declarer().specifiers(node, Site::Declaration);
+                let declared = self.declarer().declarator(node, &specs);
                 let value = match self.program.scalar(declared.ty.ty) {
                     Some(scalar) => wrap(value, scalar),
                     None if value == 0 && !self.mentions_unknown(declared.ty.ty) => 0,
@@ -435,5 +427,14 @@ impl<'t> Checker<'t> {
             }
             _ => Err(Failure::Mismatch),
         }
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    /// The template's parameter that an expression is, if it is no more than that.
+    pub(crate) fn value_parameter(&self, expr: ExprId) -> Option<VariableId> {
+        let ExprKind::Load(place) = self.program.exprs[expr].kind else { return None };
+        let ExprKind::Variable(id) = self.program.exprs[place].kind else { return None };
+        (self.program.variables[id].storage == Storage::TemplateParameter).then_some(id)
     }
 }

@@ -4,21 +4,21 @@ use cuf_syntax::Span;
 use cuf_syntax::c::ast;
 
 use super::constructors::Form;
-use crate::checker::Checker;
+use super::conversions::Purpose;
+use crate::checker::Inferrer;
 use crate::checker::declare::specifiers::Site;
-use crate::checker::resolve::conversions::Purpose;
 use crate::hir::*;
 use crate::rules::{ADDRESS_SPACE, INVALID_CAST, INVALID_INITIALIZER};
 use crate::types::{Opaque, Qualified, Scalar, Space, Type, TypeId};
 
-impl<'t> Checker<'t> {
-    pub(crate) fn cast(&mut self, node: ast::Cast<'t>) -> ExprId {
+impl<'t> Inferrer<'_, 't> {
+    pub(super) fn cast(&mut self, node: ast::Cast<'t>) -> ExprId {
         let span = node.span();
         let (Some(type_name), Some(operand)) = (node.type_name(), node.operand()) else {
             return self.unknown([], span);
         };
-        let specs = self.specifiers(&type_name, Site::TypeName);
-        let Qualified { ty: to, qualifiers } = self.declarator(&type_name, &specs).ty;
+        let specs = self.declarer().specifiers(&type_name, Site::TypeName);
+        let Qualified { ty: to, qualifiers } = self.declarer().declarator(&type_name, &specs).ty;
         let list = ast::Paren::cast(operand).and_then(|it| ast::Sequence::cast(it.inner()?));
         if let Some(list) =
             list.filter(|_| !self.is_cpp && matches!(self.kind(to), Type::Vector(..)))
@@ -81,7 +81,7 @@ impl<'t> Checker<'t> {
         self.dereference(pointer, span)
     }
 
-    pub(crate) fn cast_to(&mut self, expr: ExprId, to: TypeId, span: Span) -> ExprId {
+    pub(super) fn cast_to(&mut self, expr: ExprId, to: TypeId, span: Span) -> ExprId {
         if to == TypeId::VOID {
             return self.converted(Conversion::Discard, expr, to);
         }
@@ -155,7 +155,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Whether pointers to these can point to the same memory.
-    pub(crate) fn may_overlap(&self, a: Qualified, b: Qualified) -> bool {
+    pub(super) fn may_overlap(&self, a: Qualified, b: Qualified) -> bool {
         let (first, second) = (a.qualifiers.space, b.qualifiers.space);
         // An unknown type may bring an address space of its own.
         let is_hidden = |it: Qualified| {
@@ -166,7 +166,7 @@ impl<'t> Checker<'t> {
     }
 
     /// An OpenCL vector from scalars and shorter vectors.
-    pub(crate) fn vector_literal(&mut self, ty: TypeId, parts: Vec<ExprId>, span: Span) -> ExprId {
+    pub(super) fn vector_literal(&mut self, ty: TypeId, parts: Vec<ExprId>, span: Span) -> ExprId {
         let Type::Vector(scalar, lanes) = *self.kind(ty) else { return self.unknown(parts, span) };
         let (mut count, mut converted) = (Some(0), Vec::new());
         for part in parts {
@@ -193,12 +193,12 @@ impl<'t> Checker<'t> {
         self.new_value(kind, ty, span)
     }
 
-    pub(crate) fn compound_literal(&mut self, node: ast::CompoundLiteral<'t>) -> ExprId {
+    pub(super) fn compound_literal(&mut self, node: ast::CompoundLiteral<'t>) -> ExprId {
         let span = node.span();
         let (Some(type_name), Some(list)) = (node.type_name(), node.list()) else {
             return self.unknown([], span);
         };
-        let ty = self.type_name(&type_name);
+        let ty = self.declarer().type_name(&type_name);
         let value = self.initializer(ty.ty, &list, false);
         if !self.program.special(ty.ty).is_plain() {
             return value;
@@ -207,8 +207,8 @@ impl<'t> Checker<'t> {
     }
 
     // float(x)   dim3(4, 4)   point{1, 2}
-    pub(crate) fn construct(&mut self, node: ast::Construct<'t>) -> ExprId {
-        let (specs, span) = (self.specifiers(&node, Site::TypeName), node.span());
+    pub(super) fn construct(&mut self, node: ast::Construct<'t>) -> ExprId {
+        let (specs, span) = (self.declarer().specifiers(&node, Site::TypeName), node.span());
         let Some(list) =
             node.arguments().map(ast::Arguments::syntax).or(node.list().map(ast::InitList::syntax))
         else {

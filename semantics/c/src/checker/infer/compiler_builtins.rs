@@ -3,16 +3,16 @@
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node};
 
+use super::conversions::Purpose;
 use crate::builtins::Side;
-use crate::checker::Checker;
-use crate::checker::resolve::conversions::Purpose;
+use crate::checker::Inferrer;
 use crate::hir::{Action, Callee, ExprId, ExprKind};
 use crate::rules::{ARGUMENT_COUNT, ARGUMENT_MISMATCH};
 use crate::types::{Scalar, Space, Type, TypeId};
 
-impl<'t> Checker<'t> {
+impl<'t> Inferrer<'_, 't> {
     /// The few `__builtin_` functions that our own macros, and portable headers, rely on.
-    pub(crate) fn compiler_builtin(
+    pub(super) fn compiler_builtin(
         &mut self,
         name: &str,
         nodes: &[Node<'t>],
@@ -29,7 +29,7 @@ impl<'t> Checker<'t> {
         }
         let (value, ty) = match (name.strip_prefix("__builtin_")?, nodes) {
             ("astype", [operand, ty]) if ty.kind() == Kind::TypeName => {
-                let (operand, ty) = (self.value_of(operand), self.type_name(ty).ty);
+                let (operand, ty) = (self.value_of(operand), self.declarer().type_name(ty).ty);
                 return Some(self.reinterpret(operand, ty, span));
             }
             ("expect", [value, _]) => return Some(self.value_of(value)),
@@ -51,7 +51,7 @@ impl<'t> Checker<'t> {
                 "fetch_add" => ("atomicAdd", 3),
                 _ => return None,
             };
-        let builtin = self.builtin(function).filter(|_| nodes.len() == count)?;
+        let builtin = self.names().builtin(function).filter(|_| nodes.len() == count)?;
         let mut arguments: Vec<_> = nodes.iter().map(|it| self.value_of(it)).collect();
         let is_relaxed = self.program.integer_constant(arguments[count - 1]) == Some(0);
         let ty = self.pointee(self.ty(arguments[0])).map_or(TypeId::UNKNOWN, |it| it.ty);
@@ -80,7 +80,7 @@ impl<'t> Checker<'t> {
         let name = name.strip_prefix("__is_").filter(|_| {
             self.templates.is_instantiating() && nodes.iter().all(|it| it.kind() == Kind::TypeName)
         })?;
-        let types: Vec<_> = nodes.iter().map(|it| self.type_name(it).ty).collect();
+        let types: Vec<_> = nodes.iter().map(|it| self.declarer().type_name(it).ty).collect();
         Some(match (name, &types[..]) {
             _ if types.iter().any(|&it| self.mentions_unknown(it)) => return None,
             ("class", &[ty]) => {

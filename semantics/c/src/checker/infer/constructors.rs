@@ -3,10 +3,10 @@
 use cuf_syntax::Span;
 use cuf_syntax::c::{Node, ast};
 
+use super::conversions::Fit;
 use super::statements::Body;
-use crate::checker::Checker;
 use crate::checker::declare::special_members::Role as SpecialRole;
-use crate::checker::resolve::conversions::Fit;
+use crate::checker::{Context, Inferrer};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
 use crate::types::{Space, Type, TypeId};
@@ -27,15 +27,9 @@ pub(crate) struct FieldDefault<'t> {
     pub(crate) is_dim3: bool,
 }
 
-impl<'t> Checker<'t> {
-    /// Whether objects of this type are made by constructors.
-    pub(crate) fn has_constructors(&self, ty: TypeId) -> bool {
-        matches!(*self.kind(ty), Type::Record(id) if self.facts.classes.contains_key(&id)
-            && self.methods(ty, &self.program.records[id].name.text).is_none_or(|all| !all.is_empty()))
-    }
-
+impl<'t> Inferrer<'_, 't> {
     /// `T(arguments)`, for a type that has constructors.
-    pub(crate) fn construct_object(
+    pub(super) fn construct_object(
         &mut self,
         ty: TypeId,
         arguments: Vec<ExprId>,
@@ -128,9 +122,9 @@ impl<'t> Checker<'t> {
             return;
         }
         let (ty, span) = (self.intern(Type::Record(id)), self.program.records[id].span);
-        let outer = std::mem::take(&mut self.body);
+        let outer = std::mem::take(self.body);
         let object = self.new_object(ty, Storage::Automatic, span);
-        self.body = Body { object: Some(object), holder: outer.holder, ..Body::default() };
+        *self.body = Body { object: Some(object), holder: outer.holder, ..Body::default() };
         self.program.records[id].object = Some(object);
         for FieldDefault { index, node, is_dim3 } in defaults {
             let ty = self.program.records[id].fields[*index].ty.ty;
@@ -140,21 +134,7 @@ impl<'t> Checker<'t> {
             };
             self.program.records[id].fields[*index].default = Some(value);
         }
-        self.body = outer;
-    }
-
-    pub(crate) fn new_object(&mut self, ty: TypeId, storage: Storage, span: Span) -> VariableId {
-        let span = Span::new(span.file, cuf_syntax::TextRange::empty(span.range.start()));
-        self.program.variables.alloc(Variable {
-            name: Name { text: "this".into(), span },
-            span,
-            ty: ty.in_space(Space::Private),
-            storage,
-            initializer: None,
-            is_restrict: false,
-            align: None,
-            function: self.body.function,
-        })
+        *self.body = outer;
     }
 
     /// A constructor declares its object as its named result, and then runs what is written.
@@ -192,7 +172,7 @@ impl<'t> Checker<'t> {
         for (name, list) in written.iter().filter_map(|it| it.member().zip(it.value())) {
             let Some(token) = name.first() else { continue };
             let Some(path) = self.find_field(record, token.text()) else {
-                let named = self.type_at(&name).map_or(TypeId::UNKNOWN, |it| it.ty);
+                let named = self.instantiator().type_at(&name).map_or(TypeId::UNKNOWN, |it| it.ty);
                 if named == ty {
                     return self.initializer(ty, &list, false);
                 }
@@ -247,7 +227,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Notes what a `return` gives, to find the variable that can be made in the caller's place.
-    pub(crate) fn note_returned(&mut self, value: Option<ExprId>) {
+    pub(super) fn note_returned(&mut self, value: Option<ExprId>) {
         let exprs = &self.program.exprs;
         let named = match value.map(|it| &exprs[it].kind) {
             Some(&ExprKind::Load(place)) if let ExprKind::Variable(id) = exprs[place].kind => {
@@ -267,5 +247,27 @@ impl<'t> Checker<'t> {
         });
         let agrees = self.body.returned.is_none_or(|earlier| earlier == named);
         self.body.returned = Some(named.filter(|_| agrees));
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    /// Whether objects of this type are made by constructors.
+    pub(crate) fn has_constructors(&self, ty: TypeId) -> bool {
+        matches!(*self.kind(ty), Type::Record(id) if self.facts.classes.contains_key(&id)
+            && self.methods(ty, &self.program.records[id].name.text).is_none_or(|all| !all.is_empty()))
+    }
+
+    pub(crate) fn new_object(&mut self, ty: TypeId, storage: Storage, span: Span) -> VariableId {
+        let span = Span::new(span.file, cuf_syntax::TextRange::empty(span.range.start()));
+        self.program.variables.alloc(Variable {
+            name: Name { text: "this".into(), span },
+            span,
+            ty: ty.in_space(Space::Private),
+            storage,
+            initializer: None,
+            is_restrict: false,
+            align: None,
+            function: self.body.function,
+        })
     }
 }

@@ -3,14 +3,14 @@
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, ast};
 
-use crate::checker::resolve::conversions::Purpose;
-use crate::checker::{Checker, Voice};
+use super::conversions::Purpose;
+use crate::checker::{Inferrer, Voice};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
 use crate::types::{Length, Qualified, Space, Type, TypeId};
 
-impl<'t> Checker<'t> {
-    pub(crate) fn range_for(&mut self, node: ast::RangeFor<'t>) -> StmtKind {
+impl<'t> Inferrer<'_, 't> {
+    pub(super) fn range_for(&mut self, node: ast::RangeFor<'t>) -> StmtKind {
         let (span, mut statements) = (node.span(), Vec::new());
         let range = match node.range() {
             Some(list) if let Some(list) = ast::InitList::cast(list) => self.listed_range(list),
@@ -28,7 +28,7 @@ impl<'t> Checker<'t> {
         let (element, condition, step) =
             self.no_louder_than(Voice::Silent, |this| this.iterate(at, tested, stepped, end, span));
         let variables = node.declaration().map_or(Vec::new(), |it| {
-            self.no_louder_than(Voice::Launches, |this| this.declaration(it))
+            self.no_louder_than(Voice::Launches, |this| this.declarer().declaration(it))
         });
         let is_auto = node
             .declaration()
@@ -38,7 +38,7 @@ impl<'t> Checker<'t> {
             let ty = self.program.variables[id].ty.ty;
             let value = self.no_louder_than(Voice::Silent, |this| {
                 if is_auto {
-                    this.deduce_from(id, element)
+                    this.declarer().deduce_from(id, element)
                 } else {
                     this.convert(element, ty, Purpose::Initialization)
                 }
@@ -148,7 +148,7 @@ impl<'t> Checker<'t> {
     }
 
     // const auto &[low, high] = range;
-    pub(crate) fn structured_bindings(&mut self, node: ast::Bindings<'t>) -> StmtKind {
+    pub(super) fn structured_bindings(&mut self, node: ast::Bindings<'t>) -> StmtKind {
         let (source, mut variables) = (self.operand(node.source(), &node), Vec::new());
         let (ty, span) = (self.ty(source), node.span());
         let (mut whole_type, value) = if node.is_reference() {

@@ -10,13 +10,13 @@ use crate::checker::names::bindings::Entry;
 use crate::checker::names::scopes::Resolved;
 use crate::checker::names::undeclared::Usage;
 
-use crate::checker::{Checker, Voice};
+use crate::checker::{Context, Inferrer, Voice};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
 use crate::rules::{EXECUTION_SPACE, INVALID_OPERANDS, NOT_IN_OPENCL, OPAQUE_TYPE};
 use crate::types::{Type, TypeId};
 
-impl<'t> Checker<'t> {
+impl<'t> Inferrer<'_, 't> {
     pub(crate) fn value_of(&mut self, node: &Node<'t>) -> ExprId {
         let expr = self.expr(node);
         self.value(expr)
@@ -34,7 +34,7 @@ impl<'t> Checker<'t> {
         use ast::Expr::*;
         let Some(expr) = ast::Expr::cast(*node) else {
             if node.kind() == Kind::TypeName {
-                self.type_name(node);
+                self.declarer().type_name(node);
             }
             let parts: Vec<_> = node.operands().map(|part| self.expr(&part)).collect();
             return self.unknown(parts, node.span());
@@ -62,24 +62,17 @@ impl<'t> Checker<'t> {
             Sizeof(it) => self.size_of(it),
             Lambda(it) => self.lambda(it),
             New(it) => self.new_expression(it),
-            BlockLiteral(it) => self.block_literal(it),
+            BlockLiteral(it) => self.declarer().block_literal(it),
             StatementExpr(it) => self.statement_expression(it),
         }
     }
 
     /// A part of `whole` that a syntax error may have cost.
-    pub(crate) fn operand(&mut self, part: Option<Node<'t>>, whole: &Node<'t>) -> ExprId {
+    pub(super) fn operand(&mut self, part: Option<Node<'t>>, whole: &Node<'t>) -> ExprId {
         match part {
             Some(part) => self.expr(&part),
             None => self.unknown([], whole.span()),
         }
-    }
-
-    pub(crate) fn unevaluated<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.body.is_unevaluated, true);
-        let result = check(self);
-        self.body.is_unevaluated = outer;
-        result
     }
 
     fn sequence(&mut self, node: ast::Sequence<'t>) -> ExprId {
@@ -87,7 +80,7 @@ impl<'t> Checker<'t> {
         self.comma(&parts)
     }
 
-    pub(crate) fn comma(&mut self, parts: &[ExprId]) -> ExprId {
+    pub(super) fn comma(&mut self, parts: &[ExprId]) -> ExprId {
         parts[1..].iter().fold(parts[0], |first, &second| {
             let span = self.span_of(first).cover(self.span_of(second));
             if self.may_overload_comma([first, second]) {
@@ -122,11 +115,11 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn named_value(&mut self, resolved: Resolved<'t>, span: Span) -> ExprId {
+    pub(super) fn named_value(&mut self, resolved: Resolved<'t>, span: Span) -> ExprId {
         let token = &resolved.token;
         let name = token.text();
         if let Some(arguments) = &resolved.template_arguments {
-            self.template_arguments(arguments);
+            self.instantiator().template_arguments(arguments);
         }
         let symbol = match resolved.entry {
             Some(Entry::Symbol(symbol)) => symbol,
@@ -185,7 +178,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn variable_use(&mut self, id: VariableId, span: Span) -> ExprId {
+    pub(super) fn variable_use(&mut self, id: VariableId, span: Span) -> ExprId {
         if let Some(value) = self.uncaptured(id, span) {
             return value;
         }
@@ -221,7 +214,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Whether a block literal names a variable of the function around it.
-    pub(crate) fn is_captured(&self, id: VariableId) -> bool {
+    pub(super) fn is_captured(&self, id: VariableId) -> bool {
         let variable = &self.program.variables[id];
         self.body.is_block
             && variable.function != self.body.function
@@ -229,7 +222,7 @@ impl<'t> Checker<'t> {
     }
 
     /// The only side that the code being checked runs on, in HIP and CUDA.
-    pub(crate) fn side(&self) -> Side {
+    pub(super) fn side(&self) -> Side {
         let function = self.body.function.filter(|_| self.is_cpp && !self.body.is_unevaluated);
         match function.map(|id| self.program.functions[id].execution) {
             Some(Execution::Host) => Side::Host,
@@ -244,8 +237,8 @@ impl<'t> Checker<'t> {
         let mut own_align = None;
         let ty = match node.type_name() {
             Some(type_name) => {
-                let specs = self.specifiers(&type_name, Site::TypeName);
-                let ty = self.declarator(&type_name, &specs).ty.ty;
+                let specs = self.declarer().specifiers(&type_name, Site::TypeName);
+                let ty = self.declarer().declarator(&type_name, &specs).ty.ty;
                 own_align = specs.traits.align.filter(|_| self.innermost(ty) == specs.base.ty);
                 ty
             }
@@ -256,7 +249,7 @@ impl<'t> Checker<'t> {
             None if let Some(ty) = node
                 .operand()
                 .and_then(ast::Path::within_parentheses)
-                .and_then(|it| self.member_type_at(&it)) =>
+                .and_then(|it| self.instantiator().member_type_at(&it)) =>
             {
                 ty.ty
             }
@@ -310,6 +303,15 @@ impl<'t> Checker<'t> {
             }
             _ => size,
         }
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    pub(crate) fn unevaluated<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.body.is_unevaluated, true);
+        let result = check(self);
+        self.body.is_unevaluated = outer;
+        result
     }
 }
 

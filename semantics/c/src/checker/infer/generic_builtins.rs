@@ -3,9 +3,9 @@
 use cuf_syntax::Span;
 use cuf_syntax::c::Node;
 
+use super::calls::Call;
 use crate::builtins::Builtin;
-use crate::checker::Checker;
-use crate::checker::resolve::calls::Call;
+use crate::checker::Inferrer;
 use crate::hir::*;
 use crate::rules::{ARGUMENT_COUNT, ARGUMENT_MISMATCH, INVALID_CAST};
 use crate::types::{Access, Opaque, Qualified, Qualifiers, Scalar, Space, Type, TypeId};
@@ -23,8 +23,8 @@ fn expect(is_right: bool, index: usize, what: &str) -> Result<(), Fault> {
     if is_right { Ok(()) } else { Err(Fault::Argument(index, what.to_owned())) }
 }
 
-impl<'t> Checker<'t> {
-    pub(crate) fn generic_builtin(
+impl<'t> Inferrer<'_, 't> {
+    pub(super) fn generic_builtin(
         &mut self,
         builtin: &'static Builtin,
         nodes: &[Node<'t>],
@@ -95,7 +95,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn reinterpret(&mut self, operand: ExprId, to: TypeId, span: Span) -> ExprId {
+    pub(super) fn reinterpret(&mut self, operand: ExprId, to: TypeId, span: Span) -> ExprId {
         let from = self.ty(operand);
         let kind = match (self.program.layout(from), self.program.layout(to)) {
             (Some(a), Some(b)) if a.size == b.size => {

@@ -6,8 +6,8 @@ use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node, ast};
 
 use super::constructors::Form;
-use crate::checker::Checker;
-use crate::checker::resolve::conversions::Purpose;
+use super::conversions::Purpose;
+use crate::checker::Inferrer;
 use crate::hir::*;
 use crate::rules::{INVALID_INITIALIZER, TYPE_MISMATCH};
 use crate::types::{Length, Scalar, Type, TypeId};
@@ -39,7 +39,7 @@ struct Cursor<'t> {
     lost: Vec<ExprId>,
 }
 
-impl<'t> Checker<'t> {
+impl<'t> Inferrer<'_, 't> {
     /// The value that an expression, a braced list or C++ arguments give to an object.
     /// An array of no stated length gets the length that was given.
     pub(crate) fn initializer(&mut self, ty: TypeId, node: &Node<'t>, is_dim3: bool) -> ExprId {

@@ -9,7 +9,7 @@ use crate::checker::declare::functions::Traits;
 use crate::checker::declare::records::Placement;
 use crate::checker::names::bindings::{Class, Entry};
 use crate::checker::names::scopes::Resolved;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Inferrer, Voice};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
 use crate::types::{Qualified, Type, TypeId};
@@ -22,8 +22,8 @@ struct Captured {
     symbol: Option<Symbol>,
 }
 
-impl<'t> Checker<'t> {
-    pub(crate) fn lambda(&mut self, node: ast::Lambda<'t>) -> ExprId {
+impl<'t> Inferrer<'_, 't> {
+    pub(super) fn lambda(&mut self, node: ast::Lambda<'t>) -> ExprId {
         let span = node.span();
         let Some(block) = node.body() else { return self.unknown([], span) };
         let captured = self.no_louder_than(Voice::Silent, |this| this.captures(node, block));
@@ -55,8 +55,12 @@ impl<'t> Checker<'t> {
             self.program.records[id].fields.push(field);
             parts.push((index.into(), value));
         }
-        self.lay_out(id, &vec![Placement::default(); parts.len()], &Attributes::default());
-        self.find_special_members(id, &[], &[], false);
+        self.declarer().lay_out(
+            id,
+            &vec![Placement::default(); parts.len()],
+            &Attributes::default(),
+        );
+        self.declarer().find_special_members(id, &[], &[], false);
         self.no_louder_than(Voice::Launches, |this| {
             this.within(scope, |this| this.call_operator(id, node, block))
         });
@@ -71,11 +75,12 @@ impl<'t> Checker<'t> {
     fn call_operator(&mut self, class: RecordId, node: ast::Lambda<'t>, block: Node<'t>) {
         let span = node.span();
         let parameters = match node.parameters() {
-            Some(list) => self.parameters(list),
-            None => self.no_parameters(span),
+            Some(list) => self.declarer().parameters(list),
+            None => self.declarer().no_parameters(span),
         };
-        let result =
-            node.result().map(|it| self.within(parameters.scope, |this| this.type_name(&it)).ty);
+        let result = node
+            .result()
+            .map(|it| self.within(parameters.scope, |this| this.declarer().type_name(&it)).ty);
         let name = Name { text: "operator()".into(), span };
         let mut function = Function::new(
             name,
@@ -84,7 +89,7 @@ impl<'t> Checker<'t> {
             parameters.variables.clone(),
         );
         function.owner = Some(class);
-        self.adapt_member(&mut function, class, !node.is_mutable());
+        self.declarer().adapt_member(&mut function, class, !node.is_mutable());
         let variables = function.parameters.clone();
         let traits = Traits {
             infers_result: result.is_none(),
@@ -92,10 +97,10 @@ impl<'t> Checker<'t> {
             is_defined: true,
             ..Traits::default()
         };
-        let id = self.add_function(function, traits);
+        let id = self.declarer().add_function(function, traits);
         variables.into_iter().for_each(|it| self.program.variables[it].function = Some(id));
         self.program.records[class].methods.push(id);
-        self.function_body(id, parameters.scope, &block);
+        self.declarer().function_body(id, parameters.scope, &block);
     }
 
     /// Those that it lists, and then whatever else its body names.
@@ -137,7 +142,7 @@ impl<'t> Checker<'t> {
         let span = node.span();
         let this = self.written_this(span);
         // A copy that goes to a device must not hold the host's object.
-        let names_member = |it: Token<'t>| match self.lookup(it.text()) {
+        let names_member = |it: Token<'t>| match self.names().lookup(it.text()) {
             Some(Entry::Symbol(Symbol::Field(id, _))) => !self.is_lambda(id),
             Some(Entry::Functions(all)) => self.program.takes_object(all[0]),
             _ => it.kind() == Kind::ThisKw,
@@ -155,7 +160,7 @@ impl<'t> Checker<'t> {
     }
 
     fn capture_variable(&mut self, token: &Token<'t>, by_reference: bool) -> Option<Captured> {
-        let Entry::Symbol(symbol) = self.lookup(token.text())? else { return None };
+        let Entry::Symbol(symbol) = self.names().lookup(token.text())? else { return None };
         let is_captured = match symbol {
             Symbol::Variable(id) => self.is_automatic(id) && self.constant_of(id).is_none(),
             Symbol::Field(id, _) => self.is_lambda(id),
@@ -197,7 +202,7 @@ impl<'t> Checker<'t> {
         Captured { name, ty: self.ty(value).unqualified(), value, symbol }
     }
 
-    pub(crate) fn reference_to_place(&mut self, place: ExprId) -> Qualified {
+    pub(super) fn reference_to_place(&mut self, place: ExprId) -> Qualified {
         let Expr { ty, place, .. } = self.program.exprs[place];
         self.reference_to(Qualified { ty, qualifiers: place.unwrap_or_default() }).unqualified()
     }
@@ -211,7 +216,7 @@ impl<'t> Checker<'t> {
     }
 
     /// A variable of another function: a constant needs no capture, and nothing else can be reached.
-    pub(crate) fn uncaptured(&mut self, id: VariableId, span: Span) -> Option<ExprId> {
+    pub(super) fn uncaptured(&mut self, id: VariableId, span: Span) -> Option<ExprId> {
         let variable = &self.program.variables[id];
         let is_foreign = self.is_cpp
             && variable.function.is_some()

@@ -4,17 +4,17 @@ use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Node, ast};
 
+use super::calls::Call;
+use super::conversions::Fit;
 use crate::checker::names::bindings::Entry;
-use crate::checker::resolve::calls::Call;
-use crate::checker::resolve::conversions::Fit;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Inferrer, Voice};
 use crate::hir::*;
 use crate::rules::{INVALID_LAUNCH, NOT_A_KERNEL};
 use crate::types::{Scalar, Type, TypeId};
 
-impl<'t> Checker<'t> {
+impl<'t> Inferrer<'_, 't> {
     /// `configuration` holds the grid, the block, and perhaps the bytes and the stream.
-    pub(crate) fn launch(
+    pub(super) fn launch(
         &mut self,
         callee: &Node<'t>,
         configuration: &[Node<'t>],
@@ -50,7 +50,7 @@ impl<'t> Checker<'t> {
     }
 
     /// `hipLaunchKernelGGL(kernel, grid, block, bytes, stream, arguments...)`.
-    pub(crate) fn launch_by_macro(&mut self, nodes: &[Node<'t>], span: Span) -> ExprId {
+    pub(super) fn launch_by_macro(&mut self, nodes: &[Node<'t>], span: Span) -> ExprId {
         if matches!(nodes[0].kind(), Kind::Construct | Kind::Literal)
             || self.names_a_number(&nodes[0])
         {
@@ -67,7 +67,7 @@ impl<'t> Checker<'t> {
     fn names_a_number(&self, node: &Node<'t>) -> bool {
         let name =
             ast::Path::cast(*node).filter(|it| !it.is_qualified()).and_then(ast::Path::first);
-        matches!(name.and_then(|it| self.lookup(it.text())), Some(Entry::Symbol(Symbol::Variable(id)))
+        matches!(name.and_then(|it| self.names().lookup(it.text())), Some(Entry::Symbol(Symbol::Variable(id)))
             if matches!(self.kind(self.program.variables[id].ty.ty), Type::Scalar(_) | Type::Vector(..)))
     }
 

@@ -4,15 +4,15 @@ use cuf_base::rules::common::SYNTAX_ERROR;
 use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, ast};
 
-use crate::checker::Checker;
+use crate::checker::{Context, Inferrer};
 
 use crate::Constant;
 use crate::constant::wrap;
 use crate::hir::{ExprId, ExprKind};
 use crate::types::{Length, Scalar, Space, Type, TypeId};
 
-impl<'t> Checker<'t> {
-    pub(crate) fn literal(&mut self, node: ast::Literal<'t>) -> ExprId {
+impl<'t> Inferrer<'_, 't> {
+    pub(super) fn literal(&mut self, node: ast::Literal<'t>) -> ExprId {
         let span = node.span();
         let Some(token) = node.value() else { return self.unknown([], span) };
         let text = token.text();
@@ -52,10 +52,6 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn integer(&mut self, value: i128, ty: TypeId, span: Span) -> ExprId {
-        self.new_value(ExprKind::Integer(value), ty, span)
-    }
-
     fn number(&mut self, text: &str, span: Span) -> ExprId {
         let cleaned = text.to_ascii_lowercase().replace('\'', "");
         match parse_number(&cleaned) {
@@ -80,7 +76,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn strings(&mut self, node: ast::Strings<'t>) -> ExprId {
+    pub(super) fn strings(&mut self, node: ast::Strings<'t>) -> ExprId {
         let bytes = node.tokens().flat_map(|token| unescape(token.text())).collect();
         if node.tokens().any(|token| !token.text().starts_with('"')) {
             return self.unknown([], node.span());
@@ -88,9 +84,15 @@ impl<'t> Checker<'t> {
         self.string(bytes, node.span())
     }
 
-    pub(crate) fn string(&mut self, bytes: Vec<u8>, span: Span) -> ExprId {
+    pub(super) fn string(&mut self, bytes: Vec<u8>, span: Span) -> ExprId {
         let ty = self.intern(Type::Array(Scalar::Char.id(), Length::Known(bytes.len() as u64 + 1)));
         self.new_place(ExprKind::String(bytes.into()), ty.in_space(Space::Constant), span)
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    pub(crate) fn integer(&mut self, value: i128, ty: TypeId, span: Span) -> ExprId {
+        self.new_value(ExprKind::Integer(value), ty, span)
     }
 }
 

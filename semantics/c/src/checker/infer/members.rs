@@ -7,13 +7,13 @@ use cuf_syntax::c::{Token, ast};
 
 use crate::checker::names::bindings::Entry;
 use crate::checker::names::scopes::Resolved;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Inferrer, Voice};
 use crate::hir::*;
 use crate::rules::{INVALID_OPERANDS, UNKNOWN_MEMBER};
 use crate::types::{Opaque, Qualified, Scalar, Type, TypeId};
 
-impl<'t> Checker<'t> {
-    pub(crate) fn member(&mut self, node: ast::Member<'t>) -> ExprId {
+impl<'t> Inferrer<'_, 't> {
+    pub(super) fn member(&mut self, node: ast::Member<'t>) -> ExprId {
         let span = node.span();
         let Some(token) = node.name() else {
             let base = self.operand(node.base(), &node);
@@ -24,7 +24,7 @@ impl<'t> Checker<'t> {
     }
 
     /// What stands before a `.`, or what the pointer before a `->` points to.
-    pub(crate) fn member_base(&mut self, node: ast::Member<'t>, member: &Token<'t>) -> ExprId {
+    pub(super) fn member_base(&mut self, node: ast::Member<'t>, member: &Token<'t>) -> ExprId {
         let base = self.operand(node.base(), &node);
         if !node.is_arrow() {
             return base;
@@ -42,7 +42,7 @@ impl<'t> Checker<'t> {
         self.dereference(pointer, self.span_of(pointer))
     }
 
-    pub(crate) fn member_of(&mut self, base: ExprId, token: &Token<'t>, span: Span) -> ExprId {
+    pub(super) fn member_of(&mut self, base: ExprId, token: &Token<'t>, span: Span) -> ExprId {
         let ty = self.ty(base);
         let message = match *self.kind(ty) {
             Type::Record(record) => return self.field(base, record, token, span),
@@ -58,7 +58,7 @@ impl<'t> Checker<'t> {
     }
 
     /// The indices that lead to a member, through any anonymous structs.
-    pub(crate) fn find_field(&self, record: RecordId, name: &str) -> Option<Vec<(RecordId, u32)>> {
+    pub(super) fn find_field(&self, record: RecordId, name: &str) -> Option<Vec<(RecordId, u32)>> {
         // A class's own members hide those of its bases.
         let fields = self.program.records[record].fields.iter().zip(0..);
         fields
@@ -81,7 +81,7 @@ impl<'t> Checker<'t> {
     fn field(&mut self, base: ExprId, record: RecordId, token: &Token<'t>, span: Span) -> ExprId {
         let Some(path) = self.find_field(record, token.text()) else {
             if let Some(entry @ Entry::Symbol(Symbol::Variable(_) | Symbol::Enumerator(_))) =
-                self.member_entry(record, token.text())
+                self.names().member_entry(record, token.text())
             {
                 let value = self.named_value(
                     Resolved { entry: Some(entry), token: *token, template_arguments: None },
@@ -107,7 +107,7 @@ impl<'t> Checker<'t> {
         self.follow_fields(base, &path, span)
     }
 
-    pub(crate) fn follow_fields(
+    pub(super) fn follow_fields(
         &mut self,
         mut base: ExprId,
         path: &[(RecordId, u32)],
@@ -133,7 +133,7 @@ impl<'t> Checker<'t> {
         base
     }
 
-    pub(crate) fn unknown_member(&mut self, id: RecordId, token: &Token<'t>) {
+    pub(super) fn unknown_member(&mut self, id: RecordId, token: &Token<'t>) {
         let (name, span) = (token.text(), token.span());
         let ty = self.intern(Type::Record(id));
         let record = &self.program.records[id];
@@ -207,7 +207,7 @@ impl<'t> Checker<'t> {
         self.refuse(&UNKNOWN_MEMBER, token.span(), problem, [base])
     }
 
-    pub(crate) fn vector_or_scalar(&mut self, scalar: Scalar, lanes: u8) -> TypeId {
+    pub(super) fn vector_or_scalar(&mut self, scalar: Scalar, lanes: u8) -> TypeId {
         if lanes == 1 { scalar.id() } else { self.intern(Type::Vector(scalar, lanes)) }
     }
 
@@ -219,7 +219,7 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn index(&mut self, node: ast::Index<'t>) -> ExprId {
+    pub(super) fn index(&mut self, node: ast::Index<'t>) -> ExprId {
         let span = node.span();
         let parts: Vec<_> = node.parts().map(|part| self.expr(&part)).collect();
         let [base, index] = parts[..] else { return self.unknown(parts, span) };

@@ -1,11 +1,14 @@
 //! The statements and expressions of one body.
 
+pub(super) mod calls;
 pub(super) mod casts;
 pub(super) mod compiler_builtins;
 pub(super) mod constructors;
+pub(super) mod conversions;
 pub(super) mod desugaring;
 pub(super) mod expressions;
 pub(super) mod generic_builtins;
+mod host_code;
 pub(super) mod initializers;
 pub(super) mod lambdas;
 pub(super) mod launches;
@@ -13,5 +16,6 @@ pub(super) mod literals;
 pub(super) mod members;
 pub(super) mod objects;
 pub(super) mod operators;
+pub(super) mod overloads;
 pub(super) mod places;
 pub(super) mod statements;

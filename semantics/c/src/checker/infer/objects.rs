@@ -3,16 +3,16 @@
 use cuf_syntax::Span;
 use cuf_syntax::c::{Node, Token};
 
-use crate::checker::resolve::calls::Call;
-use crate::checker::resolve::conversions::Purpose;
-use crate::checker::resolve::overloads::Choice;
-use crate::checker::{Checker, Voice};
+use super::calls::Call;
+use super::conversions::Purpose;
+use super::overloads::Choice;
+use crate::checker::{Context, Inferrer, Voice};
 use crate::hir::*;
 use crate::types::{Type, TypeId};
 
-impl<'t> Checker<'t> {
+impl<'t> Inferrer<'_, 't> {
     /// The object of the function being checked, which may be a lambda's.
-    pub(crate) fn own_object(&mut self, span: Span) -> ExprId {
+    pub(super) fn own_object(&mut self, span: Span) -> ExprId {
         match self.body.object {
             Some(id) => {
                 self.new_place_through(ExprKind::Variable(id), self.program.variables[id].ty, span)
@@ -22,7 +22,7 @@ impl<'t> Checker<'t> {
     }
 
     /// `*this`. In a lambda, it is that of the function around it.
-    pub(crate) fn written_this(&mut self, span: Span) -> ExprId {
+    pub(super) fn written_this(&mut self, span: Span) -> ExprId {
         let object = self.own_object(span);
         match *self.kind(self.ty(object)) {
             Type::Record(id) if self.is_lambda(id) => match self.find_field(id, "this") {
@@ -33,19 +33,19 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn is_lambda(&self, id: RecordId) -> bool {
+    pub(super) fn is_lambda(&self, id: RecordId) -> bool {
         self.facts.classes.get(&id).is_some_and(|it| it.is_lambda)
     }
 
     /// `*this`, if it is of this class or of one derived from it.
-    pub(crate) fn object_for(&mut self, class: RecordId, span: Span) -> Option<ExprId> {
+    pub(super) fn object_for(&mut self, class: RecordId, span: Span) -> Option<ExprId> {
         let (object, wanted) = (self.written_this(span), self.intern(Type::Record(class)));
         let ty = self.ty(object);
         (ty == wanted || self.program.path_to_base(ty, wanted).is_some()).then_some(object)
     }
 
     /// A field that a member function names on its own.
-    pub(crate) fn own_field(&mut self, record: RecordId, index: u32, span: Span) -> ExprId {
+    pub(super) fn own_field(&mut self, record: RecordId, index: u32, span: Span) -> ExprId {
         let base =
             if self.is_lambda(record) { self.own_object(span) } else { self.written_this(span) };
         let Field { ref name, ty, .. } = self.program.records[record].fields[index as usize];
@@ -71,64 +71,12 @@ impl<'t> Checker<'t> {
         }
     }
 
-    /// The overloads of a member function; `None` if we do not follow them all.
-    pub(crate) fn methods(&self, ty: TypeId, name: &str) -> Option<Vec<FunctionId>> {
-        let Type::Record(id) = *self.kind(ty) else { return Some(Vec::new()) };
-        let (record, class) = (&self.program.records[id], self.facts.classes.get(&id));
-        if record.is_open || class.is_some_and(|class| class.hidden.contains(name)) {
-            return None;
-        }
-        let is_named = |it: &FunctionId| {
-            self.program.functions[*it].name.text == name
-                && class.is_none_or(|class| !class.moves.contains(it))
-        };
-        let mut found: Vec<_> = record.methods.iter().copied().filter(is_named).collect();
-        let is_inherited = name != record.name.text && name != "operator=";
-        for base in record.fields.iter().take_while(|it| it.is_base) {
-            if found.is_empty() && is_inherited {
-                found = self.methods(base.ty.ty, name)?;
-            }
-        }
-        Some(found)
-    }
-
     /// Whether `name` is a member function of this type, and one that we follow.
-    pub(crate) fn has_method(&self, ty: TypeId, name: &str) -> bool {
+    pub(super) fn has_method(&self, ty: TypeId, name: &str) -> bool {
         self.methods(ty, name).is_some_and(|all| !all.is_empty())
     }
 
-    /// Those that the classes of the arguments define; `None` if we do not follow them all.
-    pub(crate) fn friends(&self, arguments: &[ExprId], name: &str) -> Option<Vec<FunctionId>> {
-        let mut found = Vec::new();
-        let types = arguments.iter().filter(|_| self.templates.friends.get(name).is_some());
-        let mut pending: Vec<_> =
-            types.map(|&it| self.pointee(self.ty(it)).map_or(self.ty(it), |to| to.ty)).collect();
-        while let Some(ty) = pending.pop() {
-            let Type::Record(id) = *self.kind(ty) else { continue };
-            pending.extend(
-                self.program.records[id]
-                    .fields
-                    .iter()
-                    .take_while(|it| it.is_base)
-                    .map(|it| it.ty.ty),
-            );
-            for friend in self
-                .facts
-                .classes
-                .get(&id)
-                .iter()
-                .flat_map(|it| &it.friends)
-                .filter(|it| it.0 == name)
-            {
-                found.push(friend.1?);
-            }
-        }
-        found.sort_unstable();
-        found.dedup();
-        Some(found)
-    }
-
-    pub(crate) fn method_call(
+    pub(super) fn method_call(
         &mut self,
         object: ExprId,
         name: &str,
@@ -141,7 +89,7 @@ impl<'t> Checker<'t> {
     }
 
     /// `list` holds the arguments of a template.
-    pub(crate) fn written_method_call(
+    pub(super) fn written_method_call(
         &mut self,
         object: Option<ExprId>,
         methods: &[FunctionId],
@@ -151,7 +99,7 @@ impl<'t> Checker<'t> {
         span: Span,
     ) -> ExprId {
         let (explicit, mut arguments) =
-            (list.map(|it| self.template_arguments(&it)), self.arguments(nodes));
+            (list.map(|it| self.instantiator().template_arguments(&it)), self.arguments(nodes));
         let (on_objects, statics): (Vec<_>, Vec<_>) =
             methods.iter().partition(|&&it| self.program.takes_object(it));
         let takes = |all: &[FunctionId], count| {
@@ -181,7 +129,7 @@ impl<'t> Checker<'t> {
         object.filter(is_evaluated).map_or(call, |it| self.comma(&[it, call]))
     }
 
-    pub(crate) fn call_best(
+    pub(super) fn call_best(
         &mut self,
         functions: &[FunctionId],
         explicit: Option<&[TemplateArgument]>,
@@ -199,7 +147,7 @@ impl<'t> Checker<'t> {
     }
 
     /// An object or a pointer as one of its base class, if `to` asks for that.
-    pub(crate) fn as_base(&mut self, expr: ExprId, to: TypeId) -> Option<ExprId> {
+    pub(super) fn as_base(&mut self, expr: ExprId, to: TypeId) -> Option<ExprId> {
         let (from, span) = (self.ty(expr), self.span_of(expr));
         if let Some((derived, base)) = self.pointee(from).zip(self.pointee(to)) {
             let path = self.program.path_to_base(derived.ty, base.ty)?;
@@ -219,7 +167,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Where the base starts, if either class derives from the other.
-    pub(crate) fn base_offset(&self, a: TypeId, b: TypeId) -> Option<u64> {
+    pub(super) fn base_offset(&self, a: TypeId, b: TypeId) -> Option<u64> {
         let path = self.program.path_to_base(a, b).or_else(|| self.program.path_to_base(b, a))?;
         Some(
             path.iter()
@@ -257,19 +205,19 @@ impl<'t> Checker<'t> {
     }
 
     /// Whether a class may turn itself into another type.
-    pub(crate) fn may_convert_itself(&self, ty: TypeId) -> bool {
+    pub(super) fn may_convert_itself(&self, ty: TypeId) -> bool {
         matches!(self.kind(ty), Type::Unknown | Type::Parameter(_))
             || self.conversion_operators(ty).is_none_or(|it| !it.is_empty())
     }
 
     /// Whether we know every conversion that starts from a type.
-    pub(crate) fn is_closed_class(&self, ty: TypeId) -> bool {
+    pub(super) fn is_closed_class(&self, ty: TypeId) -> bool {
         !matches!(self.kind(ty), Type::Unknown | Type::Parameter(_))
             && self.conversion_operators(ty).is_some()
     }
 
     /// The operator whose result fits best, if no other's fits as well.
-    pub(crate) fn conversion_operator(
+    pub(super) fn conversion_operator(
         &self,
         from: TypeId,
         to: TypeId,
@@ -284,9 +232,8 @@ impl<'t> Checker<'t> {
                 !self.facts.function_traits[id].is_explicit || is_explicit && result == to;
             let is_class = |ty| matches!(self.kind(ty), Type::Record(_));
             let fit = (is_allowed && (result == to || !is_class(result) && !is_class(to)))
-                .then(|| self.fit(crate::checker::resolve::conversions::Operand::of(result), to))?;
-            (fit <= crate::checker::resolve::conversions::Fit::Conversion)
-                .then_some((fit, result, id))
+                .then(|| self.fit(super::conversions::Operand::of(result), to))?;
+            (fit <= super::conversions::Fit::Conversion).then_some((fit, result, id))
         };
         let ranked: Vec<_> =
             self.conversion_operators(from)?.into_iter().filter_map(rank).collect();
@@ -294,7 +241,7 @@ impl<'t> Checker<'t> {
         ranked.iter().all(|it| it.0 > fit || it.1 == result).then_some(best)
     }
 
-    pub(crate) fn converted_by_operator(
+    pub(super) fn converted_by_operator(
         &mut self,
         expr: ExprId,
         to: TypeId,
@@ -314,7 +261,7 @@ impl<'t> Checker<'t> {
     }
 
     /// The one number or pointer that a class turns into, unasked.
-    pub(crate) fn number_conversion(&self, ty: TypeId) -> Option<TypeId> {
+    pub(super) fn number_conversion(&self, ty: TypeId) -> Option<TypeId> {
         let implicit = self
             .conversion_operators(ty)?
             .into_iter()
@@ -332,5 +279,59 @@ impl<'t> Checker<'t> {
             .number_conversion(self.ty(expr))
             .and_then(|ty| self.converted_by_operator(expr, ty, false));
         number.unwrap_or_else(|| self.value(expr))
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    /// The overloads of a member function; `None` if we do not follow them all.
+    pub(crate) fn methods(&self, ty: TypeId, name: &str) -> Option<Vec<FunctionId>> {
+        let Type::Record(id) = *self.kind(ty) else { return Some(Vec::new()) };
+        let (record, class) = (&self.program.records[id], self.facts.classes.get(&id));
+        if record.is_open || class.is_some_and(|class| class.hidden.contains(name)) {
+            return None;
+        }
+        let is_named = |it: &FunctionId| {
+            self.program.functions[*it].name.text == name
+                && class.is_none_or(|class| !class.moves.contains(it))
+        };
+        let mut found: Vec<_> = record.methods.iter().copied().filter(is_named).collect();
+        let is_inherited = name != record.name.text && name != "operator=";
+        for base in record.fields.iter().take_while(|it| it.is_base) {
+            if found.is_empty() && is_inherited {
+                found = self.methods(base.ty.ty, name)?;
+            }
+        }
+        Some(found)
+    }
+
+    /// Those that the classes of the arguments define; `None` if we do not follow them all.
+    pub(crate) fn friends(&self, arguments: &[ExprId], name: &str) -> Option<Vec<FunctionId>> {
+        let mut found = Vec::new();
+        let types = arguments.iter().filter(|_| self.templates.friends.get(name).is_some());
+        let mut pending: Vec<_> =
+            types.map(|&it| self.pointee(self.ty(it)).map_or(self.ty(it), |to| to.ty)).collect();
+        while let Some(ty) = pending.pop() {
+            let Type::Record(id) = *self.kind(ty) else { continue };
+            pending.extend(
+                self.program.records[id]
+                    .fields
+                    .iter()
+                    .take_while(|it| it.is_base)
+                    .map(|it| it.ty.ty),
+            );
+            for friend in self
+                .facts
+                .classes
+                .get(&id)
+                .iter()
+                .flat_map(|it| &it.friends)
+                .filter(|it| it.0 == name)
+            {
+                found.push(friend.1?);
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        Some(found)
     }
 }

@@ -4,8 +4,8 @@ use cuf_syntax::Span;
 use cuf_syntax::c::{Kind, Token, ast};
 use rowan::NodeOrToken;
 
-use crate::checker::Checker;
-use crate::checker::resolve::conversions::Purpose;
+use super::conversions::Purpose;
+use crate::checker::Inferrer;
 use crate::dialect::Dialect;
 use crate::hir::*;
 use crate::obstacles::Obstacle;
@@ -15,8 +15,8 @@ use crate::types::{Opaque, Qualified, Qualifiers, Scalar, Type, TypeId};
 /// Why two operands have no common type: the end of a message, or `None` to stay silent.
 type Refusal = Option<&'static str>;
 
-impl<'t> Checker<'t> {
-    pub(crate) fn binary_chain(&mut self, node: ast::Binary<'t>) -> ExprId {
+impl<'t> Inferrer<'_, 't> {
+    pub(super) fn binary_chain(&mut self, node: ast::Binary<'t>) -> ExprId {
         let (mut left, mut operator) = (None, None);
         // With its parentheses, which the operand's own span leaves out.
         let first = node.first().unwrap_or(*node).span();
@@ -327,7 +327,7 @@ impl<'t> Checker<'t> {
         self.pointer_to(Qualified { ty, qualifiers })
     }
 
-    pub(crate) fn assignment(&mut self, node: ast::Assign<'t>) -> ExprId {
+    pub(super) fn assignment(&mut self, node: ast::Assign<'t>) -> ExprId {
         let (span, first_occurrence) = (node.span(), self.program.occurrences.len());
         let (place, operator) = (self.operand(node.target(), &node), node.operator());
         let (Some(operator), Some(right)) = (operator, node.value()) else {
@@ -414,7 +414,7 @@ impl<'t> Checker<'t> {
         if postfix { self.new_value(kind, ty, span) } else { self.assigned(kind, place, span) }
     }
 
-    pub(crate) fn unary(&mut self, node: ast::Unary<'t>) -> ExprId {
+    pub(super) fn unary(&mut self, node: ast::Unary<'t>) -> ExprId {
         let (span, first_occurrence) = (node.span(), self.program.occurrences.len());
         let operand = self.operand(node.operand(), &node);
         let Some(operator) = node.operator() else { return self.unknown([operand], span) };
@@ -494,7 +494,7 @@ impl<'t> Checker<'t> {
         self.new_value(ExprKind::Unary { op, operand }, promoted, span)
     }
 
-    pub(crate) fn conditional(&mut self, node: ast::Conditional<'t>) -> ExprId {
+    pub(super) fn conditional(&mut self, node: ast::Conditional<'t>) -> ExprId {
         let span = node.span();
         let parts: Vec<_> = node.parts().map(|part| self.expr(&part)).collect();
         if let [condition, then, otherwise] = parts[..]

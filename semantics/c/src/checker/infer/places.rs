@@ -3,12 +3,12 @@
 use cuf_syntax::Span;
 
 use crate::builtins::Side;
-use crate::checker::Checker;
+use crate::checker::{Context, Inferrer};
 use crate::hir::*;
 use crate::rules::{INVALID_OPERANDS, NOT_ASSIGNABLE, OPAQUE_TYPE};
 use crate::types::{Opaque, Qualified, Scalar, Space, Type, TypeId};
 
-impl Checker<'_> {
+impl Inferrer<'_, '_> {
     /// Reads a place, or lets an array decay.
     pub(crate) fn value(&mut self, expr: ExprId) -> ExprId {
         let Expr { ty, place, span, .. } = self.program.exprs[expr];
@@ -49,7 +49,7 @@ impl Checker<'_> {
         value
     }
 
-    pub(crate) fn require_half_access(&mut self, place: ExprId, access: &str) {
+    pub(super) fn require_half_access(&mut self, place: ExprId, access: &str) {
         let Expr { ty, span, ref kind, .. } = self.program.exprs[place];
         if ty == Scalar::Half.id() && matches!(kind, ExprKind::Deref(_) | ExprKind::Index { .. }) {
             self.require_half(ty, span, &format!("{access} a `half` directly"));
@@ -68,12 +68,12 @@ impl Checker<'_> {
         }
     }
 
-    pub(crate) fn is_scalar_or_pointer(&self, ty: TypeId) -> bool {
+    pub(super) fn is_scalar_or_pointer(&self, ty: TypeId) -> bool {
         self.program.scalar(ty).is_some() || self.pointee(ty).is_some()
     }
 
     /// Reads the scalars among the arguments of a faulty call, which then is known not to change them.
-    pub(crate) fn passed_by_value(&mut self, arguments: Vec<ExprId>) -> Vec<ExprId> {
+    pub(super) fn passed_by_value(&mut self, arguments: Vec<ExprId>) -> Vec<ExprId> {
         let read = |it| {
             if self.is_scalar_or_pointer(self.ty(it)) {
                 self.no_louder_than(crate::checker::Voice::Silent, |this| this.value(it))
@@ -85,7 +85,7 @@ impl Checker<'_> {
     }
 
     /// A place of this type, or the one referred to if it is a reference.
-    pub(crate) fn new_place_through(
+    pub(super) fn new_place_through(
         &mut self,
         kind: ExprKind,
         ty: Qualified,
@@ -97,43 +97,8 @@ impl Checker<'_> {
         }
     }
 
-    /// The object that a place is part of, or the nearest one that a pointer leads to.
-    fn whole(&self, mut place: ExprId) -> &Expr {
-        loop {
-            let expr = &self.program.exprs[place];
-            place = match expr.kind {
-                ExprKind::Field { base, index }
-                    if let Type::Record(id) = *self.kind(self.ty(base))
-                        && self.program.is_reference(
-                            self.program.records[id].fields[index as usize].ty.ty,
-                        ) =>
-                {
-                    return expr;
-                }
-                ExprKind::Field { base, .. }
-                | ExprKind::Swizzle { base, .. }
-                | ExprKind::Lane { base, .. } => base,
-                ExprKind::Index { pointer, .. } | ExprKind::Deref(pointer)
-                    if let ExprKind::Convert { conversion: Conversion::Decay, operand } =
-                        self.program.exprs[pointer].kind =>
-                {
-                    operand
-                }
-                _ => return expr,
-            };
-        }
-    }
-
-    /// The variable that a place is part of, if it is reached through no pointer.
-    fn root_variable(&self, place: ExprId) -> Option<(VariableId, Span)> {
-        match *self.whole(place) {
-            Expr { kind: ExprKind::Variable(id), span, .. } => Some((id, span)),
-            _ => None,
-        }
-    }
-
     /// Reports why a place cannot be written, if it cannot. Returns whether it is known to be fit.
-    pub(crate) fn require_modifiable(&mut self, place: ExprId, first_occurrence: usize) -> bool {
+    pub(super) fn require_modifiable(&mut self, place: ExprId, first_occurrence: usize) -> bool {
         let Expr { ty, span, place: qualifiers, ref kind, .. } = self.program.exprs[place];
         let root = self.root_variable(place);
         let variable = root.map(|(id, _)| &self.program.variables[id]);
@@ -218,7 +183,7 @@ impl Checker<'_> {
             if (1..lanes.len()).any(|at| lanes[..at].contains(&lanes[at])) || self.repeats_lane(*base))
     }
 
-    pub(crate) fn address_of(&mut self, place: ExprId, span: Span) -> ExprId {
+    pub(super) fn address_of(&mut self, place: ExprId, span: Span) -> ExprId {
         let Expr { ty, place: qualifiers, ref kind, .. } = self.program.exprs[place];
         let problem = match (self.kind(ty), qualifiers, kind) {
             (Type::Unknown, None, _) => return self.unknown([place], span),
@@ -244,7 +209,7 @@ impl Checker<'_> {
         self.refuse(&INVALID_OPERANDS, span, problem, [place])
     }
 
-    pub(crate) fn dereference(&mut self, pointer: ExprId, span: Span) -> ExprId {
+    pub(super) fn dereference(&mut self, pointer: ExprId, span: Span) -> ExprId {
         let ty = self.ty(pointer);
         match self.pointee(ty) {
             Some(pointee) => self.new_place(ExprKind::Deref(pointer), pointee, span),
@@ -255,6 +220,43 @@ impl Checker<'_> {
                 format!("{} is not a pointer", self.quote(ty)),
                 [pointer],
             ),
+        }
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    /// The object that a place is part of, or the nearest one that a pointer leads to.
+    fn whole(&self, mut place: ExprId) -> &Expr {
+        loop {
+            let expr = &self.program.exprs[place];
+            place = match expr.kind {
+                ExprKind::Field { base, index }
+                    if let Type::Record(id) = *self.kind(self.ty(base))
+                        && self.program.is_reference(
+                            self.program.records[id].fields[index as usize].ty.ty,
+                        ) =>
+                {
+                    return expr;
+                }
+                ExprKind::Field { base, .. }
+                | ExprKind::Swizzle { base, .. }
+                | ExprKind::Lane { base, .. } => base,
+                ExprKind::Index { pointer, .. } | ExprKind::Deref(pointer)
+                    if let ExprKind::Convert { conversion: Conversion::Decay, operand } =
+                        self.program.exprs[pointer].kind =>
+                {
+                    operand
+                }
+                _ => return expr,
+            };
+        }
+    }
+
+    /// The variable that a place is part of, if it is reached through no pointer.
+    fn root_variable(&self, place: ExprId) -> Option<(VariableId, Span)> {
+        match *self.whole(place) {
+            Expr { kind: ExprKind::Variable(id), span, .. } => Some((id, span)),
+            _ => None,
         }
     }
 

@@ -6,10 +6,10 @@ use cuf_syntax::c::{Kind, Node, Token, ast};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::conversions::Purpose;
 use crate::checker::declare::attributes::Attributes;
 use crate::checker::names::bindings::Entry;
-use crate::checker::resolve::conversions::Purpose;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Inferrer, Voice};
 use crate::constant::wrap;
 use crate::hir::*;
 use crate::obstacles::Obstacle;
@@ -52,7 +52,7 @@ pub(crate) struct Switch {
     seen: FxHashMap<Option<i128>, Span>,
 }
 
-impl<'t> Checker<'t> {
+impl<'t> Inferrer<'_, 't> {
     /// A function's body, in the scope of its parameters.
     pub(crate) fn body_block(&mut self, block: &Node<'t>) -> StmtId {
         let statements = self.statements(block);
@@ -87,7 +87,7 @@ impl<'t> Checker<'t> {
         statements
     }
 
-    pub(crate) fn new_statement(&mut self, kind: StmtKind, span: Span) -> StmtId {
+    pub(super) fn new_statement(&mut self, kind: StmtKind, span: Span) -> StmtId {
         self.program.stmts.alloc(Stmt { kind, span })
     }
 
@@ -99,7 +99,7 @@ impl<'t> Checker<'t> {
             Some(ast::Stmt::Block(_)) => {
                 StmtKind::Block(self.scoped(span, |this| this.statements(node)))
             }
-            Some(ast::Stmt::Declaration(it)) => StmtKind::Declare(self.declaration(it)),
+            Some(ast::Stmt::Declaration(it)) => StmtKind::Declare(self.declarer().declaration(it)),
             Some(ast::Stmt::If(it)) => {
                 self.after_init(it.init(), span, |this, declared| this.if_statement(it, declared))
             }
@@ -110,7 +110,7 @@ impl<'t> Checker<'t> {
             }
             Some(ast::Stmt::Bindings(it)) => self.structured_bindings(it),
             Some(ast::Stmt::Prefixed(it)) => self.prefixed(it),
-            Some(ast::Stmt::Skipped(it) | ast::Stmt::Asm(it)) => self.skipped(it),
+            Some(ast::Stmt::Skipped(it) | ast::Stmt::Asm(it)) => self.declarer().skipped(it),
             Some(ast::Stmt::Return(it)) => {
                 self.unless_broken(node, |this| this.return_statement(it))
             }
@@ -124,7 +124,7 @@ impl<'t> Checker<'t> {
                 self.unless_broken(node, |this| this.expression_statement(it))
             }
             None => {
-                self.item(node);
+                self.declarer().item(node);
                 StmtKind::Block(Vec::new())
             }
         };
@@ -147,7 +147,9 @@ impl<'t> Checker<'t> {
         let steps = |kind| matches!(kind, Kind::PlusPlus | Kind::MinusMinus);
         let variable = |index: usize| {
             let name = (kind(index) == Kind::Ident).then(|| tokens[index].text())?;
-            let Entry::Symbol(Symbol::Variable(id)) = self.lookup(name)? else { return None };
+            let Entry::Symbol(Symbol::Variable(id)) = self.names().lookup(name)? else {
+                return None;
+            };
             let (before, after) = (kind(index.wrapping_sub(1)), kind(index + 1));
             let is_read = self.is_scalar_or_pointer(self.program.variables[id].ty.ty)
                 && !(after.is_assignment() || steps(after) || steps(before) || before == Kind::Amp);
@@ -306,7 +308,7 @@ impl<'t> Checker<'t> {
     }
 
     /// A statement that another governs, which has a scope of its own.
-    pub(crate) fn branch(&mut self, node: Option<Node<'t>>, parent: Span) -> StmtId {
+    pub(super) fn branch(&mut self, node: Option<Node<'t>>, parent: Span) -> StmtId {
         match node {
             Some(node)
                 if matches!(node.kind(), Kind::Declaration | Kind::Bindings | Kind::Skipped) =>
@@ -387,9 +389,11 @@ impl<'t> Checker<'t> {
         for part in node.parts() {
             let span = part.span();
             match part.kind() {
-                _ if let Some(it) = ast::Pragma::cast(part) => unroll = self.pragma(it).or(unroll),
+                _ if let Some(it) = ast::Pragma::cast(part) => {
+                    unroll = self.declarer().pragma(it).or(unroll)
+                }
                 _ if let Some(it) = ast::AttributeList::cast(part) => {
-                    self.attributes(it, &mut attributes)
+                    self.declarer().attributes(it, &mut attributes)
                 }
                 _ if let Some(it) = ast::Case::cast(part) => {
                     statements.push(self.unless_broken(&node, |this| this.case(it)))
@@ -477,7 +481,7 @@ impl<'t> Checker<'t> {
     }
 
     // ({ int t = a; t * t; })
-    pub(crate) fn statement_expression(&mut self, node: ast::StatementExpr<'t>) -> ExprId {
+    pub(super) fn statement_expression(&mut self, node: ast::StatementExpr<'t>) -> ExprId {
         let span = node.span();
         let Some(block) = node.body() else { return self.unknown([], span) };
         let mut statements = self.scoped(span, |this| this.statements(&block));

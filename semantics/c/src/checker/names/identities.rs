@@ -3,18 +3,37 @@
 use std::hash::{Hash, Hasher};
 use std::mem::discriminant;
 
-use crate::checker::Checker;
-use crate::hir::{Execution, Function, Identity, TemplateArgument};
+use crate::checker::Context;
+use crate::hir::{Execution, Function, Identity, Name, Record, RecordId, TemplateArgument};
 use crate::types::{Qualified, Type, TypeId};
 use crate::{digest, new_hasher};
 
-impl Checker<'_> {
+impl<Job> Context<'_, '_, Job> {
     pub(crate) fn new_identity(&mut self, name: &str) -> Identity {
         let holder = self.body.holder.unwrap_or(Identity { key: 0, piece: self.facts.piece });
         let family = digest((holder.key, name));
         let count = self.facts.namesakes.or_default(family);
         *count += 1;
         Identity { key: digest((family, *count)), ..holder }
+    }
+
+    pub(crate) fn new_record(&mut self, name: Name, is_union: bool) -> RecordId {
+        let identity = self.new_identity(&name.text);
+        self.program.records.alloc(Record {
+            identity,
+            span: name.span,
+            name,
+            is_union,
+            is_defined: false,
+            is_open: false,
+            fields: Vec::new(),
+            methods: Vec::new(),
+            instance: None,
+            scope: None,
+            layout: None,
+            special: Default::default(),
+            object: None,
+        })
     }
 
     pub(crate) fn instance_identity(

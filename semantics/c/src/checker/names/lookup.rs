@@ -1,11 +1,11 @@
 //! The functions that a call in C++ can mean, beside or instead of those that its name finds.
 
 use super::bindings::{Entry, FILE_SCOPE};
-use crate::checker::Checker;
+use crate::checker::Context;
 use crate::hir::{ExprId, FunctionId, ScopeId, Symbol};
 use crate::types::Type;
 
-impl Checker<'_> {
+impl<Job> Context<'_, '_, Job> {
     /// Adds the functions from the namespaces of the arguments' types. An instance sees no others
     /// that were declared after its template. `None` if one that we skipped may be meant.
     pub(crate) fn with_associated(
@@ -17,7 +17,7 @@ impl Checker<'_> {
         let friends = self.friends(arguments, name)?;
         if let Some(horizon) = self.templates.horizon {
             let is_earlier = |id: &FunctionId| id.into_raw().into_u32() < horizon;
-            if functions.iter().any(is_earlier) || self.builtin(name).is_some() {
+            if functions.iter().any(is_earlier) || self.names().builtin(name).is_some() {
                 functions.retain(is_earlier);
             }
         }
@@ -32,14 +32,6 @@ impl Checker<'_> {
         functions.sort_unstable();
         functions.dedup();
         Some(functions)
-    }
-
-    /// Whether some namespace has a function of this name, which an argument may lead to.
-    pub(crate) fn is_in_a_namespace(&self, name: &str) -> bool {
-        self.bindings
-            .in_namespaces(name)
-            .iter()
-            .any(|it| it.0 != FILE_SCOPE && matches!(it.1, Entry::Functions(_)))
     }
 
     fn namespace_of(&self, argument: ExprId) -> Option<ScopeId> {
@@ -58,14 +50,5 @@ impl Checker<'_> {
             self.program.scopes[it].parent
         });
         around.find(|it| self.bindings.of(*it).is_namespace)
-    }
-
-    /// Whether a namespace's own function hides the builtin of its name, which lives in the file's scope.
-    pub(crate) fn hides_builtin(&self, name: &str) -> bool {
-        let is_brought = |scope| self.bindings.of(scope).builtins.iter().any(|it| it == name);
-        let nearest = self
-            .enclosing_scopes()
-            .find(|&it| self.bindings.get(it, name).is_some() || is_brought(it));
-        nearest.is_some_and(|it| it != FILE_SCOPE && !is_brought(it))
     }
 }

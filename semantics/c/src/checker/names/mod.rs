@@ -5,3 +5,4 @@ pub(super) mod identities;
 pub(super) mod lookup;
 pub(super) mod scopes;
 pub(crate) mod undeclared;
+pub(super) mod visible;

@@ -1,4 +1,4 @@
-//! Declaring names and looking them up.
+//! Declaring names, and resolving the paths that use them.
 
 use cuf_base::diagnostic::Diagnostic;
 use cuf_syntax::Span;
@@ -8,8 +8,8 @@ use rowan::NodeOrToken;
 use smol_str::SmolStr;
 
 use super::bindings::{Class, Entry, FILE_SCOPE};
-use crate::builtins::{self, Availability, Builtin};
-use crate::checker::{Checker, Voice};
+use crate::builtins::{self};
+use crate::checker::{Context, Voice};
 use crate::hir::{Name, Occurrence, RecordId, Role, Scope, ScopeId, Symbol};
 use crate::rules::DUPLICATE_DECLARATION;
 use crate::types::{Scalar, Type};
@@ -23,7 +23,7 @@ pub(crate) struct Resolved<'t> {
     pub(crate) template_arguments: Option<Node<'t>>,
 }
 
-impl<'t> Checker<'t> {
+impl<'t, Job> Context<'_, 't, Job> {
     pub(crate) fn new_scope(&mut self, span: Span) -> ScopeId {
         let name = self.name_or_blank(None, span);
         let spans = if self.templates.is_instantiating() { Vec::new() } else { vec![span] };
@@ -44,19 +44,11 @@ impl<'t> Checker<'t> {
         self.within(scope, check)
     }
 
-    pub(crate) fn enclosing_scopes(&self) -> impl Iterator<Item = ScopeId> {
-        std::iter::successors(Some(self.scope), |&scope| self.program.scopes[scope].parent)
-    }
-
     pub(crate) fn bind(&mut self, name: SmolStr, entry: Entry) {
         if let Entry::Symbol(symbol) = entry {
             self.program.scopes[self.scope].symbols.push(symbol);
         }
         self.bindings.insert(self.scope, Class::Name, name, entry);
-    }
-
-    pub(crate) fn declared_here(&self, name: &str) -> Option<&Entry> {
-        self.bindings.get(self.scope, name)
     }
 
     /// Binds a name that must be new to this scope.
@@ -68,7 +60,7 @@ impl<'t> Checker<'t> {
     }
 
     pub(crate) fn require_new(&mut self, name: &Name) {
-        match self.declared_here(&name.text) {
+        match self.names().declared_here(&name.text) {
             // In C++ a variable or a function may hide a struct of its name.
             Some(
                 Entry::Opaque
@@ -90,7 +82,10 @@ impl<'t> Checker<'t> {
         let is_keyword = name.text == "half" || name.text.starts_with("image");
         if !self.is_cpp
             && (at_file_scope || is_keyword)
-            && self.builtin(&name.text).is_some_and(|it| it.kind == builtins::BuiltinKind::Type)
+            && self
+                .names()
+                .builtin(&name.text)
+                .is_some_and(|it| it.kind == builtins::BuiltinKind::Type)
         {
             self.error(
                 &DUPLICATE_DECLARATION,
@@ -123,80 +118,27 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn lookup(&self, name: &str) -> Option<Entry> {
-        let mut declared = None;
-        for scope in self.enclosing_scopes() {
-            match (&mut declared, self.lookup_in(scope, name)) {
-                (_, None) => continue,
-                (None, found) => declared = found,
-                (Some(Entry::Functions(all)), Some(Entry::Functions(more))) => all.extend(more),
-                _ => {}
-            }
-            // What `using namespace` brings in does not hide the overloads further out.
-            if !matches!(declared, Some(Entry::Functions(_)))
-                || self.bindings.of(scope).is_member_of_used
-                || self.bindings.get(scope, name).is_some()
-            {
-                break;
-            }
-        }
-        declared.or_else(|| self.builtin(name).map(|it| Entry::Symbol(Symbol::Builtin(it))))
-    }
-
-    /// Overloads from the namespaces that the scope uses join its own.
-    pub(crate) fn lookup_in(&self, scope: ScopeId, name: &str) -> Option<Entry> {
-        let bases = &self.bindings.of(scope).bases;
-        if !bases.is_empty() && self.bindings.get(scope, name).is_none() {
-            return bases.iter().find_map(|&it| self.lookup_in(it, name));
-        }
-        let used = self.bindings.uses(scope).filter_map(|used| self.bindings.get(used, name));
-        let mut entries = self.bindings.get(scope, name).into_iter().chain(used);
-        let mut found = entries.next()?.clone();
-        for entry in entries {
-            match (&mut found, entry) {
-                (Entry::Functions(all), Entry::Functions(more)) => all.extend(more.iter().copied()),
-                (Entry::Functions(_), _) => return Some(Entry::Opaque),
-                _ => {}
-            }
-        }
-        Some(found)
-    }
-
-    pub(crate) fn lookup_tag(&self, name: &str) -> Option<Symbol> {
-        self.enclosing_scopes().find_map(|scope| self.bindings.tag(scope, name))
-    }
-
-    /// The builtin of that name, if this version and its features have it.
-    pub(crate) fn builtin(&self, name: &str) -> Option<&'static Builtin> {
-        let builtin = builtins::find(self.program.dialect, name)?;
-        builtin.availabilities().any(|it| self.is_enabled(it)).then_some(builtin)
-    }
-
-    pub(crate) fn is_enabled(&self, availability: Availability) -> bool {
-        availability.holds_in(self.program.dialect)
-            && availability.extension.is_none_or(|name| !self.setting.disables(name))
-    }
-
     /// Resolves a `Path` or a qualified `Name`, and records its qualifiers.
     pub(crate) fn resolve(&mut self, path: &Node<'t>) -> Option<Resolved<'t>> {
         let written = ast::Path::cast(*path)?;
         if !self.is_cpp || !(written.is_qualified() || written.has_arguments()) {
             let token = written.first()?;
-            let entry = self.lookup(token.text());
+            let entry = self.names().lookup(token.text());
             return Some(Resolved { entry, token, template_arguments: None });
         }
         let (owner, token) = self.qualifier(path)?;
         let name = token.text();
-        let from_library = || self.builtin(name).map(|it| Entry::Symbol(Symbol::Builtin(it)));
+        let from_library =
+            || self.names().builtin(name).map(|it| Entry::Symbol(Symbol::Builtin(it)));
         let entry = match owner {
-            Owner::None => self.lookup(name),
+            Owner::None => self.names().lookup(name),
             Owner::Scope(scope) if scope == FILE_SCOPE => {
-                self.lookup_in(FILE_SCOPE, name).or_else(from_library)
+                self.names().lookup_in(FILE_SCOPE, name).or_else(from_library)
             }
             Owner::Scope(scope) if self.program.scopes[scope].name.text == "std" => {
-                self.lookup_in(scope, name).or_else(from_library).or(Some(Entry::Opaque))
+                self.names().lookup_in(scope, name).or_else(from_library).or(Some(Entry::Opaque))
             }
-            Owner::Scope(scope) => self.lookup_in(scope, name).or(Some(Entry::Opaque)),
+            Owner::Scope(scope) => self.names().lookup_in(scope, name).or(Some(Entry::Opaque)),
             Owner::Library => from_library().or(Some(Entry::Opaque)),
             Owner::Class(class) => {
                 class.and_then(|it| self.required_member(it, name)).or(Some(Entry::Opaque))
@@ -208,7 +150,7 @@ impl<'t> Checker<'t> {
         if let Some(list) = list
             && let Some(template) = self.template_named(entry.as_ref())
         {
-            let entry = Some(self.apply_template(template, &token, &list));
+            let entry = Some(self.instantiator().apply_template(template, &token, &list));
             return Some(Resolved { entry, token, template_arguments: None });
         }
         Some(Resolved { entry, token, template_arguments: list })
@@ -242,21 +184,21 @@ impl<'t> Checker<'t> {
         let name = token.text();
         let mut entry = match owner {
             // A variable hides no type before `::`.
-            Owner::None => match self.lookup(name) {
+            Owner::None => match self.names().lookup(name) {
                 Some(Entry::Symbol(Symbol::Variable(_))) => {
-                    self.lookup_tag(name).map(Entry::Symbol)
+                    self.names().lookup_tag(name).map(Entry::Symbol)
                 }
                 entry => entry,
             },
-            Owner::Scope(scope) => self.lookup_in(scope, name),
+            Owner::Scope(scope) => self.names().lookup_in(scope, name),
             Owner::Class(Some(class)) => self.required_member(class, name),
             _ => None,
         };
         match (list, self.template_named(entry.as_ref())) {
             (Some(list), Some(template)) => {
-                entry = Some(self.apply_template(template, token, &list))
+                entry = Some(self.instantiator().apply_template(template, token, &list))
             }
-            (Some(list), None) => _ = self.template_arguments(&list),
+            (Some(list), None) => _ = self.instantiator().template_arguments(&list),
             _ => {}
         }
         let Some(Entry::Symbol(symbol)) = entry else {
@@ -284,13 +226,10 @@ impl<'t> Checker<'t> {
         }
     }
 
-    pub(crate) fn member_entry(&self, class: RecordId, name: &str) -> Option<Entry> {
-        self.lookup_in(self.program.records[class].scope?, name)
-    }
-
     /// A member that a class surely lacks makes a template's substitution fail.
     fn required_member(&mut self, class: RecordId, name: &str) -> Option<Entry> {
-        let (entry, record) = (self.member_entry(class, name), &self.program.records[class]);
+        let (entry, record) =
+            (self.names().member_entry(class, name), &self.program.records[class]);
         self.templates.has_failed |= entry.is_none() && record.is_defined && !record.is_open;
         // What a template as it is written holds, a specialization may not.
         entry.filter(|_| !record.is_open || record.instance.is_none())

@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use super::bindings::Moment;
 use crate::builtins::{self, Builtin};
-use crate::checker::{Checker, Voice};
+use crate::checker::{Context, Voice};
 use crate::hir::{ExprId, ScopeId, Symbol};
 use crate::rules::UNAVAILABLE_FEATURE;
 use crate::undeclared::{MAX_SUGGESTIONS, is_one_edit_from, is_slip_for, near_spellings};
@@ -78,7 +78,7 @@ pub(crate) struct Use {
     pub near: Vec<SmolStr>,
 }
 
-impl<'t> Checker<'t> {
+impl<'t, Job> Context<'_, 't, Job> {
     /// Text that we could not read may have declared any name in it.
     pub(crate) fn excuse_names(&mut self, node: &Node<'t>) {
         let tokens = node.all_tokens();
@@ -102,7 +102,7 @@ impl<'t> Checker<'t> {
         let (name, span, is_open) = (token.text(), token.span(), self.ambient.is_open);
         let is_voiced = self.voice == Voice::Full;
         let is_vendors = || OPENCL_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        self.suspect_on_host(token, usage == Usage::Value);
+        self.inferrer().suspect_on_host(token, usage == Usage::Value);
         if (self.is_cpp && !is_voiced) || self.mentions.excused.contains(name) {
             return;
         }
@@ -121,7 +121,9 @@ impl<'t> Checker<'t> {
         }
         let is_searched = self.mentions.noted.len() <= 10 * MAX_SUGGESTIONS;
         let scopes = || {
-            self.enclosing_scopes().filter(|&it| is_searched && !self.bindings.of(it).is_namespace)
+            self.names()
+                .enclosing_scopes()
+                .filter(|&it| is_searched && !self.bindings.of(it).is_namespace)
         };
         let has_variable = |fits: fn(&str, &str) -> bool| {
             scopes().flat_map(|it| &self.program.scopes[it].symbols).any(|&symbol| {

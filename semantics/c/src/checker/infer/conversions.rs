@@ -3,9 +3,9 @@
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_syntax::Span;
 
-use crate::checker::infer::constructors::Form;
+use super::constructors::Form;
 
-use crate::checker::{Checker, Voice};
+use crate::checker::{Context, Inferrer, Voice};
 use crate::hir::*;
 use crate::rules::{ADDRESS_SPACE, ARGUMENT_MISMATCH, INVALID_OPERANDS, TYPE_MISMATCH};
 use crate::types::{Length, Opaque, Qualified, Scalar, Type, TypeId};
@@ -67,34 +67,15 @@ impl Operand {
     }
 }
 
-impl Checker<'_> {
-    pub(crate) fn is_integer(&self, ty: TypeId) -> bool {
-        self.program.scalar(ty).is_some_and(|scalar| !scalar.is_float())
-    }
-
+impl Inferrer<'_, '_> {
     /// Whether C++ that we did not see may give operators and conversions to this type.
-    pub(crate) fn may_overload(&self, ty: TypeId) -> bool {
+    pub(super) fn may_overload(&self, ty: TypeId) -> bool {
         self.is_vague(ty)
             || (self.is_cpp
                 && matches!(self.kind(ty), Type::Vector(..) | Type::Scalar(Scalar::Half)))
     }
 
-    /// Whether it is `0`, `NULL` or `nullptr`.
-    pub(crate) fn is_null(&self, expr: ExprId) -> bool {
-        let Expr { ty, ref kind, .. } = self.program.exprs[expr];
-        match (self.kind(ty), kind) {
-            (Type::Pointer(to), ExprKind::Integer(0)) => {
-                *to == TypeId::VOID.in_space(self.default_space())
-            }
-            (
-                Type::Scalar(scalar),
-                ExprKind::Integer(_) | ExprKind::Convert { .. } | ExprKind::Binary { .. },
-            ) => !scalar.is_float() && self.program.integer_constant(expr) == Some(0),
-            _ => false,
-        }
-    }
-
-    pub(crate) fn operand_of(&mut self, expr: ExprId) -> Operand {
+    pub(super) fn operand_of(&mut self, expr: ExprId) -> Operand {
         let Expr { ty, place, .. } = self.program.exprs[expr];
         let decayed = match *self.kind(ty) {
             Type::Array(element, _) => {
@@ -106,7 +87,7 @@ impl Checker<'_> {
         Operand { ty: decayed, place, is_null: self.is_null(expr) }
     }
 
-    pub(crate) fn fit(&self, operand: Operand, to: TypeId) -> Fit {
+    pub(super) fn fit(&self, operand: Operand, to: TypeId) -> Fit {
         let from = operand.ty;
         if from == to {
             return if from == TypeId::UNKNOWN { Fit::Vague } else { Fit::Exact };
@@ -126,7 +107,7 @@ impl Checker<'_> {
                 if self.is_closed_class(from)
                     && !self.has_constructors(to)
                     && !self.mentions_unknown(to)
-                    && self.is_choosing.get() =>
+                    && self.job.is_choosing.get() =>
             {
                 Fit::None
             }
@@ -135,7 +116,7 @@ impl Checker<'_> {
                     && !self.has_constructors(to)
                     && !self.mentions_unknown(from)
                     && !self.may_convert_itself(from)
-                    && self.is_choosing.get() =>
+                    && self.job.is_choosing.get() =>
             {
                 Fit::None
             }
@@ -143,7 +124,7 @@ impl Checker<'_> {
                 && !self.mentions_unknown(to)
                 && self.is_closed_class(from) =>
             {
-                if self.is_choosing.get() && !self.may_construct_from_one(to) {
+                if self.job.is_choosing.get() && !self.may_construct_from_one(to) {
                     Fit::None
                 } else {
                     Fit::Constructed
@@ -240,13 +221,13 @@ impl Checker<'_> {
             _ if referent.qualifiers.is_const => self.fit(operand, referent.ty),
             // We hold as values some things that C++ holds as places.
             None if operand.ty == referent.ty => Fit::Vague,
-            _ if self.is_choosing.get()
+            _ if self.job.is_choosing.get()
                 && !self.mentions_unknown(operand.ty)
                 && !self.may_convert_itself(operand.ty) =>
             {
                 Fit::None
             }
-            _ if self.is_choosing.get()
+            _ if self.job.is_choosing.get()
                 && self.number_conversion(operand.ty).is_some()
                 && matches!(self.kind(referent.ty), Type::Record(_)) =>
             {
@@ -302,35 +283,8 @@ impl Checker<'_> {
         }
     }
 
-    pub(crate) fn are_twins(&self, a: TypeId, b: TypeId) -> bool {
+    pub(super) fn are_twins(&self, a: TypeId, b: TypeId) -> bool {
         matches!((self.kind(a), self.kind(b)), (Type::Scalar(a), Type::Scalar(b)) if a.plain() == b.plain())
-    }
-
-    /// Whether two declarations of one thing may have these types.
-    pub(crate) fn are_compatible(&self, a: TypeId, b: TypeId) -> bool {
-        match (self.kind(a), self.kind(b)) {
-            _ if a == b || self.mentions_unknown(a) || self.mentions_unknown(b) => true,
-            (&Type::Array(a, first), &Type::Array(b, second)) => {
-                self.are_compatible(a, b)
-                    && (first == second || first == Length::Omitted || second == Length::Omitted)
-            }
-            (Type::Pointer(a), Type::Pointer(b)) => {
-                a.qualifiers == b.qualifiers && self.are_compatible(a.ty, b.ty)
-            }
-            (Type::Function(a), Type::Function(b)) | (Type::Block(a), Type::Block(b)) => {
-                self.are_compatible(a.result, b.result)
-                    && a.parameters.len() == b.parameters.len()
-                    && a.parameters
-                        .iter()
-                        .zip(&b.parameters)
-                        .all(|(&a, &b)| self.are_compatible(a, b))
-            }
-            (Type::Scalar(a), Type::Scalar(b)) => a.plain() == b.plain(),
-            (Type::Enum(_), Type::Scalar(_)) | (Type::Scalar(_), Type::Enum(_)) => {
-                !self.is_cpp && self.program.scalar(a) == self.program.scalar(b)
-            }
-            _ => false,
-        }
     }
 
     /// Converts as an assignment does, or reports why it cannot.
@@ -396,7 +350,7 @@ impl Checker<'_> {
         }
         let mut error = Diagnostic::new(rule, span, message);
         let is_builtin =
-            matches!(purpose, Purpose::Argument(name, _) if self.builtin(name).is_some());
+            matches!(purpose, Purpose::Argument(name, _) if self.names().builtin(name).is_some());
         if self.is_tolerated(from, to, fit) && !is_builtin {
             error = error
                 .severity(Severity::Warning)
@@ -457,7 +411,7 @@ impl Checker<'_> {
         self.converted(conversion, value, to)
     }
 
-    pub(crate) fn converted(
+    pub(super) fn converted(
         &mut self,
         conversion: Conversion,
         operand: ExprId,
@@ -466,12 +420,12 @@ impl Checker<'_> {
         self.new_value(ExprKind::Convert { conversion, operand }, to, self.span_of(operand))
     }
 
-    pub(crate) fn numeric(&mut self, value: ExprId, to: TypeId) -> ExprId {
+    pub(super) fn numeric(&mut self, value: ExprId, to: TypeId) -> ExprId {
         if self.ty(value) == to { value } else { self.converted(Conversion::Numeric, value, to) }
     }
 
     /// As an argument for `...`.
-    pub(crate) fn promote_by_default(&mut self, expr: ExprId) -> ExprId {
+    pub(super) fn promote_by_default(&mut self, expr: ExprId) -> ExprId {
         let value = self.value(expr);
         match self.program.scalar(self.ty(value)) {
             Some(scalar) if scalar.is_float() => self.numeric(value, Scalar::Double.id()),
@@ -481,7 +435,7 @@ impl Checker<'_> {
     }
 
     /// As a `bool`.
-    pub(crate) fn condition(&mut self, expr: ExprId) -> ExprId {
+    pub(super) fn condition(&mut self, expr: ExprId) -> ExprId {
         let expr = self.converted_by_operator(expr, TypeId::BOOL, true).unwrap_or(expr);
         let value = self.value(expr);
         let (ty, span) = (self.ty(value), self.span_of(value));
@@ -510,5 +464,53 @@ impl Checker<'_> {
             }
         }
         self.new_value(ExprKind::Unknown(vec![value]), TypeId::BOOL, span)
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    pub(crate) fn is_integer(&self, ty: TypeId) -> bool {
+        self.program.scalar(ty).is_some_and(|scalar| !scalar.is_float())
+    }
+
+    /// Whether it is `0`, `NULL` or `nullptr`.
+    pub(crate) fn is_null(&self, expr: ExprId) -> bool {
+        let Expr { ty, ref kind, .. } = self.program.exprs[expr];
+        match (self.kind(ty), kind) {
+            (Type::Pointer(to), ExprKind::Integer(0)) => {
+                *to == TypeId::VOID.in_space(self.default_space())
+            }
+            (
+                Type::Scalar(scalar),
+                ExprKind::Integer(_) | ExprKind::Convert { .. } | ExprKind::Binary { .. },
+            ) => !scalar.is_float() && self.program.integer_constant(expr) == Some(0),
+            _ => false,
+        }
+    }
+
+    /// Whether two declarations of one thing may have these types.
+    pub(crate) fn are_compatible(&self, a: TypeId, b: TypeId) -> bool {
+        match (self.kind(a), self.kind(b)) {
+            _ if a == b || self.mentions_unknown(a) || self.mentions_unknown(b) => true,
+            (&Type::Array(a, first), &Type::Array(b, second)) => {
+                self.are_compatible(a, b)
+                    && (first == second || first == Length::Omitted || second == Length::Omitted)
+            }
+            (Type::Pointer(a), Type::Pointer(b)) => {
+                a.qualifiers == b.qualifiers && self.are_compatible(a.ty, b.ty)
+            }
+            (Type::Function(a), Type::Function(b)) | (Type::Block(a), Type::Block(b)) => {
+                self.are_compatible(a.result, b.result)
+                    && a.parameters.len() == b.parameters.len()
+                    && a.parameters
+                        .iter()
+                        .zip(&b.parameters)
+                        .all(|(&a, &b)| self.are_compatible(a, b))
+            }
+            (Type::Scalar(a), Type::Scalar(b)) => a.plain() == b.plain(),
+            (Type::Enum(_), Type::Scalar(_)) | (Type::Scalar(_), Type::Enum(_)) => {
+                !self.is_cpp && self.program.scalar(a) == self.program.scalar(b)
+            }
+            _ => false,
+        }
     }
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::conversions::{Fit, Operand};
 use crate::builtins::{Builtin, Overload, Side};
-use crate::checker::Checker;
+use crate::checker::{Context, Inferrer};
 use crate::digest;
 use crate::hir::{Callee, Execution, FunctionId, Genericity, VariableId};
 use crate::types::{Scalar, Signature, TypeId};
@@ -40,9 +40,9 @@ impl Candidate {
 
 type Fits = SmallVec<[Fit; 8]>;
 
-impl Checker<'_> {
+impl Inferrer<'_, '_> {
     /// The overloads that this version has.
-    pub(crate) fn builtin_candidates(&self, builtin: &'static Builtin) -> Rc<[Candidate]> {
+    pub(super) fn builtin_candidates(&self, builtin: &'static Builtin) -> Rc<[Candidate]> {
         type Known = FxHashMap<(&'static Builtin, u64), Rc<[Candidate]>>;
         thread_local!(static KNOWN: RefCell<Known> = RefCell::default());
         let types = &self.program.types;
@@ -56,33 +56,15 @@ impl Checker<'_> {
             },
             side: overload.availability.side,
         };
-        let enabled = || builtin.overloads().iter().filter(|it| self.is_enabled(it.availability));
+        let enabled =
+            || builtin.overloads().iter().filter(|it| self.names().is_enabled(it.availability));
         let key = (builtin, digest((self.setting.dialect, &self.setting.disabled)));
         KNOWN.with_borrow_mut(|known| {
             known.entry(key).or_insert_with(|| enabled().map(candidate).collect()).clone()
         })
     }
 
-    pub(crate) fn function_candidate(&self, id: FunctionId) -> Candidate {
-        let function = &self.program.functions[id];
-        let declared = match function.genericity {
-            Genericity::Instance { template, .. } => &self.program.functions[template],
-            _ => function,
-        };
-        let has_default = |&&id: &&VariableId| self.program.variables[id].initializer.is_some();
-        Candidate {
-            callee: Callee::Function(id),
-            signature: self.signature(function.result, &function.parameters, function.variadic),
-            required: declared.parameters.iter().take_while(|id| !has_default(id)).count(),
-            side: match function.execution {
-                Execution::Host => Side::Host,
-                Execution::Device if self.is_cpp => Side::Device,
-                _ => Side::Both,
-            },
-        }
-    }
-
-    pub(crate) fn choose<'c>(
+    pub(super) fn choose<'c>(
         &self,
         candidates: impl IntoIterator<Item = &'c Candidate>,
         operands: &[Operand],
@@ -98,9 +80,9 @@ impl Checker<'_> {
         {
             return Choice::Best(exact);
         }
-        self.is_choosing.set(candidates.len() > 1);
+        self.job.is_choosing.set(candidates.len() > 1);
         let choice = self.rank(&candidates, operands);
-        if !self.is_choosing.replace(false) || !matches!(choice, Choice::None) {
+        if !self.job.is_choosing.replace(false) || !matches!(choice, Choice::None) {
             choice
         } else {
             self.rank(&candidates, operands)
@@ -277,5 +259,26 @@ impl Checker<'_> {
             builtins.find(|it| it.signature.parameters[0] == ty)
         };
         all_of(common.id()).or_else(|| all_of(Scalar::Double.id()))
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    pub(crate) fn function_candidate(&self, id: FunctionId) -> Candidate {
+        let function = &self.program.functions[id];
+        let declared = match function.genericity {
+            Genericity::Instance { template, .. } => &self.program.functions[template],
+            _ => function,
+        };
+        let has_default = |&&id: &&VariableId| self.program.variables[id].initializer.is_some();
+        Candidate {
+            callee: Callee::Function(id),
+            signature: self.signature(function.result, &function.parameters, function.variadic),
+            required: declared.parameters.iter().take_while(|id| !has_default(id)).count(),
+            side: match function.execution {
+                Execution::Host => Side::Host,
+                Execution::Device if self.is_cpp => Side::Device,
+                _ => Side::Both,
+            },
+        }
     }
 }

@@ -11,7 +11,7 @@ use crate::checker::generics::deduction::Failure;
 use crate::checker::names::bindings::Entry;
 use crate::checker::names::scopes::Resolved;
 use crate::checker::names::undeclared::Usage;
-use crate::checker::{Checker, Voice};
+use crate::checker::{Inferrer, Voice};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
 use crate::rules::{
@@ -30,8 +30,8 @@ pub(crate) struct Call<'c> {
     pub(crate) is_launch: bool,
 }
 
-impl<'t> Checker<'t> {
-    pub(crate) fn call(&mut self, node: ast::Call<'t>) -> ExprId {
+impl<'t> Inferrer<'_, 't> {
+    pub(super) fn call(&mut self, node: ast::Call<'t>) -> ExprId {
         let span = node.span();
         let Some(callee) = node.callee() else { return self.unknown([], span) };
         let nodes: Vec<_> = node.arguments().collect();
@@ -91,10 +91,12 @@ impl<'t> Checker<'t> {
             }
             Some(Entry::Functions(all)) => {
                 let extends = all.iter().all(|&id| self.facts.function_traits[id].is_overloadable)
-                    && !(self.is_cpp && is_plain_name && self.hides_builtin(name));
+                    && !(self.is_cpp && is_plain_name && self.names().hides_builtin(name));
                 (
                     all.to_vec(),
-                    self.builtin(name).filter(|it| extends && it.kind == BuiltinKind::Function),
+                    self.names()
+                        .builtin(name)
+                        .filter(|it| extends && it.kind == BuiltinKind::Function),
                 )
             }
             Some(Entry::Symbol(Symbol::Builtin(builtin)))
@@ -108,7 +110,9 @@ impl<'t> Checker<'t> {
                 self.note(&token, *symbol, Role::Call);
                 return self.generic_builtin(builtin, &nodes, callee.span(), span);
             }
-            None if self.is_in_a_namespace(name) || self.templates.friends.get(name).is_some() => {
+            None if self.names().is_in_a_namespace(name)
+                || self.templates.friends.get(name).is_some() =>
+            {
                 (Vec::new(), None)
             }
             None => return self.call_undeclared(&resolved, &nodes, span),
@@ -148,7 +152,7 @@ impl<'t> Checker<'t> {
                     .all(|&it| self.is_scalar_or_pointer(self.program.variables[it].ty.ty)))
     }
 
-    pub(crate) fn arguments(&mut self, nodes: &[Node<'t>]) -> Vec<ExprId> {
+    pub(super) fn arguments(&mut self, nodes: &[Node<'t>]) -> Vec<ExprId> {
         nodes.iter().map(|node| self.expr(node)).collect()
     }
 
@@ -164,7 +168,7 @@ impl<'t> Checker<'t> {
         }
         self.undeclared(&resolved.token, Usage::Function);
         if let Some(arguments) = &resolved.template_arguments {
-            self.template_arguments(arguments);
+            self.instantiator().template_arguments(arguments);
         }
         // A macro's arguments need not be expressions, and it may declare them.
         let is_macro = looks_like_macro(name) || name.contains("offsetof");
@@ -227,15 +231,17 @@ impl<'t> Checker<'t> {
     }
 
     /// Chooses the function, records the use of its name, and reports if none fits.
-    pub(crate) fn resolve_call(
+    pub(super) fn resolve_call(
         &mut self,
         resolved: &Resolved<'t>,
         functions: &[FunctionId],
         builtin: Option<&'static Builtin>,
         call: &Call<'_>,
     ) -> Option<Candidate> {
-        let explicit =
-            resolved.template_arguments.as_ref().map(|list| self.template_arguments(list));
+        let explicit = resolved
+            .template_arguments
+            .as_ref()
+            .map(|list| self.instantiator().template_arguments(list));
         let operands: Vec<_> =
             call.arguments.iter().map(|&argument| self.operand_of(argument)).collect();
         let own = self.function_candidates(functions, explicit.as_deref(), &operands);
@@ -298,7 +304,7 @@ impl<'t> Checker<'t> {
     }
 
     /// A function, or the template that it is an instance of.
-    pub(crate) fn as_written(&self, id: FunctionId) -> FunctionId {
+    pub(super) fn as_written(&self, id: FunctionId) -> FunctionId {
         match self.program.functions[id].genericity {
             Genericity::Instance { template, .. } => template,
             _ => id,
@@ -307,7 +313,7 @@ impl<'t> Checker<'t> {
 
     /// A template stands for its instance, or for itself if we cannot tell which that is. One that
     /// cannot take these arguments is left out, unless nothing else is left to blame.
-    pub(crate) fn function_candidates(
+    pub(super) fn function_candidates(
         &mut self,
         functions: &[FunctionId],
         explicit: Option<&[TemplateArgument]>,
@@ -322,7 +328,7 @@ impl<'t> Checker<'t> {
         for &id in functions {
             let candidate = self.function_candidate(id);
             if is_template(self, id) && candidate.takes(operands.len()) {
-                match self.instance(id, explicit.unwrap_or_default(), operands) {
+                match self.instantiator().instance(id, explicit.unwrap_or_default(), operands) {
                     Ok(instance) => candidates.push(self.function_candidate(instance)),
                     Err(Failure::Unsure) => candidates.push(candidate),
                     Err(Failure::Mismatch) => failed.push(candidate),
@@ -332,9 +338,9 @@ impl<'t> Checker<'t> {
             }
         }
         let has_builtin = || {
-            functions
-                .first()
-                .is_some_and(|&it| self.builtin(&self.program.functions[it].name.text).is_some())
+            functions.first().is_some_and(|&it| {
+                self.names().builtin(&self.program.functions[it].name.text).is_some()
+            })
         };
         if !failed.is_empty()
             && matches!(self.choose(&candidates, operands), Choice::None)
@@ -436,7 +442,7 @@ impl<'t> Checker<'t> {
     }
 
     /// The arguments as the parameters take them, with defaults.
-    pub(crate) fn convert_arguments(
+    pub(super) fn convert_arguments(
         &mut self,
         candidate: &Candidate,
         call: &Call<'_>,
@@ -449,7 +455,7 @@ impl<'t> Checker<'t> {
             })
             .collect();
         if let Callee::Function(id) = candidate.callee {
-            self.want(id);
+            self.instantiator().want(id);
             for parameter in
                 self.program.functions[id].parameters.clone().into_iter().skip(arguments.len())
             {
@@ -460,7 +466,7 @@ impl<'t> Checker<'t> {
         arguments
     }
 
-    pub(crate) fn finish_call(&mut self, candidate: &Candidate, call: Call<'_>) -> ExprId {
+    pub(super) fn finish_call(&mut self, candidate: &Candidate, call: Call<'_>) -> ExprId {
         let arguments = self.convert_arguments(candidate, &call);
         let callee = candidate.callee;
         self.check_side(callee, candidate.side, &call);
@@ -493,7 +499,7 @@ impl<'t> Checker<'t> {
     }
 
     /// Reports a call from the host to the device, or back, and a kernel called with no launch.
-    pub(crate) fn check_side(&mut self, callee: Callee, side: Side, call: &Call<'_>) {
+    pub(super) fn check_side(&mut self, callee: Callee, side: Side, call: &Call<'_>) {
         let (name, caller) = (call.name, self.side());
         let function = match callee {
             Callee::Function(id) if self.facts.function_traits[id].is_uncertain => return,
@@ -541,7 +547,7 @@ impl<'t> Checker<'t> {
     }
 
     /// The call of a C++ `operator` function, if an operand is a struct and one is declared.
-    pub(crate) fn overloaded_operator(
+    pub(super) fn overloaded_operator(
         &mut self,
         operator: &Token<'t>,
         arguments: &[ExprId],
@@ -553,7 +559,7 @@ impl<'t> Checker<'t> {
         self.named_operator(operator.text(), operator.kind(), arguments, operator.span(), span)
     }
 
-    pub(crate) fn named_operator(
+    pub(super) fn named_operator(
         &mut self,
         text: &str,
         kind: Kind,
@@ -594,7 +600,7 @@ impl<'t> Checker<'t> {
             arguments.iter().map(|&argument| self.operand_of(argument)).collect();
         let mut candidates = self.function_candidates(&functions, None, &operands);
         // The operator of the language itself may be meant, which no template that fails can hide.
-        candidates.retain(|it| !matches!(it.callee, Callee::Function(id) if self.program.functions[id].genericity == Genericity::Template && self.instance(id, &[], &operands) == Err(Failure::Mismatch)));
+        candidates.retain(|it| !matches!(it.callee, Callee::Function(id) if self.program.functions[id].genericity == Genericity::Template && self.instantiator().instance(id, &[], &operands) == Err(Failure::Mismatch)));
         let is_exact = |it: &&Candidate| {
             let fits = it.signature.parameters.iter().zip(&operands);
             fits.clone().any(|(&ty, &operand)| {

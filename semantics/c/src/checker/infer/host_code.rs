@@ -3,24 +3,24 @@
 use cuf_syntax::c::{Kind, Node, Token, ast, looks_like_macro};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::{Checker, Voice};
 use crate::builtins::Side;
+use crate::checker::{Inferrer, Voice};
 use crate::hir::{ExprId, ExprKind, Symbol, VariableId};
 use crate::host::{Form, Suspect, WrittenCall, is_functor, is_one_edit_from};
 use crate::obstacles::Obstacle;
 use crate::undeclared::MAX_SUGGESTIONS;
 
-impl<'t> Checker<'t> {
+impl<'t> Inferrer<'_, 't> {
     fn is_on_host(&self) -> bool {
         self.is_cpp && self.side() != Side::Device
     }
 
     /// Its first part is the count, if it has one.
-    pub(crate) fn new_expression(&mut self, node: ast::New<'t>) -> ExprId {
+    pub(super) fn new_expression(&mut self, node: ast::New<'t>) -> ExprId {
         let Some(type_name) = node.type_name() else {
             return self.unknown([], node.span());
         };
-        let element = self.type_name(&type_name);
+        let element = self.declarer().type_name(&type_name);
         let given =
             node.operands().chain(node.arguments().into_iter().flat_map(ast::Arguments::all));
         let parts = given.map(|it| self.expr(&it)).collect();
@@ -30,7 +30,7 @@ impl<'t> Checker<'t> {
         self.blame(made, Obstacle::Unfollowed("new".into()))
     }
 
-    pub(crate) fn note_host_form(&mut self, node: &Node<'t>, expr: ExprId) {
+    pub(super) fn note_host_form(&mut self, node: &Node<'t>, expr: ExprId) {
         use Kind::*;
         if !matches!(node.kind(), Sizeof | New | Delete | Call | Construct) || !self.is_on_host() {
             return;
@@ -106,7 +106,8 @@ impl<'t> Checker<'t> {
             return;
         }
         let program = &self.program;
-        let scopes = self.enclosing_scopes().filter(|&it| !self.bindings.of(it).is_namespace);
+        let scopes =
+            self.names().enclosing_scopes().filter(|&it| !self.bindings.of(it).is_namespace);
         let near =
             scopes.filter(|_| is_value).flat_map(|it| &program.scopes[it].symbols).find_map(|it| {
                 let &Symbol::Variable(id) = it else { return None };
