@@ -30,7 +30,7 @@ def seconds(cuf_run: Path, *arguments: str | Path, **variables: str) -> float:
 
 
 def launches(side: int) -> dict[str, str]:
-    """The options for each kernel of cpu.cl. Those with the most work per thread get fewer."""
+    """The options for each kernel. Those with the most work per thread get fewer."""
 
     def square(n: int, *arrays: str) -> str:
         sizes = " ".join(f"--arg={array}:{n * n}" for array in arrays)
@@ -55,7 +55,8 @@ def cpu(cuf_run: Path, oclgrind: Path, size: int) -> None:
     losses: list[float] = []
     print("| Kernel | Checked | Oclgrind | Ratio | Unchecked | PoCL | Ratio |")
     for name, options in launches(size).items():
-        kernel = [str(HERE / "kernels/cpu.cl"), f"--kernel={name}", *options.split()]
+        file = "../tests/kernels/cooperation.cl" if name == "matmul" else "kernels/cpu.cl"
+        kernel = [str(HERE / file), f"--kernel={name}", *options.split()]
         checked = seconds(cuf_run, *kernel, "--device=cpu", "--repeat=11")
         unchecked = seconds(cuf_run, *kernel, "--device=cpu", "--no-check", "--repeat=11")
         pocl = seconds(cuf_run, *kernel, "--device=opencl", "--repeat=11")
@@ -101,7 +102,10 @@ def main() -> None:
     parser.add_argument("--cuf-run", type=Path, required=True)
     commands = parser.add_subparsers(dest="command", required=True)
     on_cpu, on_gpu = commands.add_parser("cpu"), commands.add_parser("gpu")
-    on_cpu.add_argument("--oclgrind", type=Path, required=True, help="liboclgrind-rt-icd.so")
+    installed = next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"), None)
+    on_cpu.add_argument(
+        "--oclgrind", type=Path, default=installed, required=not installed, help="its ICD library"
+    )
     on_cpu.add_argument("--size", type=int, default=512, help="a multiple of 64")
     on_gpu.add_argument("--device", default="cuda")
     on_gpu.add_argument("--threads", type=int, default=1 << 20)

@@ -1,18 +1,4 @@
-// Six unlike kernels, on which run.py times the CPU device.
-
-kernel void matmul(int n, global const float *a, global const float *b, global float *c) {
-    local float left[16][16], right[16][16];
-    int x = get_local_id(0), y = get_local_id(1), column = get_global_id(0), row = get_global_id(1);
-    float sum = 0;
-    for (int start = 0; start < n; start += 16) {
-        left[y][x] = a[row * n + start + x];
-        right[y][x] = b[(start + y) * n + column];
-        barrier(CLK_LOCAL_MEM_FENCE);
-        for (int k = 0; k < 16; k++) sum += left[y][k] * right[k][x];
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
-    c[row * n + column] = sum;
-}
+// Five of the kernels on which run.py times the CPU device. The tests have the sixth.
 
 kernel void stencil(int n, global const float *a, global float *b) {
     int i = get_global_id(0), j = get_global_id(1), at = j * n + i;

@@ -78,11 +78,12 @@ pub struct Image {
     pub pointers: Vec<Pointer>,
 }
 
-/// The eight bytes at `offset` are the address of `Launch::buffers[buffer]`.
+/// The eight bytes at `offset` are the address of byte `start` of `Launch::buffers[buffer]`.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Pointer {
     pub offset: usize,
     pub buffer: usize,
+    pub start: u64,
 }
 
 impl Image {
@@ -91,13 +92,24 @@ impl Image {
     }
 
     pub fn pointer_to(buffer: usize) -> Image {
-        Image { bytes: vec![0; 8], pointers: vec![Pointer { offset: 0, buffer }] }
+        Image { bytes: vec![0; 8], pointers: vec![Pointer { offset: 0, buffer, start: 0 }] }
     }
 
     /// Writes each buffer's address into the bytes.
     pub(crate) fn link(&mut self, address_of: impl Fn(usize) -> u64) {
-        for &Pointer { offset, buffer } in &self.pointers {
-            self.bytes[offset..offset + 8].copy_from_slice(&address_of(buffer).to_le_bytes());
+        for &Pointer { offset, buffer, start } in &self.pointers {
+            self.bytes[offset..offset + 8]
+                .copy_from_slice(&(address_of(buffer) + start).to_le_bytes());
+        }
+    }
+
+    /// Addresses mean nothing once the launch is over.
+    pub(crate) fn unlink(&mut self) {
+        for pointer in &self.pointers {
+            self.bytes
+                .get_mut(pointer.offset..pointer.offset + 8)
+                .into_iter()
+                .for_each(|it| it.fill(0));
         }
     }
 }

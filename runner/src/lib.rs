@@ -1,7 +1,7 @@
 //! One kernel launch on one device.
 //!
 //! `plan` turns a kernel's signature and the user's options into a [`launch::Launch`], which is
-//! only bytes. The [`cpu`] device or a vendor's `driver` runs it, and `report` words the result.
+//! only bytes, and `trial` tries out what it chose. The [`cpu`] device or a vendor's `driver` runs it, and `report` words the result.
 
 pub mod comment;
 pub mod compile;
@@ -18,11 +18,14 @@ pub mod ptx;
 mod report;
 mod rules;
 mod run;
+mod run_comment;
+mod trial;
 
 pub use driver::{WORKER_FLAG, serve};
 pub use options::LaunchOptions;
 pub use report::Report;
-pub use run::{Request, run, run_comment};
+pub use run::{Request, run};
+pub use run_comment::run_comment;
 
 /// What a kernel prints beyond this is dropped, as a GPU drops what overflows its buffer.
 const MAX_PRINTED_BYTES: usize = 1 << 20;

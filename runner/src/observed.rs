@@ -43,7 +43,7 @@ pub fn explain(
     seen: &[Seen],
     findings: &[Finding],
 ) -> Vec<Diagnostic> {
-    let subject = crate::run::subject(compiled, None, db, file).expect("the kernel is compiled");
+    let subject = crate::run::subject(compiled, db, file).expect("the kernel is compiled");
     let plan = &Plan::observed(subject, shape, seen);
     Translator { db, file, compiled, plan, definition: kernel.span }.diagnostics(findings)
 }

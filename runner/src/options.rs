@@ -15,7 +15,7 @@ pub struct LaunchOptions {
     #[arg(long, value_name = "BYTES")]
     pub shared: Option<u32>,
     /// An argument or a module variable: a number, a list such as 1,2,3, FILE.npy, or
-    /// zeros|ones|iota|random[:SHAPE]. A __local pointer takes a count of bytes, an image also
+    /// zeros|ones|iota|indices|random[:SHAPE]. A __local pointer takes a count of bytes, an image also
     /// FILE.png, and a sampler flags such as normalized,repeat,linear
     #[arg(long = "arg", value_name = "NAME=VALUE", value_parser = binding)]
     pub arguments: Vec<Binding>,

@@ -9,7 +9,6 @@ use cuf_base::diagnostic::Diagnostic;
 use cuf_base::workspace::{self, Db, File};
 use cuf_codegen::{Compiled, Entry};
 use cuf_ir::{KernelInfo, Probes, WarpSize};
-use line_index::TextSize;
 
 use crate::compile::CompileOptions;
 use crate::cpu::{self, Array, Fault};
@@ -18,17 +17,18 @@ use crate::device::{Device, Kind};
 use crate::driver::{self, Code, Job, Reply};
 use crate::launch::{Buffer, Schedule};
 use crate::options::LaunchOptions;
-use crate::plan::{Example, Plan, Subject};
+use crate::plan::usage::Usage;
+use crate::plan::{Host, Plan, Subject, components};
 use crate::report::expected::Expectation;
 use crate::report::findings::{self, Translator};
 use crate::report::non_finite::has_non_finite;
 use crate::report::{Argument, Report, caveats, summary};
-use crate::{comment, outputs, rules};
+use crate::run_comment::commented_options;
+use crate::trial::{self, Detective};
+use crate::{outputs, rules};
 
-/// For the trial runs that size the arrays which nothing else sizes.
-const TRIAL_TIME: Duration = Duration::from_secs(5);
-const CHOSEN_LAUNCH_NOTE: &str =
-    "a finding may come of the chosen launch or inputs; a `cuf: run` comment gives the real ones";
+/// For all the trial runs together. Their work has a limit of its own, which comes first.
+const TRIAL_TIME: Duration = Duration::from_secs(30);
 const PRINTED_TOO_MUCH_NOTE: &str = "the kernel printed more than 1 MiB, and the rest was dropped";
 
 #[derive(Debug, Clone)]
@@ -59,13 +59,17 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     let foreign_ptx = request.foreign_ptx.as_ref().map(read).transpose()?;
     let mut report = Report::new(&kernel.name, request.device.clone());
     report.notes.clone_from(&request.device.failures);
-    let module = cuf_lint::kernels::lower(db, file, std::slice::from_ref(kernel));
+    report.is_fortran = settings.language.is_fortran();
+    let kernels = std::slice::from_ref(kernel);
+    let module =
+        cuf_lint::kernels::lower_for(db, file, kernels, request.warp_size, Probes::default());
     // An OpenCL driver has headers of its own, and refuses a source that lacks one.
     if report.device.kind != Kind::OpenCl {
         report.notes.extend(caveats::missing_sources(db, file, &module));
     }
 
     report.notes.extend(caveats::from_hosts(db, file));
+    report.notes.extend(caveats::rest_of_region(db, file, kernel));
 
     let is_ours = report.device.kind == Kind::Cpu && foreign_ptx.is_none();
     ensure!(
@@ -76,30 +80,50 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     let probes = Probes { checks: is_ours && request.check, non_finite: false, trace };
     let Request { optimize, warp_size, .. } = *request;
     let compile = CompileOptions { target, lineinfo: true, optimize, probes, warp_size };
-    let compiled = match crate::compile::compile(db, file, std::slice::from_ref(kernel), &compile) {
+    let compiled = match crate::compile::compile(db, file, kernels, &compile) {
         Ok(compiled) => compiled,
-        Err(_) if report.device.kind == Kind::OpenCl => signature_only(module),
+        Err(_) if report.device.kind == Kind::OpenCl => signature_only(module.clone()),
         Err(findings) => return Ok(Report { findings, ..report }),
     };
-    let example = Example::find(db, file, kernel);
-    let subject = Subject { limits, ..subject(&compiled, example.as_ref(), db, file)? };
-    let mut plan = Plan::new(subject, &options, request.memory_limit)?;
-    plan.fit_guesses(request.schedule.timeout.min(TRIAL_TIME))?;
+    let heap_bytes = options.heap.map_or(cpu::DEFAULT_HEAP_BYTES, |it| u64::from(it) << 20);
+    let (host, usage) = (Host { db, file, kernel }, Usage::of(&module));
+    let subject = Subject {
+        limits,
+        usage: usage.as_ref(),
+        host: Some(host),
+        ..subject(&compiled, db, file)?
+    };
+    let (components, detective) = (components::find(subject)?, Detective::new(subject.usage));
+    let plan =
+        Plan::new(Subject { components: &components, ..subject }, &options, request.memory_limit)?;
+    let checked = (probes == Probes::CHECKS).then_some(&compiled);
+    let on_trial =
+        cpu::Options { heap_bytes, timeout: request.schedule.timeout, ..Default::default() };
+    let on_trial_for = cpu::Options { timeout: on_trial.timeout.max(TRIAL_TIME), ..on_trial };
+    let mut plan = trial::tried_out(plan, &detective, checked, &compile, on_trial_for)?;
     let expectations = Expectation::all(&plan, &options.expectations)?;
     let traced = options.trace.as_ref().filter(|_| trace);
     let traced = traced.map(|it| it.in_launch(plan.shape, settings.language.is_fortran().into()));
-    let on_cpu = cpu::Options {
-        check: request.check,
-        timeout: request.schedule.timeout,
-        heap_bytes: options.heap.map_or(cpu::DEFAULT_HEAP_BYTES, |it| u64::from(it) << 20),
-        trace: traced.transpose()?,
-        poison: false,
-    };
+    // Whoever keeps or compares the results wants all of them.
+    let needs_all = request.out.is_some()
+        || !expectations.is_empty()
+        || trace
+        || report.device.kind != Kind::Cpu;
+    let most_blocks = plan.most_blocks.filter(|&it| !needs_all && it < plan.shape.blocks());
+    report.notes.extend(most_blocks.map(|it| {
+        format!(
+            "the launch is long, so only {it} of its {} blocks ran, from both ends of the grid; --grid {} runs all",
+            plan.shape.blocks(),
+            crate::options::extents_text(plan.shape.grid)
+        )
+    }));
+    let on_cpu =
+        cpu::Options { most_blocks, check: request.check, trace: traced.transpose()?, ..on_trial };
     outputs::prepare(db, &plan, request)?;
     (report.grid, report.block) = (plan.shape.grid, plan.shape.block);
     report.shared_bytes = plan.shape.shared_bytes;
-    report.arguments = plan.inputs.iter().map(Argument::of).collect();
-    report.notes.extend_from_slice(&plan.notes);
+    report.arguments = (0..plan.inputs.len()).map(|it| Argument::of(&plan, it)).collect();
+    report.notes.extend(plan.launch_notes());
     report.notes.extend(caveats::assumptions(
         &plan,
         report.device.kind,
@@ -117,15 +141,14 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     let compiled = foreign.as_ref().unwrap_or(&compiled);
     let translator = Translator { db, file, compiled, plan: &plan, definition: kernel.span };
     let mut buffers = match report.device.kind {
-        Kind::Cpu => run_on_cpu(&translator, on_cpu, request.schedule.repeat, &mut report)?,
+        Kind::Cpu => {
+            run_on_cpu(&translator, &detective, on_cpu, request.schedule.repeat, &mut report)?
+        }
         _ => run_on_driver(&translator, request, &mut report)?,
     };
-    let is_chosen = options.block.is_none() || report.arguments.iter().any(|it| it.chosen);
-    if is_chosen && !report.findings.is_empty() {
-        report.notes.push(CHOSEN_LAUNCH_NOTE.into());
-    }
     let has_non_finite = probes.checks && holds_non_finite(&plan, &buffers, |it| it.may_change);
     for Buffer { contents, format, .. } in &mut buffers {
+        contents.unlink();
         if let Some(format) = format {
             contents.bytes = format.pack(&contents.bytes);
         }
@@ -144,7 +167,6 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     }
     if has_non_finite {
         let probes = Probes { non_finite: true, ..Probes::default() };
-        let kernels = std::slice::from_ref(kernel);
         if let Ok(compiled) =
             crate::compile::compile(db, file, kernels, &CompileOptions { probes, ..compile })
         {
@@ -158,44 +180,15 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     Ok(report)
 }
 
-/// The comment that would keep the launch that we choose for the kernel at a line (from 1), and
-/// where it goes. There is none for a kernel that has one, or that does not compile.
-pub fn run_comment(db: &dyn Db, file: File, line: u32) -> Option<(TextSize, String)> {
-    let line = workspace::line_index(db, file).line(line.checked_sub(1)?)?;
-    let is_here = |it: &&KernelInfo| {
-        it.span.file == file.id(db)
-            && it.span.range.intersect(line).is_some_and(|it| !it.is_empty())
-    };
-    let kernels = cuf_lint::kernels::in_file(db, file);
-    let kernel = kernels.iter().find(is_here)?;
-    if !matches!(commented_options(db, file, kernel), Ok(None)) {
-        return None;
-    }
-    let compiled =
-        crate::compile::compile(db, file, std::slice::from_ref(kernel), &Default::default())
-            .ok()?;
-    let example = Example::find(db, file, kernel);
-    let subject = subject(&compiled, example.as_ref(), db, file).ok()?;
-    let plan = Plan::new(subject, &LaunchOptions::default(), u64::MAX).ok()?;
-    let above = text_above(db, kernel);
-    let rest = &workspace::text(db, file)[above.len()..];
-    let indent = &rest[..rest.len() - rest.trim_start_matches([' ', '\t']).len()];
-    let language = workspace::options(db, file).language;
-    Some((TextSize::of(above), comment::write(&plan.options(), indent, language)))
-}
-
-pub(crate) fn subject<'a>(
-    compiled: &'a Compiled,
-    example: Option<&'a Example>,
-    db: &dyn Db,
-    file: File,
-) -> Result<Subject<'a>> {
+pub(crate) fn subject<'a>(compiled: &'a Compiled, db: &dyn Db, file: File) -> Result<Subject<'a>> {
     Ok(Subject {
         entry: compiled.entries.first().context("cannot tell the kernel's arguments")?,
         variables: &compiled.variables,
         ptx: Some(compiled.ptx.as_str()).filter(|ptx| !ptx.is_empty()),
         limits: workspace::options(db, file).target.limits,
-        example,
+        components: &[],
+        usage: None,
+        host: None,
     })
 }
 
@@ -211,31 +204,10 @@ fn signature_only(module: cuf_ir::Module) -> Compiled {
     Compiled { entries: module.kernels.into_iter().map(entry).collect(), ..Compiled::default() }
 }
 
-/// The text before the line on which the kernel starts.
-fn text_above<'a>(db: &'a dyn Db, kernel: &KernelInfo) -> &'a str {
-    let before =
-        &workspace::text(db, db.file(kernel.span.file))[..kernel.span.range.start().into()];
-    &before[..before.rfind('\n').map_or(0, |newline| newline + 1)]
-}
-
-fn commented_options(
-    db: &dyn Db,
-    file: File,
-    kernel: &KernelInfo,
-) -> Result<Option<LaunchOptions>> {
-    let mut options = comment::read(text_above(db, kernel), workspace::options(db, file).language)
-        .with_context(|| format!("the `cuf: run` comment above `{}` is wrong", kernel.name))?;
-    if let Some((options, folder)) =
-        options.as_mut().zip(db.file(kernel.span.file).path(db).parent())
-    {
-        options.resolve_files_in(folder);
-    }
-    Ok(options)
-}
-
 /// Returns the buffers as the kernel left them, or none if it did not finish.
 fn run_on_cpu(
     translator: &Translator,
+    detective: &Detective,
     options: cpu::Options,
     repeat: u32,
     report: &mut Report,
@@ -258,7 +230,17 @@ fn run_on_cpu(
         }
         report.seconds = outcome.elapsed.as_secs_f64();
         report.record_times(seconds);
-        report.findings = translator.diagnostics(&outcome.findings);
+        let excuses = detective.excuses(translator, &outcome.findings, &outcome.survey);
+        let (findings, notes) = translator.sort_out(&outcome.findings, &excuses);
+        report.findings = findings;
+        report.notes.extend(notes);
+        if options.check
+            && options.most_blocks.is_none()
+            && is_complete
+            && outcome.printed.is_empty()
+        {
+            report.notes.extend(caveats::untouched(translator.plan, &outcome.written));
+        }
         report.counters = translator.counters(&outcome.counters);
         report.printed = outcome.printed;
         report.trace =
@@ -341,6 +323,14 @@ fn run_on_driver(
         }
         Reply::BuildFailed(log) => {
             report.findings = driver::opencl::build_errors(db, file, kernel.span, &log)
+        }
+        Reply::Fault(_) | Reply::TimedOut if let Some(flags) = plan.steering_flags() => {
+            let what = if let Reply::Fault(message) = &reply {
+                format!("failed ({message})")
+            } else {
+                "timed out".into()
+            };
+            report.notes.push(format!("the kernel {what}, which may come of what was chosen; give {flags}, or try --device cpu"));
         }
         Reply::Fault(message) => report.findings.push(
             Diagnostic::new(

@@ -42,7 +42,7 @@ fn missing_includes_and_modules_are_named() {
 }
 
 #[test]
-fn assumed_bounds_and_null_components_are_named() {
+fn assumed_bounds_are_named() {
     let source = "module m
         type field
           real, allocatable, device :: v(:)
@@ -57,23 +57,22 @@ fn assumed_bounds_and_null_components_are_named() {
     end module";
     let folder = Folder::with("k.cuf", source);
     let report = folder.clean_report("k.cuf --block 1 --arg a=10,11");
-    assert_eq!(report["outputs"][0]["first"], json!([10.0, 0.0, 0.0]));
+    assert_eq!(report["outputs"][0]["first"], json!([10.0, 1.0, 1.0]));
     assert_notes(&report, "the bounds of `a` are assumed to be (1:2)");
-    assert_notes(&report, "components in `many` are null");
+    assert_notes(&report, "nothing says how `many%v` is allocated");
     let report = folder.clean_report("k.cuf --block 1 --arg a=10,11 --lbound a=1");
     assert!(!text(&report["text"]).contains("assumed"));
 }
 
 #[test]
-fn an_access_before_assumed_bounds_points_at_them() {
+fn assumed_bounds_move_to_where_the_kernel_goes() {
     let source = "module m\nreal, device, allocatable :: u(:, :, :)\ncontains
         attributes(global) subroutine k()\nu(0, 0, 0) = 1\nend subroutine\nend module";
-    let report = Folder::with("k.cuf", source).report("k.cuf --block 1 --arg u=zeros:9,9,9");
-    let whole = text(&report["text"]);
-    assert!(
-        whole.contains("writes `u(0,0,0)`") && whole.contains("help: `u` is assumed"),
-        "{whole}"
-    );
+    let folder = Folder::with("k.cuf", source);
+    let report = folder.clean_report("k.cuf --block 1 --arg u=zeros:9,9,9");
+    assert_notes(&report, "the bounds of `u` are assumed to be (0:8,0:8,0:8)");
+    let report = folder.report("k.cuf --block 1 --arg u=zeros:9,9,9 --lbound u=1,1,1");
+    assert!(text(&report["findings"][0]["message"]).contains("writes `u(0,0,0)`"));
 }
 
 #[test]
@@ -106,4 +105,13 @@ fn no_input_is_replaced() {
     assert_eq!(folder.load("y.npy").values(), [1.0, 2.0]);
     assert!(!folder.path("new").exists() && !folder.path("x.npy").exists());
     folder.clean_report("k.cuf --kernel saxpy --arg x=y.npy --out new --save-inputs old");
+}
+
+#[test]
+fn the_rest_of_a_region_is_named() {
+    let source = "subroutine s(a, b)\nreal :: a(8), b(8)\n!$acc kernels\na = 1\nb = a\n!$acc end kernels\nend";
+    assert_notes(
+        &Folder::with("k.f90", source).clean_report("k.f90 --line 3"),
+        "--line 5 runs the next",
+    );
 }

@@ -69,12 +69,12 @@ fn a_launch_in_the_workspace_lends_its_shape() {
     };
     folder.write("main.cuf", program("integer, parameter :: n = 300"));
     let expected = |blocks: u32, n: u32| {
-        json!([[blocks, 1, 1], [96, 1, 1], [n.to_string(), "0.5", [n], [n], "its initial value"]])
+        json!([[blocks, 1, 1], [96, 1, 1], [n.to_string(), "2.0", [n], [n], "its initial value"]])
     };
     assert_eq!(launch(&folder, "k.cuf --kernel saxpy"), expected(4, 300));
     assert_eq!(launch(&folder, "k.cuf --kernel saxpy --arg n=500"), expected(6, 500));
     folder.write("main.cuf", program("integer :: n"));
-    assert_eq!(launch(&folder, "k.cuf --kernel saxpy"), expected(11, 1056));
+    assert_eq!(launch(&folder, "k.cuf --kernel saxpy"), expected(11, 1019));
 }
 
 #[test]

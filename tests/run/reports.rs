@@ -20,8 +20,8 @@ fn the_text_shows_inputs_outputs_printing_and_costs() {
     let (_, body) = text(&report["text"]).split_once("\n\n").unwrap();
     expect![[r#"
         Inputs
-          a       float32[63]  zeros  (chosen)
-          stride  int32        2
+          a       float32[63]  zeros  (chosen; as large as the kernel needs)
+          stride  int32        2      (given)
 
         Outputs
           a  float32[63]  min 0.0, max 5.3851647, 2 NaN

@@ -48,6 +48,9 @@ impl Wave {
         if is_simple && self.transfer_runs(block, transfer).is_some() {
             return;
         }
+        if block.grid.options.trial.is_some() {
+            block.log.survey.transfers.insert(transfer.number);
+        }
         // The block keeps them, so that no access has to clear its own.
         let Some(mut offsets) = block.offsets.take() else { return };
         while rest != 0 {
@@ -137,7 +140,7 @@ impl Wave {
         let fault = if is_inside { Fault::Misaligned } else { Fault::OutOfBounds };
         let thread = block.thread(self.first + lane);
         block.report(request.pc, thread, fault(transfer.manner.access, request.element(offset)));
-        let reach = block.log.reach.entry(request.target.array.clone()).or_default();
+        let reach = block.log.survey.reach.entry(request.target.array.clone()).or_default();
         *reach = (*reach).max(furthest + bytes);
         if transfer.manner.access != Access::Write {
             transfer.parts.iter().for_each(|&row| self.registers.write(row, mask, &[0; LANES]));

@@ -4,10 +4,10 @@ use std::mem::Discriminant;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::counters::Counters;
-use super::finding::{Array, Fault, Finding, Observation, Thread};
+use super::finding::{Fault, Finding, Observation, Thread};
 use super::grid::Grid;
 use super::heap::Heap;
 use super::lanes::{LANES, Words, first_lane};
@@ -32,13 +32,13 @@ pub struct Log {
     reported: FxHashSet<(Pc, Discriminant<Fault>)>,
     /// The instructions that have a finding of a race, which is slow to describe.
     pub racing: FxHashSet<Pc>,
-    pub reach: FxHashMap<Array, i64>,
     /// One for each transfer.
     pub counters: Vec<Counters>,
     /// With the block that printed it.
     pub printed: Vec<(u32, String)>,
     pub trace: Vec<Observation>,
     pub trace_is_cut: bool,
+    pub survey: super::Survey,
 }
 
 pub struct Shared {
@@ -104,6 +104,7 @@ impl<'a> Block<'a> {
                 self.pass_barrier(waves);
             }
         }
+        self.log.survey.blocks += 1;
         let heap = std::mem::take(&mut self.heap);
         if grid.options.check {
             grid.heap_demand.add(&heap, grid.shape.threads_per_block());
@@ -189,7 +190,8 @@ impl<'a> Block<'a> {
         if let Some(recruit) = self.recruit.take_if(|_| elapsed > TIME_ALONE) {
             recruit();
         }
-        if self.grid.stopped.load(Relaxed) || elapsed > self.grid.options.timeout {
+        let is_spent = self.grid.options.trial.is_some_and(|it| self.log.survey.instructions > it);
+        if is_spent || self.grid.stopped.load(Relaxed) || elapsed > self.grid.options.timeout {
             return Err(self.stop(pc, thread, Fault::Timeout));
         }
         Ok(())

@@ -16,7 +16,7 @@ use super::program::Program;
 use super::races::{History, MAX_HISTORY_BYTES};
 use super::storage::{Memory, Storage};
 use super::wave::Wave;
-use super::{Borrowed, Options, Outcome, address_of};
+use super::{Borrowed, Options, Outcome, Survey, address_of};
 use crate::MAX_PRINTED_BYTES;
 use crate::launch::{Image, Parameter, Shape};
 
@@ -120,7 +120,8 @@ impl<'a> Grid<'a> {
             idle.lock().unwrap().push(waves);
             logs.lock().unwrap().push(log);
         };
-        if self.shape.blocks() == 1 {
+        // What a trial finds must not depend on how threads are scheduled.
+        if self.shape.blocks() == 1 || self.options.trial.is_some() {
             work(None);
         } else {
             rayon::in_place_scope(|scope| {
@@ -140,8 +141,15 @@ impl<'a> Grid<'a> {
         let mut block = Block::new(self, recruit);
         let waves = Wave::for_block(self, waves);
         loop {
-            let index = self.next_block.fetch_add(1, Relaxed);
-            if index >= self.shape.blocks() || block.run(index as u32, waves).is_err() {
+            let (turn, blocks) = (self.next_block.fetch_add(1, Relaxed), self.shape.blocks());
+            let index = match self.options.trial.or(self.options.most_blocks) {
+                Some(_) if turn % 2 == 1 => blocks.wrapping_sub(1 + turn / 2),
+                Some(_) => turn / 2,
+                None => turn,
+            };
+            if turn >= self.options.most_blocks.map_or(blocks, |it| it.min(blocks))
+                || block.run(index as u32, waves).is_err()
+            {
                 return block.log;
             }
         }
@@ -155,10 +163,8 @@ impl<'a> Grid<'a> {
             outcome.trace.extend(log.trace);
             outcome.trace_is_cut |= log.trace_is_cut;
             printed.extend(log.printed);
-            for (array, end) in log.reach {
-                let reach = outcome.reach.entry(array).or_default();
-                *reach = end.max(*reach);
-            }
+            outcome.survey =
+                Survey { blocks: outcome.survey.blocks + log.survey.blocks, ..log.survey };
             for (&location, counters) in self.program.transfers.iter().zip(log.counters) {
                 if counters != Counters::default() {
                     *outcome.counters.entry(location).or_default() += counters;
@@ -174,6 +180,8 @@ impl<'a> Grid<'a> {
         printed.sort_by_key(|(block, _)| *block);
         outcome.printed = printed.into_iter().map(|(_, text)| text).collect();
         outcome.printed_too_much = self.printed_bytes.load(Relaxed) > MAX_PRINTED_BYTES;
+        let cells = self.buffers.iter().map(|it| it.history.as_ref().map_or(0, History::written));
+        outcome.written = cells.map(|it| (it as u64) << self.program.global_granule).collect();
         outcome.history_full = self.history_bytes.load(Relaxed) >= MAX_HISTORY_BYTES;
         outcome
     }

@@ -36,7 +36,7 @@ pub use finding::{
     Thread, coordinates,
 };
 pub use heap::DEFAULT_HEAP_BYTES;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::grid::Grid;
 use self::memory::Window;
@@ -60,6 +60,11 @@ pub struct Options {
     pub heap_bytes: u64,
     /// The thread whose `watch` instructions are recorded.
     pub trace: Option<Thread>,
+    /// Makes it a trial, which fills in the [`Survey`] and stops after about so many instructions.
+    /// It takes blocks from both ends of the grid.
+    pub trial: Option<u64>,
+    /// Runs only so many blocks, likewise.
+    pub most_blocks: Option<u64>,
 }
 
 impl Default for Options {
@@ -70,6 +75,8 @@ impl Default for Options {
             timeout: Duration::MAX,
             heap_bytes: DEFAULT_HEAP_BYTES,
             trace: None,
+            trial: None,
+            most_blocks: None,
         }
     }
 }
@@ -79,8 +86,6 @@ pub struct Outcome {
     pub elapsed: Duration,
     /// A few of each kind for each instruction, those of the lowest thread first.
     pub findings: Vec<Finding>,
-    /// For each array that was overrun, the end of the furthest such access, in bytes.
-    pub reach: FxHashMap<Array, i64>,
     pub counters: BTreeMap<Location, Counters>,
     pub printed: String,
     pub printed_too_much: bool,
@@ -88,6 +93,34 @@ pub struct Outcome {
     pub history_full: bool,
     pub trace: Vec<Observation>,
     pub trace_is_cut: bool,
+    /// For each buffer, the bytes that a checked run has written.
+    pub written: Vec<u64>,
+    pub survey: Survey,
+}
+
+#[derive(Debug, Default)]
+pub struct Survey {
+    pub instructions: u64,
+    /// How many ran to their end.
+    pub blocks: u64,
+    /// For each array that was overrun, the end of the furthest such access, in bytes.
+    pub reach: FxHashMap<Array, i64>,
+    /// The numbers of the loads and stores that some thread came to.
+    pub transfers: FxHashSet<usize>,
+    /// For each probe that failed, the least and the greatest of each value that it showed.
+    pub spreads: FxHashMap<usize, Vec<[i64; 2]>>,
+}
+
+impl Survey {
+    fn add_spread(&mut self, probe: usize, values: impl Iterator<Item = [i64; 2]>) {
+        let spreads = self.spreads.entry(probe).or_default();
+        for (position, [least, greatest]) in values.enumerate() {
+            match spreads.get_mut(position) {
+                Some(it) => *it = [it[0].min(least), it[1].max(greatest)],
+                None => spreads.push([least, greatest]),
+            }
+        }
+    }
 }
 
 /// An array in global memory, which the caller owns.
@@ -121,6 +154,25 @@ impl Kernel {
         Ok(Kernel { program, idle: Mutex::default() })
     }
 
+    /// For a launch, and for any other with the same buffers.
+    pub fn for_launch(ptx: &str, launch: &Launch) -> Result<Kernel> {
+        let symbols = launch.buffers.iter().enumerate();
+        let symbols = symbols.filter_map(|(index, it)| Some((it.symbol.as_deref()?, index)));
+        Kernel::new(ptx, &launch.entry, &symbols.collect::<Vec<_>>())
+    }
+
+    /// Leaves the results in the launch's buffers.
+    pub fn run(&self, launch: &mut Launch, options: Options) -> Result<Outcome> {
+        let buffers = launch.buffers.iter_mut().map(|buffer| {
+            buffer.contents.link(address_of);
+            let (start, bytes) = (buffer.contents.bytes.as_mut_ptr(), buffer.contents.bytes.len());
+            Borrowed { start, bytes, may_change: buffer.may_change, is_unset: buffer.is_unset }
+        });
+        let buffers: Vec<Borrowed> = buffers.collect();
+        // SAFETY: the launch is borrowed until this returns.
+        unsafe { self.launch(launch.shape, &launch.parameters, &buffers, options) }
+    }
+
     /// A small launch runs on the calling thread.
     ///
     /// # Safety
@@ -147,15 +199,5 @@ impl Kernel {
 
 /// Runs the launch, and leaves the results in its buffers.
 pub fn run(ptx: &str, launch: &mut Launch, options: Options) -> Result<Outcome> {
-    let symbols = launch.buffers.iter().enumerate();
-    let symbols = symbols.filter_map(|(index, it)| Some((it.symbol.as_deref()?, index)));
-    let kernel = Kernel::new(ptx, &launch.entry, &symbols.collect::<Vec<_>>())?;
-    let buffers = launch.buffers.iter_mut().map(|buffer| {
-        buffer.contents.link(address_of);
-        let (start, bytes) = (buffer.contents.bytes.as_mut_ptr(), buffer.contents.bytes.len());
-        Borrowed { start, bytes, may_change: buffer.may_change, is_unset: buffer.is_unset }
-    });
-    let buffers: Vec<Borrowed> = buffers.collect();
-    // SAFETY: the launch is borrowed until this returns.
-    unsafe { kernel.launch(launch.shape, &launch.parameters, &buffers, options) }
+    Kernel::for_launch(ptx, launch)?.run(launch, options)
 }

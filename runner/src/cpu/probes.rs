@@ -2,7 +2,7 @@
 
 use super::block::Block;
 use super::finding::{Doubt, Fault, Observation};
-use super::lanes::{LANES, Mask, Registers, first_lane};
+use super::lanes::{LANES, Mask, Register, Registers, first_lane, lanes};
 use super::program::{Pc, Probe, Purpose};
 use super::wave::Wave;
 
@@ -24,7 +24,20 @@ impl Wave {
         let defined = mask & !self.undefined.lanes(probe.condition);
         match probe.purpose {
             Purpose::Check if defined == 0 => {}
-            Purpose::Check => self.report_probe(block, pc, probe, first_lane(defined)),
+            Purpose::Check => {
+                self.report_probe(block, pc, probe, first_lane(defined));
+                let spread = |register: &Register| {
+                    let bits = lanes(defined).map(|lane| self.registers.get(*register, lane));
+                    let values =
+                        bits.map(|it| if register.wide { it as i64 } else { (it as i32).into() });
+                    values.fold([i64::MAX, i64::MIN], |[least, greatest], it| {
+                        [least.min(it), greatest.max(it)]
+                    })
+                };
+                if block.grid.options.trial.is_some() {
+                    block.log.survey.add_spread(probe.number, probe.shown.iter().map(spread));
+                }
+            }
             Purpose::Undefined(row) => {
                 let doubt = |registers: &_, lane| Doubt::Probe(probe.observe(registers, lane));
                 self.doubt(block, pc, row, defined, doubt);

@@ -273,6 +273,10 @@ impl<T> Lazy<T> {
     fn new(count: usize) -> Lazy<T> {
         Lazy((0..count).map(|_| OnceLock::new()).collect())
     }
+
+    fn made(&self) -> impl Iterator<Item = &T> {
+        self.0.iter().filter_map(OnceLock::get)
+    }
 }
 
 /// The cells of a global array. Only those near the accesses cost time and memory.
@@ -287,6 +291,12 @@ impl History {
         let chapters = cells.div_ceil(PAGE_CELLS * CHAPTER_PAGES);
         let volume_bits = chapters.next_power_of_two().ilog2().div_ceil(2);
         History { volumes: Lazy::new(1 << volume_bits), volume_bits }
+    }
+
+    /// How many cells have been written.
+    pub fn written(&self) -> usize {
+        let chapters = self.volumes.made().flat_map(Lazy::made);
+        chapters.flat_map(|it| it.iter()).map(|page| page.lock().unwrap().written).sum()
     }
 
     fn page(&self, number: usize) -> &Mutex<Page> {

@@ -203,6 +203,7 @@ impl Wave {
         let next_path = self.ready.last().map_or(Pc::MAX, |path| path.pc);
         while pc < next_path {
             let instruction = &code[pc];
+            block.log.survey.instructions += 1;
             let active = match instruction.guard {
                 None => mask,
                 Some(guard) if guard.negated => mask & !self.registers.holds(guard.predicate),

@@ -80,14 +80,9 @@ pub fn without_padding<'a>(form: &Form, bytes: &'a [u8]) -> (Form, Cow<'a, [u8]>
     (Form { item: (**element).clone(), shape, column_major: false }, bytes.copied().collect())
 }
 
-/// A pointer, or an allocatable or pointer component with its bounds. A launch leaves them zero.
+/// A pointer, or an allocatable or pointer component with its bounds. No value sets them.
 fn is_unset(data: &DataType) -> bool {
-    let rank = data.size().saturating_sub(descriptor::size(0))
-        / (descriptor::size(1) - descriptor::size(0));
-    match data {
-        DataType::Record(_) => *data == descriptor::data_type(rank as usize),
-        _ => *data == DataType::Pointer,
-    }
+    *data == DataType::Pointer || descriptor::rank_of(data).is_some()
 }
 
 /// One number inside a value.

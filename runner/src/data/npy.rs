@@ -216,7 +216,8 @@ fn data_type(dtype: &DType) -> Result<DataType> {
         }
         DType::Array(count, element) => Ok(DataType::Array(data_type(element)?.into(), *count)),
         DType::Record(fields) => {
-            let mut record = Record { name: "record".into(), size, align: 1, fields: Vec::new() };
+            let mut record =
+                Record { name: "record".into(), size, align: 1, fields: Vec::new(), element: None };
             let mut offset = 0;
             for field in fields {
                 // Padding has no name.

@@ -17,6 +17,8 @@ pub enum Source {
     /// The numbers of one or more items, repeated if there are more items.
     Numbers(Vec<Number>),
     Iota,
+    /// From the language's first index, starting again after so many.
+    Indices(u64),
     Random,
     File(Npy),
     Png(PathBuf),
@@ -42,6 +44,13 @@ impl Source {
             "ones" => Source::Numbers(numbers("1", &item)?),
             "iota" => Source::Iota,
             "random" => Source::Random,
+            _ if let Some(period) = name.strip_prefix("indices") => Source::Indices(match period {
+                "" => u64::MAX,
+                _ => (period.strip_prefix('%').and_then(|it| it.parse().ok()).filter(|&it| it > 0))
+                    .with_context(|| {
+                        format!("`{name}` is not `indices`, or a cycle such as `indices%8`")
+                    })?,
+            }),
             _ => {
                 let numbers = numbers(text, &item)?;
                 let items = (numbers.len() / leaves(&item)?.len().max(1)) as u64;
@@ -98,6 +107,9 @@ impl Source {
                 let number = |at| (at / room * usize::from(lanes) + at % room) as i128;
                 fill(&mut bytes, &form.item, |at, _| Number::Integer(number(at)))?
             }
+            &Source::Indices(period) => fill(&mut bytes, &form.item, |at, _| {
+                Number::Integer(first_index + i128::from(at as u64 % period))
+            })?,
             Source::Iota => fill(&mut bytes, &form.item, |at, _| match is_complex {
                 true => Number::Integer(if at % 2 == 0 { at as i128 / 2 } else { 0 }),
                 false => Number::Integer(at as i128),
@@ -133,14 +145,16 @@ fn numbers(text: &str, item: &DataType) -> Result<Vec<Number>> {
         parts.len(),
         words.len()
     );
-    let number = |(word, part): (&&str, &super::Leaf)| match part.data {
+    let number = |(word, part): (&&str, &super::Leaf)| {
+        match part.data {
         DataType::Pointer => Ok(Number::Integer(0)),
         _ => Number::parse(word, &part.data).with_context(|| {
             format!(
-                "`{word}` is not a number of type {}, a .npy file, or zeros, ones, iota or random",
+                "`{word}` is not a number of type {}, a .npy file, or zeros, ones, iota, indices or random",
                 part.data
             )
         }),
+    }
     };
     words.iter().zip(parts.iter().cycle()).map(number).collect()
 }

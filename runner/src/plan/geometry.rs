@@ -1,37 +1,42 @@
 //! The block, the size of the problem, and the grid that covers it.
 
-use cuf_ir::{Dimension, Space, Storage};
+use cuf_ir::flow::{Nature, Term};
+use cuf_ir::{Space, Storage};
 
-use super::defaults::Purpose;
-use super::{Input, Plan};
-use crate::data::{Number, leaves, product};
-use crate::options::LaunchOptions;
+use super::purpose::Purpose;
+use super::{Choices, Input, Plan, Subject};
+use crate::data::product;
 
 /// By the number of axes that a kernel uses.
 const BLOCKS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [8, 8, 4]];
 const SIZES: [u64; 3] = [1024, 64, 16];
-/// A launch in the workspace with more threads than this lends only its block.
-const MAX_EXAMPLE_THREADS: u64 = 1 << 22;
+/// A declared array with more elements than this does not size the grid.
+const MAX_DECLARED: u64 = 1 << 22;
 
-fn constant_shape(input: &Input<'_>) -> Option<Vec<u64>> {
-    let constant =
-        |it: &Dimension| u64::try_from(it.extent.as_ref()?.evaluate(&mut |_| None)?).ok();
-    input.dimensions.iter().map(constant).collect()
+/// By axis, whether the kernel reads its thread's index and its block's; and how many axes it has.
+pub(super) fn indices(subject: Subject<'_>) -> ([[bool; 2]; 3], usize) {
+    let reads = |name: String, axis| subject.ptx.map_or(axis == "x", |ptx| ptx.contains(&name));
+    let indices =
+        ["x", "y", "z"].map(|axis| ["tid", "ctaid"].map(|it| reads(format!("%{it}.{axis}"), axis)));
+    let axes = match subject.entry.kernel.loops.len() {
+        0 => indices.iter().rposition(|it| it[0] || it[1]).unwrap_or(0) + 1,
+        loops => loops.min(3),
+    };
+    (indices, axes)
 }
 
-impl Plan<'_> {
-    /// How many of x, y and z the kernel spreads over.
-    pub(super) fn axes(&self) -> usize {
-        let last = (1..3).rfind(|&axis| self.reads("tid", axis) || self.reads("ctaid", axis));
-        match self.kernel().loops.len() {
-            0 => last.unwrap_or(0) + 1,
-            loops => loops.min(3),
-        }
+/// A size near this one that leaves a part of any block over, and so do its neighbours.
+fn ragged(size: u64) -> u64 {
+    size.saturating_sub(1) / 8 * 8 + 3
+}
+
+impl<'a> Plan<'a> {
+    pub fn reads_thread(&self, axis: usize) -> bool {
+        self.indices[axis][0]
     }
 
-    fn reads(&self, register: &str, axis: usize) -> bool {
-        let name = format!("%{register}.{}", ["x", "y", "z"][axis]);
-        self.subject.ptx.map_or(axis == 0, |ptx| ptx.contains(&name))
+    pub fn reads_block(&self, axis: usize) -> bool {
+        self.indices[axis][1]
     }
 
     pub fn uses_warps(&self) -> bool {
@@ -39,93 +44,102 @@ impl Plan<'_> {
         self.subject.ptx.is_some_and(|ptx| marks.iter().any(|mark| ptx.contains(mark)))
     }
 
-    /// Sets the block and the size. Returns whether nothing but our choice decided the size.
-    pub(super) fn choose_geometry(&mut self, options: &LaunchOptions) -> bool {
-        let example = self.subject.example;
-        let fixed = options.block.or(self.kernel().launch_bounds.required_block);
-        self.shape.block =
-            fixed.or(example.map(|it| it.block)).unwrap_or_else(|| self.default_block());
-        let has_threads = (0..3).any(|axis| self.reads("tid", axis));
-        if fixed.is_none() && example.is_none() && has_threads && self.is_one_block() {
-            self.notes.push("the block is chosen; --block gives the real one".into());
-        }
-        let mut grid = options.grid;
-        if let Some(example) = example.filter(|_| fixed.is_none()) {
-            self.notes.push(format!("the block is that of the launch at {}", example.place));
-            let is_small = |&grid: &[u32; 3]| {
-                product(&grid.map(u64::from)).saturating_mul(self.shape.threads_per_block())
-                    <= MAX_EXAMPLE_THREADS
-            };
-            let is_open = grid.is_none() && self.sizes_given() == [None; 3];
-            if let Some(constant) = example.constant_grid().filter(|it| is_open && is_small(it)) {
-                grid = Some(constant);
-                self.take_constants(example);
-            }
-        }
-        let (given, default) = (self.sizes_given(), self.default_size());
+    pub(super) fn fixed_block(&self) -> Option<[u32; 3]> {
+        self.options.block.or(self.kernel().launch_bounds.required_block)
+    }
+
+    fn extents_of(&self, terms: &Option<[Term; 3]>) -> Option<[u32; 3]> {
+        let [x, y, z] = terms.as_ref()?.each_ref().map(|it| u32::try_from(self.value(it)?).ok());
+        Some([x?, y?, z?])
+    }
+
+    pub(super) fn settle_block(&mut self) {
+        let known = self.fixed_block().or_else(|| self.extents_of(&self.model.context.block));
+        self.is_block_chosen = known.is_none();
+        self.shape.block = known.or(self.choices.block).unwrap_or(self.usual_block);
+    }
+
+    /// The program's grid is for the program's block.
+    fn has_program_grid(&self) -> bool {
+        let context = &self.model.context;
+        self.options.grid.is_none()
+            && context.grid.is_some()
+            && self.extents_of(&context.block) == Some(self.shape.block)
+    }
+
+    /// The program takes any size along this axis, since it rounds its grid up.
+    fn is_ragged(&self, axis: usize) -> bool {
+        self.has_program_grid() && self.model.rounded_up(axis).is_some()
+    }
+
+    /// The axes along which the program's last block has threads to spare.
+    pub fn spare_threads(&self) -> [bool; 3] {
+        std::array::from_fn(|axis| {
+            let rounded = self.model.rounded_up(axis).filter(|_| self.has_program_grid());
+            rounded
+                .and_then(|(count, divisor)| self.value(&count)?.checked_rem(self.value(&divisor)?))
+                .is_some_and(|it| it != 0)
+        })
+    }
+
+    pub(super) fn choose_size(&mut self) {
+        let (given, default, grid) = (self.sizes_given(), self.default_size(), self.options.grid);
         let declared = self.declared_size().filter(|_| given == [None; 3]);
-        for axis in 0..self.axes() {
+        self.choices.size = [1; 3];
+        for axis in 0..self.axes {
             let threads = |blocks: u32| u64::from(blocks) * u64::from(self.shape.block[axis]);
             let has_own_size = self.sizes(axis).next().is_some();
             let chosen = match given[0] {
                 Some(first) if !has_own_size => first,
-                _ if !self.reads("ctaid", axis) && self.reads("tid", axis) => threads(1),
+                _ if self.is_ragged(axis) => ragged(default),
+                _ if !self.reads_block(axis) && self.reads_thread(axis) => {
+                    threads(if self.counts_trips(axis) { 4 } else { 1 })
+                }
                 _ if let Some(declared) = &declared => declared[axis],
-                _ => default.next_multiple_of(threads(1)),
+                _ => default.next_multiple_of(threads(1).max(1)),
             };
-            self.size[axis] = given[axis].or(grid.map(|it| threads(it[axis]))).unwrap_or(chosen);
+            self.choices.size[axis] =
+                given[axis].or(grid.map(|it| threads(it[axis]))).unwrap_or(chosen);
         }
-        self.shape.grid = grid.unwrap_or([0; 3]);
-        grid.is_none() && given == [None; 3] && declared.is_none()
+        self.is_size_free = grid.is_none() && given == [None; 3] && declared.is_none();
     }
 
     /// The constant extents of the largest array that the kernel writes and that has one dimension
     /// for each axis, if no integer says how large the problem is.
     fn declared_size(&self) -> Option<Vec<u64>> {
-        let axes = self.axes();
+        let axes = self.axes;
         if (0..axes).any(|axis| self.sizes(axis).next().is_some()) {
             return None;
         }
         let arrays = self.inputs.iter().filter(|it| it.may_write && it.dimensions.len() == axes);
-        let largest = arrays.filter_map(constant_shape).max_by_key(|shape| product(shape))?;
+        let largest =
+            arrays.filter_map(Input::constant_shape).max_by_key(|shape| product(shape))?;
         // A smaller array holds results for blocks, or the like.
-        (self.shape.threads_per_block()..=MAX_EXAMPLE_THREADS)
+        (self.shape.threads_per_block()..=MAX_DECLARED)
             .contains(&product(&largest))
             .then_some(largest)
     }
 
-    fn is_one_block(&self) -> bool {
-        self.kernel().loops.is_empty() && !(0..3).any(|axis| self.reads("ctaid", axis))
+    pub(super) fn is_one_block(&self) -> bool {
+        self.kernel().loops.is_empty() && !(0..3).any(|axis| self.reads_block(axis))
     }
 
     /// In a kernel for one block whose arrays all have constant shapes, that of the largest.
     fn declared_block(&self) -> Option<Vec<u64>> {
-        let shapes: Option<Vec<_>> = self.inputs.iter().map(constant_shape).collect();
+        let shapes: Option<Vec<_>> = self.inputs.iter().map(Input::constant_shape).collect();
         let largest = shapes?.into_iter().max_by_key(|shape| product(shape))?;
-        let is_sized = (0..self.axes()).any(|axis| self.sizes(axis).next().is_some());
-        let fits = largest.len() == self.axes() && product(&largest) > 1;
-        (self.is_one_block() && fits && !is_sized).then_some(largest)
-    }
-
-    fn take_constants(&mut self, example: &super::Example) {
-        for (name, value) in example.constant_arguments() {
-            let is_open = |it: &Input| it.name == name && it.is_integer() && it.value.is_none();
-            if let Some(index) = self.inputs.iter().position(is_open) {
-                // A value that the type cannot hold is chosen like any other.
-                let _ = self.set_scalar(index, &value.to_string());
-            }
-        }
+        let fits = largest.len() == self.axes && product(&largest) > 1;
+        (self.is_one_block() && fits).then_some(largest)
     }
 
     /// Several sizes multiply the work, so each is smaller.
     fn default_size(&self) -> u64 {
-        let is_open = |index: &usize| self.inputs[*index].value.is_none();
-        let open = (0..3).flat_map(|axis| self.sizes(axis)).filter(is_open).count();
-        SIZES[self.axes() - 1].min(if open > 1 { 256 } else { u64::MAX })
+        let open = (0..3).flat_map(|axis| self.sizes(axis)).filter(|&it| self.is_open(it)).count();
+        SIZES[self.axes - 1].min(if open > 1 { 256 } else { u64::MAX })
     }
 
-    fn default_block(&self) -> [u32; 3] {
-        let axes = self.axes();
+    pub(super) fn default_block(&self) -> [u32; 3] {
+        let axes = self.axes;
         let mut block = BLOCKS[axes - 1];
         let mut most = self.kernel().launch_bounds.max_threads.unwrap_or(1024).max(1);
         most = most.min(self.subject.limits.threads_per_block.try_into().unwrap_or(u32::MAX));
@@ -161,7 +175,7 @@ impl Plan<'_> {
             *extent = (*extent).min(self.subject.limits.block[axis] as u32);
             match self.kernel().loops.get(axis) {
                 Some(nest) => *extent = nest.block.unwrap_or(*extent),
-                None if !self.reads("tid", axis) => *extent = 1,
+                None if !self.reads_thread(axis) => *extent = 1,
                 None => {}
             }
         }
@@ -182,21 +196,42 @@ impl Plan<'_> {
         block
     }
 
-    /// The integers that say how large the problem is along an axis.
-    fn sizes(&self, axis: usize) -> impl Iterator<Item = usize> {
-        let last = self.axes() - 1;
-        (0..self.inputs.len()).filter(move |&index| {
-            let input = &self.inputs[index];
-            input.is_integer()
-                && leaves(input.data).is_ok_and(|leaves| {
-                    matches!(self.purpose(index, &leaves[0]), Purpose::Size(own) if own.min(last) == axis)
-                })
+    /// The quantities that say how large the problem is along an axis.
+    fn sizes(&self, axis: usize) -> impl Iterator<Item = u32> {
+        let purposes = self.model.purposes.iter().zip(0..);
+        let own = purposes.filter(
+            move |it| matches!(*it.0, Purpose::Size(own) if own.min(self.axes - 1) == axis),
+        );
+        own.map(|it| it.1).filter(|&it| !matches!(self.model.nature(it), Nature::Likely(_)))
+    }
+
+    /// What a grid of ours must cover. The program's constants may say more than our size.
+    pub fn problem(&self) -> [u64; 3] {
+        std::array::from_fn(|axis| {
+            let values = self
+                .sizes(axis)
+                .filter(|&it| self.is_scalar(it))
+                .filter_map(|it| self.quantity(it));
+            values.max().map_or(self.choices.size[axis], |it| it.max(1) as u64)
         })
+    }
+
+    /// Whether a size says how often a loop goes round, which one trip would not put to the test.
+    fn counts_trips(&self, axis: usize) -> bool {
+        let parts = self.subject.usage.map(|it| it.counting(&self.inputs)).unwrap_or_default();
+        let terms = parts.into_iter().filter_map(|it| self.model.term_of(it));
+        terms.flat_map(|it| self.open_in(it)).any(|it| self.sizes(axis).any(|size| size == it))
+    }
+
+    /// Whether an integer that the kernel gets rests on a quantity.
+    fn is_scalar(&self, quantity: u32) -> bool {
+        let mut slots = self.model.inputs.iter().flat_map(|it| &it.slots);
+        slots.any(|it| self.model.quantities_of(&it.term).contains(&quantity))
     }
 
     /// What the options say about the size: by integers, or else by the largest array.
     fn sizes_given(&self) -> [Option<u64>; 3] {
-        let axes = self.axes();
+        let axes = self.axes;
         let arrays =
             self.inputs.iter().filter(|it| !it.is_scalar() && it.role != super::Role::Shared);
         let extents = arrays
@@ -204,10 +239,11 @@ impl Plan<'_> {
             .filter(|it| !it.is_empty())
             .max_by_key(|it| product(it));
         std::array::from_fn(|axis| {
-            let values = self.sizes(axis).filter_map(|index| {
-                let input = &self.inputs[index];
-                u64::try_from(Number::read(input.data, input.value.as_ref()?).as_integer()).ok()
-            });
+            let fixed = self
+                .sizes(axis)
+                .filter(|&it| self.is_scalar(it))
+                .filter_map(|it| self.model.fixed.get(&it));
+            let values = fixed.filter_map(|&it| u64::try_from(it).ok());
             let by_array = || match extents.as_ref()? {
                 _ if axis >= axes => None,
                 extents if axes == 1 && !self.is_fortran() => Some(product(extents)),
@@ -218,49 +254,68 @@ impl Plan<'_> {
         })
     }
 
-    /// Halves the problem, and the block with it if that is ours. Returns false at the least size.
-    pub(super) fn shrink(&mut self, options: &LaunchOptions) -> bool {
+    /// With half the problem, and half the block if that is ours. `None` at the least size.
+    pub fn with_halved_size(&self) -> Option<Plan<'a>> {
         let is_tiled = self.subject.entry.static_shared_bytes > 0 || self.uses_warps();
-        let is_fixed = options.block.or(self.kernel().launch_bounds.required_block).is_some();
-        let before = self.size;
-        for (size, block) in self.size.iter_mut().zip(&mut self.shape.block) {
-            *size = (*size / 2).max((*size).min(4));
-            if !is_tiled && !is_fixed && self.subject.example.is_none() {
-                *block = (*block).min(*size as u32);
+        let (mut choices, mut block) = (self.choices.clone(), self.shape.block);
+        for (axis, size) in choices.size.iter_mut().enumerate().filter(|_| self.is_size_free) {
+            let (half, threads) = (*size / 2, u64::from(block[axis]));
+            *size = (*size).min(match () {
+                _ if self.is_ragged(axis) => ragged(half),
+                _ if !self.kernel().loops.is_empty() => half.max(4),
+                _ if is_tiled || !self.is_block_chosen => {
+                    (half / threads).max(1 + u64::from(is_tiled)) * threads
+                }
+                _ => half.max(4),
+            });
+            if !is_tiled && self.kernel().loops.get(axis).is_none_or(|it| it.block.is_none()) {
+                block[axis] = block[axis].min(*size as u32);
             }
         }
-        self.size != before
+        let choices =
+            Choices { block: Some(block), grid: None, values: self.lasting_values(), ..choices };
+        (choices.size != self.choices.size).then(|| self.with(choices).ok())?
     }
 
-    pub(super) fn choose_grid(&mut self, options: &LaunchOptions) {
-        if self.shape.grid != [0; 3] {
-            return;
-        }
-        let value_of = |name: &str| {
-            let input = self.inputs.iter().find(|it| it.name == name && it.is_integer())?;
-            Some(Number::read(input.data, input.value.as_ref()?).as_integer() as i64)
-        };
-        let example = self.subject.example.filter(|_| options.block.is_none());
-        let grid = example.and_then(|example| example.grid_for(value_of));
-        let is_guess = grid.is_none() && self.kernel().loops.is_empty();
-        self.shape.grid = grid.unwrap_or(std::array::from_fn(|axis| {
+    /// Those that do not grow with the problem.
+    fn lasting_values(&self) -> std::collections::BTreeMap<u32, i64> {
+        let mut values = self.choices.values.clone();
+        values
+            .retain(|&it, value| *value <= 4 && self.model.purposes[it as usize] != Purpose::Room);
+        values
+    }
+
+    /// With the program's large constants halved.
+    pub fn with_halved_constants(&self) -> Option<Plan<'a>> {
+        let smaller = self
+            .with(Choices {
+                halvings: self.choices.halvings + 1,
+                values: self.lasting_values(),
+                ..self.choices.clone()
+            })
+            .ok()?;
+        let size = |it: &Plan| (it.total_bytes(), it.shape.blocks());
+        (size(&smaller) < size(self) && smaller.shape.blocks() > 0).then_some(smaller)
+    }
+
+    pub(super) fn settle_grid(&mut self) {
+        let known = self.options.grid.or_else(|| {
+            self.extents_of(&self.model.context.grid).filter(|_| self.has_program_grid())
+        });
+        self.is_grid_chosen = known.is_none();
+        let problem = self.problem();
+        self.shape.grid = known.or(self.choices.grid).unwrap_or(std::array::from_fn(|axis| {
             let nest = self.kernel().loops.get(axis);
             let trips = nest.and_then(|nest| self.evaluate(nest.trips.as_ref()));
-            let work = trips.map_or(self.size[axis], |trips| trips.max(1) as u64);
-            let blocks = work.div_ceil(self.shape.block[axis].into());
+            let work = trips.map_or(problem[axis], |trips| trips.max(1) as u64);
+            let blocks = work.div_ceil(self.shape.block[axis].max(1).into());
             match nest {
                 Some(nest) => {
                     nest.grid.unwrap_or(blocks.min(self.subject.limits.grid[axis]) as u32)
                 }
-                None if self.reads("ctaid", axis) => blocks.try_into().unwrap_or(u32::MAX),
+                None if self.reads_block(axis) => blocks.try_into().unwrap_or(u32::MAX),
                 None => 1,
             }
         }));
-        if is_guess && (0..3).any(|axis| self.reads("ctaid", axis)) {
-            self.notes.push(format!(
-                "the grid is chosen for a problem of size {}, and may leave part of an array unwritten; --grid gives the real one",
-                crate::joined(&self.size[..self.axes()], " x ")
-            ));
-        }
     }
 }

@@ -6,6 +6,7 @@ use cuf_codegen::Variable;
 use cuf_ir::{BinaryOp, DataType, Dimension, ImageType, Passing, Space, Storage, Type, descriptor};
 
 use super::Subject;
+use super::components::Component;
 use crate::data::pixels::{self, Format};
 use crate::data::source::Source;
 use crate::data::{Form, flattened, product};
@@ -31,6 +32,7 @@ pub struct Input<'a> {
     pub data: &'a DataType,
     pub dimensions: &'a [Dimension],
     pub variable: Option<&'a Variable>,
+    pub component: Option<&'a Component>,
     pub may_read: bool,
     pub may_write: bool,
     is_fortran: bool,
@@ -47,9 +49,7 @@ pub struct Input<'a> {
     /// For each dimension, fastest first.
     pub lower: Vec<i64>,
     pub extents: Vec<u64>,
-    /// Neither the options nor the declaration say how large it is.
-    pub is_guessed: bool,
-    has_given_lower_bounds: bool,
+    pub has_given_lower_bounds: bool,
     pub stream: u32,
 }
 
@@ -86,6 +86,12 @@ pub fn bind<'a>(subject: Subject<'a>, options: &LaunchOptions) -> Result<Vec<Inp
             let input = new(&global.name, role, &global.data, &global.dimensions);
             inputs.push(Input { variable: Some(variable), may_read, may_write, ..input });
         }
+    }
+    for component in subject.components {
+        let role = if component.rank == 0 { Role::Buffer } else { Role::Descriptor };
+        let input = new(&component.name, role, &component.data, &component.dimensions);
+        let (may_read, may_write) = (component.may_read, component.may_write);
+        inputs.push(Input { component: Some(component), may_read, may_write, ..input });
     }
 
     type Apply<'a> = fn(&mut Input<'a>, &str) -> Result<()>;
@@ -138,6 +144,7 @@ impl<'a> Input<'a> {
             data,
             dimensions,
             variable: None,
+            component: None,
             may_read: true,
             may_write: false,
             is_fortran,
@@ -149,7 +156,6 @@ impl<'a> Input<'a> {
             value: None,
             lower: Vec::new(),
             extents: Vec::new(),
-            is_guessed: false,
             has_given_lower_bounds: false,
             stream: 0,
         }
@@ -161,14 +167,21 @@ impl<'a> Input<'a> {
         (self.is_given, self.has_given_lower_bounds) = (true, true);
     }
 
-    pub fn is_scalar(&self) -> bool {
-        self.dimensions.is_empty() && self.role != Role::Shared
+    /// A component of an array has one more dimension than this, for the array's elements.
+    pub fn rank(&self) -> usize {
+        self.component.map_or(self.dimensions.len(), |it| it.rank)
     }
 
-    pub fn is_integer(&self) -> bool {
-        self.is_scalar()
-            && !self.is_sampler
-            && matches!(self.data, DataType::Signed(_) | DataType::Unsigned(_))
+    /// Its extents, if its declaration fixes them.
+    pub fn constant_shape(&self) -> Option<Vec<u64>> {
+        self.dimensions
+            .iter()
+            .map(|it| u64::try_from(it.extent.as_ref()?.constant()?).ok())
+            .collect()
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        self.dimensions.is_empty() && self.role != Role::Shared
     }
 
     /// In C, what the host has not set is zero; a table in constant memory is always set.
@@ -254,16 +267,9 @@ impl<'a> Input<'a> {
     }
 
     /// An allocatable or a pointer has the lower bounds that the host gave it.
-    fn defers_lower_bounds(&self) -> bool {
+    pub fn defers_lower_bounds(&self) -> bool {
         let is_fixed = |it: &Dimension| matches!(it.lower, Some(cuf_ir::Formula::Const(_)));
         self.role == Role::Descriptor && !self.dimensions.iter().any(is_fixed)
-    }
-
-    pub fn guesses_lower_bounds(&self) -> bool {
-        self.defers_lower_bounds()
-            && !self.has_given_lower_bounds
-            && !self.lower.is_empty()
-            && self.lower.iter().all(|&lower| lower == 1)
     }
 
     fn give_lower_bounds(&mut self, text: &str) -> Result<()> {
@@ -271,7 +277,7 @@ impl<'a> Input<'a> {
         self.has_given_lower_bounds = true;
         let bounds: Result<Vec<i32>, _> =
             text.split(',').map(|bound| bound.trim().parse()).collect();
-        let rank = self.dimensions.len();
+        let rank = self.rank();
         let bounds = bounds.ok().filter(|bounds| bounds.len() == rank);
         let bounds = bounds.with_context(|| format!("--lbound takes {rank} integers for it"))?;
         self.lower = bounds.into_iter().map(i64::from).collect();
@@ -355,16 +361,6 @@ impl<'a> Input<'a> {
         Ok(())
     }
 
-    /// Lengthens the slowest dimension until the array holds this many bytes.
-    pub fn grow(&mut self, bytes: u64) -> Result<()> {
-        let mut extents = self.extents.clone();
-        if let Some((last, leading)) = extents.split_last_mut() {
-            *last = bytes.div_ceil(product(leading).saturating_mul(self.data.size()).max(1));
-        }
-        self.form = None;
-        self.settle(extents)
-    }
-
     fn form_of(&self, extents: &[u64]) -> Form {
         let (item, count) = flattened(self.data);
         let mut shape = extents.to_vec();
@@ -381,7 +377,7 @@ impl<'a> Input<'a> {
 
     /// Its base is null. Absent until the extents are known.
     pub fn descriptor(&self) -> Option<Vec<u8>> {
-        let rank = self.dimensions.len();
+        let rank = self.rank();
         let mut bytes = vec![0; descriptor::size(rank) as usize];
         let mut stride = self.data.size();
         for dimension in 0..rank {

@@ -8,11 +8,11 @@ use crate::options::extents_text;
 const MEBIBYTE: u64 = 1 << 20;
 
 impl Plan<'_> {
-    pub(super) fn total_bytes(&self) -> u64 {
+    pub fn total_bytes(&self) -> u64 {
         self.inputs.iter().map(Input::bytes).fold(0, u64::saturating_add)
     }
 
-    pub(super) fn check_limits(&self) -> Result<()> {
+    pub fn check_limits(&self) -> Result<()> {
         if let Some(largest) = self.inputs.iter().max_by_key(|input| input.bytes()) {
             ensure!(
                 self.total_bytes() <= self.memory_limit,
@@ -28,6 +28,7 @@ impl Plan<'_> {
         let (shape, limits, bounds) =
             (self.shape, self.subject.limits, self.kernel().launch_bounds);
         let threads = shape.threads_per_block();
+        ensure!(threads > 0 && shape.blocks() > 0, "the launch has no threads");
         ensure!(
             threads <= limits.threads_per_block,
             "a block of {threads} threads is impossible: the limit is {}",

@@ -1,60 +1,96 @@
-//! From a kernel and the options that were given to a launch, choosing whatever is left open.
+//! From a kernel and the options that were given to a launch.
+//!
+//! The [`model`] has every integer and bound as a term over a few quantities, as far as the program
+//! relates them. A plan is that model under one set of [`Choices`], and `trial` looks for the best.
 
-mod defaults;
-mod example;
+mod choices;
+pub mod components;
 mod geometry;
 mod input;
 mod limits;
+mod model;
 mod observed;
+mod purpose;
+mod sources;
+pub mod usage;
+mod values;
 
 use std::hash::{Hash, Hasher};
-use std::time::{Duration, Instant};
+use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
-use cuf_base::workspace::Limits;
+use cuf_base::workspace::{Db, File, Limits};
 use cuf_codegen::{Entry, Variable};
-use cuf_ir::{Formula, Space, Special, Storage};
-use cuf_syntax::Language;
+use cuf_ir::flow::{self, Given};
+use cuf_ir::{Formula, KernelInfo, Special};
 
-pub use self::example::Example;
+pub use self::choices::Choices;
+use self::components::Component;
 pub use self::input::{Input, Role};
-use crate::cpu::{self, Array, Fault};
+use self::model::Model;
+pub use self::purpose::Purpose;
+use self::usage::Usage;
+use crate::cpu::Array;
 use crate::data::source::Source;
 use crate::data::{Number, product};
-use crate::launch::{Buffer, Image, Launch, Parameter, Shape};
+use crate::launch::{Buffer, Image, Launch, Parameter, Pointer, Shape};
 use crate::options::LaunchOptions;
 
 /// Sizes that we choose shrink until their arrays fit in this.
-const SMALL_BYTES: u64 = 16 << 20;
-/// A trial run does not make an array larger than this.
-const MAX_GUESSED_BYTES: u64 = 256 << 20;
-const MAX_TRIALS: usize = 6;
+const SMALL_BYTES: u64 = 4 << 20;
+/// The program's own sizes shrink beyond these, and are given up beyond sixteen times the bytes.
+const LARGE_BYTES: u64 = 64 << 20;
+const LARGE_THREADS: u64 = 1 << 22;
 
 /// A kernel, as a launch sees it.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub entry: &'a Entry,
     pub variables: &'a [Variable],
+    pub components: &'a [Component],
     /// Absent if only an OpenCL driver can compile the kernel.
     pub ptx: Option<&'a str>,
     pub limits: Limits,
-    pub example: Option<&'a Example>,
+    pub usage: Option<&'a Usage<'a>>,
+    pub host: Option<Host<'a>>,
 }
 
+/// Where to look for the code that launches it.
+#[derive(Clone, Copy)]
+pub struct Host<'a> {
+    pub db: &'a dyn Db,
+    pub file: File,
+    pub kernel: &'a KernelInfo,
+}
+
+#[derive(Clone)]
 pub struct Plan<'a> {
     pub subject: Subject<'a>,
-    /// The arguments, in order, and then the module's variables.
+    pub options: Rc<LaunchOptions>,
+    /// The inputs as the options leave them.
+    given: Rc<[Input<'a>]>,
+    pub model: Rc<Model>,
+    /// What the program says, unless that has been given up.
+    context: Option<Rc<flow::Context>>,
+    pub choices: Choices,
+    /// The arguments, in order, then the module's variables, and then their components.
     pub inputs: Vec<Input<'a>>,
     pub shape: Shape,
-    /// The extents of the problem along each axis.
-    size: [u64; 3],
-    seed: u64,
+    /// How many of x, y and z the kernel spreads over.
+    pub axes: usize,
+    /// By axis, whether it reads its thread's index and its block's.
+    indices: [[bool; 2]; 3],
+    usual_block: [u32; 3],
+    /// Nothing but our choice decides the size.
+    is_size_free: bool,
+    pub is_block_chosen: bool,
+    pub is_grid_chosen: bool,
+    pub is_shared_chosen: bool,
+    /// A launch that would take too long is run only so far, from both ends of its grid.
+    pub most_blocks: Option<u64>,
     memory_limit: u64,
-    /// The kernel has dynamic shared memory whose size nothing says.
-    guesses_shared: bool,
     /// Another compiler's code will run, which does not know our symbols.
     pub uses_source_names: bool,
-    pub notes: Vec<String>,
     /// Empty unless a program made the launch.
     seen: &'a [crate::observed::Seen],
 }
@@ -65,51 +101,153 @@ impl<'a> Plan<'a> {
         options: &LaunchOptions,
         memory_limit: u64,
     ) -> Result<Plan<'a>> {
-        let (inputs, seed) = (input::bind(subject, options)?, options.seed.unwrap_or(0));
-        let mut plan = Plan { seed, memory_limit, ..Plan::with_inputs(subject, inputs) };
-        for index in 0..plan.inputs.len() {
-            if plan.inputs[index].is_scalar() && plan.inputs[index].source.is_some() {
-                plan.inputs[index].settle(Vec::new())?;
-                plan.inputs[index].value = Some(plan.bytes(index)?);
+        let inputs = input::bind(subject, options)?;
+        let mut bare = Plan {
+            memory_limit,
+            options: options.clone().into(),
+            ..Plan::with_inputs(subject, inputs)
+        };
+        for index in 0..bare.inputs.len() {
+            if bare.inputs[index].is_scalar() && bare.inputs[index].source.is_some() {
+                bare.inputs[index].settle(Vec::new())?;
+                bare.inputs[index].value = Some(bare.bytes(index)?);
             }
         }
-        plan.solve_extents();
-        let may_shrink = plan.choose_geometry(options);
-        let before = plan.inputs.clone();
-        loop {
-            plan.choose_scalars()?;
-            plan.settle_arrays()?;
-            if !may_shrink || plan.total_bytes() <= SMALL_BYTES || !plan.shrink(options) {
-                break;
+        bare.given = bare.inputs.clone().into();
+        bare.usual_block = bare.default_block();
+        let is_open = options.grid.is_none()
+            || options.block.is_none()
+            || bare.inputs.iter().any(|it| !it.is_given || it.role == Role::Descriptor);
+        let context = subject.host.filter(|_| is_open).map_or_else(flow::Context::default, |it| {
+            cuf_lint::launches::context(
+                it.db,
+                it.file,
+                it.kernel,
+                &Model::questions(subject, &bare.inputs),
+            )
+        });
+        let own = bare.in_context(context.clone()).and_then(|plan| {
+            ensure!(plan.total_bytes() <= 16 * LARGE_BYTES, "it is too large for a quick run");
+            plan.check_limits().map(|()| plan)
+        });
+        let bare = Plan { context: Some(context.into()), ..bare };
+        match own {
+            Ok(plan) => Ok(Plan { context: bare.context, ..plan }),
+            Err(error) => {
+                tracing::debug!(context = ?bare.context, "the program's sizes are given up: {error:#}");
+                bare.apart()
             }
-            plan.inputs.clone_from(&before);
         }
-        plan.choose_grid(options);
-        plan.choose_shared(options);
-        plan.check_limits()?;
+    }
+
+    /// A plan that takes no sizes from the program.
+    pub fn apart(&self) -> Result<Plan<'a>> {
+        let mut context =
+            flow::Context::clone(self.context.as_ref().context("the sizes are ours already")?);
+        forget_sizes(&mut context);
+        let choices = Choices { is_apart: true, ..Choices::default() };
+        let plan = Plan { inputs: self.given.to_vec(), context: None, choices, ..self.clone() }
+            .in_context(context)?;
+        plan.check_limits().map(|()| plan)
+    }
+
+    fn in_context(&self, context: flow::Context) -> Result<Plan<'a>> {
+        let mut model = Model::new(self.subject, &self.inputs, context);
+        model.find_purposes(self.subject, &self.inputs, self.axes);
+        let mut plan = Plan { model: model.into(), ..self.clone() };
+        plan.settle_block();
+        plan.choices.size = plan.shape.block.map(u64::from);
+        ensure!(plan.follow_options(), "the options contradict the program");
+        plan.settle_block();
+        plan.choose_size();
+        let mut plan = plan.with(plan.choices.clone())?;
+        while plan.is_larger_than(1)
+            && let Some(smaller) = plan.with_halved_constants()
+        {
+            plan = smaller;
+        }
+        while plan.total_bytes() > SMALL_BYTES
+            && let Some(smaller) = plan.with_halved_size()
+            && smaller.total_bytes() < plan.total_bytes() / 8 * 7
+        {
+            plan = smaller;
+        }
         Ok(plan)
     }
 
+    /// It may be beyond the [limits](Plan::check_limits).
+    pub fn with(&self, choices: Choices) -> Result<Plan<'a>> {
+        let mut plan = Plan { choices, inputs: self.given.to_vec(), ..self.clone() };
+        plan.settle_block();
+        plan.settle_numbers()?;
+        plan.settle_arrays()?;
+        plan.settle_grid();
+        plan.settle_shared();
+        plan.shape_flat_arrays();
+        Ok(plan)
+    }
+
+    pub fn is_larger_than(&self, times_large: u64) -> bool {
+        let threads = self.shape.blocks().saturating_mul(self.shape.threads_per_block());
+        self.total_bytes() > times_large * LARGE_BYTES || threads > times_large * LARGE_THREADS
+    }
+
+    /// Trials have made arrays larger than a size of ours should need.
+    pub fn has_grown_large(&self) -> bool {
+        self.is_size_free && self.total_bytes() > 4 * SMALL_BYTES && !self.choices.values.is_empty()
+    }
+
+    /// Whether a trial could change anything.
+    pub fn has_choices(&self) -> bool {
+        let steering = self.subject.usage.map(|it| it.steering(&self.inputs)).unwrap_or_default();
+        let is_ours = |part: &usage::Part| {
+            self.model.term_of(*part).is_none()
+                && matches!(*part, usage::Part::Data(it, _) if self.has_chosen_contents(it))
+        };
+        let terms = self.model.inputs.iter().flat_map(|it| it.terms());
+        let mut quantities = terms.flat_map(|it| self.model.quantities_of(it));
+        quantities.any(|it| !self.model.fixed.contains_key(&it))
+            || self.options.grid.is_none() && self.is_larger_than(1)
+            || steering.iter().any(is_ours)
+            || self.kernel().loops.is_empty() && (self.is_block_chosen || self.is_grid_chosen)
+            || self.is_shared_chosen && !self.is_shared_declared()
+    }
+
     fn with_inputs(subject: Subject<'a>, inputs: Vec<Input<'a>>) -> Plan<'a> {
+        let (indices, axes) = geometry::indices(subject);
         Plan {
             subject,
+            options: Rc::default(),
+            given: inputs.clone().into(),
+            model: Model { inputs: vec![Default::default(); inputs.len()], ..Model::default() }
+                .into(),
+            context: None,
+            most_blocks: None,
+            choices: Choices::default(),
             inputs,
             shape: Shape::default(),
-            size: [1; 3],
-            seed: 0,
+            axes,
+            indices,
+            usual_block: [1; 3],
+            is_size_free: false,
+            is_block_chosen: false,
+            is_grid_chosen: false,
+            is_shared_chosen: false,
             memory_limit: u64::MAX,
-            guesses_shared: false,
             uses_source_names: false,
-            notes: Vec::new(),
             seen: &[],
         }
     }
 
-    fn kernel(&self) -> &'a cuf_ir::Kernel {
+    fn model_mut(&mut self) -> &mut Model {
+        Rc::make_mut(&mut self.model)
+    }
+
+    pub fn kernel(&self) -> &'a cuf_ir::Kernel {
         &self.subject.entry.kernel
     }
 
-    fn is_fortran(&self) -> bool {
+    pub fn is_fortran(&self) -> bool {
         self.kernel().language.is_fortran()
     }
 
@@ -172,154 +310,9 @@ impl<'a> Plan<'a> {
         };
         ensure!(form.bytes() <= self.memory_limit, "`{}` is too large", input.name);
         let mut seed = rustc_hash::FxHasher::default();
-        (self.seed, input.name).hash(&mut seed);
+        (self.options.seed.unwrap_or(0), input.name).hash(&mut seed);
         let bytes = source.bytes(form, seed.finish(), self.is_fortran().into());
         bytes.with_context(|| format!("argument `{}`", input.name))
-    }
-
-    /// Gives each array its extents. Those that are declared may use the others' descriptors.
-    fn settle_arrays(&mut self) -> Result<()> {
-        let mut order: Vec<usize> = (0..self.inputs.len()).collect();
-        order.retain(|&index| !self.inputs[index].is_scalar());
-        order.sort_by_key(|&index| self.inputs[index].role != Role::Descriptor);
-        for index in order {
-            let input = &self.inputs[index];
-            let declared = input.dimensions.iter().map(|dimension| {
-                let extent = self.evaluate(dimension.extent.as_ref());
-                extent.filter(|_| input.role != Role::Descriptor).map(|it| it.max(0) as u64)
-            });
-            let declared: Vec<Option<u64>> = declared.collect();
-            let lower = input.dimensions.iter().map(|it| self.evaluate(it.lower.as_ref()));
-            let lower = lower.map(|lower| lower.unwrap_or(self.is_fortran().into())).collect();
-            let guesses = self.guess_extents(input, &declared);
-            let input = &mut self.inputs[index];
-            if input.lower.is_empty() {
-                input.lower = lower;
-            }
-            if input.form.is_none() {
-                input.is_guessed = declared.contains(&None);
-            } else {
-                input
-                    .check_extents(&declared)
-                    .with_context(|| format!("argument `{}`", input.name))?;
-            }
-            input.settle(guesses)?;
-            if input.source.is_none() && !input.has_initial_value() {
-                let is_output = input.may_write && !input.may_read;
-                input.choose(if is_output { "zeros" } else { "random" })?;
-            }
-        }
-        Ok(())
-    }
-
-    fn guess_extents(&self, input: &Input, declared: &[Option<u64>]) -> Vec<u64> {
-        let guess = |dimension: usize| match input.role {
-            Role::Shared => self.shape.threads_per_block(),
-            // A trial run finds how far the kernel goes.
-            Role::Buffer if dimension + 1 == declared.len() && self.has_trial() => 1,
-            Role::Buffer if declared.len() == 1 => product(&self.size),
-            _ => self.size[dimension.min(self.axes() - 1)],
-        };
-        declared.iter().enumerate().map(|(index, it)| it.unwrap_or_else(|| guess(index))).collect()
-    }
-
-    fn choose_shared(&mut self, options: &LaunchOptions) {
-        let mut needed = 0;
-        for variable in self.subject.variables {
-            let global = &variable.global;
-            let Storage::Dynamic { offset } = &global.storage else { continue };
-            let extents = global.dimensions.iter().map(|it| self.evaluate(it.extent.as_ref()));
-            let extents: Option<Vec<u64>> = extents.map(|it| Some(it?.max(0) as u64)).collect();
-            // OpenCL's only dynamic memory is that of its parameters.
-            if global.space != Space::Shared || self.kernel().language == Language::OpenCl {
-                continue;
-            }
-            self.guesses_shared |= extents.is_none() && options.shared.is_none();
-            let elements = extents.map_or(self.shape.threads_per_block(), |it| product(&it));
-            let start = self.evaluate(offset.as_ref()).unwrap_or(0).max(0) as u64;
-            needed = needed.max(start.saturating_add(elements.saturating_mul(global.data.size())));
-        }
-        self.shape.shared_bytes = options.shared.unwrap_or(needed.try_into().unwrap_or(u32::MAX));
-    }
-
-    /// An OpenCL driver may run what the CPU device cannot.
-    fn has_trial(&self) -> bool {
-        self.subject.ptx.is_some() && self.shape.threads_per_block() <= cpu::MAX_BLOCK_THREADS
-    }
-
-    /// Runs the kernel on trial, and makes each array whose size we guessed as large as it needs.
-    pub fn fit_guesses(&mut self, timeout: Duration) -> Result<()> {
-        let Some(ptx) = self.subject.ptx.filter(|_| self.has_trial()) else { return Ok(()) };
-        if !self.guesses_shared
-            && !self.inputs.iter().any(|it| it.is_guessed && !matches!(it.role, Role::Image(_)))
-        {
-            return Ok(());
-        }
-        let (started, before) = (Instant::now(), self.inputs.clone());
-        let mut grown = Vec::new();
-        for _ in 0..MAX_TRIALS {
-            let timeout = timeout.saturating_sub(started.elapsed());
-            let outcome =
-                cpu::run(ptx, &mut self.launch()?, cpu::Options { timeout, ..Default::default() })?;
-            let ran_out = outcome.findings.iter().any(|it| matches!(it.fault, Fault::Timeout));
-            let shared_bytes = self.shape.shared_bytes;
-            grown = self.grow(&outcome, ran_out)?;
-            self.check_limits()?;
-            if ran_out || grown.is_empty() && shared_bytes == self.shape.shared_bytes {
-                grown.clear();
-                break;
-            }
-        }
-        // A kernel that passes the end of an array of any size has a bug, not too small an array.
-        for index in grown.into_iter().filter(|&index| before[index].role == Role::Descriptor) {
-            self.inputs[index] = before[index].clone();
-        }
-        self.shape_flat_arrays();
-        Ok(())
-    }
-
-    /// Returns the inputs that grew.
-    fn grow(&mut self, outcome: &cpu::Outcome, is_partial: bool) -> Result<Vec<usize>> {
-        let reach = |array: &Array| outcome.reach.get(array).map_or(0, |&end| end.max(0) as u64);
-        let shared_limit = self.subject.limits.static_shared_bytes;
-        if self.guesses_shared && reach(&Array::DynamicShared) <= shared_limit {
-            let reach = reach(&Array::DynamicShared) as u32;
-            self.shape.shared_bytes = self.shape.shared_bytes.max(reach);
-        }
-        let threads = self.shape.blocks().saturating_mul(self.shape.threads_per_block());
-        let mut grown = Vec::new();
-        for (index, array) in self.arrays() {
-            let input = &mut self.inputs[index];
-            let (mut bytes, mut limit) = (reach(&array), MAX_GUESSED_BYTES);
-            if input.role == Role::Shared {
-                limit = shared_limit;
-            } else if is_partial {
-                bytes = bytes.max(threads.saturating_mul(input.data.size()).min(limit));
-            }
-            if input.is_guessed
-                && !matches!(input.role, Role::Image(_))
-                && bytes > input.bytes()
-                && bytes <= limit
-            {
-                input.grow(bytes)?;
-                grown.push(index);
-            }
-        }
-        Ok(grown)
-    }
-
-    /// A guessed C array with one element for each point of a 2-D problem is shown as a matrix.
-    fn shape_flat_arrays(&mut self) {
-        let [width, height, _] = self.size;
-        for input in self.inputs.iter_mut().filter(|input| input.is_guessed) {
-            if let Some(form) = &mut input.form
-                && !form.column_major
-                && height > 1
-                && form.shape == [width.saturating_mul(height)]
-            {
-                form.shape = vec![height, width];
-            }
-        }
     }
 
     /// The inputs that have memory of their own, and what the CPU device calls it.
@@ -340,8 +333,15 @@ impl<'a> Plan<'a> {
         let entry = named(&self.kernel().name, &self.subject.entry.symbol);
         let mut launch = Launch { entry, shape: self.shape, ..Launch::default() };
         let mut descriptors = Vec::new();
+        // Where each input's bytes go: among the buffers, or else the parameters.
+        let mut homes: Vec<Result<usize, usize>> = Vec::new();
         for (index, input) in self.inputs.iter().enumerate() {
             let format = input.format()?;
+            homes.push(if input.role == Role::Value {
+                Err(index)
+            } else {
+                Ok(launch.buffers.len())
+            });
             let bytes = || {
                 let bytes = input.value.clone().map_or_else(|| self.bytes(index), Ok)?;
                 anyhow::Ok(if let Some(format) = format { format.unpack(&bytes) } else { bytes })
@@ -372,6 +372,27 @@ impl<'a> Plan<'a> {
                 image.bytes = input.descriptor().context("an array has no extents")?;
             }
             match symbol {
+                None if let Some(component) = input.component => {
+                    let holder = match homes[component.parent] {
+                        Ok(buffer) => &mut launch.buffers[buffer].contents,
+                        Err(index) if let Parameter::Value(it) = &mut launch.parameters[index] => {
+                            it
+                        }
+                        Err(_) => continue,
+                    };
+                    let (step, pointer) =
+                        (self.inputs[component.parent].data.size() as usize, image.pointers[0]);
+                    let bytes = product(&input.extents[..component.rank]) * input.data.size();
+                    for element in 0..holder.bytes.len() / step.max(1) {
+                        let offset = element * step + component.offset as usize;
+                        holder.bytes[offset..][..image.bytes.len()].copy_from_slice(&image.bytes);
+                        holder.pointers.push(Pointer {
+                            offset,
+                            start: element as u64 * bytes,
+                            ..pointer
+                        });
+                    }
+                }
                 None => launch.parameters.push(Parameter::Value(image)),
                 Some(_) if input.role == Role::Descriptor => {
                     descriptors.push(Buffer { contents: image, symbol, ..Buffer::default() });
@@ -393,8 +414,34 @@ impl<'a> Plan<'a> {
         // An array's size is left to follow the scalars that the user will edit.
         let is_listed =
             |input: &&Input| input.is_scalar() && matches!(input.source, Some(Source::Numbers(_)));
-        let scalars = self.inputs.iter().filter(is_listed).filter(|input| input.text.len() <= 60);
+        let scalars = self
+            .inputs
+            .iter()
+            .filter(is_listed)
+            .filter(|it| it.component.is_none())
+            .filter(|input| input.text.len() <= 60);
         options.extend(scalars.map(|input| format!("--arg {}={}", input.name, input.text)));
         options
     }
+}
+
+/// Leaves the block, the lower bounds that are constant, and what is no size.
+fn forget_sizes(context: &mut flow::Context) {
+    (context.grid, context.bytes) = (None, None);
+    let known = context.clone();
+    context.block.take_if(|block| block.iter().any(|it| known.value_of(it).is_none()));
+    let mut answers = std::mem::take(&mut context.answers);
+    for answer in &mut answers {
+        match answer.as_mut().map(|it| &mut it.given) {
+            Some(Given::Bounds(all)) => {
+                for bounds in all {
+                    bounds.lower = flow::Term::Const(known.value_of(&bounds.lower).unwrap_or(1));
+                    bounds.extent = context.add("", flow::Nature::Unknown);
+                }
+            }
+            Some(Given::Integer(_)) => *answer = None,
+            _ => {}
+        }
+    }
+    context.answers = answers;
 }

@@ -6,10 +6,9 @@ use cuf_ir::{Module, WarpSize};
 use cuf_syntax::Language;
 
 use super::Report;
-use crate::data::leaves;
 use crate::device::Kind;
 use crate::joined;
-use crate::plan::{Plan, Role};
+use crate::plan::Plan;
 use crate::ptx::Needs;
 
 const ADDRESSES: &str = "addresses";
@@ -74,18 +73,26 @@ pub fn missing_sources(db: &dyn Db, file: File, module: &Module) -> Vec<String> 
 /// Where the program's own launch, on its own GPU, may differ in ways that the inputs do not show.
 pub fn assumptions(plan: &Plan, device: Kind, warp_size: WarpSize, target: &Target) -> Vec<String> {
     let mut notes = Vec::new();
-    for input in &plan.inputs {
+    for (index, input) in plan.inputs.iter().enumerate() {
         let name = input.name;
-        if input.role == Role::Descriptor && input.guesses_lower_bounds() {
-            let bounds = joined(input.extents.iter().map(|extent| format!("1:{extent}")), ",");
+        if plan.has_chosen_lower_bounds(index)
+            && (input.is_given || input.lower.iter().any(|&it| it != 1))
+        {
+            let bounds = input.lower.iter().zip(&input.extents);
+            let bounds = joined(
+                bounds.map(|(&lower, &extent)| format!("{lower}:{}", lower + extent as i64 - 1)),
+                ",",
+            );
             notes.push(format!(
                 "the bounds of `{name}` are assumed to be ({bounds}); --lbound {name}=... gives others"
             ));
         }
-        if leaves(input.data).is_ok_and(|leaves| leaves.iter().any(|leaf| leaf.is_unset)) {
-            notes.push(format!(
-                "the pointers and allocatable components in `{name}` are null, with a size of 0"
-            ));
+        if input.component.is_some() && !input.is_given && plan.model.inputs[index].source.is_none()
+        {
+            notes.push(format!("nothing says how `{name}` is allocated, so its size is chosen; --arg {name}=... gives it"));
+        }
+        if plan.has_null_pointers(index) {
+            notes.push(format!("the kernel follows a pointer in `{name}`, which is null"));
         }
     }
     let Some(ptx) = plan.subject.ptx.filter(|_| device != Kind::OpenCl) else { return notes };
@@ -126,4 +133,41 @@ pub fn from_hosts(db: &dyn Db, file: File) -> Option<String> {
     let taken = Vec::from_iter(defines.chain(glued)).join(", ");
     let hosts = Vec::from_iter(build.hosts.iter().map(|it| name(it.path(db)))).join(", ");
     (!taken.is_empty()).then(|| format!("took {taken} from {hosts}; -D and --prelude set others"))
+}
+
+/// `written` has the bytes that a checked run wrote of each buffer.
+pub fn untouched(plan: &Plan, written: &[u64]) -> Option<String> {
+    let shares = crate::trial::written_shares(plan, written);
+    if !shares.is_empty() && shares.iter().all(|it| it.1 == 0.0) {
+        return Some(
+            "the run wrote nothing, so it shows little; other values may lead further".into(),
+        );
+    }
+    // A structure is often written in part, and a few numbers show by themselves.
+    let is_plain = |index: usize| {
+        let input = &plan.inputs[index];
+        !matches!(input.data, cuf_ir::DataType::Record(_))
+            && crate::data::product(&input.extents) >= 16
+    };
+    let mostly = shares.into_iter().filter(|it| it.1 < 0.5 && is_plain(it.0));
+    let parts: Vec<String> = mostly
+        .map(|(index, share)| {
+            let percent = if share > 0.0 && share < 0.01 {
+                "under 1".into()
+            } else {
+                format!("{:.0}", 100.0 * share)
+            };
+            format!("{percent}% of `{}`", plan.inputs[index].name)
+        })
+        .collect();
+    (!parts.is_empty())
+        .then(|| format!("the run left most of an output untouched: it wrote {}", parts.join(", ")))
+}
+
+pub fn rest_of_region(db: &dyn Db, file: File, kernel: &cuf_ir::KernelInfo) -> Option<String> {
+    let next = cuf_lint::kernels::next_in_region(db, file, kernel)?.name_span;
+    let line = workspace::line_index(db, db.file(next.file)).line_col(next.range.start()).line + 1;
+    Some(format!(
+        "each statement of this region is a kernel of its own; --line {line} runs the next"
+    ))
 }

@@ -12,10 +12,11 @@ use crate::cpu::{
     self, Access, Array, Counters, Doubt, Element, Fault, Finding, Hazard, Rival, ShuffleFault,
     Thread,
 };
-use crate::plan::{Input, Plan};
+use crate::plan::Plan;
 use crate::ptx::Location;
 use crate::{joined, rules};
 
+#[derive(Clone, Copy)]
 pub struct Translator<'a> {
     pub db: &'a dyn Db,
     pub file: File,
@@ -45,9 +46,7 @@ impl Translator<'_> {
         for finding in
             findings.iter().filter(is_probe).chain(findings.iter().filter(|it| !is_probe(it)))
         {
-            let is_shown =
-                |it: &_| !cuf_lint::check::is_allowed_in_run(self.db, self.language(), it);
-            let Some(diagnostic) = self.diagnostic(finding).filter(is_shown) else { continue };
+            let Some(diagnostic) = self.shown(finding) else { continue };
             let key = (diagnostic.span.file, self.line(diagnostic.span), diagnostic.rule.code);
             let (kept, arrays) = by_line.entry(key).or_insert((diagnostic, Vec::new()));
             if let Some((array, element)) = self.overrun(&finding.fault)
@@ -81,6 +80,15 @@ impl Translator<'_> {
             _ => true,
         });
         kept.map(|(_, (diagnostic, _))| diagnostic.clone()).collect()
+    }
+
+    fn shown(&self, finding: &Finding) -> Option<Diagnostic> {
+        self.diagnostic(finding)
+            .filter(|it| !cuf_lint::check::is_allowed_in_run(self.db, self.language(), it))
+    }
+
+    pub fn is_reported(&self, finding: &Finding) -> bool {
+        self.shown(finding).is_some()
     }
 
     /// The name of the array that a fault overruns, and the element.
@@ -138,9 +146,7 @@ impl Translator<'_> {
             &Fault::InvalidAddress(access, address) => {
                 let message =
                     format!("{thread} {} address {address:#x}, which is in no array", verb(access));
-                new(&rules::INVALID_ADDRESS, message).help(
-                    "a launch leaves pointers and allocatable components inside its arguments null",
-                )
+                new(&rules::INVALID_ADDRESS, message)
             }
             Fault::InvalidFree(address) => new(
                 &rules::INVALID_ADDRESS,
@@ -294,12 +300,12 @@ impl Translator<'_> {
         self.plan.subject.entry.kernel.language
     }
 
-    fn span(&self, Location { file, line, column }: Location) -> Span {
+    pub fn span(&self, Location { file, line, column }: Location) -> Span {
         let span = self.compiled.locations.get(&cuf_codegen::Location { file, line, column });
         span.copied().unwrap_or(self.plan.subject.entry.kernel.span)
     }
 
-    pub(super) fn line(&self, span: Span) -> u32 {
+    pub fn line(&self, span: Span) -> u32 {
         workspace::line_index(self.db, self.db.file(span.file)).line_col(span.range.start()).line
             + 1
     }
@@ -343,14 +349,13 @@ impl Translator<'_> {
         let plan = self.plan;
         if let Some((index, start)) = plan.input_at(element) {
             let input = &plan.inputs[index];
-            let advice = sizing_advice(input, element.offset < 0);
             let bounds = input.lower.iter().copied().zip(input.extents.iter().copied()).collect();
             return Declared {
                 name: input.name,
                 element_bytes: input.data.size().max(1),
                 bounds,
                 start,
-                advice,
+                advice: None,
             };
         }
         let start_of = |global: &Global| match &global.storage {
@@ -405,19 +410,6 @@ impl Translator<'_> {
             }),
         }
     }
-}
-
-/// For an overrun of an array whose bounds we chose.
-pub(super) fn sizing_advice(input: &Input, is_before: bool) -> Option<String> {
-    let name = input.name;
-    if is_before && input.guesses_lower_bounds() {
-        return Some(format!(
-            "`{name}` is assumed to start at 1; give its lower bounds with --lbound {name}=..."
-        ));
-    }
-    input
-        .is_guessed
-        .then(|| format!("nothing says how large `{name}` is; give its size with --arg {name}=..."))
 }
 
 fn race_help(hazard: Hazard, is_one_block: bool, barrier: &str) -> String {

@@ -1,11 +1,12 @@
 //! What a run tells the user.
 
 pub(crate) mod caveats;
+mod doubts;
 pub(crate) mod expected;
 pub(crate) mod findings;
 pub(crate) mod non_finite;
 mod preview;
-mod probes;
+pub(crate) mod probes;
 pub(crate) mod summary;
 mod text;
 mod trace;
@@ -20,7 +21,7 @@ pub use self::summary::Output;
 use self::trace::Trace;
 use crate::cpu::Counters;
 use crate::device::Device;
-use crate::plan::{Input, Role};
+use crate::plan::{Plan, Role};
 
 /// It serialises as the JSON report, less what needs a span turned into a place.
 #[derive(Debug, Serialize)]
@@ -40,6 +41,9 @@ pub struct Report {
     pub outputs: Vec<Output>,
     pub printed: String,
     pub notes: Vec<String>,
+    /// Its arrays are shown with their bounds.
+    #[serde(skip)]
+    pub(crate) is_fortran: bool,
     /// The kinds of mistake that the run looked for, and those that it did not.
     pub checked: Vec<&'static str>,
     pub unchecked: Vec<&'static str>,
@@ -63,8 +67,12 @@ pub struct Argument {
     pub data: String,
     pub shape: Vec<u64>,
     pub value: String,
-    /// The options did not give it.
+    /// An array's lower and upper bounds, fastest first.
+    pub bounds: Vec<[i64; 2]>,
+    /// Neither the options nor the program decide its value.
     pub chosen: bool,
+    /// Where its value and its bounds come from.
+    pub source: String,
     /// It belongs to a module or to the program, and is not passed.
     pub variable: bool,
 }
@@ -83,6 +91,7 @@ impl Report {
             outputs: Vec::new(),
             printed: String::new(),
             notes: Vec::new(),
+            is_fortran: false,
             checked: Vec::new(),
             unchecked: Vec::new(),
             comparisons: Vec::new(),
@@ -103,8 +112,10 @@ impl Report {
 }
 
 impl Argument {
-    pub(crate) fn of(input: &Input) -> Argument {
+    pub(crate) fn of(plan: &Plan, index: usize) -> Argument {
+        let (input, provenance) = (&plan.inputs[index], plan.provenance(index));
         let form = input.form.as_ref();
+        let bounds = input.lower.iter().zip(&input.extents);
         Argument {
             name: input.name.into(),
             data: form.map_or(input.data, |form| &form.item).to_string(),
@@ -113,7 +124,11 @@ impl Argument {
                 Role::Shared => format!("{} bytes of local memory", input.bytes()),
                 _ => input.text.clone(),
             },
-            chosen: !input.is_given,
+            bounds: bounds
+                .map(|(&lower, &extent)| [lower, lower.saturating_add_unsigned(extent) - 1])
+                .collect(),
+            chosen: provenance.is_chosen,
+            source: provenance.text,
             variable: input.variable.is_some(),
         }
     }

@@ -14,7 +14,7 @@ use crate::{joined, rules};
 const LONGEST_QUOTE: usize = 60;
 
 impl Translator<'_> {
-    pub(super) fn site(&self, seen: &Observation) -> Option<&ProbeSite> {
+    pub fn site(&self, seen: &Observation) -> Option<&ProbeSite> {
         self.compiled.probes.get(seen.probe).filter(|it| it.types.len() == seen.values.len())
     }
 
@@ -60,9 +60,7 @@ impl Translator<'_> {
                     joined(texts.iter().step_by(2), ", "),
                     joined(texts.iter().skip(1).step_by(2), " x "),
                 );
-                let input = self.plan.inputs.iter().find(|it| it.name == image);
-                let help = input.and_then(|input| super::findings::sizing_advice(input, false));
-                Diagnostic { help, ..Diagnostic::new(&rules::OUT_OF_BOUNDS, site.span, message) }
+                Diagnostic::new(&rules::OUT_OF_BOUNDS, site.span, message)
             }
             Probe::Extents { dimension, rank } => {
                 let along = format!(" along dimension {}", dimension + 1);
@@ -124,9 +122,7 @@ impl Translator<'_> {
         });
         let message =
             format!("{who} `{element}`, which is out of bounds: {written}{dimension} has {bounds}");
-        let help = self.plan.inputs.iter().find(|it| it.name.eq_ignore_ascii_case(array));
-        let help = help.and_then(|input| super::findings::sizing_advice(input, index < lower));
-        Some(Diagnostic { help, ..Diagnostic::new(&rules::OUT_OF_BOUNDS, span, message) })
+        Some(Diagnostic::new(&rules::OUT_OF_BOUNDS, span, message))
     }
 
     /// Of an unset value or a quotient, which came from `span` and went to `used`.
@@ -177,7 +173,7 @@ impl Translator<'_> {
     }
 }
 
-pub(super) fn integers(site: &ProbeSite, seen: &Observation) -> impl Iterator<Item = i64> {
+pub fn integers(site: &ProbeSite, seen: &Observation) -> impl Iterator<Item = i64> {
     site.types.iter().zip(&seen.values).map(|(ty, &bits)| ty.wrap(bits as i64))
 }
 

@@ -45,13 +45,12 @@ impl Report {
         let arguments = self.arguments.iter().map(|argument| {
             let mut value: String = argument.value.chars().take(LONGEST_VALUE).collect();
             value += if value.len() < argument.value.len() { "..." } else { "" };
-            let chosen = if argument.chosen { "(chosen)" } else { "" };
-            vec![
-                argument.name.clone(),
-                typed(&argument.data, &argument.shape),
-                value,
-                chosen.into(),
-            ]
+            let bounds = argument.bounds.iter().map(|[lower, upper]| format!("{lower}:{upper}"));
+            let data = match self.is_fortran && !argument.bounds.is_empty() {
+                true => format!("{}({})", argument.data, joined(bounds, ",")),
+                false => typed(&argument.data, &argument.shape),
+            };
+            vec![argument.name.clone(), data, value, format!("({})", argument.source)]
         });
         section(&mut text, "Inputs", table(arguments.collect()));
         section(&mut text, "Outputs", self.outputs.iter().flat_map(output).collect());

@@ -34,6 +34,8 @@ pub struct Record {
     pub align: u32,
     /// They overlap in a union.
     pub fields: Vec<Field>,
+    /// Of a component's [`descriptor`]: the type of its elements, if a launch can make them.
+    pub element: Option<DataType>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -46,7 +48,8 @@ pub struct Field {
 impl Record {
     /// Lays the fields out in order, as C does.
     pub fn sequential(name: &str, fields: impl IntoIterator<Item = (SmolStr, DataType)>) -> Record {
-        let mut record = Record { name: name.into(), size: 0, align: 1, fields: Vec::new() };
+        let mut record =
+            Record { name: name.into(), size: 0, align: 1, fields: Vec::new(), element: None };
         for (name, data) in fields {
             let offset = record.size.next_multiple_of(data.align().into());
             record.size = offset + data.size();
@@ -156,6 +159,7 @@ impl fmt::Display for DataType {
 pub mod descriptor {
     use super::{Arc, DataType, Record, Type};
 
+    const NAME: &str = "descriptor";
     /// Null when the array is not allocated.
     pub const BASE: u64 = 0;
     pub const ALIGN: u32 = 8;
@@ -178,10 +182,20 @@ pub mod descriptor {
         lower(rank)
     }
 
-    /// A descriptor as a component of a derived type.
     pub fn data_type(rank: usize) -> DataType {
+        of_component(rank, None)
+    }
+
+    pub fn of_component(rank: usize, element: Option<DataType>) -> DataType {
         let dimensions = DataType::Array(Arc::new(DataType::Signed(Type::I64)), 3 * rank as u64);
         let fields = [("base".into(), DataType::Pointer), ("dimensions".into(), dimensions)];
-        DataType::Record(Arc::new(Record::sequential("descriptor", fields)))
+        DataType::Record(Arc::new(Record { element, ..Record::sequential(NAME, fields) }))
+    }
+
+    /// If this is a descriptor.
+    pub fn rank_of(data: &DataType) -> Option<usize> {
+        let DataType::Record(record) = data else { return None };
+        let is_one = record.name == NAME && record.fields.first()?.data == DataType::Pointer;
+        is_one.then(|| ((record.size - size(0)) / (size(1) - size(0))) as usize)
     }
 }

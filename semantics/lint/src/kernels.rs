@@ -36,6 +36,14 @@ pub fn lower_for(
     }
 }
 
+/// The kernel that follows this one in the same OpenACC `kernels` region.
+pub fn next_in_region(db: &dyn Db, file: File, kernel: &KernelInfo) -> Option<KernelInfo> {
+    let sema = kernel.is_offloaded.then(|| cuf_fortran::Sema::new(db))?;
+    let unit = sema.unit(sema.unit_ref(file, cuf_fortran::hir::UnitId(kernel.key.item)));
+    let next = cuf_fortran::to_kernel::offload::next_in_region(unit, kernel.key)?;
+    in_file(db, file).into_iter().find(|it| it.key == next)
+}
+
 /// Without the offloaded loops, if there are kernels that every build puts on a GPU.
 pub fn cuda_first(mut kernels: Vec<KernelInfo>) -> Vec<KernelInfo> {
     if kernels.iter().any(|it| !it.is_offloaded) {

@@ -1,10 +1,10 @@
 //! Finding a kernel's launches in the whole project, without parsing files that have none.
 
-use cuf_base::workspace::{Db, File, Project, hosts, options, project, text, units_of};
+use cuf_base::workspace::{Db, File, Project, absolute, hosts, options, project, text, units_of};
 use cuf_fortran::Sema;
 use cuf_fortran::hir::UnitId;
-use cuf_ir::KernelKey;
-use cuf_ir::flow::{KernelRef, Launch, Shape};
+use cuf_ir::flow::{Context, KernelRef, Launch, Question, Shape};
+use cuf_ir::{KernelInfo, KernelKey};
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, StrExt};
@@ -66,6 +66,25 @@ pub fn shapes_of(db: &dyn Db, file: File, item: u32, name: SmolStr) -> Vec<(File
         }
     }
     found
+}
+
+/// What the program gives a kernel, with an answer to each question.
+pub fn context(db: &dyn Db, file: File, kernel: &KernelInfo, questions: &[Question]) -> Context {
+    if options(db, file).language.is_fortran() {
+        return cuf_fortran::flow::context(db, file, kernel.key, questions);
+    }
+    if options(db, file).language == cuf_syntax::Language::OpenCl {
+        let mut shapes = shapes_of(db, file, kernel.key.item, kernel.name.clone()).iter();
+        let known = shapes.find(|it| it.1.constant_block().is_some());
+        let whole = |host: File| cuf_syntax::Span::new(host.id(db), Default::default());
+        return known
+            .map_or_else(Context::default, |it| Context::of_shape(&it.1, whole(it.0), questions));
+    }
+    let launches = of_kernel(db, file, &kernel.name).into_iter();
+    match launches.min_by_key(|it| it.shape.constant_block().is_none()) {
+        Some(launch) => Context::of_shape(&launch.shape, absolute(db, launch.span), questions),
+        None => Context::default(),
+    }
 }
 
 /// What the host gives a `!$cuf kernel do` loop, if the loop can be reached.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use clap::Parser;
-use cuf_base::workspace::{self, Db};
+use cuf_base::workspace::{self, Database, Db, File};
 use cuf_runner::device::{self, Choice};
 use cuf_runner::launch::Schedule;
 use cuf_runner::{LaunchOptions, Report, Request};
@@ -24,6 +24,12 @@ struct Args {
     /// The source file
     #[arg(required_unless_present_any = ["stdin_filename", "list_devices", "worker"])]
     file: Option<PathBuf>,
+    /// With --all, more files or folders
+    #[arg(requires = "all")]
+    more: Vec<PathBuf>,
+    /// Run every kernel and kernel loop in the files or folders; JSON has a line for each
+    #[arg(long, conflicts_with_all = ["kernel", "line", "stdin_filename", "out", "save_inputs", "ptx"])]
+    all: bool,
     /// Read the source from standard input, as if it were this file
     #[arg(long, value_name = "NAME", conflicts_with = "file")]
     stdin_filename: Option<PathBuf>,
@@ -100,7 +106,8 @@ pub fn main() -> ExitCode {
         Some(reply) => cuf_runner::serve(reply).map(|()| Outcome::Clean),
         None if args.program => bail!("--program needs Linux or macOS; on Windows, use WSL"),
         None if args.list_devices => list_devices(&args),
-        None => run(args),
+        None if args.all => run_all(&args),
+        None => run(&args),
     })
 }
 
@@ -117,9 +124,9 @@ fn list_devices(args: &Args) -> anyhow::Result<Outcome> {
     Ok(Outcome::Clean)
 }
 
-fn run(args: Args) -> anyhow::Result<Outcome> {
+fn run(args: &Args) -> anyhow::Result<Outcome> {
     let is_piped = args.stdin_filename.is_some();
-    let path = args.stdin_filename.or(args.file).context("no file is given")?;
+    let path = args.stdin_filename.clone().or(args.file.clone()).context("no file is given")?;
     let (mut db, file) = if args.stdin_unsaved {
         super::unsaved::open(&args.shared_options, &path)?
     } else {
@@ -127,31 +134,7 @@ fn run(args: Args) -> anyhow::Result<Outcome> {
     };
     let file = cuf_lint::kernels::source_of(&db, file, args.kernel.as_deref(), args.line)
         .map_err(anyhow::Error::msg)?;
-    let workspace::Options { language, warp_size, .. } = *workspace::options(&db, file);
-    let choice = match args.device {
-        device::Choice::Auto if warp_size == Some(64) => {
-            device::Choice::Of(device::Kind::Cpu, None)
-        }
-        choice => choice,
-    };
-    let device = device::choose(choice, language, args.timeout)?;
-    let is_ours = device.kind == device::Kind::Cpu && args.ptx.is_none();
-    if is_ours && language == Language::Hip && warp_size.is_none() {
-        // As on AMD's compute GPUs. The source may ask the preprocessor for the width.
-        let mut options = args.shared_options.clone();
-        options.settings.warp_size = Some(64);
-        let path = file.path(&db).to_owned();
-        options.load(&mut db, &[path])?;
-    }
-    let warp_size =
-        cuf_lint::kernels::warp_size(&db, file).filter(|_| device.kind != device::Kind::OpenCl);
-    if let Some(target) = device.target.as_ref().filter(|_| language == Language::Cuda) {
-        // The settings' own target may be another, and a -D still has the last word.
-        let mut options = args.shared_options.clone();
-        options.settings.defines.insert(0, format!("__CUDA_ARCH__={}", 10 * target.sm));
-        let path = file.path(&db).to_owned();
-        options.load(&mut db, &[path])?;
-    }
+    let request = request(args, &mut db, file)?;
     let kernels = cuf_lint::kernels::select(&db, file, args.kernel.as_deref(), args.line);
     let kernels = kernels.map(cuf_lint::kernels::cuda_first);
     let kernel = match kernels.as_deref() {
@@ -167,22 +150,100 @@ fn run(args: Args) -> anyhow::Result<Outcome> {
         }
         Err(message) => return super::ptx::no_kernel(&db, file, message.clone()),
     };
-    let request = Request {
-        launch: args.launch,
+    show(&db, args, &cuf_runner::run(&db, file, kernel, &request)?, None)
+}
+
+/// A kernel that cannot be launched does not stop the others.
+fn run_all(args: &Args) -> anyhow::Result<Outcome> {
+    let paths: Vec<PathBuf> = args.file.iter().chain(&args.more).cloned().collect();
+    let ((mut db, mut files), mut worst) = (args.shared_options.open_all(&paths)?, None);
+    files.retain(|&it| {
+        workspace::units_of(&db, it).contains(&it)
+            && !cuf_lint::kernels::in_file(&db, it).is_empty()
+    });
+    for file in files {
+        let request = request(args, &mut db, file)?;
+        for kernel in cuf_lint::kernels::cuda_first(cuf_lint::kernels::in_file(&db, file)) {
+            let place = Place::of(&db, kernel.name_span);
+            let outcome = match cuf_runner::run(&db, file, &kernel, &request) {
+                Ok(report) => show(&db, args, &report, Some(&place))?,
+                Err(error) => {
+                    super::log(format_args!("error: {}:{}: {error:#}", place.file, place.line));
+                    Outcome::Failed
+                }
+            };
+            worst = worst.max(Some(outcome));
+        }
+        if matches!(workspace::options(&db, file).language, Language::Hip | Language::Cuda) {
+            args.shared_options.load(&mut db, &paths)?;
+        }
+    }
+    worst.context("there is no kernel to run")
+}
+
+/// Picks the device, and reads the file again as that device's compiler would.
+fn request(args: &Args, db: &mut Database, file: File) -> anyhow::Result<Request> {
+    let workspace::Options { language, warp_size, .. } = *workspace::options(db, file);
+    let choice = match args.device {
+        device::Choice::Auto if warp_size == Some(64) => {
+            device::Choice::Of(device::Kind::Cpu, None)
+        }
+        choice => choice,
+    };
+    let device = device::choose(choice, language, args.timeout)?;
+    let is_ours = device.kind == device::Kind::Cpu && args.ptx.is_none();
+    if is_ours && language == Language::Hip && warp_size.is_none() {
+        // As on AMD's compute GPUs. The source may ask the preprocessor for the width.
+        let mut options = args.shared_options.clone();
+        options.settings.warp_size = Some(64);
+        let path = file.path(db).to_owned();
+        options.load(db, &[path])?;
+    }
+    let warp_size =
+        cuf_lint::kernels::warp_size(db, file).filter(|_| device.kind != device::Kind::OpenCl);
+    if let Some(target) = device.target.as_ref().filter(|_| language == Language::Cuda) {
+        // The settings' own target may be another, and a -D still has the last word.
+        let mut options = args.shared_options.clone();
+        options.settings.defines.insert(0, format!("__CUDA_ARCH__={}", 10 * target.sm));
+        let path = file.path(db).to_owned();
+        options.load(db, &[path])?;
+    }
+    Ok(Request {
+        launch: args.launch.clone(),
         device,
         check: !args.no_check,
         optimize: !args.no_optimize,
         warp_size: warp_size.unwrap_or_default(),
-        foreign_ptx: args.ptx,
+        foreign_ptx: args.ptx.clone(),
         schedule: Schedule { repeat: args.repeat, timeout: args.timeout },
         memory_limit: u64::from(args.max_memory) << 20,
-        out: args.out,
-        save_inputs: args.save_inputs,
-    };
-    let report = cuf_runner::run(&db, file, kernel, &request)?;
+        out: args.out.clone(),
+        save_inputs: args.save_inputs.clone(),
+    })
+}
+
+/// `place` tells one report from the others.
+fn show(
+    db: &dyn Db,
+    args: &Args,
+    report: &Report,
+    place: Option<&Place>,
+) -> anyhow::Result<Outcome> {
     print(match args.output_format {
-        Format::Text => as_text(&db, &report, report::wants_colour(&std::io::stdout())),
-        Format::Json => report::json_line(&as_json(&db, &report)),
+        Format::Text => {
+            let text = as_text(db, report, report::wants_colour(&std::io::stdout()));
+            match place {
+                Some(it) => format!("{}:{}: {text}\n", report::printable(&it.file), it.line),
+                None => text,
+            }
+        }
+        Format::Json => {
+            let mut value = as_json(db, report);
+            if let Some(it) = place {
+                (value["file"], value["line"]) = (it.file.clone().into(), it.line.into());
+            }
+            report::json_line(&value)
+        }
     })?;
     Ok(if report.findings.is_empty() { Outcome::Clean } else { Outcome::Findings })
 }

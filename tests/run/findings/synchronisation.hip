@@ -35,7 +35,7 @@ __global__ void too_little_shared(float *a) {
 
 struct Node { int value; Node *next; };
 
-// cuf: run --grid 1 --block 1 --arg out=0,
+// cuf: run --grid 1 --block 1 --arg node=1,0 --arg out=0,
 __global__ void null_pointer(Node node, int *out) {
     *out = EITHER(true, node.next) ? node.next->value : 0;  // finds invalid-address: in no array
 }

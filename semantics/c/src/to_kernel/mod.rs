@@ -217,6 +217,7 @@ impl<'p> Unit<'p> {
                 });
                 let fields = fields.collect::<Option<_>>()?;
                 DataType::Record(Arc::new(Record {
+                    element: None,
                     name: record.name.text.clone(),
                     size,
                     align,

@@ -1,8 +1,9 @@
 //! The bounds of arrays as terms, from declarations and `allocate` statements.
 
-use cuf_ir::flow::{Bounds, Operator, Place, Step, Term};
+use cuf_ir::flow::{Bounds, Place, Step, Term};
 use smol_str::format_smolstr;
 
+use super::arithmetic::{Arithmetic, extent_of};
 use super::{Lowering, globals};
 use crate::hir::{Expr, ExprId};
 use crate::{ArrayForm, Attrs, Bound, SymbolId};
@@ -18,25 +19,7 @@ impl Lowering<'_> {
         let (root, name) = self.path(body, whole)?;
         self.variable_of(whole)?;
         let all = self.declared_bounds(root, &name, body.last_symbol(whole)?)?;
-        let Some(subscripts) = subscripts else { return Some(all) };
-        let mut section = Vec::new();
-        for (subscript, bounds) in subscripts.iter().zip(all) {
-            let extent = match body.unit[subscript.value] {
-                Expr::Range { lower: None, upper: None, stride: None } => bounds.extent,
-                Expr::Range { lower, upper, stride: None } => {
-                    let upper = upper.map_or_else(|| upper_of(&bounds), |it| self.term(it));
-                    extent_of(&lower.map_or(bounds.lower, |it| self.term(it)), upper)
-                }
-                _ if body.typed(subscript.value).shape.is_scalar()
-                    && !matches!(body.unit[subscript.value], Expr::Range { .. }) =>
-                {
-                    continue;
-                }
-                _ => return None,
-            };
-            section.push(Bounds { lower: Term::Const(1), extent });
-        }
-        (!section.is_empty()).then_some(section)
+        subscripts.map_or(Some(all.clone()), |it| self.section(body, it, all))
     }
 
     /// The places that hold the bounds of `array`, which is `root` or a component of it.
@@ -106,23 +89,9 @@ impl Lowering<'_> {
         })
     }
 
-    /// The bounds that an object of an `allocate` statement is given.
-    pub(super) fn allocated_bounds(&mut self, object: ExprId) -> Option<Vec<Bounds>> {
-        let body = self.body;
-        let Expr::Apply { args, .. } = &body.unit[object] else { return None };
-        let bounds = args.iter().map(|arg| {
-            let (lower, upper) = match body.unit[arg.value] {
-                Expr::Range { lower, upper, .. } => (self.term(lower?), self.term(upper?)),
-                _ => (Term::Const(1), self.term(arg.value)),
-            };
-            Some(Bounds { extent: extent_of(&lower, upper), lower })
-        });
-        bounds.collect()
-    }
-
     pub(super) fn assign_bounds(&mut self, object: ExprId) -> Option<()> {
         let Expr::Apply { base, .. } = self.body.unit[object] else { return None };
-        let (places, values) = (self.bounds_of(base)?, self.allocated_bounds(object)?);
+        let (places, values) = (self.bounds_of(base)?, self.allocated_bounds(self.body, object)?);
         let pairs = places
             .into_iter()
             .zip(values)
@@ -132,43 +101,4 @@ impl Lowering<'_> {
         self.b.push(Step::Assign(assignments.collect()));
         Some(())
     }
-
-    /// The value of `size`, `lbound` or `ubound`.
-    pub(super) fn inquiry(
-        &mut self,
-        name: &str,
-        array: ExprId,
-        dimension: Option<ExprId>,
-    ) -> Option<Term> {
-        let mut all = self.bounds_of(array)?;
-        let Some(dimension) = dimension else {
-            let extents = all.into_iter().map(|it| it.extent).filter(|_| name == "size");
-            return extents.reduce(|all, it| Term::binary(Operator::Multiply, all, it));
-        };
-        let number =
-            usize::try_from(self.body.typed(dimension).as_integer()?).ok()?.checked_sub(1)?;
-        let bounds = (number < all.len()).then(|| all.swap_remove(number))?;
-        Some(match name {
-            "size" => bounds.extent,
-            "lbound" => bounds.lower,
-            _ => upper_of(&bounds),
-        })
-    }
-}
-
-fn extent_of(lower: &Term, upper: Term) -> Term {
-    match lower.constant().and_then(|it| 1i64.checked_sub(it)) {
-        Some(0) => upper,
-        Some(more) => Term::binary(Operator::Add, upper, Term::Const(more)),
-        None => Term::binary(
-            Operator::Add,
-            Term::binary(Operator::Subtract, upper, lower.clone()),
-            Term::Const(1),
-        ),
-    }
-}
-
-fn upper_of(bounds: &Bounds) -> Term {
-    let end = Term::binary(Operator::Add, bounds.lower.clone(), bounds.extent.clone());
-    Term::binary(Operator::Subtract, end, Term::Const(1))
 }

@@ -6,6 +6,7 @@ use cuf_base::workspace::{Db, File, Project, project, units_of};
 use cuf_ir::flow::{Bounds, CallForm, Effects, Home, Key, Memory, Mode, Step, Traits};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::arithmetic::Arithmetic;
 use super::variables::is_dim3;
 use super::{Lowering, Workspace, hidden, procedure, symbol_of, vocabulary};
 use crate::hir::{ClauseTraits, ConstructKind, Decl, ExprId, StmtKind, UnitId, UnitKind};
@@ -297,7 +298,7 @@ fn allocation(db: &dyn Db, home: File, key: Key) -> Option<Allocated> {
         for &(_, unit, object) in allocations_in(db, file).iter().filter(|it| it.0 == array) {
             let body = sema.body(sema.unit_ref(file, unit));
             let mut lowering = Lowering::new(body, false);
-            let mut dimensions = lowering.allocated_bounds(object)?;
+            let mut dimensions = lowering.allocated_bounds(body, object)?;
             let mut origins = Vec::new();
             let graph = lowering.b.finish(body.spans().header);
             for term in dimensions.iter_mut().flat_map(|it| [&mut it.lower, &mut it.extent]) {

@@ -1,7 +1,9 @@
 //! Fortran procedures as the graphs of [`cuf_ir::flow`], and their summaries.
 
+mod arithmetic;
 mod bounds;
 mod calls;
+mod context;
 mod device;
 mod expressions;
 mod globals;
@@ -21,6 +23,7 @@ use cuf_ir::flow::{
 use cuf_syntax::lexical::holds_word;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::context::context;
 pub use self::expressions::spelling;
 pub use self::globals::{files_naming, is_never_allocated, is_never_mapped, is_never_set};
 use self::hidden::Hidden;
@@ -175,6 +178,8 @@ struct Lowering<'a> {
     follows_integers: bool,
     /// Its kernel loops are launches, in place of its calls.
     describes_loops: bool,
+    /// Each statement begins with a [`Step::Mark`](cuf_ir::flow::Step::Mark).
+    marks_statements: bool,
     names_device: bool,
     /// The value of the expression at hand may go unused.
     may_be_unused: bool,
@@ -222,6 +227,7 @@ impl<'a> Lowering<'a> {
             exits: Vec::new(),
             follows_integers,
             describes_loops: false,
+            marks_statements: false,
             names_device: has_launch(body.unit)
                 || body.unit.exprs.iter().any(|it| body.typed(it.0).cuda.is_some()),
             may_be_unused: false,

@@ -51,6 +51,9 @@ impl Lowering<'_> {
         for &id in block {
             self.arrive(self.body.unit[id].label);
             self.hidden_code(Some(id));
+            if self.marks_statements {
+                self.b.push(Step::Mark(hir::index(id) as u32));
+            }
             self.statement(id);
             for family in DirectiveFamily::PARALLEL {
                 let around = self.body.unit.regions_around(id, family);

@@ -1,11 +1,12 @@
 //! Fortran's integer and `dim3` expressions as terms.
 
 use cuf_base::workspace::source;
-use cuf_ir::flow::{MAX_DEPTH, Operator, Place, Step, Term, Traits, Unknown};
+use cuf_ir::flow::{Bounds, MAX_DEPTH, Place, Step, Term, Traits, Unknown};
 
 use super::Lowering;
+use super::arithmetic::Arithmetic;
 use super::variables::{AXES, Part};
-use crate::hir::{BinaryOp, Expr, ExprId, UnaryOp, UnitKind};
+use crate::hir::{Expr, ExprId, UnitKind};
 use crate::{Body, Callee, Const, SymbolId, SymbolKind, Type};
 
 impl<'a> Lowering<'a> {
@@ -104,10 +105,10 @@ impl<'a> Lowering<'a> {
         {
             return [x, y, z].map(Term::Const);
         }
-        AXES.map(|axis| self.opaque(body, expr, &format!("%{axis}")))
+        AXES.map(|axis| self.unknown(body, expr, &format!("%{axis}")))
     }
 
-    fn opaque(&mut self, body: Body<'_>, expr: ExprId, suffix: &str) -> Term {
+    fn unknown(&mut self, body: Body<'_>, expr: ExprId, suffix: &str) -> Term {
         Term::Unknown(match self.path(body, expr) {
             Some((root, path)) => self.place(root, &(path + suffix)),
             None => {
@@ -119,121 +120,20 @@ impl<'a> Lowering<'a> {
             }
         })
     }
-
-    fn term_in(&mut self, body: Body<'a>, expr: ExprId, depth: u32) -> Term {
-        let constant = body.typed(expr).as_integer();
-        let is_integer = matches!(body.typed(expr).ty, Type::Integer(_));
-        let built =
-            depth.checked_sub(1).filter(|_| is_integer).and_then(|it| self.build(body, expr, it));
-        match (built, constant) {
-            (Some(term), Some(value)) if term.constant() == Some(value) && term.size() < 32 => term,
-            (_, Some(value)) => Term::Const(value),
-            (Some(term), None) => term,
-            (None, None) => self.opaque(body, expr, ""),
-        }
-    }
-
-    fn build(&mut self, body: Body<'a>, expr: ExprId, depth: u32) -> Option<Term> {
-        if let Some((body, init)) = self.definition(body, expr) {
-            // Only a quotient tells more than its value.
-            return Some(self.term_in(body, init, depth)).filter(|it| it.rounding().is_some());
-        }
-        let (operator, left, right) = match body.unit[expr] {
-            Expr::Paren(operand) | Expr::Unary { op: UnaryOp::Plus, operand } => {
-                return Some(self.term_in(body, operand, depth));
-            }
-            Expr::Binary { op: BinaryOp::Add, lhs, rhs } => (Operator::Add, lhs, rhs),
-            Expr::Binary { op: BinaryOp::Subtract, lhs, rhs } => (Operator::Subtract, lhs, rhs),
-            Expr::Binary { op: BinaryOp::Multiply, lhs, rhs } => (Operator::Multiply, lhs, rhs),
-            Expr::Binary { op: BinaryOp::Divide, lhs, rhs } => (Operator::Divide, lhs, rhs),
-            _ => match intrinsic(body, expr)? {
-                ("min", &[Some(left), Some(right)]) => (Operator::Min, left, right),
-                ("max", &[Some(left), Some(right)]) => (Operator::Max, left, right),
-                ("mod", &[Some(left), Some(right)]) => (Operator::Remainder, left, right),
-                ("ceiling", &[Some(value), ..]) => {
-                    return self.rounded(body, value, Operator::DivideUp, depth);
-                }
-                ("floor" | "int", &[Some(value), ..]) => {
-                    return self.rounded(body, value, Operator::Divide, depth);
-                }
-                (name @ ("size" | "lbound" | "ubound"), &[Some(array), ref rest @ ..])
-                    if body.id == self.body.id && rest.len() < 2 =>
-                {
-                    let is_kind = matches!(&body.unit[expr], Expr::Apply { args, .. }
-                        if args.iter().any(|it| it.keyword.is_some_and(|it| it.name.as_str() == "kind")));
-                    return self.inquiry(
-                        name,
-                        array,
-                        rest.first().copied().flatten().filter(|_| !is_kind),
-                    );
-                }
-                ("sizeof" | "c_sizeof", &[Some(value)]) => {
-                    let typed = body.typed(value);
-                    return Some(Term::Const(
-                        typed.shape.size()?.checked_mul(typed.ty.size()? as i64)?,
-                    ));
-                }
-                _ => return None,
-            },
-        };
-        Some(Term::binary(
-            operator,
-            self.term_in(body, left, depth),
-            self.term_in(body, right, depth),
-        ))
-    }
-
-    /// A whole number, or a real quotient of two, made an integer.
-    fn rounded(
-        &mut self,
-        body: Body<'a>,
-        mut expr: ExprId,
-        division: Operator,
-        depth: u32,
-    ) -> Option<Term> {
-        while let Expr::Paren(inner) = body.unit[expr] {
-            expr = inner;
-        }
-        match body.unit[expr] {
-            Expr::Binary { op: BinaryOp::Divide, lhs, rhs }
-                if matches!(body.typed(expr).ty, Type::Real(_)) =>
-            {
-                Some(Term::binary(
-                    division,
-                    self.whole(body, lhs, depth)?,
-                    self.whole(body, rhs, depth)?,
-                ))
-            }
-            _ => self.whole(body, expr, depth),
-        }
-    }
-
-    /// An integer, or a real number that was made from one.
-    fn whole(&mut self, body: Body<'a>, expr: ExprId, depth: u32) -> Option<Term> {
-        let (typed, depth) = (body.typed(expr), depth.checked_sub(1)?);
-        let is_one = |it| body.typed(it).value == Some(Const::Real(1.0));
-        match (&body.unit[expr], intrinsic(body, expr), &typed.value) {
-            _ if matches!(typed.ty, Type::Integer(_)) => Some(self.term_in(body, expr, depth)),
-            (&Expr::Paren(inner), ..)
-            | (_, Some(("real" | "dble" | "float" | "dfloat", &[Some(inner), ..])), _) => {
-                self.whole(body, inner, depth)
-            }
-            (&Expr::Binary { op: BinaryOp::Multiply, lhs, rhs }, ..)
-                if is_one(lhs) || is_one(rhs) =>
-            {
-                self.whole(body, if is_one(lhs) { rhs } else { lhs }, depth)
-            }
-            (_, _, &Some(Const::Real(value))) if value.fract() == 0.0 => {
-                Some(Term::Const(value as i64))
-            }
-            _ => None,
-        }
-    }
 }
 
-fn intrinsic(body: Body<'_>, expr: ExprId) -> Option<(&'static str, &[Option<ExprId>])> {
-    let call = body.call(expr)?;
-    let Callee::Intrinsic(name) = call.callee else { return None };
-    let given = call.args.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
-    Some((name.as_str(), &call.args[..given]))
+impl<'a> Arithmetic<'a> for Lowering<'a> {
+    fn opaque(&mut self, body: Body<'a>, expr: ExprId) -> Term {
+        self.unknown(body, expr, "")
+    }
+
+    fn named_constant(&mut self, body: Body<'a>, expr: ExprId, depth: u32) -> Option<Term> {
+        let (body, init) = self.definition(body, expr)?;
+        // Only a quotient tells more than its value.
+        Some(self.term_in(body, init, depth)).filter(|it| it.rounding().is_some())
+    }
+
+    fn array_bounds(&mut self, body: Body<'a>, array: ExprId) -> Option<Vec<Bounds>> {
+        (body.id == self.body.id).then(|| self.bounds_of(array))?
+    }
 }

@@ -13,6 +13,7 @@ use crate::{Attrs, Body, Call, Callee, Category, Const, SymbolId, SymbolKind};
 
 /// How deep derived types may nest. Faulty code may hold a type inside itself.
 const MAX_TYPE_DEPTH: usize = 32;
+const MAX_POINTEE_DEPTH: usize = 4;
 /// The largest initial value, in bytes.
 const MAX_INITIALIZER: u64 = 16 << 20;
 
@@ -79,7 +80,7 @@ impl<'a> Lowerer<'a> {
             let data = if !is_data {
                 DataType::Pointer
             } else if component.has(Attrs::ALLOCATABLE | Attrs::POINTER) {
-                descriptor::data_type(component.dims().len())
+                descriptor::of_component(component.dims().len(), self.pointee(component.ty, depth))
             } else {
                 let element = self.data_type(component.ty, depth)?;
                 let bounds = self.constant_bounds(id)?;
@@ -96,6 +97,17 @@ impl<'a> Lowerer<'a> {
         let record = DataType::Record(Arc::new(record));
         self.records.borrow_mut().insert(def, record.clone());
         Ok(record)
+    }
+
+    /// `None` for a type that may lead back to the one that points to it.
+    fn pointee(&self, ty: crate::Type, depth: usize) -> Option<DataType> {
+        self.is_shallow(ty, MAX_POINTEE_DEPTH).then(|| self.data_type(ty, depth).ok())?
+    }
+
+    fn is_shallow(&self, ty: crate::Type, depth: usize) -> bool {
+        let crate::Type::Derived { def, class } = ty else { return true };
+        let mut inner = self.sema.components(def).into_iter().map(|it| self.sema.symbol(it).ty);
+        !class && depth > 0 && inner.all(|it| self.is_shallow(it, depth - 1))
     }
 
     /// Lower bounds and extents.

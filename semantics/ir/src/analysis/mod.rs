@@ -11,6 +11,7 @@ mod dependence;
 pub mod divergence;
 mod evaluate;
 mod flow;
+pub mod influence;
 mod opening;
 pub mod overflow;
 mod polynomial;

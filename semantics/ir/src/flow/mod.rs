@@ -10,6 +10,7 @@
 //! | Which reads find no value | [`Procedure::first_reads`], then [`Procedure::unset_path`] |
 //! | A launch's grid, scalars and array bounds, as related [`Term`]s | [`Procedure::launches`] |
 //! | The values of any terms at a [`Step::Mark`] | [`Procedure::resolve_at_marks`] |
+//! | The same through the callers, for a run | A front end's [`Context`] |
 //! | What a call does | [`Procedure::follow_calls`], which reads the callee's [`Summary`] |
 //!
 //! No analysis looks at calls. Each [`Step::Call`] is followed by steps for the worst that it may
@@ -18,6 +19,7 @@
 
 mod builder;
 mod calls;
+mod context;
 mod graph;
 mod launch;
 mod paths;
@@ -31,6 +33,7 @@ mod wrappers;
 pub use fixedbitset::FixedBitSet as Set;
 
 pub use self::builder::{Builder, Label};
+pub use self::context::{Answer, Aspect, Context, Given, Nature, Quantity, Question, Selector};
 pub use self::graph::*;
 pub use self::launch::{Array, Bounds, KernelRef, Launch, Remainders, Shape, returns_at_once};
 pub use self::paths::{Doubt, UnsetPath};

@@ -21,3 +21,17 @@ pub use self::hazards::{Hazard, HazardKind};
 pub(crate) use self::iterations::independent_depth;
 pub use self::suspects::{Doubt, Review, Suspect, has_parallel_loops, review};
 pub(super) use self::teams::asks_for_team;
+
+/// The kernel that follows this one in the same `kernels` region.
+pub fn next_in_region(
+    unit: &crate::hir::Unit,
+    key: cuf_ir::KernelKey,
+) -> Option<cuf_ir::KernelKey> {
+    let key_of =
+        |it: &regions::Piece| super::entry::key_of_stmt(crate::hir::UnitId(key.item), it.item.stmt);
+    let opening = |it: &regions::Piece| it.opening.map(|it| it.0);
+    let pieces = regions::pieces(unit);
+    let pair = pieces.windows(2).find(|it| key_of(&it[0]) == key)?;
+    (opening(&pair[0]).is_some() && opening(&pair[0]) == opening(&pair[1]))
+        .then(|| key_of(&pair[1]))
+}
