@@ -123,11 +123,11 @@ def batches(trials: list[Trial]) -> list[list[Trial]]:
     return found
 
 
-def findings(command: list[str], folder: Path) -> set[Finding]:
+def findings(command: list[str], folder: Path, with_hints: bool = False) -> set[Finding]:
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     if done.returncode not in (0, 1):
         raise RuntimeError(done.stderr.decode())
-    reported = (it for it in json.loads(done.stdout) if it["severity"] != "hint")
+    reported = (it for it in json.loads(done.stdout) if with_hints or it["severity"] != "hint")
     return {Finding(Path(it["file"]), it["line"], it["code"], it["message"]) for it in reported}
 
 

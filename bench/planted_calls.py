@@ -198,7 +198,9 @@ def in_assignments(pattern: str, wrong: str, only_kernels: bool) -> Finder:
             on_device = unit.is_kernel or statement.in_kernel_loop
             text, count = re.subn(pattern, wrong, statement.text, count=1)
             if count and re.match(r"\w+(\(.*\))?\s*=", text) and (on_device or not only_kernels):
-                yield replaced(unit, statement, text)
+                # One warning stands for all of a procedure's literals.
+                plant = within(unit, in_place_of(statement, text))
+                yield plant if only_kernels else replaced(unit, statement, text)
 
     return find
 

@@ -286,6 +286,7 @@ def shifted_subscripts(project: Project) -> Iterator[Plant]:
                 if (
                     write
                     and write[1] in indices
+                    and not re.match(rf"if\s*\((?!\s*{write[1]}\b)", statement.text)
                     and not re.search(rf"\b{write[1]}\s*(<[^=]|\.lt\.|==|\.eq\.)", tests)
                     and not any(re.search(r"[+*]|\w:[^:]", it) for it in shapes)
                 ):

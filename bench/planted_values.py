@@ -102,6 +102,15 @@ def first_values(wanted: str, on_device: bool | None, project: Project) -> Itera
             yield within(unit, in_place_of(first, "continue"), name)
 
 
+def can_fail(unit: Unit, test: str, around: list[str]) -> bool:
+    """Not if it is constant, or picks the first trip of a loop, which then sets the value for all."""
+    names = set(re.findall(r"(?<![\w.])[a-z]\w*", test)) - {"if", "then"}
+    starts = (re.match(r"do\s+(\w+)\s*=\s*(\w+)", it) for it in around)
+    return not all("parameter" in unit.declaration(it) for it in names) and not any(
+        it and re.search(rf"\({it[1]}(==|\.eq\.){it[2]}\)", test.replace(" ", "")) for it in starts
+    )
+
+
 def one_arm(project: Project) -> Iterator[Plant]:
     """Both arms of an `if` set it, and the next statement to name it comes after them."""
     for unit, name, (first, second, *rest) in scalars(project):
@@ -121,6 +130,7 @@ def one_arm(project: Project) -> Iterator[Plant]:
                 if first.first < it.first < second.arms[-1]
             )
             and reads(rest[0], name)
+            and can_fail(unit, opening[first.arms[-1]], [opening[it] for it in first.arms[:-1]])
         ):
             yield within(unit, in_place_of(second, "continue"), name)
 

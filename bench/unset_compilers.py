@@ -105,16 +105,19 @@ def compare(
         for batch in batches([it for it in trials if it.plant.path in theirs]):
             with planted_in(copy, project, batch) as paths:
                 new = findings(command, copy) - ours
+                hints = findings(command, copy, with_hints=True)
                 warned = {path: (compiler.findings(path) or set()) - theirs[path] for path in paths}
             for trial in batch:
                 plant = trial.plant
                 by_us = any(map(trial.is_caught_by, new))
                 by_them = any(map(trial.is_caught_by, warned[plant.path]))
+                is_hinted = any(map(trial.is_caught_by, hints))
                 outcomes = {
                     "Planted": True,
                     "Compiler": by_them,
                     "cuf": by_us,
-                    "Only the compiler": by_them and not by_us,
+                    "Only a hint": by_them and not by_us and is_hinted,
+                    "Only the compiler": by_them and not by_us and not is_hinted,
                 }
                 place = f"{project.root / plant.path}:{min(plant.edits)} {plant.name}"
                 yield from ((trial.kind.name, it, place) for it in outcomes if outcomes[it])
@@ -136,10 +139,10 @@ def main() -> None:
     for at, own in sorted(trials.items()):
         for name, column, place in compare(options.checker, rows[at], projects[at], own):
             counts[name, column] += 1
-            if options.verbose and (name == "Unchanged" or column == "Only the compiler"):
+            if options.verbose and (name == "Unchanged" or column.startswith("Only")):
                 print(f"{name}: {column}: {place}", flush=True)
-    columns = ["Planted", "Compiler", "cuf", "Only the compiler"]
-    print(f"| Mistake | {' | '.join(columns)} |\n{'|---' * 5}|")
+    columns = ["Planted", "Compiler", "cuf", "Only a hint", "Only the compiler"]
+    print(f"| Mistake | {' | '.join(columns)} |\n{'|---' * 6}|")
     for name in [*(it.name for it in kinds if counts[it.name, "Planted"]), "Unchanged"]:
         print(f"| {name} | {' | '.join(str(counts[name, it]) for it in columns)} |")
 

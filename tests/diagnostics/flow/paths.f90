@@ -26,6 +26,63 @@ contains
     end do
   end subroutine
 
+  subroutine updated_on_the_way(rank, out)
+    integer :: rank, out, last
+    if (rank < 4) last = 2 * rank
+    if (mod(out, 2) == 0) last = last + 1 ! expect: unset-value
+    out = last
+  end subroutine
+
+  subroutine past_checks_of_the_input(is_left, m, n, lda)
+    logical :: is_left
+    integer :: m, n, lda, rows, info
+    if (is_left) rows = m
+    info = 0
+    if (n < 0) then
+      info = 1
+    else if (lda < rows) then ! expect: unset-value
+      info = 2
+    end if
+    if (info /= 0) call report_error(info)
+  end subroutine
+
+  subroutine read_in_both_arms(advance, to_file)
+    logical, optional :: advance
+    logical :: to_file, breaks
+    if (present(advance)) breaks = advance
+    if (to_file) then
+      write (9, *) breaks ! expect: unset-value
+    else
+      print *, breaks
+    end if
+  end subroutine
+
+  subroutine first_operands(room, n, is_blocked)
+    integer :: room, n, least, size
+    logical :: is_blocked
+    if (room < 10) least = 2
+    if (n >= least .and. n < 64) n = 0 ! expect: unset-value
+    if (is_blocked) size = 8
+    if (n > size .and. is_blocked) n = 0
+  end subroutine
+
+  subroutine set_for_the_other_triangle(a, n, is_upper)
+    logical :: is_upper
+    integer :: n, i, k, at
+    real :: a(*)
+    do k = 1, n
+      if (is_upper) then
+        do i = 1, k - 1
+          a(at) = 0 ! expect: unset-value
+          at = at + 1
+        end do
+      else
+        at = k
+        a(at) = 1
+      end if
+    end do
+  end subroutine
+
   subroutine record_holder(a, b, n)
     integer :: n, i, at, b(n)
     real :: a(n), best

@@ -30,6 +30,17 @@ contains
     call MPI_Wait(request, MPI_STATUS_IGNORE, status)
   end subroutine
 
+  subroutine two_axes(x, along_x, along_y)
+    logical :: along_x, along_y
+    integer :: request
+    real :: x
+    if (along_x) call MPI_Irecv(x, 1, MPI_REAL, 0, 0, MPI_COMM_WORLD, request, status) ! expect: unwaited-request
+    if (along_y) then
+      call MPI_Irecv(x, 1, MPI_REAL, 1, 0, MPI_COMM_WORLD, request, status)
+      call MPI_Wait(request, MPI_STATUS_IGNORE, status)
+    end if
+  end subroutine
+
   subroutine half_waited(x, y)
     integer :: requests(2)
     real :: x, y

@@ -169,6 +169,8 @@ impl Lowering<'_> {
             let dummy = sema.symbol(dummy);
             let name = SmolStr::new(dummy.name.as_str());
             match dummy.ty {
+                // With `ignore_tkr`, the kernel may count elements of another size.
+                _ if dummy.ty.size() != body.typed(actual).ty.size() && dummy.shape.is_array() => {}
                 _ if dummy.shape.is_array() => {
                     let dimensions = self.bounds_of(actual);
                     shape.arrays.extend(dimensions.map(|dimensions| Array {

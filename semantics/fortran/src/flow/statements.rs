@@ -164,7 +164,9 @@ impl Lowering<'_> {
         self.read_subscripts(target);
         let (to, from) = (body.typed(target), body.typed(value));
         let is_whole = !matches!(body.unit[target], Expr::Apply { .. }) && self.is_followed(target);
-        if is_whole && (to.shape.is_scalar() || !from.shape.is_scalar()) {
+        // A copy to the device has the shape that the array was allocated with.
+        let keeps_bounds = self.follows_integers && to.cuda.is_some();
+        if is_whole && !keeps_bounds && (to.shape.is_scalar() || !from.shape.is_scalar()) {
             self.allocate(target, Allocation::Maybe);
         }
         if self.follows_integers

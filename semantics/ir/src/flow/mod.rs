@@ -20,6 +20,7 @@
 mod builder;
 mod calls;
 mod context;
+mod doubts;
 mod graph;
 mod launch;
 mod paths;
@@ -27,6 +28,7 @@ mod step;
 mod summary;
 mod term;
 mod track;
+mod unset_path;
 mod values;
 mod wrappers;
 
@@ -36,9 +38,9 @@ pub use self::builder::{Builder, Label};
 pub use self::context::{Answer, Aspect, Context, Given, Nature, Quantity, Question, Selector};
 pub use self::graph::*;
 pub use self::launch::{Array, Bounds, KernelRef, Launch, Remainders, Shape, returns_at_once};
-pub use self::paths::{Doubt, UnsetPath};
 pub use self::step::*;
 pub use self::summary::{Callees, Effects, Root, Summary};
 pub use self::term::{MAX_DEPTH, Operator, Rounding, Term, Unknown};
 pub use self::track::{Facts, Hit};
+pub use self::unset_path::{Doubt, UnsetPath};
 pub use self::wrappers::Wrapped;

@@ -39,7 +39,7 @@ declare_rule! {
 declare_rule! {
     /// ## What it does
     /// Finds a comparison with no parentheses as an operand of `&`, `|` or `^`, beside one that is no
-    /// truth value. The comparison is made first.
+    /// truth value. The comparison is made first. So is the `!` of `!flags & 4`.
     ///
     /// ## Example
     /// ```c
@@ -145,13 +145,24 @@ fn precedence(
     other: ExprId,
 ) -> Option<Diagnostic> {
     let inner = body.expr(body.bare(comparison));
-    let is_bare = matches!(inner.kind, ExprKind::Binary { op, .. } if is_comparison(op))
-        && !body.is_parenthesized(comparison);
+    let first = match inner.kind {
+        ExprKind::Binary { op, .. } if is_comparison(op) => "the comparison is made",
+        // Only on the left could it be meant for the whole.
+        ExprKind::Unary { op: UnaryOp::Not, operand }
+            if inner.span.range.start() == body.expr(whole).span.range.start()
+                && body.program.constant(other).is_some()
+                && !is_truth_value(body, operand) =>
+        {
+            "the `!` is applied"
+        }
+        _ => return None,
+    };
+    let is_bare = !body.is_parenthesized(comparison);
     (is_bare && !is_truth_value(body, other)).then(|| {
         Diagnostic::new(
             &PRECEDENCE,
             body.expr(whole).span,
-            "the comparison is made before the operation on bits",
+            format!("{first} before the operation on bits"),
         )
         .label(inner.span, "this is computed first")
         .help("put the operation on bits in parentheses")

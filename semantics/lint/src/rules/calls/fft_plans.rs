@@ -2,9 +2,9 @@
 
 use cuf_base::diagnostic::declare_rule;
 use cuf_fortran::flow::files_naming;
-use cuf_fortran::hir::{ExprId, Intent, StmtKind, UnitKind};
+use cuf_fortran::hir::{Expr, ExprId, Intent, Site, StmtKind, UnitKind};
 use cuf_fortran::{Attrs, Callee, LibraryCall, SymbolId};
-use cuf_ir::library::Library;
+use cuf_ir::library::contract;
 
 use crate::rules::fortran_language::context::{Check, Cx};
 
@@ -32,7 +32,18 @@ declare_rule! {
 const TYPES: [(i64, &str); 6] =
     [(0x2a, "R2C"), (0x2c, "C2R"), (0x29, "C2C"), (0x6a, "D2Z"), (0x6c, "Z2D"), (0x69, "Z2Z")];
 
-pub(super) fn check(cx: &Cx<'_>, expr: ExprId, call: &LibraryCall) -> Check {
+/// A call of cuFFT, through its bundled module or through interfaces that the project has written.
+fn fft_call(cx: &Cx<'_>, expr: ExprId) -> Option<LibraryCall> {
+    let Expr::Apply { base, .. } = cx.unit[expr] else { return None };
+    let name = cx.unit.last_name(base)?.name.as_str();
+    let contract = name.starts_with("cufft").then(|| contract(name))??;
+    let given = &cx.call(expr).filter(|it| !it.is_faulty)?.args;
+    let args = (0..contract.parameters.len()).map(|at| given.get(at).copied().flatten()).collect();
+    Some(LibraryCall { contract, args, module: None })
+}
+
+pub(super) fn check(cx: &Cx<'_>, expr: ExprId) -> Check {
+    let Some(call) = fft_call(cx, expr) else { return Ok(()) };
     let Some(wanted) = call.contract.name.strip_prefix("cufftExec") else { return Ok(()) };
     let Some((plan, variable)) = call.arg("plan").and_then(|it| Some((it, cx.last_symbol(it)?)))
     else {
@@ -44,7 +55,7 @@ pub(super) fn check(cx: &Cx<'_>, expr: ExprId, call: &LibraryCall) -> Check {
         if is_set_unseen(&unit, variable) {
             return Ok(());
         }
-        for (_, made) in unit.library_calls().filter(|it| it.1.contract.library == Library::Cufft) {
+        for made in unit.unit.exprs.iter().filter_map(|it| fft_call(&unit, it.0)) {
             let Some((theirs, ty)) = made.arg("plan").zip(made.arg("ffttype")) else { continue };
             if unit.last_symbol(theirs) != Some(variable)
                 || !cx.may_be_same_element(plan, &unit, theirs)
@@ -86,8 +97,9 @@ fn is_set_unseen(cx: &Cx<'_>, plan: SymbolId) -> bool {
         matches!(stmt.kind, StmtKind::Assign { target, value } if is_plan(target) && cx.typed(value).value.is_none())
     });
     is_copied
-        || cx.calls().any(|(_, call)| {
+        || cx.calls().any(|(site, call)| {
             let is_known = match call.callee {
+                _ if matches!(site, Site::Expr(it) if fft_call(cx, it).is_some()) => true,
                 Callee::Procedure(id) => cx.sema.view().is_bundled(id),
                 callee => matches!(callee, Callee::Intrinsic(_)),
             };

@@ -82,10 +82,12 @@ fn check_calls(cx: &Cx<'_>, sink: &mut Sink<'_>) {
             let check = library_arguments::check(cx, expr, &call)
                 .and_then(|()| streams::check_call(cx, &call))
                 .and_then(|()| counts::check(cx, &call))
-                .and_then(|()| fft_plans::check(cx, expr, &call));
+                .and_then(|()| fft_plans::check(cx, expr));
             sink.take(cx, expr, check);
         } else if let Callee::External(_) = call.callee {
             sink.take(cx, expr, externals.check(expr, call));
+        } else {
+            sink.take(cx, expr, fft_plans::check(cx, expr));
         }
     }
     misspelt::check_library_names(cx, sink);

@@ -94,11 +94,7 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
             }
             _ if unset_globals::is_never_filled(cx, variable) => None,
             Step::Read(read) if hit.is_certain => on_all_paths(cx, &read, hit.step),
-            Step::Read(read)
-                if (read.is_sure || read.call.is_some())
-                    && !variable.is(Traits::ARRAY)
-                    && variable.home != Home::Saved =>
-            {
+            Step::Read(read) if !variable.is(Traits::ARRAY) && variable.home != Home::Saved => {
                 searches += 1;
                 on_some_paths(cx, &read, hit.step)
             }
@@ -247,7 +243,7 @@ fn on_some_paths(cx: &Context<'_>, read: &Access, step: usize) -> Option<Diagnos
     let path = cx.procedure.unset_path(read.variable, step)?;
     let is_used = |call| path.doubt.is_none() && is_needed(cx, call, read) == Some(true);
     let name = &cx.procedure[read.variable].name;
-    (read.is_sure || cx.call_of(read).is_some_and(is_used))
+    (read.is_sure || cx.call_of(read).map_or(path.choice.is_some(), is_used))
         .then(|| on_one_path(name, read.span, &format!("`{name}` is read with no value"), path))
 }
 

@@ -58,7 +58,12 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
     let hits = procedure.track(Set::with_capacity(requests.len()), |facts, step| match *step {
         Step::Call(call) if let Some(request) = requests[call as usize] => {
             let same = starts_of(request.variable).filter(|it| is_alike(it.1, request));
-            same.for_each(|it| facts.check(it.0));
+            for &(start, _) in same {
+                facts.check(start);
+                if is_fixed(request) {
+                    facts.close(start);
+                }
+            }
             facts.open(call as usize);
         }
         Step::Call(call) => {

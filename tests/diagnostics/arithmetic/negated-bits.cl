@@ -1,0 +1,6 @@
+kernel void mask(global const int *flags, global int *out) {
+  int i = get_global_id(0);
+  if (!flags[i] & 4) out[i] = 1; // expect: precedence
+  if (!(flags[i] & 4)) out[i] = 2;
+  if (!flags[i] & (i > 0)) out[i] = 3;
+}
