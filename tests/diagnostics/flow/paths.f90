@@ -46,6 +46,18 @@ contains
     if (info /= 0) call report_error(info)
   end subroutine
 
+  subroutine set_together(tau, m, out)
+    real :: tau
+    integer :: m, out, rows, columns
+    columns = 0
+    if (tau /= 0.0) then
+      rows = m
+      columns = m
+    end if
+    if (columns == 0) return
+    out = rows ! expect: hint
+  end subroutine
+
   subroutine read_in_both_arms(advance, to_file)
     logical, optional :: advance
     logical :: to_file, breaks

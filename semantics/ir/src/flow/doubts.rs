@@ -86,7 +86,9 @@ impl<'a> Trial<'a> {
         if procedure.first_access(self.variable, guard.other) == Some(Use::Reads) {
             return Some(None);
         }
-        let is_fixed = !self.changes(choice.block, &guard);
+        // What the other arm changes goes with the choice too.
+        let between = self.at()..procedure.blocks[guard.block].steps.end;
+        let is_fixed = !procedure.varies_in(&guard.test.variables, between);
         // An arm that does work of its own is meant to pass the checks of the input.
         let is_check = is_fixed && self.leads_to_error(guard);
         let carrying = procedure.carrying_loop(self.variable, self.read, self.birth);
