@@ -29,6 +29,7 @@ class Finding:
     line: int
     code: str
     message: str
+    is_hint: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,8 +128,11 @@ def findings(command: list[str], folder: Path, with_hints: bool = False) -> set[
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     if done.returncode not in (0, 1):
         raise RuntimeError(done.stderr.decode())
-    reported = (it for it in json.loads(done.stdout) if with_hints or it["severity"] != "hint")
-    return {Finding(Path(it["file"]), it["line"], it["code"], it["message"]) for it in reported}
+    found = (
+        Finding(Path(it["file"]), it["line"], it["code"], it["message"], it["severity"] == "hint")
+        for it in json.loads(done.stdout)
+    )
+    return {it for it in found if with_hints or not it.is_hint}
 
 
 @contextmanager

@@ -97,15 +97,15 @@ def compare(
         theirs = {path: found for path, found in results.items() if found is not None}
         if not theirs:
             return
-        command = command_for(checker, row, sorted(theirs))
+        command = [*command_for(checker, row, sorted(theirs)), "--select=unset-value"]
         ours = findings(command, copy)
         for tool, found in [("Compiler", set().union(*theirs.values())), ("cuf", ours)]:
             for it in (it for it in found if it.code in UNSET):
                 yield "Unchanged", tool, f"{project.root / it.path}:{it.line} {it.message}"
         for batch in batches([it for it in trials if it.plant.path in theirs]):
             with planted_in(copy, project, batch) as paths:
-                new = findings(command, copy) - ours
                 hints = findings(command, copy, with_hints=True)
+                new = {it for it in hints if not it.is_hint} - ours
                 warned = {path: (compiler.findings(path) or set()) - theirs[path] for path in paths}
             for trial in batch:
                 plant = trial.plant

@@ -32,3 +32,15 @@ void in_two_passes(int *in, int *out, int n) {
   sum<<<1, 256>>>(out, out, 64);
   sum<<<64, 256>>>(out, out, n); // expect: aliased-launch
 }
+
+__global__ void align(bool is_second_pass, int *ends) {
+  int length = 0;
+  if (is_second_pass) length = ends[threadIdx.x];
+  ends[threadIdx.x] = length + 1;
+}
+
+void first_pass() {
+  int *ends;
+  hipMalloc(&ends, 64 * sizeof(int));
+  align<<<1, 64>>>(false, ends);
+}

@@ -125,12 +125,15 @@ fn allocated_in(text: &str) -> Vec<Name> {
         {
             continue;
         }
-        let mut depth = 0;
+        let (mut depth, mut is_model) = (0, false);
         for piece in list.split_inclusive(|&it| !is_in_word(it)) {
             let (&mark, name) = piece.split_last().expect("pieces are not empty");
-            if depth == 1 && name.first().is_some_and(u8::is_ascii_alphabetic) {
+            if depth == 1 && !is_model && name.first().is_some_and(u8::is_ascii_alphabetic) {
                 names.extend(str::from_utf8(name).map(Name::new));
             }
+            // The array after `source=` or `mold=` is not the one that is allocated.
+            is_model |= [&b"source"[..], b"mold"].iter().any(|it| name.eq_ignore_ascii_case(it));
+            is_model &= mark != b',';
             depth += i32::from(mark == b'(') - i32::from(mark == b')');
             if depth == 0 {
                 break;

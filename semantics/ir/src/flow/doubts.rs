@@ -90,7 +90,7 @@ impl<'a> Trial<'a> {
         let between = self.at()..procedure.blocks[guard.block].steps.end;
         let is_fixed = !procedure.varies_in(&guard.test.variables, between);
         // An arm that does work of its own is meant to pass the checks of the input.
-        let is_check = is_fixed && self.leads_to_error(guard);
+        let is_check = self.leads_to_error(guard) && (is_fixed || !self.is_set_in_arms(guard));
         let carrying = procedure.carrying_loop(self.variable, self.read, self.birth);
         if guard.shares_variable(&choice) && (!is_check || is_idle(&self.arm))
             || carrying.is_some_and(|it| it.steps.start >= self.at())
@@ -102,6 +102,11 @@ impl<'a> Trial<'a> {
             && (guard.other < procedure.block_of(self.read)
                 || !matches!(procedure.steps_of(guard.other).last(), Some(Step::Return(_))));
         Some((!(is_check || is_fixed && is_exit)).then_some(Doubt::Guarded))
+    }
+
+    fn is_set_in_arms(&self, guard: Guard<'_>) -> bool {
+        let other = self.procedure.arm(self.choice.other, self.taken);
+        assigned(&other).chain(assigned(&self.arm)).any(|it| guard.test.variables.contains(&it))
     }
 
     /// Whether the other outcome of a guard only notes an error, as `info = -3` does.

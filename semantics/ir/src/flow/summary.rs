@@ -206,7 +206,12 @@ impl Procedure {
     /// Device code tests each thread's index, and any code may test a size. Another test of inputs
     /// alone may be that of a flag.
     pub fn is_hardly_guarded(&self, step: usize, side: Side) -> bool {
-        let is_input = |it: &VariableId| !matches!(self[*it].home, Home::Local | Home::Saved);
+        let is_input = |it: &VariableId| match self[*it].home {
+            Home::Local => false,
+            // As a C parameter that is passed by value is.
+            Home::Saved => !self[*it].is(Traits::SHARED),
+            Home::Dummy(_) | Home::Global(_) => true,
+        };
         let is_limit = |it: &VariableId| self.loops.iter().any(|all| all.limits.contains(it));
         self.tests_before(step).all(|test| match test.comparison {
             Comparison::Order if side == Side::Device => true,

@@ -63,7 +63,15 @@ pub(super) fn check(cx: &Cx<'_>, expr: ExprId) -> Check {
                 continue;
             }
             let value = unit.typed(unit.definition(ty)).as_integer();
-            match TYPES.iter().find(|it| Some(it.0) == value) {
+            // A project's own module may keep the types in variables.
+            let named =
+                unit.unit.last_name(ty).and_then(|it| it.name.as_str().strip_prefix("cufft_"));
+            let is_it = |it: &&(i64, &str)| {
+                value.map_or(named.is_some_and(|name| name.eq_ignore_ascii_case(it.1)), |value| {
+                    value == it.0
+                })
+            };
+            match TYPES.iter().find(is_it) {
                 Some(&(_, name)) if name != wanted => other = other.or(Some((name, unit.span(ty)))),
                 _ => return Ok(()),
             }

@@ -6,6 +6,7 @@ module state
   type(cell), allocatable :: cells(:)
 contains
   subroutine set_up()
-    continue
+    real, allocatable :: copy(:)
+    allocate(copy, mold=h)
   end subroutine
 end module
