@@ -117,3 +117,19 @@ const char *lines[] = {"kernel void k(global int *a)", "{", "  *a = 1;", "  *a =
         ["far/k.cl:1:37 undeclared-name", "host.c:3:82 undeclared-name"]
     );
 }
+
+#[test]
+fn what_only_looks_wrong_from_outside_the_build_is_no_error() {
+    let project = Project::new(&[
+        ("list.c", "char *files[] = {\"body.cl\", \"k.cl\"};\n"),
+        ("body.cl", "if (a) { b(); }\n"),
+        ("k.cl", "kernel void k(global int *a) { if (*a) *a = 1; }\n"),
+        (
+            "api.cpp",
+            "#include <hip/hip_runtime.h>\ntypedef int status;\ntypedef status (API_CALL *F)(int, void (BACK *)(int));\n",
+        ),
+        ("t.cu", "__global__ void k(int *a, int B) { a[B] = BB; }\n"),
+        ("run.py", "flags = [f'-DBB={size}']\n"),
+    ]);
+    assert_eq!(project.findings(""), [""; 0]);
+}

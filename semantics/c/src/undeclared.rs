@@ -171,6 +171,10 @@ impl<'a> Reporter<'a> {
     fn report(&mut self, name: &str, used: &Use, suggestion: Option<(SmolStr, bool)>) {
         let Use { span, usage, is_typed, function, is_slip, .. } = *used;
         let is_macro = looks_like_macro(name);
+        // `BB` looks like a slip for `B`, until a script is seen to give it.
+        let is_given =
+            is_macro && (is_slip || suggestion.is_some()) && is_supplied(self.db, self.file, name);
+        let is_slip = is_slip && !is_given;
         if self.is_cpp && !is_macro && !is_certain_in_cpp(name, usage, suggestion.as_ref()) {
             return;
         }
@@ -200,7 +204,7 @@ impl<'a> Reporter<'a> {
         // `pipe` is a keyword of a later version.
         if !self.is_cpp
             && name != "pipe"
-            && !is_typo(name, suggestion.as_ref(), is_slip)
+            && (is_given || !is_typo(name, suggestion.as_ref(), is_slip))
             && !self.is_stray(name, used)
         {
             self.relies_on_host |= is_macro || (usage == Usage::Type && suggestion.is_none());

@@ -4,14 +4,18 @@
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::rules::common::{ERROR_DIRECTIVE, SYNTAX_ERROR};
 use cuf_base::workspace::{
-    Db, File, HostBuild, has_holes, host_build, is_supplied, makes_device_the_default, source,
-    text_of, whole_lines,
+    Db, File, HostBuild, absolute, has_holes, host_build, host_kind, is_supplied,
+    makes_device_the_default, source, text_of, whole_lines,
 };
 use cuf_syntax::Span;
 use cuf_syntax::c::looks_like_macro;
 use cuf_syntax::preprocess::Preprocessed;
 
-use crate::rules::{ADDRESS_SPACE, EXECUTION_SPACE, UNAVAILABLE_FEATURE, UNDECLARED_NAME};
+use crate::hir::Execution;
+use crate::rules::{
+    ADDRESS_SPACE, DUPLICATE_DECLARATION, EXECUTION_SPACE, INVALID_DECLARATION,
+    UNAVAILABLE_FEATURE, UNDECLARED_NAME,
+};
 use crate::unit::Unit;
 use crate::{Dialect, builtins};
 
@@ -60,6 +64,9 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
         return;
     }
     let is_opencl = unit.setting.dialect.is_opencl();
+    if !is_opencl && host_kind(db, file).is_some() {
+        leave_host_declarations(db, unit, found);
+    }
     if is_opencl && is_fragment(unit) {
         let first = found
             .iter()
@@ -110,6 +117,19 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
             error.message += &reason;
         }
     }
+}
+
+/// In plain C++, the macros of headers that we lack make nonsense of sound declarations.
+fn leave_host_declarations(db: &dyn Db, unit: &Unit, found: &mut Vec<Diagnostic>) {
+    let functions = unit.declarations.iter().flat_map(|it| it.program().functions.values());
+    let on_device: Vec<Span> = functions
+        .filter(|it| it.execution != Execution::Host)
+        .map(|it| absolute(db, it.span))
+        .collect();
+    found.retain(|it| {
+        ![&INVALID_DECLARATION, &DUPLICATE_DECLARATION].contains(&it.rule)
+            || on_device.iter().any(|function| function.contains(it.span))
+    });
 }
 
 /// Whether a file has statements outside of braces, and nothing like a function.

@@ -173,7 +173,8 @@ impl Survey {
             _ if is_python => (has_programs || has_word(&["pyopencl"])).then_some(Host::PyOpenCl),
             // A `.h` file may be of any language, and is checked through what includes it.
             _ if extension == "h" => has_programs.then_some(Host::OpenCl),
-            _ if includes("hip/hip_") || has_word(HIP_CALLS) => Some(Host::Hip),
+            // A C program that names HIP's functions without its headers loads them itself.
+            _ if includes("hip/hip_") || extension != "c" && has_word(HIP_CALLS) => Some(Host::Hip),
             _ if has_kernels && (includes("<cuda") || has_word(CUDA_CALLS)) => Some(Host::Cuda),
             _ if has_kernels => Some(Host::Hip),
             _ if has_opencl_c && !includes("<") && !text.contains("[[") && !text.contains("::") => {

@@ -44,6 +44,10 @@ pub(super) fn vocabulary(db: &dyn Db, file: File) -> Vocabulary {
                 }
                 found.used.extend(words.map(SmolStr::from));
             }
+            // Statements for a function's body cannot be put before a file.
+            Kind::Word if depth == 0 && matches!(written, "if" | "for" | "while") => {
+                return Vocabulary::default();
+            }
             Kind::Word => {
                 let next = tokens.get(at + 1).map(|it| it.text(text));
                 let is_declarator = depth == 0 && matches!(next, Some("(" | ";" | "=" | "[" | "{"));
@@ -199,10 +203,12 @@ impl Offers {
             self.is_nested = false;
             return;
         }
+        let has_options = contents.contains("-D");
         let contents = contents.replace("\\n", " ").replace("\\t", " ").replace("-D", " ");
         // Prose and data have every short word.
-        let is_likely =
-            |it: &&str| self.is_builder || it.len() > 3 || contents.contains([';', '#']);
+        let is_likely = |it: &&str| {
+            self.is_builder || has_options || it.len() > 3 || contents.contains([';', '#'])
+        };
         let likely: Vec<SmolStr> = words(&contents).filter(is_likely).map(SmolStr::from).collect();
         self.names.extend(likely);
     }
