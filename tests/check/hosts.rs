@@ -133,3 +133,13 @@ fn what_only_looks_wrong_from_outside_the_build_is_no_error() {
     ]);
     assert_eq!(project.findings(""), [""; 0]);
 }
+
+#[test]
+fn a_host_may_replace_marks_and_work_out_names() {
+    let marks = "s = 'kernel void k(global int *a) { *a = <<SIZE>>; }'.replace('<<SIZE>>', '1')\n";
+    let names = "s = '''kernel void k(global int *a, int x) {\na[x] = nx + nosuch; }'''
+build(['-D%s=%s' % it for it in dict(nx=2).items()])";
+    let slip = "s = '''kernel void k(global int *a) {\n*a = SCAEL; }'''\nbuild('-DSCALE=2')\n";
+    let project = Project::new(&[("a.py", marks), ("b.py", names), ("c.py", slip)]);
+    assert_eq!(project.findings(""), ["b.py:2:13 undeclared-name", "c.py:2:6 undeclared-name"]);
+}

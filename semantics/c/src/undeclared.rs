@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use cuf_base::spelling::nearest;
-use cuf_base::workspace::{Db, File, is_declared_beside, is_incomplete, is_supplied};
+use cuf_base::workspace::{Db, File, is_declared_beside, is_incomplete, is_supplied, options};
 use cuf_syntax::ErrorKind;
 use cuf_syntax::c::looks_like_macro;
 use cuf_syntax::preprocess::Include;
@@ -171,6 +171,11 @@ impl<'a> Reporter<'a> {
     fn report(&mut self, name: &str, used: &Use, suggestion: Option<(SmolStr, bool)>) {
         let Use { span, usage, is_typed, function, is_slip, .. } = *used;
         let is_macro = looks_like_macro(name);
+        let given = options(self.db, self.file).defines.iter().map(|it| it.0.as_str());
+        let mut given = given.filter(|it| is_macro && it.len() > 4 && is_slip_for(name, it));
+        let misspelt_option = given.next().filter(|_| !self.is_cpp).map(|it| (it.into(), false));
+        let misspells_option = misspelt_option.is_some();
+        let suggestion = suggestion.or(misspelt_option);
         // `BB` looks like a slip for `B`, until a script is seen to give it.
         let is_given =
             is_macro && (is_slip || suggestion.is_some()) && is_supplied(self.db, self.file, name);
@@ -204,7 +209,7 @@ impl<'a> Reporter<'a> {
         // `pipe` is a keyword of a later version.
         if !self.is_cpp
             && name != "pipe"
-            && (is_given || !is_typo(name, suggestion.as_ref(), is_slip))
+            && (is_given || !(misspells_option || is_typo(name, suggestion.as_ref(), is_slip)))
             && !self.is_stray(name, used)
         {
             self.relies_on_host |= is_macro || (usage == Usage::Type && suggestion.is_none());

@@ -88,7 +88,10 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
     for error in found.iter_mut().filter(|it| is_error(it)) {
         let reason = match error.rule {
             rule if *rule == UNDECLARED_NAME => {
-                build.other_macros.iter().any(|it| it == source(db, error.span)).then(String::new)
+                let name = source(db, error.span);
+                let is_given = build.other_macros.iter().any(|it| it == name)
+                    || build.has_computed_names && is_supplied(db, file, name);
+                is_given.then(String::new)
             }
             rule if *rule == EXECUTION_SPACE && is_header && makes_device_the_default(db, file) => {
                 Some(

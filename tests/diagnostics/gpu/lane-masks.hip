@@ -26,3 +26,12 @@ __global__ void by_halves(const int *a, int *out) {
   unsigned long long all = __ballot(a[threadIdx.x]);
   out[threadIdx.x] = __popc(all) + __popc(all >> 32);
 }
+
+__global__ void __launch_bounds__(32) one_narrow_wave(int *a) { a[threadIdx.x] = __popc(__ballot(a[threadIdx.x])); }
+
+template <int W> __global__ void either(int *a) {
+  if constexpr (W == 32) a[threadIdx.x] = __popc(__ballot(a[threadIdx.x]));
+  else a[threadIdx.x] = __popcll(__ballot(a[threadIdx.x]));
+}
+
+void start(int *a, int n) { either<32><<<1, n>>>(a); }

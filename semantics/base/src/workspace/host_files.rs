@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use cuf_syntax::Language;
 
 use super::file_options::extension;
@@ -52,7 +52,11 @@ static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let others =
         ["__global__", "hip/hip_", "cl::", "pyopencl", "__kernel", "kernel void", "KERNEL void"];
     let all = HIP_CALLS.iter().chain(OPENCL_CALLS).chain(FILE_ENDINGS).chain(&others);
-    AhoCorasick::new(all).expect("the words are few")
+    // Only this kind of match gets the search that looks at many bytes at once.
+    AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(all)
+        .expect("the words are few")
 });
 
 pub(super) fn may_be_host(path: &Path) -> bool {

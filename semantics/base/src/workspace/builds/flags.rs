@@ -12,6 +12,9 @@ use crate::workspace::{Db, File, language_of, text};
 /// The [`Flag::name`] of the language's version.
 pub(super) const STANDARD: &str = "-cl-std";
 
+/// That of a macro whose name the host works out.
+pub(super) const ANY_NAME: &str = "*";
+
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Recipe {
     pub flags: Vec<Flag>,
@@ -109,6 +112,8 @@ fn options(contents: &str, is_open: bool) -> Vec<(SmolStr, Option<SmolStr>, bool
             let is_literal =
                 !is_cut && !value.is_empty() && !value.contains(['%', '{', '$', '\\', '"', '\'']);
             found.push((name.into(), is_literal.then(|| value.into()), !option.contains('=')));
+        } else {
+            found.push((ANY_NAME.into(), None, false));
         }
     }
     found

@@ -29,6 +29,8 @@ pub struct HostBuild {
     pub hosts: Vec<File>,
     /// The macros that some build gets, or whose values are worked out.
     pub other_macros: Vec<SmolStr>,
+    /// A host works out the names of further macros.
+    pub has_computed_names: bool,
     /// Some build asks for a later OpenCL C than 1.2.
     pub may_be_later: bool,
 }
@@ -126,6 +128,10 @@ pub fn host_build(db: &dyn Db, file: File) -> HostBuild {
             }
             (_, Some(value)) => build.defines.push(format!("{name}={value}")),
             (flags::STANDARD, None) => continue,
+            (flags::ANY_NAME, None) => {
+                build.has_computed_names = true;
+                continue;
+            }
             (_, None) => {
                 build.other_macros.push(name.into());
                 continue;

@@ -36,19 +36,21 @@ pub(super) struct Programs {
 
 impl Programs {
     pub(super) fn of(host: &str, tokens: &[Token], is_python: bool) -> Programs {
-        let mut programs = Programs::default();
+        let (mut programs, replaced) = (Programs::default(), replaced_marks(host, tokens));
         for expression in expressions(host, tokens, is_python) {
             let has =
                 |word: &str| expression.pieces.iter().any(|it| host[it.range()].contains(word));
             if !has("kernel") || !has("void") {
                 continue;
             }
-            let program = unquote(host, &expression);
+            let mut program = unquote(host, &expression);
             let tokens = lexer::tokens(&program.text, false);
             if !defines_kernel(&program.text, &tokens) {
                 continue;
             }
             let count = |mark| tokens.iter().filter(|it| it.kind == Kind::Mark(mark)).count();
+            program.has_holes |=
+                count(b'@') > 0 || replaced.iter().any(|it| program.text.contains(it));
             // One that is being typed is seldom balanced, and must not come and go.
             let stands_alone = !expression.is_appended
                 && (expression.pieces.len() == 1 || program.text.contains("#else"))
@@ -69,6 +71,17 @@ impl Programs {
     pub(super) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
         self.whole.iter().map(|it| it.start..it.start + it.text.len())
     }
+}
+
+/// What the host replaces in its texts, as `<<SIZE>>`. A mere name reads as a macro.
+fn replaced_marks<'a>(host: &'a str, tokens: &[Token]) -> Vec<&'a str> {
+    const MAX_MARKS: usize = 64;
+    let calls = tokens.windows(5).filter(|it| {
+        it[1].kind == Kind::Mark(b'(') && it[0].text(host).to_ascii_lowercase().contains("replace")
+    });
+    let marks = calls.filter_map(|it| Some(host[it.iter().find_map(Token::contents)?].trim()));
+    let is_mark = |it: &&str| it.len() > 2 && !it.bytes().all(lexer::is_word_byte);
+    marks.filter(is_mark).take(MAX_MARKS).collect()
 }
 
 fn defines_kernel(text: &str, tokens: &[Token]) -> bool {

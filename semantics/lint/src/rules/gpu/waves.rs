@@ -3,7 +3,7 @@
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::workspace::{Db, File, options};
 use cuf_c::builtins::Builtin;
-use cuf_c::hir::{Callee, ExprId, ExprKind, Program, Storage};
+use cuf_c::hir::{Callee, ExprId, ExprKind, Genericity, Program, Storage};
 use cuf_syntax::Language;
 
 use super::{lane_masks, wave_size};
@@ -24,7 +24,9 @@ pub(super) fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     let may_be_wide = options.warp_size != Some(32) && !has_only_narrow_blocks(db, file);
     for program in cuf_c::layers(db, file) {
-        lane_masks::check(program, !is_for_nvidia, may_be_wide, &mut found);
+        let is_bounded =
+            program.functions.values().any(|it| it.max_threads.is_some_and(|it| it <= 32));
+        lane_masks::check(program, !is_for_nvidia, may_be_wide && !is_bounded, &mut found);
     }
     if may_be_wide {
         wave_size::check(cuf_c::layers(db, file), &mut found);
@@ -123,7 +125,12 @@ pub(super) fn reads(program: &Program, id: ExprId, depth: u32, names: &[&str]) -
 /// Whether the code of a layer asks how wide a wave is, and so may have a branch for each width.
 pub(super) fn tests_wave_size(program: &Program) -> bool {
     use cuf_c::hir::BinaryOp::*;
+    let is_generic = program.functions.values().any(|it| it.genericity != Genericity::Plain);
     program.exprs.values().any(|it| match it.kind {
+        // A template's parameter may be the width.
+        ExprKind::Binary { op: Equal | NotEqual, right, .. } if is_generic => {
+            matches!(program.integer_constant(right), Some(32 | 64))
+        }
         ExprKind::Binary { op: Equal | NotEqual | Greater | LessEqual | Less, left, right } => {
             matches!(program.integer_constant(right), Some(32 | 64))
                 && reads_wave_size(program, left)
