@@ -6,7 +6,8 @@ return {
   init_options = { rendersResults = true, sharesHosts = true },
   capabilities = { workspace = { didChangeWatchedFiles = { dynamicRegistration = true } } },
   before_init = function(params)
-    params.initializationOptions.hasCppServer = require('cuf.hosts').has_cpp_server()
+    local options = params.initializationOptions --[[@as table]]
+    options.hasCppServer = require('cuf.hosts').has_cpp_server()
     -- Until Neovim can be asked to pull again, only pushing updates the files that use an edited one.
     if not vim.tbl_get(params.capabilities, 'workspace', 'diagnostics', 'refreshSupport') then
       params.capabilities.textDocument.diagnostic = nil
