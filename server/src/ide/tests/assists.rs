@@ -227,3 +227,21 @@ end module",
     );
     refuses("Write `launch_fill`", &kernel("#ifdef A\na = 0\n#endif"));
 }
+
+#[test]
+fn names_and_values_that_live_elsewhere_are_left_alone() {
+    let loose = "module m\nreal :: a\ndata z/2./\nend module\n";
+    refuses("List the names", &format!("{loose}use m$0\nprint *, a, z\nend\n"));
+    refuses("Declare", &format!("{loose}use m\nprint *, z$0\nend\n"));
+    refuses("Add `implicit none`", &format!("{loose}program p$0\nuse m\nprint *, z\nend\n"));
+    refuses("Add `implicit none`", "program p$0\nblock\ndimension w(2)\nw = 1\nend block\nend\n");
+    refuses(
+        "Run this loop",
+        "real, device :: a(9)\nd$0o i = 1, 9\nt = a(i)\na(i) = t + 1\nend do\ncall show\ncontains\nsubroutine show\nprint *, t\nend subroutine\nend\n",
+    );
+    refuses(
+        "Pass",
+        "module m\ncontains\nattributes(global) subroutine k(x)\nreal :: x(*)\nend subroutine\nend module\n\
+         use m\nreal :: a(9), b(9)\nreal, device :: w(9)\nw = a\nw = b\ncall k<<<1, 9>>>(a$0)\nend\n",
+    );
+}

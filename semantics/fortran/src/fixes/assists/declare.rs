@@ -8,7 +8,7 @@ use super::writing::{
     borrowed_type, code_off, file_of, insert_declarations, is_in_all_builds, opens_specification,
     typed_text,
 };
-use super::{Assist, implicit_none, with_inner};
+use super::{Assist, implicit_none, loose_module_names, with_inner};
 use crate::build_flags::is_defined_by_build;
 use crate::hir::{Decl, DoControl, Exponent, Expr, ExprId, Ident, Literal, StmtKind, index};
 use crate::inactive::{may_be_declared_elsewhere, words};
@@ -20,7 +20,7 @@ pub fn offer(body: &Body<'_>, place: Span) -> Option<Assist> {
         _ => None,
     });
     let ident = names.find(|&it| body.span(it).contains(place))?;
-    let spelling = typed_text(body, ident)?;
+    let spelling = typed_text(body, ident).map(|_| body.unit.spelling(ident).as_str())?;
     let resolution = body.resolution(ident.id);
     let (ty, shape) = match resolution.symbol().map(|it| (it, body.symbol(it))) {
         None if resolution == Resolution::Undeclared => guess(body, ident)?,
@@ -43,6 +43,7 @@ pub fn offer(body: &Body<'_>, place: Span) -> Option<Assist> {
         || may_be_declared_elsewhere(body, spelling)
         || is_defined_by_build(db, file_of(body), spelling)
         || with_inner(body).is_none()
+        || loose_module_names(body).contains(&ident.name)
     {
         return None;
     }

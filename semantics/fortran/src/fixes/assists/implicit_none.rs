@@ -11,7 +11,7 @@ use super::writing::{
     borrowed_type, code_off, differs_between_builds, file_of, insert_declarations,
     is_in_all_builds, opens_specification,
 };
-use super::{declarations, with_inner};
+use super::{declarations, loose_module_names, with_inner};
 use crate::build_flags::is_defined_by_build;
 use crate::fixes::attributes::defined_names;
 use crate::hir::{Decl, Expr, ExprId, Site, StmtKind, UnitKind};
@@ -114,6 +114,13 @@ fn type_declarations(body: &Body<'_>) -> Option<Vec<String>> {
     for (id, symbol) in body.symbols().filter(|it| it.1.has(Attrs::IMPLICIT_TYPE)) {
         let is_typed = match symbol.kind {
             _ if symbol.has(Attrs::CRAY_POINTER | Attrs::CRAY_POINTEE) => return None,
+            // Declared here, it would not reach a `block`, and internal procedures would share it.
+            _ if symbol.has(Attrs::IN_CONSTRUCT)
+                && (symbol.stmt.is_some_and(|it| matches!(unit[it].kind, StmtKind::Decl(_)))
+                    || !unit.contained.is_empty()) =>
+            {
+                return None;
+            }
             _ if subroutines.contains(&symbol.name) => false,
             SymbolKind::Variable => !is_hosts(body, id),
             SymbolKind::Parameter | SymbolKind::StatementFunction(_) => true,
@@ -145,8 +152,10 @@ fn type_declarations(body: &Body<'_>) -> Option<Vec<String>> {
             .any(|it| it.scope.frame.gaps.may_supply(name))
     };
     let is_unclear = |it: &Expr| matches!(*it, Expr::Name(it) if matches!(body.resolution(it.id), Resolution::Unknown | Resolution::Undeclared) && !may_be_supplied(it.name));
+    let loose = loose_module_names(body);
     let may_clash = |it: &Spelling| {
-        may_be_declared_elsewhere(body, it.as_str())
+        loose.contains(&Name::new(it.as_str()))
+            || may_be_declared_elsewhere(body, it.as_str())
             || is_defined_by_build(db, file_of(body), it.as_str())
             || may_be_macro(body, *it)
     };

@@ -17,7 +17,7 @@ use cuf_syntax::{Language, Span};
 
 use super::fit_columns;
 use crate::hir::{Decl, StmtId, UnitId};
-use crate::{Body, Sema};
+use crate::{Body, Name, Sema};
 
 pub struct Assist {
     pub fix: Fix,
@@ -75,4 +75,22 @@ fn with_inner<'a>(body: &Body<'a>) -> Option<Vec<Body<'a>>> {
 
 fn declarations<'a>(body: &Body<'a>) -> impl Iterator<Item = (StmtId, &'a Decl)> + use<'a> {
     body.unit.declarations(&body.unit.specification)
+}
+
+/// The names that the modules in sight may declare implicitly, by `data` or `public` alone.
+fn loose_module_names(body: &Body<'_>) -> rustc_hash::FxHashSet<Name> {
+    let (sema, mut names) = (body.sema, rustc_hash::FxHashSet::default());
+    let (mut pending, mut seen) = (vec![body.id], rustc_hash::FxHashSet::default());
+    while let Some(id) = pending.pop() {
+        let scope = sema.scope(id);
+        if scope.is_bundled || !seen.insert(id) {
+            continue;
+        }
+        pending.extend(scope.frame.used.iter().copied().chain(scope.host));
+        if id != body.id && scope.exports.is_some() && !scope.implicit.rules.is_empty() {
+            let named = sema.unit(id).idents.values().map(|it| Name::new(it.as_str()));
+            names.extend(named.filter(|&it| scope.frame.get(it).is_none()));
+        }
+    }
+    names
 }

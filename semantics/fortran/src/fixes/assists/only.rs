@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::writing::{code_off, file_of, has_other_macros, typed_text, wrapped};
-use super::{declarations, with_inner};
+use super::{declarations, loose_module_names, with_inner};
 use crate::fixes::lines::{before, branches_around, is_behind_sentinel, sentinel_at};
 use crate::frame::Exports;
 use crate::hir::{AttrKind, Decl, PrefixKind, StmtId, UnitKind, Use};
@@ -128,7 +128,10 @@ fn taken(
         unresolved.extend(body.lookup(name, &[]).is_none().then_some(name));
     }
     let off = names_declared_off(body.sema, body.resolution(own.module.id).symbol()?.unit)?;
-    if names.values().any(|it| !it.1) || !unresolved.is_disjoint(&off) {
+    if names.values().any(|it| !it.1)
+        || !unresolved.is_disjoint(&off)
+        || !unresolved.is_disjoint(&loose_module_names(body))
+    {
         return None;
     }
     // Operators, assignment and input are used with no name.

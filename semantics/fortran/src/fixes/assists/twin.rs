@@ -46,30 +46,32 @@ fn offer(body: &Body<'_>, actual: ExprId) -> Option<Assist> {
             && (designator == actual || has_same_start())
     };
     let is_twin = |&it: &Name| find(it).is_some_and(fits);
-    let mut twins: Vec<_> = copies(body, id).into_iter().filter(is_twin).collect();
+    let mut twins: Vec<_> = namesakes(name.name.as_str()).filter(is_twin).collect();
     if twins.is_empty() {
-        twins = namesakes(name.name.as_str()).filter(is_twin).collect();
+        twins = copies(body, id, body.span(actual)).into_iter().filter(is_twin).collect();
     }
     let twin = twins.first().copied().filter(|first| twins.iter().all(|it| it == first))?;
     let declared = body.symbol(find(twin)?);
     let spelling = if declared.name == twin { declared.spelling.as_str() } else { twin.as_str() };
     let fix = Fix::suggested(
-        format!("Pass `{spelling}`, its copy on the device"),
+        format!("Pass the device array `{spelling}`"),
         [Edit::new(typed_span(body, name)?, spelling)],
     );
     Some(Assist { fix, mends: Some(body.span(actual)) })
 }
 
-/// The arrays that the unit assigns it to or from.
-fn copies(body: &Body<'_>, host: SymbolId) -> Vec<Name> {
-    let pairs = body.unit.stmts.values().filter_map(|it| match it.kind {
-        StmtKind::Assign { target, value } => Some([(target, value), (value, target)]),
+/// The arrays that the unit fills from it above `call`, and from nothing else.
+fn copies(body: &Body<'_>, host: SymbolId, call: Span) -> Vec<Name> {
+    let assignments = body.unit.stmts.values().filter_map(|it| match it.kind {
+        StmtKind::Assign { target, value } => Some((body.unit.last_name(target)?.name, value)),
         _ => None,
     });
-    let others = pairs
-        .flatten()
-        .filter(|it| body.last_symbol(it.0) == Some(host) && body.typed(it.0).shape.is_array());
-    others.filter_map(|it| Some(body.unit.last_name(it.1)?.name)).collect()
+    let assignments: Vec<_> = assignments.collect();
+    let is_host =
+        |it: ExprId| body.last_symbol(it) == Some(host) && body.typed(it).shape.is_array();
+    let is_above = |it: ExprId| body.span(it).range.start() < call.range.start();
+    let filled = assignments.iter().filter(|it| is_host(it.1) && is_above(it.1)).map(|it| it.0);
+    filled.filter(|&name| assignments.iter().all(|it| it.0 != name || is_host(it.1))).collect()
 }
 
 /// `a_d`, `d_a` and their like, for `a` or `a_h`.

@@ -326,9 +326,17 @@ pub fn independent_depth(body: Body<'_>, stmt: StmtId) -> usize {
                     .symbol(it[0])
                     .has(Attrs::DUMMY | Attrs::RESULT | Attrs::IN_COMMON | Attrs::SAVE)
         };
+        let is_seen_inside = |path: &&Path| {
+            let mut names =
+                unit.contained.iter().flat_map(|&it| body.sibling(it).unit.idents.values());
+            let symbol = body.symbol(path[0]);
+            symbol.has(Attrs::TARGET | Attrs::IN_NAMELIST | Attrs::IN_EQUIVALENCE)
+                || names.any(|it| crate::Name::new(it.as_str()) == symbol.name)
+        };
         !bounds.any(|it| iterations.names_any(it, &iterations.changed))
             && iterations.are_independent(&effects)
             && own.iter().all(is_local)
+            && !own.iter().any(is_seen_inside)
             && read_after(body, &effects, stmt, &own).is_none()
     };
     (1..=loops.len()).rfind(can_spread).unwrap_or(0)
