@@ -56,3 +56,11 @@ void loaded(float *d, float *h)
     load(&length);
     cudaMemcpy(d, h, length, cudaMemcpyHostToDevice);
 }
+
+void lengths(float *d, float *h, const std::vector<float> &list, const std::vector<char> &raw)
+{
+    cudaMemcpy(d, list.data(), list.size(), cudaMemcpyHostToDevice);  // expect: byte-count
+    cudaMemcpy(d, raw.data(), raw.size(), cudaMemcpyHostToDevice);
+    cudaMemcpy(d, h, sizeof(h), cudaMemcpyHostToDevice);  // expect: byte-count
+    cudaMemcpy(d, h, sizeof(*h), cudaMemcpyHostToDevice);
+}

@@ -18,6 +18,8 @@ void prototypes(float *h, int n, hipStream_t stream)
     hipMalloc((void **)d, bytes);  // expect: argument-mismatch
     hipDeviceSynchronize(stream);  // expect: argument-count
     hipFree(0);
+    hipStreamCreate(stream);  // expect: argument-mismatch
+    hipStreamCreate(&stream);
     char config[16];
     hipModuleLaunchKernel(0, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, (void **)config);
     hip_Memcpy2D plan{};

@@ -36,3 +36,11 @@ void rows(float ***table, float *d)
         hipFree(d);
     }
 }
+
+void renewed(float *d)
+{
+    auto renew = [&] { hipMalloc(&d, 256); };
+    hipFree(d);
+    renew();
+    clear<<<1, 64>>>(d);
+}

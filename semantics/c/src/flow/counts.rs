@@ -81,7 +81,7 @@ impl Lowering<'_> {
     }
 
     fn is_size(&self, id: ExprId) -> bool {
-        matches!(self.program.host.forms.get(&id), Some(Form::Size))
+        matches!(self.program.host.forms.get(&id), Some(Form::Size(_)))
     }
 
     /// What sums and products make an integer from.
@@ -160,6 +160,7 @@ impl Lowering<'_> {
         let (mut pending, mut seen) = (self.leaves(root), FxHashSet::default());
         while let Some(id) = pending.pop() {
             match program.exprs[id].kind {
+                _ if self.is_length(id) => {}
                 _ if program.integer_constant(id).is_some()
                     || units.elements.contains(&self.spelling(id)) => {}
                 ExprKind::Variable(it) if !is_set_elsewhere(it) => {

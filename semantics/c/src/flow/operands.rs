@@ -6,7 +6,7 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::Lowering;
 use crate::hir::{BinaryOp, ExprId, ExprKind, Storage, Symbol, VariableId};
-use crate::host::{self, Class, Datum, Operand, Scope, Slot, Source};
+use crate::host::{self, Class, Datum, Form, Operand, Scope, Slot, Source};
 use crate::obstacles::Obstacle;
 use crate::types::{Length, Space, Type};
 
@@ -59,6 +59,9 @@ impl<'a> Lowering<'a> {
         {
             operand.datum.class = Class::Pointer;
         }
+        if let Some(Form::Size(name)) = program.host.forms.get(&inner) {
+            operand.size_of = name.clone();
+        }
         operand.is_address = addressed.is_some();
         operand.allocated = addressed.and_then(pointee).map(|it| Datum::of(program, it));
         operand.terms = match addressed {
@@ -84,7 +87,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn datum(&self, id: ExprId) -> Datum {
         let program = self.program;
         let place = if let ExprKind::Load(place) = program.exprs[id].kind { place } else { id };
-        match self.written_type(place) {
+        match self.written_type(place).or(self.is_length(id).then_some("size_t")) {
             Some(name) => Datum::named(name),
             None => Datum::of(program, program.exprs[id].ty),
         }
@@ -116,6 +119,11 @@ impl<'a> Lowering<'a> {
             "array" => Some(arguments.split_once(',')?.0),
             _ => None,
         }
+    }
+
+    /// Whether it is the `size()` of a container.
+    pub(super) fn is_length(&self, id: ExprId) -> bool {
+        matches!(self.decode_call(id), Some((call, &[object])) if call.name == ".size" && self.container(object).is_some())
     }
 
     fn element_of_vector(&self, pointer: ExprId) -> Option<Datum> {

@@ -54,6 +54,9 @@ impl Datum {
             Type::Pointer(_) => Class::Pointer,
             Type::Image(..) | Type::Pipe(..) => Class::Buffer,
             Type::Opaque(Opaque::Sampler) => Class::Sampler,
+            Type::Record(id) if program.records[id].name.text == "LocalSpaceArg" => {
+                return Datum::named("cl::LocalSpaceArg");
+            }
             Type::Record(id) if program.records[id].layout.is_none() => Class::Unknown,
             Type::Vector(..) | Type::Record(_) | Type::Array(..) => Class::Compound,
             Type::Void => Class::Void,

@@ -99,6 +99,8 @@ pub struct Operand {
     /// Its value, or else the first integers that it points to.
     pub terms: Vec<Term>,
     pub measure: Measure,
+    /// It is the `sizeof` of this name.
+    pub size_of: Option<SmolStr>,
     /// Where every path has freed it.
     pub freed_at: Option<Span>,
     /// The stores that reach it, by their events.
@@ -266,8 +268,8 @@ layered!(Notes { forms, constructions } copies {} ..Notes::default());
 
 #[derive(Debug, Clone)]
 pub(crate) enum Form {
-    /// A `sizeof`.
-    Size,
+    /// A `sizeof`, with the name that it is taken of.
+    Size(Option<SmolStr>),
     Call(WrittenCall),
 }
 

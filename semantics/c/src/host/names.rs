@@ -70,7 +70,9 @@ pub fn allocator(name: &str) -> Option<Allocator> {
         "malloc" | "new[]" => (Memory::Host, Some(0)),
         "aligned_alloc" | "memalign" => (Memory::Host, Some(1)),
         "posix_memalign" => (Memory::Host, Some(2)),
-        "calloc" | "realloc" | "new" | "valloc" | "_mm_malloc" => (Memory::Host, None),
+        "calloc" | "realloc" | "make_unique" | "new" | "valloc" | "_mm_malloc" => {
+            (Memory::Host, None)
+        }
         "clCreateBuffer" | "cl::Buffer" => (Memory::Device, Some(2)),
         _ => return None,
     };

@@ -131,8 +131,10 @@ fn find_freed(events: &mut [Event], procedure: &Procedure) {
     }
     let (mut shared, mut by_root) =
         (Set::with_capacity(items.len()), FxHashMap::<_, Vec<_>>::default());
+    // Code that we cannot read may be a lambda, which any later call can run.
+    let has_gaps = events.iter().any(|it| matches!(it.action, Action::Gap));
     for (slot, &item) in &items {
-        shared.set(item, slot.scope == Scope::Shared || !slot.is_whole());
+        shared.set(item, has_gaps || slot.scope == Scope::Shared || !slot.is_whole());
         by_root.entry(slot.root).or_default().push((slot, item));
     }
     let hits =

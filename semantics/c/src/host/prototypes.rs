@@ -13,6 +13,8 @@ pub struct Prototype {
 
 pub struct PrototypeParameter {
     pub name: SmolStr,
+    /// The type that it points to, as it is written.
+    pub pointee: Option<SmolStr>,
     /// A pointer, an integer, or unknown.
     pub class: Class,
     /// It takes the address of a pointer, which it sets.
@@ -52,6 +54,7 @@ fn parameter(text: &str) -> PrototypeParameter {
     };
     PrototypeParameter {
         name: name.into(),
+        pointee: ty.strip_suffix(" *").map(SmolStr::from),
         class,
         sets_pointer: matches!(ty, "void **" | "T **")
             && name.to_ascii_lowercase().ends_with("ptr"),

@@ -15,6 +15,8 @@ void objects(cl::Program program, cl::CommandQueue queue, cl::Buffer a, size_t n
         scale.setArg(0, a);
         scale.setArg(2, n);  // expect: kernel-argument
         scale.setArg(2, (cl_int)n);
+        std::vector<float> values(n);
+        scale.setArg(2, values.size());  // expect: kernel-argument
         queue.enqueueNDRangeKernel(scale, cl::NullRange, cl::NDRange(n));  // expect: unset-kernel-argument
 
         const std::string name = "stage";

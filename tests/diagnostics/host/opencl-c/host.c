@@ -84,3 +84,9 @@ void wrapped(cl_command_queue queue, cl_program program, cl_mem a, size_t n)
     set_arg(k, 2, sizeof n, &n);  // expect: kernel-argument
     clSetKernelArg(*current, 5, sizeof a, &a);  // expect: kernel-argument
 }
+
+void ranges(cl_command_queue queue, int narrow, size_t one)
+{
+    clEnqueueNDRangeKernel(queue, shared_scale, 1, NULL, &narrow, NULL, 0, NULL, NULL);  // expect: work-group-size
+    clEnqueueNDRangeKernel(queue, shared_scale, 2, NULL, &one, NULL, 0, NULL, NULL);  // expect: work-group-size
+}

@@ -35,6 +35,7 @@ class Adder:
     def run(self, queue, a):
         self.add(queue, a.shape, None, a.data, 1)
         self.add(queue, a.shape, None, a.data)  # expect: kernel-argument
+        self.program.add(queue, a.shape, None, a.data, 1)  # expect: kernel-argument
         self.program.scale(queue, a.shape, None, a.data)  # expect: unknown-kernel
 
 

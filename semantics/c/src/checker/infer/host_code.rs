@@ -44,7 +44,13 @@ impl<'t> Inferrer<'_, 't> {
             })
         };
         let form = match (node.kind(), &self.program.exprs[expr].kind) {
-            (Sizeof, _) => Form::Size,
+            (Sizeof, _) => {
+                let operand = node
+                    .first_child()
+                    .map(|it| it.first_child().filter(|_| it.kind() == Paren).unwrap_or(it));
+                let name = operand.filter(|it| it.kind() == Path).and_then(|it| it.token(Ident));
+                Form::Size(name.map(|it| it.text().into()))
+            }
             (New, _) if node.has(LBracket) => keyword("new[]", 1),
             (New, _) => keyword("new", 0),
             (Delete, _) => {

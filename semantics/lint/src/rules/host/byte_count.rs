@@ -49,6 +49,19 @@ pub fn check<'db>(cx: &Context<'db>, at: At, event: &'db Event) -> Option<Diagno
     let (size, buffers) =
         (event.operands.get(size)?, buffers.iter().filter_map(|&it| event.operands.get(it)));
     let (count, span) = (size.term()?, span_of(size, event));
+    // With elements as wide as a pointer, it is at least the size of one.
+    let is_measured = |it: &&Operand| {
+        it.slot().is_some_and(|it| Some(it.name()) == size.size_of.as_deref())
+            && it.pointee.as_ref().is_some_and(|it| it.bytes.is_some_and(|it| it != 8))
+            && !it.is_address
+    };
+    if let Some(pointer) = buffers.clone().find(is_measured) {
+        let message = format!(
+            "this is the size of the pointer {}, not of what it points to",
+            cx.quote(pointer)
+        );
+        return Some(Diagnostic::new(&BYTE_COUNT, span, message));
+    }
     let sized = |operand: &'db Operand| {
         let origins = cx.host.origins(at, operand);
         let origin =

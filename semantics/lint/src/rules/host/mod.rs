@@ -56,7 +56,7 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
 
 fn check_events(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
     for (at, event) in cx.host.events() {
-        let fault = runtime_calls::check(event);
+        let fault = runtime_calls::check(event).or_else(|| opencl::check_size_arrays(event));
         if fault.is_none() {
             found.extend(use_after_free::check(event));
             found.extend(wrong_memory::check(cx, at, event));

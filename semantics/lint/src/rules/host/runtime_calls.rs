@@ -68,6 +68,9 @@ fn mismatch(parameter: &PrototypeParameter, operand: &Operand) -> Option<(String
             || it.class == Class::Integer && it.bytes != Some(8)
     });
     Some(match parameter.class {
+        Class::Pointer if given == Class::Unknown && parameter.pointee.as_ref() == Some(text) => {
+            (format!("is the address of a `{text}`; write `&` before this"), Severity::Error)
+        }
         Class::Pointer if matches!(given, Class::Integer | Class::Float) && !is_null => {
             (format!("is a pointer, not `{text}`"), Severity::Error)
         }

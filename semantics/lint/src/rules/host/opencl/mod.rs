@@ -21,7 +21,7 @@ use smol_str::SmolStr;
 pub use self::arguments::{KERNEL_ARGUMENT, UNSET_KERNEL_ARGUMENT};
 use self::kernels::Kernels;
 pub use self::names::{UNKNOWN_KERNEL, UNSEEN_KERNEL};
-pub use self::ranges::WORK_GROUP_SIZE;
+pub use self::ranges::{WORK_GROUP_SIZE, check_size_arrays};
 pub(crate) use self::shapes::shapes_of;
 
 /// Its spans may be relative.

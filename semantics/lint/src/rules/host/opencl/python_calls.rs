@@ -5,7 +5,6 @@ use cuf_c::host::{Class, Datum};
 use cuf_ir::flow::{MAX_DEPTH, Operator, Term, Unknown};
 use cuf_syntax::{Span, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
-use smol_str::SmolStr;
 
 use super::python_names::{Expr, Module, parse};
 use super::{Calls, Enqueue, Given, KernelName, Program, Setting, Value};
@@ -61,7 +60,7 @@ struct Reader<'t> {
     /// By the node that makes the kernel: the arguments that are set, or `None` if any may be.
     sets: FxHashMap<usize, Option<Vec<i64>>>,
     /// The kernels that are told the types of their scalars, and convert them. `None` is any.
-    converting: FxHashSet<Option<SmolStr>>,
+    converting: FxHashSet<Option<usize>>,
     calls: Calls,
 }
 
@@ -176,7 +175,7 @@ impl<'t> Reader<'t> {
     fn note_types(&mut self, call: Expr<'t>) -> Option<()> {
         let (method, object, _) = self.module.call(call)?;
         if matches!(method, "set_scalar_arg_dtypes" | "set_arg_types") {
-            self.converting.insert(self.kernel(object?).map(|it| it.0.text));
+            self.converting.insert(self.kernel(object?).map(|it| it.1));
         }
         Some(())
     }
@@ -211,7 +210,7 @@ impl<'t> Reader<'t> {
             _ => {
                 self.sets.insert(made, None);
                 if method == "set_args" {
-                    self.give(call, kernel, &arguments, [Vec::new(), Vec::new()]);
+                    self.give(call, (kernel, made), &arguments, [Vec::new(), Vec::new()]);
                 }
             }
         }
@@ -237,7 +236,7 @@ impl<'t> Reader<'t> {
             if is_scaled { global.into_iter().zip(&local).map(scale).collect() } else { global };
         if !is_enqueue {
             self.sets.insert(made, None);
-            self.give(call, kernel, given, [global, local]);
+            self.give(call, (kernel, made), given, [global, local]);
             return Some(());
         }
         let given = self.sets.get(&made).cloned().flatten().map_or(Given::Unknown, Given::Indices);
@@ -257,12 +256,11 @@ impl<'t> Reader<'t> {
     fn give(
         &mut self,
         call: Expr<'t>,
-        kernel: KernelName,
+        (kernel, made): (KernelName, usize),
         arguments: &[Expr<'t>],
         [global, local]: [Vec<Term>; 2],
     ) {
-        let is_exact =
-            [None, Some(kernel.text.clone())].iter().all(|it| !self.converting.contains(it));
+        let is_exact = [None, Some(made)].iter().all(|it| !self.converting.contains(it));
         let is_open = arguments.last().is_some_and(|it| it.kind() == "list_splat");
         let known = &arguments[..arguments.len() - usize::from(is_open)];
         let values: Vec<_> = (0..).zip(known.iter().map(|&it| self.value(it, is_exact))).collect();

@@ -1,4 +1,5 @@
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
+use cuf_c::host::{Class, Event, Source};
 use cuf_ir::flow::Term;
 
 use super::Enqueue;
@@ -9,7 +10,8 @@ use crate::rules::gpu::context::sizes;
 declare_rule! {
     /// ## What it does
     /// Finds OpenCL launches whose local size is not the kernel's `reqd_work_group_size`, or, before
-    /// OpenCL C 2.0, does not divide the global size.
+    /// OpenCL C 2.0, does not divide the global size. It also finds sizes that are no `size_t`, or
+    /// fewer than the dimensions.
     ///
     /// ## Why is this bad?
     /// The launch fails with `CL_INVALID_WORK_GROUP_SIZE`.
@@ -25,6 +27,34 @@ declare_rule! {
     /// size_t local = 64;
     /// ```
     pub WORK_GROUP_SIZE: "work-group-size", Warning
+}
+
+/// The arrays of sizes that a call of C gives, whatever its kernel is.
+pub fn check_size_arrays(event: &Event) -> Option<Diagnostic> {
+    let ("clEnqueueNDRangeKernel", [_, _, rank, _, global, local, ..]) =
+        (event.name(), &event.operands[..])
+    else {
+        return None;
+    };
+    let rank = rank.term().and_then(Term::constant).unwrap_or(1);
+    [global, local].into_iter().find_map(|sizes| {
+        let element = sizes.pointee.as_ref().filter(|it| it.class == Class::Integer)?;
+        let message = match sizes.source {
+            _ if element.bytes == Some(4) => {
+                format!("these sizes must be `size_t`, not `{}`", element.text)
+            }
+            Source::Object { bytes: Some(bytes), .. }
+                if bytes as i64 / 8 < rank && !sizes.has_offset =>
+            {
+                format!(
+                    "the launch has {rank} dimensions, but this gives a size for only {}",
+                    bytes / 8
+                )
+            }
+            _ => return None,
+        };
+        Some(Diagnostic::new(&WORK_GROUP_SIZE, sizes.span?, message))
+    })
 }
 
 pub(super) fn check(kernels: &Kernels<'_>, launch: &Enqueue) -> Option<Diagnostic> {
