@@ -75,9 +75,18 @@ fn variations(subject: &Subject<'_>, scenario: &Scenario, suspects: &[Value]) ->
     if guards.intersects(Dependence::GUESSED - Dependence::THREAD_DATA) {
         let shortest = scenario.block.into_iter().filter(|&size| size > 1).min().unwrap_or(1);
         let inside = i64::from(shortest / 2 + 1);
+        // A size that a launch gives as whole blocks ends where the first block does.
+        let sizes = [scenario.block.iter().product(), scenario.block.into_iter().fold(1, u32::max)];
+        let whole = |index: usize| {
+            let is_stated = scenario.stated.contains(Dependence::input(index));
+            let value = scenario.inputs[index].filter(|&it| is_stated && it > 0)?;
+            sizes.map(i64::from).into_iter().find(|size| value % size == 0)
+        };
         for spread in [0, 1, -1] {
             let place = |index| guards.inputs().position(|it| it == index).unwrap_or(0) as i64;
-            let cut = scenario.with_inputs(guards, |index| (inside + spread * place(index)).max(1));
+            let cut = scenario.with_inputs(guards, |index| {
+                whole(index).unwrap_or((inside + spread * place(index)).max(1))
+            });
             variations.push(Scenario { data: Some(inside), ..cut });
         }
         variations.dedup();

@@ -17,3 +17,14 @@ void run(cl_context context, cl_command_queue queue, cl_program program, cl_mem 
     clEnqueueNDRangeKernel(queue, clear, 1, NULL, &global, &local, 0, NULL, NULL);
     clEnqueueNDRangeKernel(queue, guarded, 1, NULL, &global, &local, 0, NULL, NULL);
 }
+
+void wait(cl_command_queue queue, cl_program program)
+{
+    const size_t local = 64, global = 1024;
+    int all = 1024, fewer = 1000;
+    cl_kernel whole = clCreateKernel(program, "whole", NULL), ragged = clCreateKernel(program, "ragged", NULL);
+    clSetKernelArg(whole, 0, sizeof all, &all);
+    clSetKernelArg(ragged, 0, sizeof fewer, &fewer);
+    clEnqueueNDRangeKernel(queue, whole, 1, NULL, &global, &local, 0, NULL, NULL);
+    clEnqueueNDRangeKernel(queue, ragged, 1, NULL, &global, &local, 0, NULL, NULL);
+}

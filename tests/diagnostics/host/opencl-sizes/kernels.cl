@@ -15,3 +15,6 @@ kernel void guarded(global float *a, int n)
 {
     if (get_global_id(0) < n) a[get_global_id(0)] = 0;
 }
+
+kernel void whole(int n) { if (get_global_id(0) < n) barrier(CLK_LOCAL_MEM_FENCE); }
+kernel void ragged(int n) { if (get_global_id(0) < n) barrier(CLK_LOCAL_MEM_FENCE); }  // expect: divergent-barrier
