@@ -18,6 +18,10 @@ pub use output::{Compiled, Entry, Location, PrivateVariable, ProbeSite, Variable
 pub use passes::PASSES;
 pub use sources::{LibraryFile, SourceLine, Sources};
 
+/// The function that a module with a barrier across the grid calls, and the counter that it keeps.
+pub const GRID_BARRIER: &str = "$meet_blocks";
+pub const GRID_COUNTER: &str = "$arrivals";
+
 pub struct Options<'a> {
     pub target: &'a Target,
     /// Emits `.loc` directives.

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod caveats;
+mod cooperation;
 mod debugging;
 mod device;
 mod findings;

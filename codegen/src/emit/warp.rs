@@ -24,6 +24,12 @@ impl FunctionEmitter<'_, '_> {
     }
 
     pub fn barrier(&mut self, value: Value, barrier: Barrier) {
+        if barrier.spans_grid {
+            self.shared.declarations.insert(include_str!("grid_barrier.ptx").to_owned());
+            ptx!(self, "bar.sync 0");
+            ptx!(self, "call {}, ()", crate::GRID_BARRIER);
+            return ptx!(self, "bar.sync 0");
+        }
         let form = match barrier.vote {
             None => {
                 let skipped = [

@@ -86,6 +86,12 @@ impl<'a> Block<'a> {
     }
 
     pub fn run(&mut self, index: u32, waves: &mut [Wave]) -> Result<(), Stop> {
+        self.start(index, waves)?;
+        while !self.take_turn(waves)? {}
+        Ok(())
+    }
+
+    pub fn start(&mut self, index: u32, waves: &mut [Wave]) -> Result<(), Stop> {
         let grid = self.grid;
         self.index = index;
         self.order = Order::new(index, grid.program, &grid.releases);
@@ -95,21 +101,27 @@ impl<'a> Block<'a> {
         }
         self.undefined.clear();
         waves.iter_mut().for_each(|wave| wave.start(grid, index));
-        self.check_time(grid.program.functions[0].entry, self.thread(0))?;
+        self.check_time(grid.program.functions[0].entry, self.thread(0))
+    }
+
+    /// Runs until the block ends, and says so, or until a thread waits for a flag.
+    pub fn take_turn(&mut self, waves: &mut [Wave]) -> Result<bool, Stop> {
+        let grid = self.grid;
         while waves.iter().any(|wave| wave.live != 0) {
             for wave in &mut *waves {
                 wave.run(self)?;
             }
-            if !waves.iter().any(Wave::is_polling) {
-                self.pass_barrier(waves);
+            if waves.iter().any(Wave::is_polling) {
+                return Ok(false);
             }
+            self.pass_barrier(waves);
         }
         self.log.survey.blocks += 1;
         let heap = std::mem::take(&mut self.heap);
         if grid.options.check {
             grid.heap_demand.add(&heap, grid.shape.threads_per_block());
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Every thread that has not ended waits at a barrier.

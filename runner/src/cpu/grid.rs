@@ -113,6 +113,10 @@ impl<'a> Grid<'a> {
 
     /// The calling thread starts alone, and asks for help once the launch proves long enough.
     pub fn run(&self, idle: &Mutex<Vec<Vec<Wave>>>) -> Outcome {
+        if self.program.spans_grid {
+            let log = super::resident::run(self);
+            return Outcome { elapsed: self.started.elapsed(), ..self.merge(vec![log]) };
+        }
         let logs = Mutex::new(Vec::new());
         let work = |recruit: Option<&dyn Fn()>| {
             let mut waves = idle.lock().unwrap().pop().unwrap_or_default();

@@ -20,6 +20,7 @@ mod printf;
 mod probes;
 mod program;
 mod races;
+mod resident;
 mod rounding;
 mod storage;
 mod undefined;
@@ -190,6 +191,12 @@ impl Kernel {
             (1..=MAX_BLOCK_THREADS).contains(&shape.threads_per_block())
                 && (1..=u32::MAX.into()).contains(&shape.blocks()),
             "the CPU device runs up to 1,024 threads in each of up to 2^32 - 1 blocks"
+        );
+        ensure!(
+            !self.program.spans_grid
+                || shape.blocks() * shape.threads_per_block() <= resident::MAX_THREADS,
+            "a kernel with a barrier across the grid can have at most {} threads, since all must be resident at once",
+            resident::MAX_THREADS
         );
         // SAFETY: the caller's promise.
         let grid = unsafe { Grid::new(&self.program, shape, parameters, buffers, options)? };

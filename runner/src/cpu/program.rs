@@ -40,6 +40,8 @@ pub struct Program {
     pub shared_granule: u32,
     /// Some volatile variable is a flag that threads test.
     pub has_flags: bool,
+    /// Its blocks wait for each other.
+    pub spans_grid: bool,
 }
 
 impl Program {

@@ -121,7 +121,7 @@ pub(super) fn run(
 
     let timed = super::supervised(repeat, |run| {
         gpu.upload(launch, run == 0).during("copy the inputs")?;
-        gpu.launch(launch)
+        gpu.launch(launch, needs.whole_grid)
     })?;
     match timed {
         Ok(seconds) => {
@@ -241,7 +241,7 @@ impl Gpu<'_> {
     }
 
     /// Waits for the kernel, and returns its seconds or its fault.
-    fn launch(&self, launch: &Launch) -> Result<Result<f64, String>> {
+    fn launch(&self, launch: &Launch, is_cooperative: bool) -> Result<Result<f64, String>> {
         let offsets = launch.shared_offsets();
         let shared =
             offsets[launch.parameters.len()].try_into().context("too much shared memory")?;
@@ -263,15 +263,26 @@ impl Gpu<'_> {
         let (grid, block) = (launch.shape.grid, launch.shape.block);
         self.record(start, DEFAULT_STREAM).during("record an event")?;
         unsafe {
-            call!(driver, cuLaunchKernel(
-                self.function => Handle,
-                grid[0] => c_uint, grid[1] => c_uint, grid[2] => c_uint,
-                block[0] => c_uint, block[1] => c_uint, block[2] => c_uint,
-                shared => c_uint,
-                DEFAULT_STREAM => Handle,
-                pointers.as_mut_ptr() => *mut *mut u8,
-                null_mut() => *mut *mut c_void,
-            ))
+            if is_cooperative {
+                call!(driver, cuLaunchCooperativeKernel(
+                    self.function => Handle,
+                    grid[0] => c_uint, grid[1] => c_uint, grid[2] => c_uint,
+                    block[0] => c_uint, block[1] => c_uint, block[2] => c_uint,
+                    shared => c_uint,
+                    DEFAULT_STREAM => Handle,
+                    pointers.as_mut_ptr() => *mut *mut u8,
+                ))
+            } else {
+                call!(driver, cuLaunchKernel(
+                    self.function => Handle,
+                    grid[0] => c_uint, grid[1] => c_uint, grid[2] => c_uint,
+                    block[0] => c_uint, block[1] => c_uint, block[2] => c_uint,
+                    shared => c_uint,
+                    DEFAULT_STREAM => Handle,
+                    pointers.as_mut_ptr() => *mut *mut u8,
+                    null_mut() => *mut *mut c_void,
+                ))
+            }
         }
         .during("launch the kernel")?;
         let elapsed = || unsafe {

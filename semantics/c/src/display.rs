@@ -72,6 +72,10 @@ impl Program {
             TemplateArgument::Type(ty) => self.declaration_text(ty, ""),
             TemplateArgument::Value(value) => value.to_string(),
             TemplateArgument::Parameter(id) => self.variables[id].name.text.to_string(),
+            TemplateArgument::Template(_, symbol) => {
+                self.name(symbol).map_or_else(String::new, |it| it.text.to_string())
+            }
+            TemplateArgument::Expansion => "...".to_owned(),
             TemplateArgument::Unknown => "?".to_owned(),
         };
         list(arguments.iter().map(text), false)

@@ -436,10 +436,14 @@ pub struct Barrier {
     pub fences_shared: bool,
     pub fences_global: bool,
     pub vote: Option<BarrierVote>,
+    /// It waits for every block, which must then all be resident at once.
+    pub spans_grid: bool,
 }
 
 impl Barrier {
-    pub const FULL: Barrier = Barrier { fences_shared: true, fences_global: true, vote: None };
+    pub const FULL: Barrier =
+        Barrier { fences_shared: true, fences_global: true, vote: None, spans_grid: false };
+    pub const GRID: Barrier = Barrier { spans_grid: true, ..Barrier::FULL };
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -214,6 +214,7 @@ pub(crate) fn opcode(module: &Module, op: &Op, mode: Mode) -> String {
         Op::Load(access) => memory("load", access),
         Op::Store(access) => memory("store", access),
         Op::Atomic(op, scope, _) => format!("atomic.{}.{}", lower(op), lower(scope)),
+        Op::Barrier(barrier) if barrier.spans_grid => "barrier.grid".into(),
         Op::Barrier(barrier) => {
             let shared = if barrier.fences_shared { ".shared" } else { "" };
             let global = if barrier.fences_global { ".global" } else { "" };

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use cuf_base::workspace::{Db, File, embedded, line_index, options};
+use cuf_base::workspace::{Database, Db, File, embedded, line_index, options, text};
 use cuf_ir::{KernelInfo, KernelKey, Module, WarpSize};
-use cuf_syntax::Span;
+use cuf_syntax::{Language, Span};
 
 /// The kernels of a file, and of those that it includes, in source order.
 pub fn in_file(db: &dyn Db, file: File) -> Vec<KernelInfo> {
@@ -107,6 +107,34 @@ fn kernel_ir(db: &dyn Db, file: File, key: KernelKey) -> Option<(KernelInfo, Mod
     cuf_fortran::to_kernel::lower_item(db, file, key)
 }
 
+/// `k(float *, int)`, by which [`select`] tells overloads apart.
+fn with_parameters(db: &dyn Db, file: File, kernel: &KernelInfo) -> String {
+    let is_c = !options(db, file).language.is_fortran();
+    let list = is_c.then(|| cuf_c::to_kernel::parameter_list(db, file, kernel.key.item));
+    format!("{}{}", kernel.name, list.flatten().unwrap_or_default())
+}
+
+/// Makes the instance `k<float, 64>` if the file does not, by naming it after the file's text in
+/// memory. Gives the name by which [`select`] finds it.
+pub fn instantiate(db: &mut Database, file: File, name: &str) -> String {
+    let is_plain = |it: char| it.is_alphanumeric() || "_<>,:*&- ".contains(it);
+    let is_cpp = matches!(options(db, file).language, Language::Hip | Language::Cuda);
+    if !is_cpp
+        || !name.ends_with('>')
+        || !name.chars().all(is_plain)
+        || select(db, file, Some(name), None).is_ok()
+    {
+        return name.to_owned();
+    }
+    let (before, path) = (in_file(db, file), file.path(db).to_owned());
+    let extended =
+        format!("{}\n\nstatic void __cuf_instance() {{ (void){name}; }}\n", text(db, file));
+    db.set_overlay(&path, Some(extended.into()));
+    let mut added =
+        in_file(db, file).into_iter().filter(|it| before.iter().all(|old| old.key != it.key));
+    added.next().map_or_else(|| name.to_owned(), |it| it.name.to_string())
+}
+
 /// The kernels that `--kernel` or `--line` picks, or else all. If there is none, the error says
 /// which there are. A template's name picks all its instances.
 pub fn select(
@@ -119,11 +147,13 @@ pub fn select(
     let line_of = |file, offset| line_index(db, db.file(file)).line_col(offset).line + 1;
     let ignores_case = options(db, file).language.is_fortran();
     let has_name = |kernel: &KernelInfo, name: &str| {
-        kernel
-            .name
-            .split_whitespace()
-            .flat_map(str::chars)
-            .eq(name.split_whitespace().flat_map(str::chars))
+        let is_spelt = |it: &str| {
+            it.split_whitespace()
+                .flat_map(str::chars)
+                .eq(name.split_whitespace().flat_map(str::chars))
+        };
+        is_spelt(&kernel.name)
+            || name.ends_with(')') && is_spelt(&with_parameters(db, file, kernel))
             || ignores_case && kernel.name.eq_ignore_ascii_case(name)
             || kernel.name.split_once('<').is_some_and(|(template, _)| template == name)
     };

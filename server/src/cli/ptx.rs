@@ -71,10 +71,11 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
         Emit::Ir if args.cubin.is_some() => bail!("--cubin needs --emit ptx"),
         _ => {}
     }
-    let (db, file) = args.shared.open(&args.file, None)?;
+    let (mut db, file) = args.shared.open(&args.file, None)?;
+    let name = args.kernel.as_ref().map(|it| cuf_lint::kernels::instantiate(&mut db, file, it));
     let file = cuf_lint::kernels::source_of(&db, file, args.kernel.as_deref(), args.line)
         .map_err(anyhow::Error::msg)?;
-    let kernels = match cuf_lint::kernels::select(&db, file, args.kernel.as_deref(), args.line) {
+    let kernels = match cuf_lint::kernels::select(&db, file, name.as_deref(), args.line) {
         Ok(kernels) => kernels,
         Err(message) => return no_kernel(&db, file, message),
     };

@@ -4,6 +4,7 @@ use super::Kind::*;
 use super::declarations::Context;
 use super::names::NameKind;
 use super::parser::{Closer, Parser};
+use crate::tree::CompletedMarker;
 
 /// Token indices of what a declarator declares.
 #[derive(Default)]
@@ -29,6 +30,9 @@ impl Parser<'_> {
             self.node(Pointer, Self::pointer);
         }
         self.attributes();
+        if self.is_cpp && context == Context::Parameter {
+            self.eat(Ellipsis);
+        }
         let mut declared = self.declarator_core(context);
         while self.is_ok() {
             match self.current() {
@@ -222,11 +226,14 @@ impl Parser<'_> {
 
     /// Returns whether it is an OpenCL vector.
     pub(super) fn type_name(&mut self) -> bool {
+        self.marked_type_name().1
+    }
+
+    pub(super) fn marked_type_name(&mut self) -> (CompletedMarker, bool) {
         let marker = self.start();
         let is_vector = self.nested(|p| p.specifiers(Context::TypeName).is_vector);
         let end = self.position;
         self.declarator(Context::TypeName);
-        self.complete(marker, TypeName);
-        is_vector && self.position == end
+        (self.complete(marker, TypeName), is_vector && self.position == end)
     }
 }

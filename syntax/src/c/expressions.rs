@@ -98,7 +98,11 @@ impl Parser<'_> {
             }
             SizeofKw | AlignofKw | VecStepKw => p.node(Sizeof, |p| {
                 p.bump();
-                if p.at(LParen) && p.starts_type_name(p.position + 1) {
+                if p.is_cpp && p.eat(Ellipsis) {
+                    p.expect(LParen);
+                    p.path();
+                    p.expect(RParen);
+                } else if p.at(LParen) && p.starts_type_name(p.position + 1) {
                     p.parenthesized_type();
                 } else if p.at(LParen) {
                     let operand = p.primary();
@@ -248,13 +252,44 @@ impl Parser<'_> {
     }
 
     fn type_or_value(&mut self) {
-        if self.starts_type_name(self.position) {
-            self.type_name();
+        let pattern = if self.starts_type_name(self.position) {
+            self.marked_type_name().0
         } else if self.is_cpp {
-            self.initial_value();
+            self.initial_element()
         } else {
-            self.assignment();
+            self.assignment()
+        };
+        self.expansion(pattern);
+    }
+
+    // f(xs)...
+    fn expansion(&mut self, pattern: CompletedMarker) {
+        if self.is_cpp && self.at(Ellipsis) && self.is_ok() {
+            let marker = self.events.precede(pattern);
+            self.bump();
+            self.complete(marker, Expansion);
         }
+    }
+
+    // (xs + ...)   (... + xs)   (0 + ... + xs)
+    fn fold(&mut self) {
+        let operator = |p: &mut Self| match p.operator() {
+            (kind, length) if kind == Comma || precedence(kind) > 0 => p.bump_as(kind, length),
+            _ => p.expected("an operator"),
+        };
+        self.bump();
+        self.closed_by(Closer::Bracket, |p| {
+            if !p.at(Ellipsis) {
+                p.unary();
+                operator(p);
+            }
+            p.expect(Ellipsis);
+            if !p.at(RParen) {
+                operator(p);
+                p.unary();
+            }
+        });
+        self.expect(RParen);
     }
 
     fn primary(&mut self) -> CompletedMarker {
@@ -263,6 +298,9 @@ impl Parser<'_> {
                 self.node(Literal, Self::bump)
             }
             String => self.node(Strings, |p| while p.eat(String) {}),
+            LParen if self.has_ellipsis && self.holds_at_top(self.position, Ellipsis) => {
+                self.node(Fold, Self::fold)
+            }
             LParen => {
                 let kind = if self.nth(1) == LBrace { StatementExpr } else { Paren };
                 self.node(kind, |p| {
@@ -282,6 +320,14 @@ impl Parser<'_> {
                 p.expect(LParen);
                 p.closed_by(Closer::Bracket, Self::expression);
                 p.expect(RParen);
+            }),
+            TypeofKw if self.starts_member_of_decltype(self.position) => self.node(Path, |p| {
+                p.node(Typeof, |p| {
+                    p.bump();
+                    p.arguments();
+                });
+                p.expect(ColonColon);
+                p.expect(Ident);
             }),
             LBracket if self.at_lambda() => self.node(Lambda, Self::lambda),
             Caret if !self.is_cpp => self.node(BlockLiteral, Self::block_literal),
@@ -393,16 +439,21 @@ impl Parser<'_> {
 
     // 1   {1, {2, 3}, .x = 4, [5] = 6}
     pub(super) fn initial_value(&mut self) {
+        self.initial_element();
+    }
+
+    fn initial_element(&mut self) -> CompletedMarker {
         if self.at(LBrace) && self.is_ok() {
-            self.nested(|p| p.node(InitList, |p| p.list(RBrace, Self::list_element)));
+            self.nested(|p| p.node(InitList, |p| p.list(RBrace, Self::list_element)))
         } else {
-            self.assignment();
+            self.assignment()
         }
     }
 
     fn list_element(&mut self) {
         if !matches!(self.current(), Dot | LBracket) {
-            return self.initial_value();
+            let pattern = self.initial_element();
+            return self.expansion(pattern);
         }
         self.node(Designated, |p| {
             while matches!(p.current(), Dot | LBracket) && p.is_ok() {

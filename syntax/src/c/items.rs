@@ -82,13 +82,22 @@ impl Parser<'_> {
     }
 
     fn template_parameter(&mut self) {
+        if self.at(TemplateKw) && self.nth(1) == Less {
+            self.node(TemplateParameter, Self::template_template_parameter);
+            return;
+        }
+        let name = 1 + usize::from(self.nth(1) == Ellipsis);
         let names_type = matches!(self.current(), TypenameKw | StructKw)
-            && matches!(self.nth(1 + usize::from(self.nth(1) == Ident)), Comma | Greater | Eq);
+            && matches!(
+                self.nth(name + usize::from(self.nth(name) == Ident)),
+                Comma | Greater | Eq
+            );
         if !names_type {
             return self.parameter();
         }
         self.node(TemplateParameter, |p| {
             p.bump();
+            p.eat(Ellipsis);
             if p.at(Ident) {
                 p.names.declare(p.text_at(p.position), NameKind::Type);
                 p.node(Name, Self::bump);
@@ -97,6 +106,22 @@ impl Parser<'_> {
                 p.type_name();
             }
         });
+    }
+
+    // template <typename> class Op = Sum
+    fn template_template_parameter(&mut self) {
+        let end = self.after_template_arguments(self.position + 1, Some(NameKind::TypeTemplate));
+        let Some(end) = end.filter(|&it| matches!(self.kind_at(it), TypenameKw | StructKw)) else {
+            return self.expected("`class`");
+        };
+        self.bump_to(end + 1);
+        if self.at(Ident) {
+            self.names.declare(self.text_at(self.position), NameKind::TypeTemplate);
+            self.node(Name, Self::bump);
+        }
+        if self.eat(Eq) {
+            self.type_name();
+        }
     }
 
     // using real = float;  using namespace a;  using a::b;

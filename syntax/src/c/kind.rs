@@ -77,6 +77,10 @@ kinds! {
     Construct
     /// Only host code has these two.
     New Delete
+    /// `pattern...`, in a list.
+    Expansion
+    /// `(pack + ...)` and its kin.
+    Fold
     BlockLiteral Lambda StatementExpr InitList Designated
     /// Stands where an expression should be.
     Missing

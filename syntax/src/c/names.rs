@@ -94,17 +94,21 @@ impl Parser<'_> {
     /// What the path at `start` names, if we know, and the index after it.
     pub(super) fn peek_path(&self, start: usize) -> (Option<NameKind>, usize) {
         let mut index = start + usize::from(self.kind_at(start) == ColonColon);
-        let mut is_known = true;
+        let (mut is_known, mut is_qualified) = (true, false);
         loop {
             let name = self.text_at(index);
             let kind = self.names.get(name).filter(|_| is_known);
             index = self.after_template_arguments(index + 1, kind).unwrap_or(index + 1);
             let next = index + 1 + usize::from(self.kind_at(index + 1) == TemplateKw);
             if self.kind_at(index) != ColonColon || self.kind_at(next) != Ident {
-                return (kind, index);
+                // A function in another namespace may share its name with a class template in this one.
+                let is_doubtful = is_qualified
+                    && kind == Some(NameKind::FunctionTemplate)
+                    && !matches!(self.kind_at(index), LParen | OpenChevrons);
+                return (kind.filter(|_| !is_doubtful), index);
             }
             is_known &= kind == Some(NameKind::Namespace) || name == "std";
-            index = next;
+            (index, is_qualified) = (next, true);
         }
     }
 
@@ -195,7 +199,7 @@ impl Parser<'_> {
             let constructs = self.is_cpp
                 && (VoidKw..=UnsignedKw).contains(&kind)
                 && self.constructor_follows(index + 1);
-            return kind.is_specifier() && !constructs;
+            return kind.is_specifier() && !constructs && !self.starts_member_of_decltype(index);
         }
         let (kind, after) = self.peek_path(index);
         match kind {
@@ -203,11 +207,17 @@ impl Parser<'_> {
             None => {
                 let end = self.after_pointers(after);
                 let next = self.kind_at(after);
-                (end > after && matches!(self.kind_at(end), RParen | Comma | Greater))
+                (end > after && matches!(self.kind_at(end), RParen | Comma | Greater | Ellipsis))
                     || next.is_specifier()
                     || (next == Ident && self.starts_type_name_after_macro(after))
             }
         }
+    }
+
+    // decltype(x)::value
+    pub(super) fn starts_member_of_decltype(&self, index: usize) -> bool {
+        self.kind_at(index) == TypeofKw
+            && self.after_brackets(index + 1).is_some_and(|it| self.kind_at(it) == ColonColon)
     }
 
     /// In `(GLOBAL real *)p`, the second word and what follows it.

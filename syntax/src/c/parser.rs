@@ -12,6 +12,8 @@ pub(super) struct Parser<'a> {
     pub(super) position: usize,
     pub(super) events: Events<Kind>,
     pub(super) is_cpp: bool,
+    /// It is C++ with a `...` somewhere, without which no parentheses need a search for one.
+    pub(super) has_ellipsis: bool,
     pub(super) names: Names<'a>,
     /// The first error of the statement or declaration being parsed.
     pub(super) failure: Option<Failure>,
@@ -54,6 +56,7 @@ impl<'a> Parser<'a> {
         Parser {
             text,
             rereads_left: 16 * tokens.len(),
+            has_ellipsis: grammar.is_cpp && tokens.iter().any(|it| it.kind == Ellipsis),
             tokens,
             position: 0,
             events: Events::default(),

@@ -86,7 +86,7 @@ impl Parser<'_> {
     }
 
     /// Whether the parentheses at `open` hold this token, outside any others.
-    fn holds_at_top(&self, open: usize, wanted: Kind) -> bool {
+    pub(super) fn holds_at_top(&self, open: usize, wanted: Kind) -> bool {
         let (mut at, end) = (open + 1, self.after_brackets(open).unwrap_or(open));
         while at < end && self.kind_at(at) != wanted {
             at = self.after_brackets(at).unwrap_or(at + 1);

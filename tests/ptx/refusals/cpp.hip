@@ -36,10 +36,10 @@
 // has: a jump to `inside`
 // run: --kernel lambda
 // status: 1
-// has: a lambda with an `auto` parameter
+// has: the call of `twice`
 // run: --kernel class_template
 // status: 1
-// has: the type `Pack<int, 2>`
+// has: the type `Pack<Owner>`
 // run: --kernel first_use
 // status: 1
 // has: `WIDTH`, which is not declared (give it with `-D WIDTH=...`)
@@ -48,7 +48,7 @@
 // has: `WIDTH`, which is not declared
 // run: --kernel pointee
 // status: 1
-// has: the type `Pack<float, 4>`
+// has: the type `Pack<Owner, Count>`
 // run: --kernel extended
 // status: 1
 // has: the size of `long double`
@@ -103,11 +103,11 @@ __global__ void hidden_label(int *x) {
     try { inside: *x = list[0]; } catch (...) {}
 }
 
-__global__ void lambda(int *x) { auto f = [&](auto i) { return x[i]; }; *x = f(1); }
+__global__ void lambda(int *x) { auto twice = [&](auto... i) { return 2; }; *x = twice(1); }
 
-template <class T, int... N> struct Pack { T v[sizeof...(N)]; };
-__global__ void class_template(int *x) { Pack<int, 2> p; *x = p.v[0]; }
-__global__ void pointee(Pack<float, 4> *x) { x[1] = x[0]; }
+struct Count { int n; }; template <class... Ts> struct Pack : Ts... { int v[2]; };
+__global__ void class_template(int *x) { Pack<Owner> p; *x = p.v[0]; }
+__global__ void pointee(Pack<Owner, Count> *x) { x[1] = x[0]; }
 
 __global__ void first_use(int *x) { *x = WIDTH; }
 __global__ void second_use(int *x) { *x = WIDTH + 1; }

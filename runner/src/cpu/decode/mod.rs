@@ -68,6 +68,7 @@ pub fn decode(module: &ptx::Module, entry: &str, symbols: &[(&str, usize)]) -> R
         "the kernel has more than {MAX_INSTRUCTIONS} instructions"
     );
     let mut program = decoder.program;
+    program.spans_grid = decoder.queue.iter().any(|it| it.name == cuf_codegen::GRID_BARRIER);
     let transfers = || {
         program
             .code

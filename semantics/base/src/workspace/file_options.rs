@@ -151,9 +151,9 @@ fn includes_only_hip(db: &dyn Db, file: File) -> bool {
     while let Some(&file) = files.get(next) {
         let lines: Vec<_> =
             text(db, file).lines().filter(|it| it.starts_with("#include")).collect();
-        let [hip, cuda] =
-            ["hip/hip_", "<cuda"].map(|name| lines.iter().any(|it| it.contains(name)));
-        if hip || cuda {
+        let [hip, cub, cuda] =
+            ["hip/hip_", "<hipcub/", "<cuda"].map(|name| lines.iter().any(|it| it.contains(name)));
+        if hip || cub || cuda {
             return !cuda;
         }
         let beside =

@@ -105,6 +105,10 @@ pub(crate) struct Facts {
     pub(crate) base_sizes: Map<RecordId, u64>,
     /// Parameters written as `T &&`.
     pub(crate) forwarding: Map<VariableId, ()>,
+    /// Parameters that are packs, in templates as they are written.
+    pub(crate) packs: Map<VariableId, ()>,
+    /// The instances of lambdas with `auto` parameters, by key.
+    pub(crate) lambda_instances: Map<u64, FunctionId>,
     /// The scope that declares each record and enum.
     pub(crate) homes: Map<Symbol, ScopeId>,
     /// `const` variables whose initializers are no constants.
@@ -122,7 +126,7 @@ pub(crate) struct Facts {
 }
 
 layered!(Facts {
-    function_traits, typedef_traits, size_like_fields, classes, captures, base_sizes, forwarding, homes,
+    function_traits, typedef_traits, size_like_fields, classes, captures, base_sizes, forwarding, packs, lambda_instances, homes,
     varying_constants, enum_scopes, deferred, namesakes
 } copies { piece, last_extension } ..Facts::default());
 

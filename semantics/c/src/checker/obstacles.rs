@@ -60,6 +60,7 @@ impl<'t, Job> Context<'_, 't, Job> {
         let is_unknown = matches!(self.program.exprs[expr].kind, ExprKind::Unknown(_));
         if is_unknown
             && matches!(node.kind(), Kind::Call | Kind::Construct)
+            && !super::syntax::expands_pack(*node)
             && let Some(callee) = node.first_child()
         {
             let name = self.words(callee.all_tokens().take_while(|it| it.kind() != Kind::Less));
@@ -85,6 +86,9 @@ impl<'t, Job> Context<'_, 't, Job> {
             }
             (Kind::Cast | Kind::Construct | Kind::CompoundLiteral, Some(ty)) if !has_type => {
                 Obstacle::Type(self.words(ty.all_tokens()))
+            }
+            (Kind::Expansion, _) => {
+                Obstacle::Construct("a parameter pack that cuf cannot expand here")
             }
             (Kind::InitList, _) => Obstacle::Construct("a list in braces as an argument"),
             (Kind::TypeName, _) => Obstacle::Construct("a type as an argument"),

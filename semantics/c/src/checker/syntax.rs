@@ -1,7 +1,7 @@
 //! Reading the tree.
 
 use cuf_syntax::Span;
-use cuf_syntax::c::{Node, Token};
+use cuf_syntax::c::{Kind, Node, Token};
 
 use super::{Context, Voice};
 use crate::hir::Name;
@@ -26,4 +26,9 @@ impl<'t, Job> Context<'_, 't, Job> {
         self.excuse_names(&error);
         self.no_louder_than(Voice::Silent, check)
     }
+}
+
+/// Whether a call or a list of arguments expands a pack, so that its text does not tell their count.
+pub(crate) fn expands_pack(node: Node<'_>) -> bool {
+    node.has(Kind::Expansion) || node.last_child().is_some_and(|it| it.has(Kind::Expansion))
 }

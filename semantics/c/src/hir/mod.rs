@@ -153,7 +153,11 @@ pub enum TemplateArgument {
     Value(i128),
     /// A value parameter, in a template as it is written.
     Parameter(VariableId),
-    /// We cannot tell. No function's instance has this or the last.
+    /// A template of classes or aliases, with what it declares as it is written.
+    Template(TemplateId, Symbol),
+    /// In a template as it is written, the `...` after the argument before it.
+    Expansion,
+    /// We cannot tell. No function's instance has this, a `Parameter` or an `Expansion`.
     Unknown,
 }
 

@@ -39,6 +39,13 @@ __host__ __device__ _ONE operator-(const _ONE &__a) { return -(float)__a; }
     __host__ __device__ _ONE &operator op##=(_ONE &__a, const _ONE &__b) { return __a = __a op __b; }
 _OPERATOR(+) _OPERATOR(-) _OPERATOR(*) _OPERATOR(/)
 
+#define _SHUFFLE(name)                                                            \
+    __device__ _ONE name(_ONE __a, int __lane, int __width = warpSize) {          \
+        __a.__bits = name((int)__a.__bits, __lane, __width);                      \
+        return __a;                                                               \
+    }
+_SHUFFLE(__shfl) _SHUFFLE(__shfl_up) _SHUFFLE(__shfl_down) _SHUFFLE(__shfl_xor)
+
 _CUF_PAIR(bfloat16, _ONE, _TWO)
 
 #ifndef __HIPCC__
@@ -46,6 +53,7 @@ typedef _ONE nv_bfloat16;
 typedef _TWO nv_bfloat162;
 #endif
 #undef _OPERATOR
+#undef _SHUFFLE
 #undef _ONE
 #undef _TWO
 

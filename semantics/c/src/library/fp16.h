@@ -44,6 +44,16 @@
     __host__ __device__ one __ushort_as_##word(unsigned short __a) { return *(one *)&__a; }                                 \
     __host__ __device__ one __short_as_##word(short __a) { return *(one *)&__a; }                                           \
     __device__ two __ldg(const two *__at) { return *__at; }                                                        \
+    __device__ two atomicAdd(two *__at, two __a) {                                                      \
+        for (unsigned __old = atomicOr((unsigned *)__at, 0u);;) {                                       \
+            two __sum = *(two *)&__old + __a;                                                           \
+            unsigned __seen = atomicCAS((unsigned *)__at, __old, *(unsigned *)&__sum);                  \
+            if (__seen == __old) return *(two *)&__old;                                                 \
+            __old = __seen;                                                                             \
+        }                                                                                               \
+    }                                                                                                   \
+    __device__ two unsafeAtomicAdd(two *__at, two __a) { return atomicAdd(__at, __a); }                 \
+    __host__ __device__ int __##word##2int_rn(one __a) { return rintf((float)__a); }                    \
     _CUF_SHUFFLE(two, __shfl) _CUF_SHUFFLE(two, __shfl_up) _CUF_SHUFFLE(two, __shfl_down) _CUF_SHUFFLE(two, __shfl_xor)
 
 // A `float` has more than twice the digits, so rounding through it changes nothing.
@@ -91,8 +101,5 @@ _MATHS(sqrt, sqrtf(__x)) _MATHS(rsqrt, rsqrtf(__x)) _MATHS(rcp, 1 / __x) _MATHS(
 _MATHS(exp2, exp2f(__x)) _MATHS(log, logf(__x)) _MATHS(log2, log2f(__x)) _MATHS(sin, sinf(__x))
 _MATHS(cos, cosf(__x)) _MATHS(floor, floorf(__x)) _MATHS(ceil, ceilf(__x)) _MATHS(rint, rintf(__x))
 #undef _MATHS
-
-__device__ __half2 atomicAdd(__half2 *__at, __half2 __a) { return __half2(atomicAdd(&__at->x, __a.x), atomicAdd(&__at->y, __a.y)); }
-__device__ __half2 unsafeAtomicAdd(__half2 *__at, __half2 __a) { return atomicAdd(__at, __a); }
 
 #endif

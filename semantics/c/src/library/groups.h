@@ -1,11 +1,10 @@
-// Cooperative groups: blocks, tiles of a warp, and the shape of the grid.
+// Cooperative groups: blocks, tiles of a warp, active lanes, and the grid.
 #ifndef __CUF_GROUPS_H
 #define __CUF_GROUPS_H
 
 namespace cooperative_groups {
 
-// They have no bodies, so that what needs them is refused.
-__device__ void __barrier_across_the_grid();
+// It has no body, so that what needs it is refused.
 __device__ void __tile_wider_than_a_warp();
 
 __device__ unsigned __rank() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
@@ -66,8 +65,35 @@ template <unsigned _N, class _Parent = void> struct thread_block_tile {
     __device__ operator thread_group() const { return thread_group{_N}; }
 };
 
+// The lanes that were active when it was made.
+struct coalesced_group {
+    unsigned long long __members;
+    __device__ unsigned size() const { return __popcll(__members); }
+    __device__ unsigned num_threads() const { return size(); }
+    __device__ unsigned thread_rank() const { return __popcll(__members & (1ull << __rank() % warpSize) - 1); }
+    __device__ void sync() const { __syncwarp(__members); }
+    __device__ int __lane_of(unsigned __place) const {
+        unsigned long long __rest = __members;
+        while (__place--) __rest &= __rest - 1;
+        return __ffsll(__rest) - 1;
+    }
+    template <class _T> __device__ _T shfl(_T __x, unsigned __from) const { return __shfl(__x, __lane_of(__from % size())); }
+    template <class _T> __device__ _T shfl_up(_T __x, unsigned __by) const {
+        return shfl(__x, thread_rank() - (__by <= thread_rank() ? __by : 0));
+    }
+    template <class _T> __device__ _T shfl_down(_T __x, unsigned __by) const {
+        return shfl(__x, thread_rank() + (__by < size() - thread_rank() ? __by : 0));
+    }
+    __device__ int any(int __holds) const { return (__ballot(__holds) & __members) != 0; }
+    __device__ int all(int __holds) const { return !any(!__holds); }
+};
+
 struct grid_group {
-    __device__ static void sync() { __barrier_across_the_grid(); }
+    __device__ static void sync() { __ockl_grid_sync(); }
+    __device__ static bool is_valid() { return true; }
+    __device__ static dim3 group_dim() { return gridDim; }
+    __device__ static dim3 dim_blocks() { return gridDim; }
+    __device__ static dim3 block_index() { return blockIdx; }
     __device__ static unsigned long long num_blocks() { return 1ull * gridDim.x * gridDim.y * gridDim.z; }
     __device__ static unsigned long long block_rank() { return blockIdx.x + gridDim.x * (blockIdx.y + 1ull * gridDim.y * blockIdx.z); }
     __device__ static unsigned long long size() { return num_blocks() * __threads(); }
@@ -76,6 +102,7 @@ struct grid_group {
 };
 
 __device__ thread_block this_thread_block() { return thread_block{}; }
+__device__ coalesced_group coalesced_threads() { return coalesced_group{__ballot(1)}; }
 __device__ grid_group this_grid() { return grid_group{}; }
 __device__ thread_group tiled_partition(const thread_group &__parent, unsigned __size) { return thread_group{__size}; }
 template <unsigned _N, class _Parent> __device__ thread_block_tile<_N, _Parent> tiled_partition(const _Parent &__parent) {

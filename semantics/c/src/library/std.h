@@ -118,6 +118,17 @@ constexpr void swap(_T &__a, _T &__b) {
     __b = __kept;
 }
 
+template <class _T, _T... _I> struct integer_sequence { static constexpr size_t size() { return sizeof...(_I); } };
+// A class and no alias, since a pack is deduced only through a class.
+template <size_t... _I> struct index_sequence : integer_sequence<size_t, _I...> {};
+template <class _T, size_t _N, _T... _I> struct __counted : __counted<_T, _N - 1, _N - 1, _I...> {};
+template <class _T, _T... _I> struct __counted<_T, 0, _I...> {
+    typedef integer_sequence<_T, _I...> __integers;
+    typedef index_sequence<_I...> __indices;
+};
+template <class _T, _T _N> using make_integer_sequence = typename __counted<_T, _N>::__integers;
+template <size_t _N> using make_index_sequence = typename __counted<size_t, _N>::__indices;
+
 template <class _T, class _U> struct pair {
     typedef _T first_type;
     typedef _U second_type;

@@ -64,6 +64,15 @@ pub fn kernel(db: &dyn Db, file: File, item: u32) -> Option<&KernelInfo> {
     kernels(db, file).get(typed_bodies(db, file).kernels.get_index_of(&item)?)
 }
 
+/// `(float *, int)`, which tells a kernel from its overloads.
+pub fn parameter_list(db: &dyn Db, file: File, item: u32) -> Option<String> {
+    let body = typed_bodies(db, file).kernels.get(&item)?.body(db);
+    let program = body.typed.program();
+    let types =
+        body.function().parameters.iter().map(|&it| program.type_text(program.variables[it].ty.ty));
+    Some(format!("({})", types.collect::<Vec<_>>().join(", ")))
+}
+
 /// The kernel templates of which no instance is in sight. Their spans are relative.
 pub fn unused_templates(db: &dyn Db, file: File) -> Vec<&hir::Name> {
     let instances = typed_bodies(db, file)

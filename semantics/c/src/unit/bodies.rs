@@ -153,12 +153,14 @@ impl Definition {
     fn infer(&self, db: &dyn Db, Apart { piece, ordinal, .. }: &Apart) -> Body {
         let Body { typed: below, id } = &self.head;
         let node = piece.tree.node(piece.summary.deferred[*ordinal]);
+        // The declarations may rest on an older reading of the piece, and a lambda is found again by its tree.
+        let pieces = match below.pieces.iter().any(|it| Arc::ptr_eq(it, piece)) {
+            true => below.pieces.clone(),
+            false => below.pieces.iter().chain([piece]).cloned().collect(),
+        };
         let layer =
-            with_sources(db, &below.setting, &below.pieces, |it| below.layer.infer(it, *id, node));
-        Body {
-            typed: Typed::new(layer, &below.setting, below.pieces.clone(), self.digest),
-            id: *id,
-        }
+            with_sources(db, &below.setting, &pieces, |it| below.layer.infer(it, *id, node));
+        Body { typed: Typed::new(layer, &below.setting, pieces, self.digest), id: *id }
     }
 
     fn may_launch(&self) -> bool {

@@ -112,8 +112,9 @@ impl<'a> Lowerer<'a> {
                 let all = self.int(-1);
                 self.b.warp(WarpOp::Sync, &[all])
             }
+            Some(group) if group.contains("grid_group") => self.b.barrier(Barrier::GRID, &[]),
             Some(group) if !group.contains("thread_group") => {
-                return self.refuse("a barrier across blocks");
+                return self.refuse("a barrier across a cluster");
             }
             _ => self.b.barrier(Barrier::FULL, &[]),
         };

@@ -81,7 +81,13 @@ impl<'a> Lowerer<'a> {
             Expr::DefinedUnary { op, .. } | Expr::DefinedBinary { op, .. } => {
                 self.refuse(format!("`{}`, whose definition cannot be seen,", op.name))
             }
-            _ => self.refuse("this expression"),
+            Expr::Missing => self.refuse("an expression with a syntax error"),
+            Expr::Coindex { .. } => self.refuse("a coindexed object"),
+            Expr::Range { .. } => self.refuse("a range outside a subscript"),
+            Expr::Star => self.refuse("`*` as a value"),
+            Expr::Label(_) => self.refuse("a label as a value"),
+            Expr::Tuple(_) => self.refuse("a list in parentheses"),
+            Expr::ImpliedDo(_) => self.refuse("an implied `do` outside a constructor"),
         }
     }
 

@@ -454,7 +454,8 @@ fn orders_blocks(subject: &Subject<'_>) -> bool {
     spins
         || subject.function.insts().any(|inst| match &subject.function[inst].op {
             Op::Fence(scope) => *scope != Scope::Block,
-            Op::Barrier(_) | Op::Warp(_) => false,
+            Op::Barrier(barrier) => barrier.spans_grid,
+            Op::Warp(_) => false,
             op => synchronises(op),
         })
 }

@@ -27,7 +27,7 @@ operations! {
         WaitForCopies,
         /// The mask is optional.
         SyncWarp,
-        SyncThreads, SyncThreadsAnd, SyncThreadsOr, SyncThreadsCount, Fence, Clock,
+        SyncThreads, SyncThreadsAnd, SyncThreadsOr, SyncThreadsCount, SyncGrid, Fence, Clock,
         /// A pause of no time, which is within what `nanosleep` promises.
         Pause,
     }
@@ -76,7 +76,7 @@ impl Expansion<'_> {
             [LOCAL_FENCE, GLOBAL_FENCE].map(|flag| flags.is_none_or(|flags| flags & flag != 0));
         Some(match (function, args) {
             (GroupBarrier, _) => {
-                self.barrier(Barrier { fences_shared, fences_global, vote: None }, &[])
+                self.barrier(Barrier { fences_shared, fences_global, ..Barrier::FULL }, &[])
             }
             (MemoryFence, _) => {
                 let scope = if fences_global { Scope::Device } else { Scope::Block };
@@ -89,6 +89,7 @@ impl Expansion<'_> {
             (Clock, []) => self.special(Special::Clock),
             (Pause, &[time]) => time,
             (Fence, []) => self.push(Op::Fence(scope), Type::Void, &[]),
+            (SyncGrid, []) => self.barrier(Barrier::GRID, &[]),
             (SyncThreads, []) | (WaitForCopies, _) => self.barrier(Barrier::FULL, &[]),
             (SyncThreadsAnd, &[holds]) => self.block_vote(BarrierVote::All, holds),
             (SyncThreadsOr, &[holds]) => self.block_vote(BarrierVote::Any, holds),

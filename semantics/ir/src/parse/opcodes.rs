@@ -91,7 +91,7 @@ fn memory() -> Vec<Op> {
 
 fn cooperation() -> Vec<Op> {
     use {Special::*, WarpOp::*};
-    let mut ops = vec![Op::Special(Lane), Op::Special(Clock)];
+    let mut ops = vec![Op::Special(Lane), Op::Special(Clock), Op::Barrier(Barrier::GRID)];
     for axis in Axis::ALL {
         ops.extend(
             [ThreadIdx(axis), BlockIdx(axis), BlockDim(axis), GridDim(axis)].map(Op::Special),
@@ -100,7 +100,7 @@ fn cooperation() -> Vec<Op> {
     for vote in [None, Some(BarrierVote::All), Some(BarrierVote::Any), Some(BarrierVote::Count)] {
         let fences = [(false, false), (true, false), (false, true), (true, true)];
         ops.extend(fences.map(|(fences_shared, fences_global)| {
-            Op::Barrier(Barrier { fences_shared, fences_global, vote })
+            Op::Barrier(Barrier { fences_shared, fences_global, vote, spans_grid: false })
         }));
     }
     ops.extend([ActiveMask, Sync, All, Any, Ballot, MatchAny, MatchAll].map(Op::Warp));

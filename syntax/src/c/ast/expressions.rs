@@ -9,7 +9,7 @@ choice! {
         Conditional(Conditional), Sequence(Sequence), Prefix(Unary), Postfix(Unary), Call(Call),
         Index(Index), Member(Member), Cast(Cast), CompoundLiteral(CompoundLiteral),
         Construct(Construct), Sizeof(Sizeof), Lambda(Lambda), New(New), BlockLiteral(BlockLiteral),
-        StatementExpr(StatementExpr),
+        StatementExpr(StatementExpr), Fold(Fold),
     }
 }
 
@@ -48,7 +48,11 @@ constructs! {
     /// `float(x)` and `dim3{1, 2}`.
     Construct(Construct) { arguments: one(Arguments), list: one(InitList) }
     /// Also `alignof` and `vec_step`.
-    Sizeof(Sizeof) { type_name: child(TypeName), operand: operand() }
+    Sizeof(Sizeof) { type_name: child(TypeName), operand: operand(), counts_pack: has(Ellipsis) }
+    /// Its pattern is an expression or a `TypeName`.
+    Expansion(Expansion) { parts: children() }
+    /// The pack's pattern and any first value, in the order written.
+    Fold(Fold) { parts: operands() }
     Lambda(Lambda) { parameters: one(Parameters), result: child(TypeName), body: child(Block) }
     Capture(Capture) {
         /// `None` for `=`, `&` and `this`.
@@ -73,6 +77,24 @@ impl<'t> Path<'t> {
     /// The path that an expression is, inside any parentheses.
     pub fn within_parentheses(node: Node<'t>) -> Option<Path<'t>> {
         std::iter::successors(Some(node), |&it| Paren::cast(it)?.inner()).find_map(Path::cast)
+    }
+}
+
+impl<'t> Fold<'t> {
+    pub fn operator(self) -> Option<Token<'t>> {
+        self.0.tokens().find(|it| !matches!(it.kind(), Kind::LParen | Kind::Ellipsis))
+    }
+
+    /// Whether the dots come before every operand.
+    pub fn starts_with_dots(self) -> bool {
+        self.0.child_kinds().nth(1) == Some(Kind::Ellipsis)
+    }
+}
+
+impl<'t> Arguments<'t> {
+    /// Its argument, if it has one that cannot stand for several.
+    pub fn only(self) -> Option<Node<'t>> {
+        self.all().next().filter(|it| it.kind() != Kind::Expansion && self.all().nth(1).is_none())
     }
 }
 

@@ -178,6 +178,14 @@ impl<'t> Node<'t> {
         self.nodes().find_map(Declarator::cast)
     }
 
+    /// Whether a parameter of a function or a template is a pack.
+    pub fn declares_pack(self) -> bool {
+        match self.declarator() {
+            Some(declarator) => declarator.has(Kind::Ellipsis),
+            None => self.has(Kind::Ellipsis) && !self.has(Kind::TemplateKw),
+        }
+    }
+
     pub fn attribute_lists(self) -> impl Iterator<Item = AttributeList<'t>> {
         self.nodes().filter_map(AttributeList::cast)
     }

@@ -33,6 +33,8 @@ pub(crate) struct Class {
     /// A class that derives from it leaves its padding alone.
     pub(crate) is_pod: bool,
     pub(crate) is_lambda: bool,
+    /// A lambda with `auto` parameters, which is read again for each call's types.
+    pub(crate) generic_lambda: Option<crate::checker::layer::NodeRef>,
     /// It is a template as that is written, or a member of one.
     pub(crate) is_dependent: bool,
     bases: usize,

@@ -283,7 +283,7 @@ impl<'t> Declarer<'_, 't> {
         Some(ty)
     }
 
-    fn type_of(&mut self, node: ast::Typeof<'t>) -> Qualified {
+    pub(crate) fn type_of(&mut self, node: ast::Typeof<'t>) -> Qualified {
         match node.operand() {
             Some(operand) if operand.kind() == Kind::TypeName => self.type_name(&operand),
             Some(operand) => {

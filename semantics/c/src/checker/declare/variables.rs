@@ -397,6 +397,12 @@ impl<'t> Declarer<'_, 't> {
         };
         self.within(scope, |this| {
             for node in list.all() {
+                if node.declares_pack()
+                    && let Some(all) = this.parameter_pack(node)
+                {
+                    parameters.variables.extend(all);
+                    continue;
+                }
                 let specs = this.specifiers(&node, Site::Declaration);
                 if specs.base.ty == TypeId::UNKNOWN && this.is_macro_call(&node) {
                     parameters.has_macro = true;
@@ -410,10 +416,30 @@ impl<'t> Declarer<'_, 't> {
                 let is_size_like = specs.traits.is_size_like && declared.ty.ty == specs.base.ty;
                 let id = this.parameter(node, &specs, declared);
                 parameters.variables.push(id);
+                if node.declares_pack() {
+                    this.facts.packs.insert(id, ());
+                }
                 parameters.size_like.extend(is_size_like.then_some(id));
             }
         });
         parameters
+    }
+
+    /// The parameters that `Ts... xs` stands for in an instance. They are called `xs0`, `xs1` and so on.
+    fn parameter_pack(&mut self, node: ast::Parameter<'t>) -> Option<Vec<VariableId>> {
+        let all = self.for_each_element(node.specifiers()?, |this| {
+            let specs = this.specifiers(&node, Site::Declaration);
+            let declared = this.declarator(&node, &specs);
+            this.parameter(node, &specs, declared)
+        })?;
+        if let Some(name) = node.declarator().and_then(ast::Declarator::name) {
+            for (index, &id) in all.iter().enumerate() {
+                self.program.variables[id].name.text = format!("{}{index}", name.text()).into();
+            }
+            let entries = all.iter().map(|&it| Entry::Symbol(Symbol::Variable(it)));
+            self.bind(name.text().into(), Entry::Pack(entries.collect()));
+        }
+        Some(all)
     }
 
     /// Whether a parameter is a name in capitals, alone or before brackets.

@@ -6,7 +6,7 @@ use cuf_syntax::c::{Kind, Node, Token, ast};
 use la_arena::Idx;
 
 use super::deduction::{Deduction, Failure, Slot};
-use super::templates::{Form, Head};
+use super::templates::{Form, Head, Templates};
 use crate::checker::layer::NodeRef;
 use crate::checker::names::bindings::{Class, Entry};
 use crate::checker::names::scopes::Owner;
@@ -31,6 +31,12 @@ pub(crate) struct Family {
 
 type Arguments = Vec<Option<TemplateArgument>>;
 
+impl Templates {
+    pub(crate) fn identity_of(&self, id: TemplateId) -> Identity {
+        self.families[index(id)].identity
+    }
+}
+
 fn index(id: TemplateId) -> Idx<Family> {
     Idx::from_raw(id.0.into())
 }
@@ -50,7 +56,12 @@ impl<'t> Instantiator<'_, 't> {
         let (name, home, list) = (self.name(&token), form.scope, item.arguments());
         form.pattern = match list {
             Some(list) => self.template_arguments(&list),
-            None => form.slots.iter().map(|&it| self.own_argument(it)).collect(),
+            None => form
+                .slots
+                .iter()
+                .map(|&it| self.own_argument(it))
+                .chain(form.has_pack.then_some(TemplateArgument::Expansion))
+                .collect(),
         };
         let (form, earlier) = (
             Arc::new(form),
@@ -95,6 +106,22 @@ impl<'t> Instantiator<'_, 't> {
         if !self.templates.is_instantiating() {
             self.check_as_written(id, item, &token, &form);
         }
+    }
+
+    /// An argument that is only the name of a template.
+    pub(super) fn bare_template(&mut self, node: &Node<'t>) -> Option<TemplateArgument> {
+        let is_name =
+            node.all_tokens().all(|it| matches!(it.kind(), Kind::Ident | Kind::ColonColon));
+        let path = node.specifiers().filter(|_| is_name)?.first_child()?;
+        let occurrences = self.program.occurrences.len();
+        let resolved = self.resolve(&path)?;
+        let Some(Entry::Template(id)) = resolved.entry else {
+            self.program.occurrences.truncate(occurrences);
+            return None;
+        };
+        let symbol = self.templates.families[index(id)].symbol?;
+        self.note(&resolved.token, symbol, Role::Read);
+        Some(TemplateArgument::Template(id, symbol))
     }
 
     fn own_argument(&self, slot: Slot) -> TemplateArgument {
@@ -403,7 +430,9 @@ impl<'t> Instantiator<'_, 't> {
                 }
                 _ => true,
             };
-            general.pattern.iter().zip(&special.pattern).all(keeps)
+            let is_open = |it: &Form| it.pattern.last() == Some(&TemplateArgument::Expansion);
+            (is_open(general) || !is_open(special))
+                && general.pattern.iter().zip(&special.pattern).all(keeps)
                 && Deduction::new(self.program, &general.slots, &[])
                     .lists(&general.pattern, &special.pattern)
                     .is_ok()

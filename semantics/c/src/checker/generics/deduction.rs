@@ -33,7 +33,7 @@ impl<'a> Deduction<'a> {
         slots: &'a [Slot],
         given: &[TemplateArgument],
     ) -> Deduction<'a> {
-        let found = (0..slots.len()).map(|it| given.get(it).copied()).collect();
+        let found = (0..slots.len().max(given.len())).map(|it| given.get(it).copied()).collect();
         Deduction { program, slots, given: given.len(), found }
     }
 
@@ -42,14 +42,55 @@ impl<'a> Deduction<'a> {
         patterns: &[TemplateArgument],
         actuals: &[TemplateArgument],
     ) -> Result<(), Failure> {
+        if let [fixed @ .., pattern, TemplateArgument::Expansion] = patterns {
+            let rest = actuals.get(fixed.len()..).ok_or(Failure::Mismatch)?;
+            self.lists(fixed, actuals)?;
+            return self.pack(rest, |it, &actual| it.lists(&[*pattern], &[actual]));
+        }
+        if actuals.len() < patterns.len() {
+            return Err(Failure::Mismatch);
+        }
         patterns.iter().zip(actuals).try_for_each(|pair| match pair {
             (&TemplateArgument::Type(pattern), &TemplateArgument::Type(actual)) => {
                 self.types(pattern, actual)
+            }
+            // As it is written, a parameter that is a template passes for a type.
+            (&TemplateArgument::Type(pattern), &actual @ TemplateArgument::Template(..))
+                if let Type::Parameter(id) = self.program.types[pattern.ty] =>
+            {
+                self.fill(Slot::Type(id), actual)
             }
             (&TemplateArgument::Parameter(id), &actual) => self.fill(Slot::Value(id), actual),
             (TemplateArgument::Value(_), _) if pair.0 != pair.1 => Err(Failure::Mismatch),
             _ => Ok(()),
         })
+    }
+
+    /// Finds an element of the last parameter, a pack, from each of `actuals`.
+    pub(crate) fn pack<T>(
+        &mut self,
+        actuals: &[T],
+        mut deduce: impl FnMut(&mut Self, &T) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let Some(last) = self.slots.len().checked_sub(1).filter(|&it| it >= self.given) else {
+            return Ok(());
+        };
+        let earlier = self.found.split_off(last);
+        let mut elements = Vec::new();
+        for actual in actuals {
+            self.found.push(None);
+            let outcome = deduce(self, actual);
+            elements.extend(self.found.pop());
+            if outcome.is_err() {
+                self.found.push(None);
+                return outcome;
+            }
+        }
+        // The pattern may name the pack of a class around it, and not this one.
+        let is_found = elements.iter().any(Option::is_some);
+        let agrees = !is_found || earlier == [None] || earlier == elements;
+        self.found.extend(if is_found { elements } else { earlier });
+        if agrees { Ok(()) } else { Err(Failure::Mismatch) }
     }
 
     /// What names no parameter is left for the caller to compare.
@@ -147,8 +188,10 @@ impl Program {
     pub(crate) fn is_known_argument(&self, argument: TemplateArgument) -> bool {
         match argument {
             TemplateArgument::Type(ty) => !self.mentions_unknown(ty.ty),
-            TemplateArgument::Value(_) => true,
-            TemplateArgument::Parameter(_) | TemplateArgument::Unknown => false,
+            TemplateArgument::Value(_) | TemplateArgument::Template(..) => true,
+            TemplateArgument::Parameter(_)
+            | TemplateArgument::Expansion
+            | TemplateArgument::Unknown => false,
         }
     }
 

@@ -19,9 +19,9 @@ impl<'t> Instantiator<'_, 't> {
         explicit: &[TemplateArgument],
         operands: &[Operand],
     ) -> Result<FunctionId, Failure> {
-        let mut pairs = Vec::new();
-        for (&parameter, operand) in
-            self.program.functions[id].parameters.clone().iter().zip(operands)
+        let (mut pairs, parameters) = (Vec::new(), self.program.functions[id].parameters.clone());
+        let pack = parameters.last().filter(|_| self.takes_pack(id));
+        for (&parameter, operand) in parameters.iter().chain(pack.into_iter().cycle()).zip(operands)
         {
             let declared = self.program.variables[parameter].ty.ty;
             pairs.push(match (self.kind(declared), operand.place) {
@@ -47,12 +47,21 @@ impl<'t> Instantiator<'_, 't> {
         pairs: &[(Qualified, Qualified)],
     ) -> Result<FunctionId, Failure> {
         let template = self.templates.functions.get(&id).ok_or(Failure::Unsure)?.clone();
-        if explicit.len() > template.form.slots.len() {
+        if explicit.len() > template.form.slots.len() && !template.form.has_pack {
             return Err(Failure::Mismatch);
         }
         let mut deduction = Deduction::new(self.program, &template.form.slots, explicit);
-        let outcome =
-            pairs.iter().try_for_each(|&(pattern, actual)| deduction.types(pattern, actual));
+        let is_packed = template.form.has_pack && self.takes_pack(id);
+        let fixed =
+            if is_packed { self.program.functions[id].parameters.len() - 1 } else { pairs.len() };
+        let (fixed, packed) = pairs.split_at(fixed.min(pairs.len()));
+        let outcome = fixed
+            .iter()
+            .try_for_each(|&(pattern, actual)| deduction.types(pattern, actual))
+            .and_then(|()| match packed {
+                [] => Ok(()),
+                _ => deduction.pack(packed, |it, &(pattern, actual)| it.types(pattern, actual)),
+            });
         let (found, owner) = (deduction.found, self.program.functions[id].owner);
         let is_sure = found.iter().flatten().all(|&it| self.program.is_known_argument(it))
             && !owner.is_some_and(|it| self.is_dependent_class(it));
@@ -384,15 +393,14 @@ impl<Job> Context<'_, '_, Job> {
                 return None;
             };
             let parameters = self.program.functions[template].parameters.iter();
-            Some(
-                parameters
-                    .map(|&it| self.program.detail(self.referred(self.program.variables[it].ty).ty))
-                    .collect::<Vec<_>>(),
-            )
+            let detail = |&it| self.program.detail(self.referred(self.program.variables[it].ty).ty);
+            Some((parameters.map(detail).collect::<Vec<_>>(), self.takes_pack(template)))
         };
-        details(first)
-            .zip(details(second))
-            .is_some_and(|(a, b)| a != b && a.iter().zip(&b).all(|(a, b)| a >= b))
+        details(first).zip(details(second)).is_some_and(|((a, is_open), (b, is_other_open))| {
+            let parts = || a.iter().zip(&b);
+            parts().all(|(a, b)| a >= b)
+                && (parts().any(|(a, b)| a > b) || is_other_open && (!is_open || a.len() > b.len()))
+        })
     }
 
     pub(crate) fn referred(&self, ty: Qualified) -> Qualified {

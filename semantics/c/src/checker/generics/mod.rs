@@ -3,4 +3,5 @@
 pub(super) mod class_templates;
 pub(super) mod deduction;
 pub(super) mod instances;
+pub(super) mod packs;
 pub(super) mod templates;

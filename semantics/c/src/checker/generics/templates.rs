@@ -74,6 +74,8 @@ pub(crate) struct Form {
     /// Where it stands.
     pub(crate) scope: ScopeId,
     pub(crate) slots: Vec<Slot>,
+    /// Its last parameter is a pack, which takes all further arguments.
+    pub(crate) has_pack: bool,
     /// The arguments after a specialization's name.
     pub(crate) pattern: Vec<TemplateArgument>,
     pub(crate) ambient: Ambient,
@@ -155,6 +157,11 @@ impl<'t> Instantiator<'_, 't> {
         let Some(item) = ast::Item::cast(inner).filter(|_| self.body.function.is_none()) else {
             return self.unread_template(node, inner);
         };
+        let packs = || node.parameters().map(Node::declares_pack);
+        let has_pack = packs().last() == Some(true);
+        if packs().filter(|&it| it).count() > usize::from(has_pack) {
+            return self.unread_template(node, inner);
+        }
         if node.is_explicit_instance() {
             return self.explicit_instance(item, node.is_extern());
         }
@@ -170,19 +177,22 @@ impl<'t> Instantiator<'_, 't> {
                 item: this.keep(&inner),
                 scope,
                 slots,
+                has_pack,
                 pattern: Vec::new(),
                 ambient,
                 horizon,
             };
             let outer =
                 std::mem::replace(&mut this.templates.head, Head::Detached(Genericity::Template));
-            match (item.is_function(), form.slots.is_empty()) {
+            // As it is written, no list in it has a known length.
+            let voice = if has_pack { Voice::Silent } else { Voice::Full };
+            this.no_louder_than(voice, |this| match (item.is_function(), form.slots.is_empty()) {
                 (true, true) => this.function_specialization(item),
                 (true, false) => this.function_template(item, form),
                 (false, _) => {
                     this.no_louder_than(Voice::Launches, |this| this.family_template(item, form))
                 }
-            }
+            });
             this.templates.head = outer;
         });
     }
@@ -252,6 +262,7 @@ impl<'t> Instantiator<'_, 't> {
         let span = node.span();
         if node.kind() == Kind::TemplateParameter {
             let Some(token) = node.name_token() else { return Slot::Unnamed };
+
             let id = self.declarer().define_typedef(&token, TypeId::UNKNOWN.unqualified(), span);
             self.program.typedefs[id].ty.ty = self.intern(Type::Parameter(id));
             self.facts.typedef_traits.insert(id, Traits { is_deduced, ..Traits::default() });
@@ -277,11 +288,21 @@ impl<'t> Instantiator<'_, 't> {
 
     pub(crate) fn template_arguments(&mut self, list: &Node<'t>) -> Vec<TemplateArgument> {
         self.no_louder_than(Voice::Launches, |this| {
-            list.nodes().map(|node| this.template_argument(&node)).collect()
+            let mut all = Vec::new();
+            for node in list.nodes() {
+                if !this.expand_into(&mut all, node, Self::template_argument) {
+                    all.extend(node.first_child().map(|pattern| this.template_argument(&pattern)));
+                    all.push(TemplateArgument::Expansion);
+                }
+            }
+            all
         })
     }
 
     fn template_argument(&mut self, node: &Node<'t>) -> TemplateArgument {
+        if let Some(template) = self.bare_template(node) {
+            return template;
+        }
         let ty = if node.kind() == Kind::TypeName {
             Some(self.declarer().type_name(node))
         } else {
@@ -341,26 +362,6 @@ impl<'t> Instantiator<'_, 't> {
         result
     }
 
-    pub(super) fn apart<T>(
-        &mut self,
-        holder: Identity,
-        horizon: Option<u32>,
-        check: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        self.templates.depth += 1;
-        let body = std::mem::replace(self.body, Body { holder: Some(holder), ..Body::default() });
-        let (head, moment) = (self.templates.enter_body(), self.bindings.look_from(None));
-        let horizon = std::mem::replace(&mut self.templates.horizon, horizon);
-        let (has_failed, c_linkage) =
-            (std::mem::take(&mut self.templates.has_failed), std::mem::take(&mut self.c_linkage));
-        let result = self.no_louder_than(Voice::Silent, check);
-        (self.templates.head, *self.body, self.templates.horizon) = (head, body, horizon);
-        (self.templates.has_failed, self.c_linkage) = (has_failed, c_linkage);
-        self.bindings.look_from(moment);
-        self.templates.depth -= 1;
-        result
-    }
-
     /// Declares a template's parameters with their arguments, or else with the defaults in `first`.
     pub(super) fn bind_arguments(
         &mut self,
@@ -375,6 +376,11 @@ impl<'t> Instantiator<'_, 't> {
         for (index, (node, first)) in
             parameters(self.node(form.node)).zip(parameters(self.node(first))).enumerate()
         {
+            if node.declares_pack() {
+                let rest: Vec<_> = known.iter().skip(index).flatten().copied().collect();
+                arguments.extend(self.bind_pack(&node, &rest, is_deduced)?);
+                return Ok(arguments);
+            }
             let default = |it: Node<'t>| {
                 it.last_child()
                     .filter(|it| it.kind() == Kind::TypeName || it.kind().is_expression())
@@ -396,6 +402,28 @@ impl<'t> Instantiator<'_, 't> {
         if arguments.len() < known.len() { Err(Failure::Mismatch) } else { Ok(arguments) }
     }
 
+    fn bind_pack(
+        &mut self,
+        node: &Node<'t>,
+        given: &[TemplateArgument],
+        is_deduced: bool,
+    ) -> Result<Vec<TemplateArgument>, Failure> {
+        let name = node.name_token().or_else(|| node.declarator()?.name()).map(|it| it.text());
+        let (mut arguments, mut entries) = (Vec::new(), Vec::new());
+        for &argument in given {
+            if !self.program.is_known_argument(argument) {
+                return Err(Failure::Unsure);
+            }
+            self.scoped(node.span(), |this| {
+                arguments.push(this.bind_argument(node, argument, is_deduced)?);
+                entries.extend(name.and_then(|it| this.names().declared_here(it).cloned()));
+                Ok(())
+            })?;
+        }
+        name.into_iter().for_each(|it| self.bind(it.into(), Entry::Pack(entries[..].into())));
+        Ok(arguments)
+    }
+
     fn bind_argument(
         &mut self,
         node: &Node<'t>,
@@ -403,6 +431,15 @@ impl<'t> Instantiator<'_, 't> {
         is_deduced: bool,
     ) -> Result<TemplateArgument, Failure> {
         match (node.kind(), argument) {
+            (Kind::TemplateParameter, TemplateArgument::Template(id, _))
+                if node.has(Kind::TemplateKw) =>
+            {
+                node.name_token()
+                    .into_iter()
+                    .for_each(|it| self.bind(it.text().into(), Entry::Template(id)));
+                Ok(argument)
+            }
+            (Kind::TemplateParameter, _) if node.has(Kind::TemplateKw) => Err(Failure::Unsure),
             (Kind::TemplateParameter, TemplateArgument::Type(ty)) => {
                 if let Some(token) = node.name_token() {
                     let id = self.declarer().define_typedef(&token, ty, node.span());
@@ -436,5 +473,28 @@ impl<Job> Context<'_, '_, Job> {
         let ExprKind::Load(place) = self.program.exprs[expr].kind else { return None };
         let ExprKind::Variable(id) = self.program.exprs[place].kind else { return None };
         (self.program.variables[id].storage == Storage::TemplateParameter).then_some(id)
+    }
+}
+
+impl<Job> Context<'_, '_, Job> {
+    /// Runs `check` in silence, as an instance, with none of its user's state.
+    pub(crate) fn apart<T>(
+        &mut self,
+        holder: Identity,
+        horizon: Option<u32>,
+        check: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.templates.depth += 1;
+        let body = std::mem::replace(self.body, Body { holder: Some(holder), ..Body::default() });
+        let (head, moment) = (self.templates.enter_body(), self.bindings.look_from(None));
+        let horizon = std::mem::replace(&mut self.templates.horizon, horizon);
+        let (has_failed, c_linkage) =
+            (std::mem::take(&mut self.templates.has_failed), std::mem::take(&mut self.c_linkage));
+        let result = self.no_louder_than(Voice::Silent, check);
+        (self.templates.head, *self.body, self.templates.horizon) = (head, body, horizon);
+        (self.templates.has_failed, self.c_linkage) = (has_failed, c_linkage);
+        self.bindings.look_from(moment);
+        self.templates.depth -= 1;
+        result
     }
 }

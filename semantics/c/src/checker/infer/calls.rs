@@ -11,6 +11,7 @@ use crate::checker::generics::deduction::Failure;
 use crate::checker::names::bindings::Entry;
 use crate::checker::names::scopes::Resolved;
 use crate::checker::names::undeclared::Usage;
+use crate::checker::syntax::expands_pack;
 use crate::checker::{Inferrer, Voice};
 use crate::hir::*;
 use crate::obstacles::Obstacle;
@@ -85,7 +86,7 @@ impl<'t> Inferrer<'_, 't> {
                     && let Some(list) = node.list() =>
             {
                 self.note(&token, symbol, Role::Read);
-                let [only] = nodes[..] else { return self.initializer(ty.ty, &list, false) };
+                let Some(only) = list.only() else { return self.initializer(ty.ty, &list, false) };
                 let value = self.expr(&only);
                 return self.cast_to(value, ty.ty, span);
             }
@@ -108,6 +109,11 @@ impl<'t> Inferrer<'_, 't> {
                 if builtin.kind == BuiltinKind::Generic =>
             {
                 self.note(&token, *symbol, Role::Call);
+                // These read their arguments one by one, as they are written.
+                if name != "hipLaunchKernelGGL" && expands_pack(*node) {
+                    let arguments = self.arguments(&nodes);
+                    return self.unknown(arguments, span);
+                }
                 return self.generic_builtin(builtin, &nodes, callee.span(), span);
             }
             None if self.names().is_in_a_namespace(name)
@@ -153,7 +159,13 @@ impl<'t> Inferrer<'_, 't> {
     }
 
     pub(super) fn arguments(&mut self, nodes: &[Node<'t>]) -> Vec<ExprId> {
-        nodes.iter().map(|node| self.expr(node)).collect()
+        let mut all = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            if !self.expand_into(&mut all, *node, Self::expr) {
+                all.push(self.expr(node));
+            }
+        }
+        all
     }
 
     fn call_undeclared(
@@ -189,6 +201,9 @@ impl<'t> Inferrer<'_, 't> {
 
     fn call_value(&mut self, callee: ExprId, nodes: &[Node<'t>], span: Span) -> ExprId {
         let mut arguments = self.arguments(nodes);
+        if let Some(call) = self.call_generic_lambda(callee, &arguments, span) {
+            return call;
+        }
         if self.has_method(self.ty(callee), "operator()") {
             return self.method_call(callee, "operator()", arguments, span);
         }
@@ -255,14 +270,15 @@ impl<'t> Inferrer<'_, 't> {
             .is_some_and(|id| self.program.functions[id].genericity == Genericity::Template)
             && operands.iter().any(|it| self.mentions_unknown(it.ty));
         let is_closed = !self.is_cpp
-            || call.is_launch
-            || (!self.ambient.is_open
-                && !is_dependent
-                && !functions.iter().any(|&it| self.is_from_library(it))
-                && !operands.iter().any(|it| self.is_library_type(it.ty))
-                && builtin.is_none_or(|it| {
-                    it.availability().side == Side::Device && it.section != "Memory"
-                }));
+            || !functions.iter().any(|&it| self.takes_pack(it))
+                && (call.is_launch
+                    || (!self.ambient.is_open
+                        && !is_dependent
+                        && !functions.iter().any(|&it| self.is_from_library(it))
+                        && !operands.iter().any(|it| self.is_library_type(it.ty))
+                        && builtin.is_none_or(|it| {
+                            it.availability().side == Side::Device && it.section != "Memory"
+                        })));
         let chosen = match (self.choose(all.iter().copied(), &operands), &all[..]) {
             (Choice::Best(best), _) => Some(best),
             _ if !is_closed || !self.require_count(&all, call) => None,
@@ -447,6 +463,9 @@ impl<'t> Inferrer<'_, 't> {
         candidate: &Candidate,
         call: &Call<'_>,
     ) -> Vec<ExprId> {
+        if matches!(candidate.callee, Callee::Function(id) if self.takes_pack(id)) {
+            return call.arguments.clone();
+        }
         let purpose = if call.is_launch { Purpose::Launch } else { Purpose::Argument };
         let mut arguments: Vec<_> = (call.arguments.iter().enumerate())
             .map(|(index, &argument)| match candidate.signature.parameters.get(index) {

@@ -214,8 +214,7 @@ impl<'t> Inferrer<'_, 't> {
         else {
             return self.unknown([], span);
         };
-        let only =
-            node.arguments().and_then(|it| it.all().next().filter(|_| it.all().nth(1).is_none()));
+        let only = node.arguments().and_then(ast::Arguments::only);
         let value = match only {
             Some(only) => {
                 let expr = self.expr(&only);

@@ -163,6 +163,8 @@ impl Inferrer<'_, '_> {
                 Fit::Exact
             }
             (_, Type::Block(_)) if operand.is_null => Fit::Vague,
+            // The constructor of HIP's vectors from one number is explicit.
+            (Type::Scalar(_), Type::Vector(..)) if self.job.is_choosing.get() => Fit::None,
             (Type::Vector(..) | Type::Scalar(_), Type::Vector(..) | Type::Scalar(_))
                 if self.program.dialect == crate::Dialect::Hip =>
             {

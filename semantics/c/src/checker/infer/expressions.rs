@@ -59,7 +59,9 @@ impl<'t> Inferrer<'_, 't> {
             Cast(it) => self.cast(it),
             CompoundLiteral(it) => self.compound_literal(it),
             Construct(it) => self.construct(it),
+            Sizeof(it) if it.counts_pack() => self.pack_length(it),
             Sizeof(it) => self.size_of(it),
+            Fold(it) => self.fold(it),
             Lambda(it) => self.lambda(it),
             New(it) => self.new_expression(it),
             BlockLiteral(it) => self.declarer().block_literal(it),
@@ -118,14 +120,18 @@ impl<'t> Inferrer<'_, 't> {
     pub(super) fn named_value(&mut self, resolved: Resolved<'t>, span: Span) -> ExprId {
         let token = &resolved.token;
         let name = token.text();
-        if let Some(arguments) = &resolved.template_arguments {
-            self.instantiator().template_arguments(arguments);
-        }
+        let explicit =
+            resolved.template_arguments.map(|it| self.instantiator().template_arguments(&it));
         let symbol = match resolved.entry {
             Some(Entry::Symbol(symbol)) => symbol,
-            Some(Entry::Functions(all)) => Symbol::Function(all[0]),
+            Some(Entry::Functions(all)) => {
+                self.want_named_kernel(&all, explicit.as_deref());
+                Symbol::Function(all[0])
+            }
             Some(Entry::Constant(ty, value)) => return self.integer(value, ty, span),
-            Some(Entry::Opaque | Entry::Template(_)) => return self.unknown([], span),
+            Some(Entry::Opaque | Entry::Template(_) | Entry::Pack(_)) => {
+                return self.unknown([], span);
+            }
             None if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
                 let function = self
                     .body
@@ -175,6 +181,18 @@ impl<'t> Inferrer<'_, 't> {
                 format!("`{name}` is a function, which OpenCL C can only call"),
                 [],
             ),
+        }
+    }
+
+    /// `k<float, 64>` makes that kernel, to be launched through its address.
+    fn want_named_kernel(&mut self, all: &[FunctionId], explicit: Option<&[TemplateArgument]>) {
+        let (Some(explicit), false) = (explicit, self.body.is_unevaluated) else { return };
+        for &id in all {
+            if self.program.functions[id].execution == Execution::Kernel
+                && let Ok(instance) = self.instantiator().instance(id, explicit, &[])
+            {
+                self.instantiator().want(instance);
+            }
         }
     }
 

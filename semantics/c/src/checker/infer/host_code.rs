@@ -4,6 +4,7 @@ use cuf_syntax::c::{Kind, Node, Token, ast, looks_like_macro};
 use smol_str::{SmolStr, format_smolstr};
 
 use crate::builtins::Side;
+use crate::checker::syntax::expands_pack;
 use crate::checker::{Inferrer, Voice};
 use crate::hir::{ExprId, ExprKind, Symbol, VariableId};
 use crate::host::{Form, Suspect, WrittenCall, is_functor, is_one_edit_from};
@@ -57,6 +58,7 @@ impl<'t> Inferrer<'_, 't> {
                 self.blame(expr, Obstacle::Unfollowed("delete".into()));
                 keyword("delete", 1)
             }
+            _ if expands_pack(*node) => return,
             (_, ExprKind::Unknown(parts)) if let Some(callee) = node.first_child() => {
                 let count = node.last_child().map_or(0, |it| it.nodes().count());
                 let has_head = node.kind() == Call && parts.len() > count;
@@ -77,6 +79,7 @@ impl<'t> Inferrer<'_, 't> {
         if let Some(list) =
             initializer.filter(|it| matches!(it.kind(), Kind::Arguments | Kind::InitList))
             && self.is_on_host()
+            && !expands_pack(list)
             && self.is_vague(self.program.variables[id].ty.ty)
             && let Some(specifiers) = declaration.child(Kind::Specifiers)
         {

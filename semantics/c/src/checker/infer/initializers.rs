@@ -52,7 +52,7 @@ impl<'t> Inferrer<'_, 't> {
         if let Some(list) = ast::InitList::cast(*node).filter(|_| !is_dim3) {
             return self.braced(ty, list);
         }
-        let arguments: Vec<_> = node.nodes().map(|argument| self.expr(&argument)).collect();
+        let arguments = self.arguments(&node.nodes().collect::<Vec<_>>());
         match arguments[..] {
             _ if is_dim3 => self.dim3(&arguments, span),
             _ if self.has_constructors(ty) => {
@@ -120,7 +120,7 @@ impl<'t> Inferrer<'_, 't> {
     fn braced(&mut self, ty: TypeId, list: ast::InitList<'t>) -> ExprId {
         let span = list.span();
         if self.has_constructors(ty) {
-            let arguments = list.items().map(|argument| self.expr(&argument)).collect();
+            let arguments = self.arguments(&list.items().collect::<Vec<_>>());
             return self.construct_object(ty, arguments, Form::Braces, span);
         }
         if let Type::Reference(referent) = *self.kind(ty)
@@ -129,15 +129,22 @@ impl<'t> Inferrer<'_, 't> {
             let value = self.braced(referent.ty, list);
             return self.new_place(ExprKind::Temporary(value), referent, span);
         }
-        let elements = list.items().filter_map(|node| match ast::Designated::cast(node) {
-            Some(it) => Some(Element {
-                designators: it.designators().map(Designator::Written).collect(),
-                node: it.value()?,
-                checked: None,
-            }),
-            _ => Some(Element { designators: VecDeque::new(), node, checked: None }),
-        });
-        let mut cursor = Cursor { elements: elements.collect(), lost: Vec::new() };
+        let mut cursor = Cursor { elements: VecDeque::new(), lost: Vec::new() };
+        for node in list.items() {
+            let plain = |checked| Element { designators: VecDeque::new(), node, checked };
+            if let Some(it) = ast::Designated::cast(node) {
+                let designators = it.designators().map(Designator::Written).collect();
+                cursor.elements.extend(it.value().map(|node| Element {
+                    designators,
+                    node,
+                    checked: None,
+                }));
+            } else if node.kind() == Kind::Expansion {
+                cursor.elements.extend(self.arguments(&[node]).into_iter().map(Some).map(plain));
+            } else {
+                cursor.elements.push_back(plain(None));
+            }
+        }
         if let Some(whole) = self.whole_from_one(ty, &mut cursor) {
             return whole;
         }

@@ -5,14 +5,18 @@ use cuf_syntax::c::{Kind, Node, Token, ast};
 
 use crate::Constant;
 use crate::checker::declare::attributes::Attributes;
+use crate::checker::declare::declarators::Parameters;
 use crate::checker::declare::functions::Traits;
 use crate::checker::declare::records::Placement;
 use crate::checker::names::bindings::{Class, Entry};
 use crate::checker::names::scopes::Resolved;
 use crate::checker::{Inferrer, Voice};
 use crate::hir::*;
-use crate::obstacles::Obstacle;
 use crate::types::{Qualified, Type, TypeId};
+
+fn is_auto(parameter: ast::Parameter<'_>) -> bool {
+    parameter.specifiers().is_some_and(|it| it.has(Kind::AutoKw))
+}
 
 struct Captured {
     name: Name,
@@ -62,22 +66,92 @@ impl<'t> Inferrer<'_, 't> {
         );
         self.declarer().find_special_members(id, &[], &[], false);
         self.no_louder_than(Voice::Launches, |this| {
-            this.within(scope, |this| this.call_operator(id, node, block))
+            this.within(scope, |this| {
+                let parameters = this.lambda_parameters(node);
+                let operator = this.call_operator(id, node, &parameters);
+                this.program.records[id].methods.push(operator);
+                this.declarer().function_body(operator, parameters.scope, &block);
+            })
         });
-        if node.parameters().is_some_and(|it| it.all_tokens().any(|it| it.kind() == Kind::AutoKw)) {
-            let unknown = self.unknown(parts.into_iter().map(|it| it.1).collect::<Vec<_>>(), span);
-            return self.blame(unknown, Obstacle::Construct("a lambda with an `auto` parameter"));
+        if node.parameters().into_iter().flat_map(ast::Parameters::all).any(is_auto) {
+            self.facts.classes.or_default(id).generic_lambda = Some(self.keep(&node));
         }
         let ty = self.intern(Type::Record(id));
         self.new_value(ExprKind::Members(parts), ty, span)
     }
 
-    fn call_operator(&mut self, class: RecordId, node: ast::Lambda<'t>, block: Node<'t>) {
-        let span = node.span();
-        let parameters = match node.parameters() {
+    /// `None` if the callee is no lambda with `auto` parameters.
+    pub(super) fn call_generic_lambda(
+        &mut self,
+        callee: ExprId,
+        given: &[ExprId],
+        span: Span,
+    ) -> Option<ExprId> {
+        let Type::Record(class) = *self.kind(self.ty(callee)) else { return None };
+        let node = ast::Lambda::cast(self.node(self.facts.classes.get(&class)?.generic_lambda?))?;
+        let Record { scope, identity, .. } = self.program.records[class];
+        let (scope, mut arguments) = (scope?, given.to_vec());
+        let instance = self.apart(identity, None, |this| {
+            this.within(scope, |this| this.lambda_instance(class, node, &mut arguments))
+        });
+        arguments.insert(0, self.in_memory(callee));
+        Some(match instance {
+            Some(id) => self.call_best(&[id], None, arguments, span),
+            None => self.unknown(arguments, span),
+        })
+    }
+
+    /// Converts the arguments that decide a parameter's type.
+    fn lambda_instance(
+        &mut self,
+        class: RecordId,
+        node: ast::Lambda<'t>,
+        arguments: &mut [ExprId],
+    ) -> Option<FunctionId> {
+        let is_known = |&it: &ExprId| !self.mentions_unknown(self.ty(it));
+        let written = || node.parameters().into_iter().flat_map(ast::Parameters::all);
+        if !arguments.iter().all(is_known) || written().any(|it| it.declares_pack()) {
+            return None;
+        }
+        self.templates.spend().ok()?;
+        let parameters = self.lambda_parameters(node);
+        for ((&id, written), argument) in parameters.variables.iter().zip(written()).zip(arguments)
+        {
+            if is_auto(written) {
+                *argument = self.declarer().deduce_from(id, *argument);
+            }
+        }
+        let types = parameters
+            .variables
+            .iter()
+            .map(|&it| TemplateArgument::Type(self.program.variables[it].ty));
+        let identity = self
+            .instance_identity(self.program.records[class].identity, &types.collect::<Vec<_>>());
+        if let Some(&known) = self.facts.lambda_instances.get(&identity.key) {
+            return Some(known);
+        }
+        let id = self.call_operator(class, node, &parameters);
+        self.program.functions[id].identity = identity;
+        self.facts.lambda_instances.insert(identity.key, id);
+        self.declarer().function_body(id, parameters.scope, &node.body()?);
+        Some(id)
+    }
+
+    fn lambda_parameters(&mut self, node: ast::Lambda<'t>) -> Parameters {
+        match node.parameters() {
             Some(list) => self.declarer().parameters(list),
-            None => self.declarer().no_parameters(span),
-        };
+            None => self.declarer().no_parameters(node.span()),
+        }
+    }
+
+    /// Declares it, without its body.
+    fn call_operator(
+        &mut self,
+        class: RecordId,
+        node: ast::Lambda<'t>,
+        parameters: &Parameters,
+    ) -> FunctionId {
+        let span = node.span();
         let result = node
             .result()
             .map(|it| self.within(parameters.scope, |this| this.declarer().type_name(&it)).ty);
@@ -99,8 +173,7 @@ impl<'t> Inferrer<'_, 't> {
         };
         let id = self.declarer().add_function(function, traits);
         variables.into_iter().for_each(|it| self.program.variables[it].function = Some(id));
-        self.program.records[class].methods.push(id);
-        self.declarer().function_body(id, parameters.scope, &block);
+        id
     }
 
     /// Those that it lists, and then whatever else its body names.

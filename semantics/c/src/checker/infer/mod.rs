@@ -7,6 +7,7 @@ pub(super) mod constructors;
 pub(super) mod conversions;
 pub(super) mod desugaring;
 pub(super) mod expressions;
+mod folds;
 pub(super) mod generic_builtins;
 mod host_code;
 pub(super) mod initializers;

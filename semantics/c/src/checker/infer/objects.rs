@@ -105,8 +105,11 @@ impl<'t> Inferrer<'_, 't> {
         let takes = |all: &[FunctionId], count| {
             all.iter().any(|&it| self.function_candidate(it).takes(count))
         };
-        let call = match (object, takes(&on_objects, nodes.len() + 1), takes(&statics, nodes.len()))
-        {
+        let call = match (
+            object,
+            takes(&on_objects, arguments.len() + 1),
+            takes(&statics, arguments.len()),
+        ) {
             (Some(object), true, false) => {
                 arguments.insert(0, self.in_memory(object));
                 self.call_best(&on_objects, explicit.as_deref(), arguments, span)

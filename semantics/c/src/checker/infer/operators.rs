@@ -27,11 +27,7 @@ impl<'t> Inferrer<'_, 't> {
                     let right = self.expr(&operand);
                     left = Some(match (left, &operator) {
                         (Some(left), Some(operator)) => {
-                            let span = first.cover(operand.span());
-                            let result = self.overloaded_operator(operator, &[left, right], span);
-                            let result =
-                                result.unwrap_or_else(|| self.binary(operator, left, right, span));
-                            self.blame_operator(result, operator)
+                            self.join(operator, left, right, first.cover(operand.span()))
                         }
                         _ => right,
                     });
@@ -39,6 +35,21 @@ impl<'t> Inferrer<'_, 't> {
             }
         }
         left.unwrap_or_else(|| self.unknown([], node.span()))
+    }
+
+    pub(super) fn join(
+        &mut self,
+        operator: &Token<'t>,
+        left: ExprId,
+        right: ExprId,
+        span: Span,
+    ) -> ExprId {
+        if operator.kind() == Kind::Comma {
+            return self.comma(&[left, right]);
+        }
+        let result = self.overloaded_operator(operator, &[left, right], span);
+        let result = result.unwrap_or_else(|| self.binary(operator, left, right, span));
+        self.blame_operator(result, operator)
     }
 
     fn blame_operator(&mut self, result: ExprId, operator: &Token<'t>) -> ExprId {

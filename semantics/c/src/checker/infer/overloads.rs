@@ -272,8 +272,23 @@ impl<Job> Context<'_, '_, Job> {
         let has_default = |&&id: &&VariableId| self.program.variables[id].initializer.is_some();
         Candidate {
             callee: Callee::Function(id),
-            signature: self.signature(function.result, &function.parameters, function.variadic),
-            required: declared.parameters.iter().take_while(|id| !has_default(id)).count(),
+            signature: self.signature(
+                function.result,
+                &function.parameters,
+                function.variadic || self.takes_pack(id),
+            ),
+            required: match declared
+                .parameters
+                .last()
+                .filter(|it| self.facts.packs.contains_key(it))
+            {
+                Some(_) if !self.takes_pack(id) => function.parameters.len(),
+                pack => declared
+                    .parameters
+                    .iter()
+                    .take_while(|it| Some(*it) != pack && !has_default(it))
+                    .count(),
+            },
             side: match function.execution {
                 Execution::Host => Side::Host,
                 Execution::Device if self.is_cpp => Side::Device,

@@ -25,6 +25,8 @@ pub(crate) enum Entry {
     Constant(TypeId, i128),
     /// Of a class, a variable or an alias, with no arguments.
     Template(TemplateId),
+    /// What a parameter pack stands for, in an instance.
+    Pack(std::sync::Arc<[Entry]>),
     /// Declared by something that we skipped.
     Opaque,
 }

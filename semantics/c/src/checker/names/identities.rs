@@ -47,9 +47,14 @@ impl<Job> Context<'_, '_, Job> {
             match *argument {
                 TemplateArgument::Type(ty) => self.hash_type(ty, &mut hasher, &mut piece),
                 TemplateArgument::Value(value) => value.hash(&mut hasher),
-                TemplateArgument::Parameter(_) | TemplateArgument::Unknown => {
-                    piece = Identity::LOCAL
+                TemplateArgument::Template(id, _) => {
+                    let family = self.templates.identity_of(id);
+                    family.key.hash(&mut hasher);
+                    piece = piece.max(family.piece);
                 }
+                TemplateArgument::Parameter(_)
+                | TemplateArgument::Expansion
+                | TemplateArgument::Unknown => piece = Identity::LOCAL,
             }
         }
         Identity { key: hasher.finish(), piece }

@@ -66,6 +66,7 @@ impl<'t, Job> Context<'_, 't, Job> {
                 Entry::Opaque
                 | Entry::Template(_)
                 | Entry::Constant(..)
+                | Entry::Pack(_)
                 | Entry::Symbol(Symbol::Record(_) | Symbol::Enum(_)),
             ) => {}
             Some(&Entry::Symbol(earlier)) => self.redeclared(name, earlier, "is already declared"),
@@ -166,6 +167,14 @@ impl<'t, Job> Context<'_, 't, Job> {
         let (mut last, mut list) = (None, None);
         for element in path.elements() {
             match element {
+                NodeOrToken::Node(node) if let Some(it) = ast::Typeof::cast(node) => {
+                    let ty = self.declarer().type_of(it).ty;
+                    owner = Owner::Class(if let Type::Record(id) = *self.kind(ty) {
+                        Some(id)
+                    } else {
+                        None
+                    });
+                }
                 NodeOrToken::Node(node) => list = Some(node),
                 NodeOrToken::Token(token) => match token.kind() {
                     Kind::OperatorKw => return Some((owner, token)),
