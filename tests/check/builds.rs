@@ -123,7 +123,7 @@ fn a_file_that_no_configuration_changes_is_checked_once() {
     let log = String::from_utf8_lossy(&output.stderr);
     let runs = |name| {
         log.lines()
-            .filter(|it| it.contains(name) && it.contains("lint_unit:inner_: cuf_lint"))
+            .filter(|it| it.contains(name) && it.contains("lint_unit: cuf_lint"))
             .count()
     };
     assert_eq!([runs("a.F90"), runs("b.f90")], [2, 1]);
