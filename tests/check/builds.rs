@@ -122,9 +122,7 @@ fn a_file_that_no_configuration_changes_is_checked_once() {
     let output = project.command("").env("CUF_LOG", "cuf=info").output().unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
     let runs = |name| {
-        log.lines()
-            .filter(|it| it.contains(name) && it.contains("lint_unit: cuf_lint"))
-            .count()
+        log.lines().filter(|it| it.contains(name) && it.contains("lint_unit: cuf_lint")).count()
     };
     assert_eq!([runs("a.F90"), runs("b.f90")], [2, 1]);
 }

@@ -20,6 +20,10 @@ const SET_MACROS: &str = "set the build's macros with `-D`, or `defines` in cuf.
 /// Points each fault at the branch that may explain it. It is only a hint if the macros in force
 /// are likely to be those of no build.
 pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
+    for fault in diagnostics.iter_mut().take(MAX_SEARCHES).filter(|it| rests_on_macro(body, it)) {
+        fault.help = Some(format!("a build file gives a name here a value; {SET_MACROS}"));
+        fault.severity = Severity::Hint;
+    }
     let may_be_explained = |it: &&mut Diagnostic| {
         is_missing_name(body, it) || it.severity == Severity::Error && !it.labels.is_empty()
     };
@@ -35,6 +39,13 @@ pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
             diagnostic.severity = Severity::Hint;
         }
     }
+}
+
+/// Implicit typing takes a macro that only the build defines for a variable.
+fn rests_on_macro(body: &Body<'_>, fault: &Diagnostic) -> bool {
+    let mut names = words(source(body.sema.db, fault.span));
+    fault.severity == Severity::Error
+        && names.any(|it| !it.contains(char::is_lowercase) && crate::flow::may_be_macro(*body, it))
 }
 
 fn is_missing_name(body: &Body<'_>, fault: &Diagnostic) -> bool {

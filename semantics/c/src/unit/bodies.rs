@@ -30,7 +30,7 @@ pub(crate) struct Typed {
     bodies: Mutex<FxHashMap<u64, Versions<Body, 2>>>,
     /// Likewise the instances, with their digests. Each lasts as long as a unit that uses it, since
     /// the includers of a header may ask for any number.
-    instances: Mutex<FxHashMap<u64, (u64, Weak<OnceLock<Body>>)>>,
+    instances: Mutex<FxHashMap<u64, (u64, Weak<Instance>)>>,
     derived: Mutex<FxHashMap<(std::any::TypeId, u64), Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -313,3 +313,6 @@ impl Walk<'_> {
         }
     }
 }
+
+/// Typed by the first unit that asks for it.
+pub(super) type Instance = OnceLock<Body>;

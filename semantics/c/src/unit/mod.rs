@@ -9,7 +9,7 @@ mod cache;
 mod excerpts;
 mod pieces;
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use cuf_base::workspace::{Db, File};
 use cuf_syntax::SyntaxError;
@@ -35,7 +35,7 @@ pub(crate) struct Unit {
     /// The functions and templates that have bodies, by key, in order.
     written: IndexMap<u64, Definition, FxBuildHasher>,
     /// Keeps alive the instances that it has asked for.
-    instances: Mutex<FxHashMap<(u64, u64), Arc<OnceLock<Body>>>>,
+    instances: Mutex<FxHashMap<(u64, u64), Arc<bodies::Instance>>>,
 }
 
 #[tracing::instrument(skip_all)]

@@ -7,7 +7,7 @@ choice! {
     Expr {
         Path(Path), Literal(Literal), Strings(Strings), Paren(Paren), Binary(Binary), Assign(Assign),
         Conditional(Conditional), Sequence(Sequence), Prefix(Unary), Postfix(Unary), Call(Call),
-        Index(Index), Member(Member), Cast(Cast), CompoundLiteral(CompoundLiteral),
+        Index(Index), Member(Member), Cast(CastExpr), CompoundLiteral(CompoundLiteral),
         Construct(Construct), Sizeof(Sizeof), Lambda(Lambda), New(New), BlockLiteral(BlockLiteral),
         StatementExpr(StatementExpr), Fold(Fold),
     }
@@ -43,7 +43,7 @@ constructs! {
         name: token(Ident),
         template_arguments: child(TemplateArguments),
     }
-    Cast(Cast) { keyword: token(CastKw), type_name: child(TypeName), operand: operand() }
+    CastExpr(Cast) { keyword: token(CastKw), type_name: child(TypeName), operand: operand() }
     CompoundLiteral(CompoundLiteral) { type_name: child(TypeName), list: one(InitList) }
     /// `float(x)` and `dim3{1, 2}`.
     Construct(Construct) { arguments: one(Arguments), list: one(InitList) }

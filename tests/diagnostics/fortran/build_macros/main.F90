@@ -13,3 +13,7 @@ program main
   print *, DIAMETER  ! expect: error
   print *, g%steam  ! expect: error
 end program
+
+subroutine implicitly_typed
+  print *, adjustl(RADIUS)  ! expect: hint
+end subroutine

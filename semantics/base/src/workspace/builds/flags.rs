@@ -61,8 +61,9 @@ impl Recipe {
                     None | Some(Kind::End | Kind::Mark(b',' | b';' | b')' | b']' | b':'))
                 );
                 let next = statement[at + 1..].iter().take(3).find_map(Token::contents);
-                let is_open = goes_on && next.is_none_or(|it| !text[it].starts_with(' '))
-                    || goes_on && statement.get(at + 1).is_some_and(|it| it.contents().is_none());
+                let is_open = goes_on
+                    && (next.is_none_or(|it| !text[it].starts_with(' '))
+                        || statement.get(at + 1).is_some_and(|it| it.contents().is_none()));
                 for (name, value, is_switch) in options(contents, is_open) {
                     let start = statement[0].range.start;
                     let is_of_first =

@@ -141,7 +141,7 @@ impl Reader<'_> {
             // A list may as well hold whole programs, or a name and a program.
             let end = last.trim_end().trim_end_matches("\\n").trim_end();
             let is_line = open_braces > 0
-                || !end.ends_with('}') && !(end == last && end.ends_with(char::is_alphanumeric));
+                || !(end.ends_with('}') || end == last && end.ends_with(char::is_alphanumeric));
             let continues_list = is_list && is_line && self.spells(at, b",");
             let after = if continues_list { at + 1 } else { self.after_operator(at) };
             let next = if continues_list { Some(after) } else { self.next_piece(after) };

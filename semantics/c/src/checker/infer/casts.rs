@@ -12,7 +12,7 @@ use crate::rules::{ADDRESS_SPACE, INVALID_CAST, INVALID_INITIALIZER};
 use crate::types::{Opaque, Qualified, Scalar, Space, Type, TypeId};
 
 impl<'t> Inferrer<'_, 't> {
-    pub(super) fn cast(&mut self, node: ast::Cast<'t>) -> ExprId {
+    pub(super) fn cast(&mut self, node: ast::CastExpr<'t>) -> ExprId {
         let span = node.span();
         let (Some(type_name), Some(operand)) = (node.type_name(), node.operand()) else {
             return self.unknown([], span);

@@ -101,10 +101,10 @@ impl Habits {
                     habits.callees.push(program.functions[it].identity.key);
                 }
                 ExprKind::Call { .. } => habits.add_shuffle(program, id),
-                ExprKind::Binary { op: BinaryOp::Equal, left, right } => {
-                    if program.integer_constant(right) == Some(0) {
-                        habits.add_numbering(program, left);
-                    }
+                ExprKind::Binary { op: BinaryOp::Equal, left, right }
+                    if program.integer_constant(right) == Some(0) =>
+                {
+                    habits.add_numbering(program, left);
                 }
                 _ => {}
             }
