@@ -27,8 +27,8 @@ use crate::run_comment::commented_options;
 use crate::trial::{self, Detective};
 use crate::{outputs, rules};
 
-/// For all the trial runs together. Their work has a limit of its own, which comes first.
-const TRIAL_TIME: Duration = Duration::from_secs(30);
+/// The trial runs together may take as long as the run itself, and at least this long.
+const TRIAL_TIME: Duration = Duration::from_secs(2);
 const PRINTED_TOO_MUCH_NOTE: &str = "the kernel printed more than 1 MiB, and the rest was dropped";
 
 #[derive(Debug, Clone)]

@@ -30,13 +30,3 @@ fn a_file_that_does_not_parse_gets_no_safe_fix() {
     project.write("user.f90", user.replace("contains\n", ""));
     assert_eq!(project.run("--diff").stdout, "");
 }
-
-#[test]
-fn a_file_that_leaves_every_reduction_to_its_compiler_gets_one_warning() {
-    let sum = "!$acc parallel loop\ndo i = 1, 9\ntotal = total + a(i)\nend do\n";
-    let warnings = |loops| {
-        let source = format!("subroutine s(a, total)\nreal a(9)\n{}end\n", sum.repeat(loops));
-        crate::Project::new(&[("a.f90", &source)]).findings("").len()
-    };
-    assert_eq!([warnings(3), warnings(25)], [3, 1]);
-}

@@ -88,7 +88,7 @@ fn code_actions_offer_both_commands_inside_a_kernel_only() {
             .collect::<Vec<_>>()
     };
     assert_eq!(titles(6), ["Write the launch in a `cuf: run` comment", "Run kernel", "Show PTX"]);
-    assert_eq!(titles(0), [""; 0]);
+    assert_eq!(titles(0), ["Add `implicit none` and the declarations"]);
 }
 
 #[test]

@@ -28,6 +28,13 @@ impl<'a> Checker<'a> {
                         self.mark_or_imply(root, stmt, Attrs::IN_EQUIVALENCE);
                     }
                 }
+                // A module gives its users even a variable that nothing else names.
+                Decl::Data(sets) if self.unit.kind == UnitKind::Module => {
+                    let objects = sets.iter().flat_map(|it| &it.objects);
+                    for root in objects.filter_map(|&it| self.unit.root_name(it)) {
+                        self.mark_or_imply(root, stmt, Attrs::empty());
+                    }
+                }
                 Decl::IgnoreTkr(items) => items.iter().for_each(|item| self.apply_ignore(item)),
                 _ => {}
             }

@@ -139,7 +139,7 @@ fn options_of_a_host_excuse_only_what_they_supply() {
     let kernel = "float first(float *p) { return *p; }\nkernel void k(global float *a) { a[get_global_id(0)] = first(a) * rows * other; }\n";
     let errors = |options: &str| {
         let fixture = Fixture::new(&format!(
-            "//- /k.cl\n{kernel}//- /host.c\nchar *options = \"{options}\";\n"
+            "//- /k.cl\n{kernel}//- /host.c\nchar *options = \"{options}\", *path = \"k.cl\";\n"
         ));
         let found = check_file(&fixture.db, fixture.files[0]).into_iter();
         let errors = found.filter(|it| it.severity == cuf_base::diagnostic::Severity::Error);

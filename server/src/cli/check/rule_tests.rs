@@ -27,7 +27,7 @@ fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
     entries
 }
 
-fn cases() -> impl Iterator<Item = Case> {
+fn cases(checker: &Checker) -> impl Iterator<Item = Case> {
     let areas = sorted_entries(Path::new("../tests/diagnostics"));
     areas.into_iter().flat_map(|area| sorted_entries(&area)).map(|path| {
         let texts = [path.clone()]
@@ -42,8 +42,9 @@ fn cases() -> impl Iterator<Item = Case> {
                 words.extend(given.split_whitespace().map(str::to_owned));
             }
         }
-        let (db, files) =
-            Args::parse_from(words).shared.open_all(std::slice::from_ref(&path)).unwrap();
+        let paths = std::slice::from_ref(&path);
+        let (db, mut files) = Args::parse_from(words).shared.open_all(paths).unwrap();
+        files.extend(super::hosts::under(&db, checker, paths, &files));
         Case { path, db, files }
     })
 }
@@ -63,7 +64,7 @@ fn render(db: &Database, diagnostic: &Diagnostic) -> String {
 fn each_rule_reads_as_its_snapshot_does() {
     let checker = Checker::new(None).unwrap();
     let mut shown = BTreeMap::new();
-    for Case { mut db, files, .. } in cases() {
+    for Case { mut db, files, .. } in cases(&checker) {
         for it in checker.check(&mut db, &files) {
             shown.entry((it.rule.code, !it.fixes.is_empty())).or_insert_with(|| render(&db, &it));
         }
@@ -94,7 +95,7 @@ fn fixes_come_to_an_end_and_add_no_syntax_error() {
     let syntax_errors =
         |all: &[Diagnostic]| all.iter().filter(|it| *it.rule == SYNTAX_ERROR).count();
     let mut applied = 0;
-    for Case { path, mut db, files } in cases() {
+    for Case { path, mut db, files } in cases(&checker) {
         let before = checker.check(&mut db, &files);
         let mut fixer = Fixer::new(&files, std::slice::from_ref(&path), None, true);
         let mut fix =

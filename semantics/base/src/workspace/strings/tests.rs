@@ -16,7 +16,7 @@ fn found(host: &str, is_python: bool) -> Vec<String> {
 fn escapes_and_seams_change_no_token() {
     let host = r##"s = "#define N \\\n 4\n" // it's
         "__kernel void k() { printf(\"a\\n\", get_glo" "bal_id(0)); }";"##;
-    let text = "#define N \\|4|__kernel void k() { printf( \"a\\n\" , get_global_id (0)); }";
+    let text = "#define N \\|4|__kernel void k() { printf(\"a\\n\" , get_global_id (0)); }";
     assert_eq!(found(host, false), [text]);
 }
 

@@ -145,7 +145,14 @@ fn precedence(
     other: ExprId,
 ) -> Option<Diagnostic> {
     let inner = body.expr(body.bare(comparison));
+    let flips = matches!(body.expr(whole).kind, ExprKind::Binary { op: BinaryOp::BitXor, .. });
     let first = match inner.kind {
+        // As sorting networks turn a comparison round, with `a < b ^ down`.
+        ExprKind::Binary { op, .. }
+            if flips && !matches!(op, BinaryOp::Equal | BinaryOp::NotEqual) =>
+        {
+            return None;
+        }
         ExprKind::Binary { op, .. } if is_comparison(op) => "the comparison is made",
         // Only on the left could it be meant for the whole.
         ExprKind::Unary { op: UnaryOp::Not, operand }
