@@ -49,7 +49,7 @@ class Runner:
         return dict(json.loads(done.stdout or '{"findings": [], "notes": [], "grid": [0]}'))
 
     def lines(self, kernel: Report) -> list[str]:
-        return (self.folder / kernel["file"]).read_text("latin-1").split("\n")
+        return Path(self.folder, kernel["file"]).read_text("latin-1").split("\n")
 
     def start(self, arguments: list[str], source: bytes) -> subprocess.CompletedProcess[bytes]:
         command = [*self.command, "--device=cpu", "--output-format=json", *arguments]

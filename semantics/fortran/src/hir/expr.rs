@@ -210,6 +210,19 @@ impl BinaryOp {
         matches!(self, Eq | Ne | Lt | Le | Gt | Ge)
     }
 
+    /// The result of a comparison whose operands are in this order.
+    pub fn holds_for(self, order: std::cmp::Ordering) -> Option<bool> {
+        Some(match self {
+            BinaryOp::Eq => order.is_eq(),
+            BinaryOp::Ne => order.is_ne(),
+            BinaryOp::Lt => order.is_lt(),
+            BinaryOp::Le => order.is_le(),
+            BinaryOp::Gt => order.is_gt(),
+            BinaryOp::Ge => order.is_ge(),
+            _ => return None,
+        })
+    }
+
     pub fn is_logical(self) -> bool {
         use BinaryOp::*;
         matches!(self, And | Or | Eqv | Neqv)

@@ -112,13 +112,5 @@ fn text(op: BinaryOp, a: &str, b: &str) -> Option<Const> {
 }
 
 fn compare(op: BinaryOp, order: Ordering) -> Option<Const> {
-    Some(Const::Logical(match op {
-        BinaryOp::Eq => order.is_eq(),
-        BinaryOp::Ne => order.is_ne(),
-        BinaryOp::Lt => order.is_lt(),
-        BinaryOp::Le => order.is_le(),
-        BinaryOp::Gt => order.is_gt(),
-        BinaryOp::Ge => order.is_ge(),
-        _ => return None,
-    }))
+    op.holds_for(order).map(Const::Logical)
 }

@@ -1,3 +1,4 @@
+# fmt: off
 import numpy as np
 import pyopencl as cl
 
@@ -7,7 +8,7 @@ kernel void add(global int *a, int step) { a[get_global_id(0)] += step; }
 
 
 def from_file(ctx, queue, n, rest):
-    program = cl.Program(ctx, open("kernels.cl").read()).build()
+    program = cl.Program(ctx, open("kernels.cl").read()).build()  # noqa: SIM115
     a = cl.Buffer(ctx, cl.mem_flags.READ_WRITE, 4 * n)
     program.scale(queue, (n,), None, a, np.float32(2), np.int32(n), wait_for=None)
     program.scale(queue, (n,), None, a, *rest)

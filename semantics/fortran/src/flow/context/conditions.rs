@@ -115,15 +115,7 @@ impl<'a> Tracer<'a> {
             }
             _ => return None,
         };
-        Some(match op {
-            BinaryOp::Eq => order.is_eq(),
-            BinaryOp::Ne => order.is_ne(),
-            BinaryOp::Lt => order.is_lt(),
-            BinaryOp::Le => order.is_le(),
-            BinaryOp::Gt => order.is_gt(),
-            BinaryOp::Ge => order.is_ge(),
-            _ => return None,
-        })
+        op.holds_for(order)
     }
 }
 
