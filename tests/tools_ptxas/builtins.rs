@@ -9,6 +9,10 @@ use cuf_c::builtins::{self, Builtin, Overload, Shape, Side};
 use cuf_c::types::{Scalar, Space, Type};
 use cuf_c::{Dialect, Version};
 
+/// Some of their arguments cannot come from memory.
+const TAKE_CONSTANTS: &[&str] =
+    &["amdgcn_ds_swizzle", "amdgcn_sdot4", "amdgcn_udot4", "amdgcn_sudot4"];
+
 /// The builtins that `docs/ptx.md` says are left out, by a part of their names.
 const LEFT_OUT: &[&str] = &[
     "amd_",
@@ -121,7 +125,8 @@ fn calls_of_everything(dialect: Dialect) -> String {
     {
         writeln!(text, "{head} section{number}({global}char *p) {{").unwrap();
         let is_wanted = |it: &&Builtin| {
-            !LEFT_OUT.iter().any(|part| it.name.contains(part)) && !it.name.contains("atomic_flag")
+            !LEFT_OUT.iter().chain(TAKE_CONSTANTS).any(|part| it.name.contains(part))
+                && !it.name.contains("atomic_flag")
         };
         for builtin in section.iter().filter(is_wanted) {
             // Whole families share their code, so two of each will do.

@@ -30,6 +30,17 @@ pub struct Choices {
 }
 
 impl Plan<'_> {
+    /// Where no trial can show how large a buffer must be, it gets an element for each thread.
+    pub fn with_room(self) -> anyhow::Result<Self> {
+        let threads = self.shape.blocks().saturating_mul(self.shape.threads_per_block());
+        let totals = self.model.inputs.iter().flat_map(|it| &it.total);
+        let open = totals.flat_map(|it| self.open_in(it));
+        let rooms = open.filter(|&it| self.model.purposes[it as usize] == Purpose::Room);
+        let mut choices = self.choices.clone();
+        choices.values.extend(rooms.map(|it| (it, threads.try_into().unwrap_or(i64::MAX))));
+        if choices == self.choices { Ok(self) } else { self.with(choices) }
+    }
+
     pub fn value(&self, term: &Term) -> Option<i64> {
         self.value_if(term, None)
     }

@@ -71,12 +71,12 @@ pub fn tried_out<'a>(
     let Some(Host { db, file, kernel }) =
         plan.subject.host.filter(|_| can_run && plan.has_choices())
     else {
-        return Ok(plan);
+        return plan.with_room();
     };
     let compile = CompileOptions { probes: Probes::CHECKS, lineinfo: true, ..compile.clone() };
     let own = || crate::compile::compile(db, file, std::slice::from_ref(kernel), &compile).ok();
     let Some(compiled) = checked.map(Cow::Borrowed).or_else(|| own().map(Cow::Owned)) else {
-        return Ok(plan);
+        return plan.with_room();
     };
     let translator =
         Translator { db, file, compiled: &compiled, plan: &plan, definition: kernel.span };

@@ -10,7 +10,7 @@ use super::data::{Datum, Overlap, Part, Parts};
 use super::definitions::{Definition, From, How};
 use super::{Tracer, actual};
 use crate::hir::{Decl, Expr, ExprId, Intent};
-use crate::{ArrayForm, Attrs, Body, Callee, SymbolId, SymbolKind, Type};
+use crate::{ArrayForm, Attrs, Body, Callee, Space, SymbolId, SymbolKind, Type};
 
 const MAX_DEPTH: u32 = 64;
 const MAX_PARTS: usize = 8;
@@ -200,12 +200,13 @@ impl<'a> Tracer<'a> {
         if found.is_empty() && is_complete { self.initial(datum, aspect) } else { found }
     }
 
-    /// What these procedures leave in a variable that is not their own.
+    /// What these procedures leave, on the host, in a variable that is not their own.
     fn set_in(&mut self, datum: &Datum, aspect: Aspect, bodies: Vec<Body<'a>>) -> Vec<Origin> {
         let mut found = Vec::new();
         for body in bodies {
             if !body.occurrences().any(|it| it.1.symbol() == Some(datum.root))
-                || body.space().is_kernel()
+                || !matches!(body.space(), Space::Host | Space::HostDevice)
+                || body.id == datum.root.unit && body.unit.kind.is_procedure()
             {
                 continue;
             }
