@@ -5,8 +5,7 @@ use serde_json::{Value, json};
 use crate::PROJECT;
 use crate::client::Client;
 
-const ENDLESS: &str =
-    "kernel void k(global volatile int *a) {\n  while (1) a[get_global_id(0)] += 1;\n}\n";
+const ENDLESS: &str = "// cuf: run --grid 1 --block 1 --arg a=zeros:1\nkernel void k(global volatile int *a) {\n  while (1) a[get_global_id(0)] += 1;\n}\n";
 
 fn start(files: &[(&str, &str)], capabilities: Value, mut run: Value) -> Client {
     run["device"] = json!("cpu");

@@ -53,7 +53,14 @@ fn is_missing_name(body: &Body<'_>, fault: &Diagnostic) -> bool {
     let macros = &queries::preprocessed(db, db.file(body.id.file)).skipped_definitions;
     *fault.rule == UNKNOWN_COMPONENT
         || [&UNDECLARED_NAME, &NOT_IN_MODULE, &NOT_CONSTANT].contains(&fault.rule)
-            && (fault.labels.is_empty() || macros.contains(source(db, fault.span)))
+            && (fault.labels.is_empty()
+                || macros.contains(source(db, fault.span))
+                || is_no_fortran_name(source(db, fault.span)))
+}
+
+/// As `_NX`. CUDA's own, such as `__syncthreads`, are in lower case.
+fn is_no_fortran_name(name: &str) -> bool {
+    name.starts_with('_') && !name.contains(char::is_lowercase)
 }
 
 /// Gives whether the fault is excused, unless there is nothing to say of it.
@@ -69,6 +76,10 @@ fn explain_missing_name(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool>
     // Only some builds read a directive or a `!$` line, and they have their own macros.
     let is_conditional =
         is_in_directive() || matches!(sentinel_at(db, fault.span), Some("!$" | "!@acc"));
+    if is_no_fortran_name(name) && *fault.rule == UNDECLARED_NAME {
+        fault.help = Some(format!("only a macro has such a name; {SET_MACROS}"));
+        return Some(is_unconfigured);
+    }
     if let Some(found) = inactive_declaration(body, name, fault.rule) {
         fault.help =
             Some(format!("a preprocessor branch that is off may declare it; {SET_MACROS}"));

@@ -43,13 +43,16 @@ impl<'t, Job> Context<'_, 't, Job> {
         } else if inner == TypeId::UNKNOWN
             && let Some(specifiers) = declaration.specifiers().filter(|it| !it.has(Kind::AutoKw))
         {
-            let obstacle = match declaration
-                .all_tokens()
-                .take_while(|it| it.kind() != Kind::Eq)
-                .any(|it| it.kind() == Kind::AmpAmp)
-            {
+            let has = |kind| {
+                let mut head = declaration.all_tokens().take_while(|it| it.kind() != Kind::Eq);
+                head.any(|it| it.kind() == kind)
+            };
+            let name = self.words(specifiers.all_tokens());
+            let is_pointer = has(Kind::Star) && !name.contains(['*', '<']);
+            let obstacle = match has(Kind::AmpAmp) {
                 true => Obstacle::Construct("an rvalue reference (`&&`)"),
-                false => Obstacle::Type(self.words(specifiers.all_tokens())),
+                false if is_pointer => Obstacle::Type(format!("{name} *").into()),
+                false => Obstacle::Type(name),
             };
             self.blame_symbol(symbol, obstacle);
         }

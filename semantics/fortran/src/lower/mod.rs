@@ -153,7 +153,8 @@ impl<'t> Lowering<'_, 't> {
             }
         }
 
-        let runs = runs(parts.body);
+        let runs =
+            runs(parts.body, matches!(self.b.unit.kind, UnitKind::Module | UnitKind::Submodule));
         let mut blocks = vec![Block::default(); runs.len()];
         let mut specification = self.part(&runs, true, &mut blocks);
         let mut elsewhere = Vec::new();
@@ -390,10 +391,12 @@ struct Run<'i, 't> {
 }
 
 /// There are two at most, unless a declaration comes late or after a statement function.
-fn runs<'i, 't>(items: &'i [Item<'t>]) -> Vec<Run<'i, 't>> {
+fn runs<'i, 't>(items: &'i [Item<'t>], is_module: bool) -> Vec<Run<'i, 't>> {
     let executable = items.iter().position(|it| it.kind().is_action() || it.kind().is_construct());
     let last = items[..executable.unwrap_or(items.len())].iter().rposition(|it| {
-        it.kind().is_declaration() || matches!(it.kind(), IGNORE_TKR_STMT | MISSING_INCLUDE)
+        it.kind().is_declaration()
+            || matches!(it.kind(), IGNORE_TKR_STMT | MISSING_INCLUDE)
+            || is_module && it.kind() == DATA_STMT
     });
     let (leading, rest) = items.split_at(last.map_or(0, |it| it + 1));
     let rest = rest.chunk_by(|a, b| a.kind().is_declaration() == b.kind().is_declaration());

@@ -10,6 +10,7 @@ program main
   print *, g%stream  ! expect: hint
   print *, omp_get_wtime()  ! expect: hint
   print *, nnx  ! expect: hint
+  print *, _NX  ! expect: hint
   print *, DIAMETER  ! expect: error
   print *, g%steam  ! expect: error
 end program
