@@ -231,9 +231,10 @@ end module",
 #[test]
 fn names_and_values_that_live_elsewhere_are_left_alone() {
     let loose = "module m\nreal :: a\ndata z/2./\nend module\n";
-    refuses("List the names", &format!("{loose}use m$0\nprint *, a, z\nend\n"));
+    adds("List the names", &format!("{loose}use m$0\nprint *, a, z\nend\n"), "only: a, z\n");
     refuses("Declare", &format!("{loose}use m\nprint *, z$0\nend\n"));
-    refuses("Add `implicit none`", &format!("{loose}program p$0\nuse m\nprint *, z\nend\n"));
+    let user = format!("{loose}program p$0\nuse m\nprint *, z\nend\n");
+    adds("Add `implicit none`", &user, "use m\nimplicit none\nprint");
     refuses("Add `implicit none`", "program p$0\nblock\ndimension w(2)\nw = 1\nend block\nend\n");
     refuses(
         "Run this loop",
