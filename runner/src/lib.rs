@@ -21,6 +21,7 @@ mod run;
 mod run_comment;
 mod trial;
 
+pub use data::repeat;
 pub use driver::{WORKER_FLAG, serve};
 pub use options::LaunchOptions;
 pub use report::Report;

@@ -146,3 +146,12 @@ pub fn fill(
     }
     Ok(())
 }
+
+/// Fills the rest with the first bytes, by copies that double in length.
+pub fn repeat(bytes: &mut [u8], mut done: usize) {
+    while (1..bytes.len()).contains(&done) {
+        let more = done.min(bytes.len() - done);
+        bytes.copy_within(..more, done);
+        done += more;
+    }
+}

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use cuf_ir::DataType;
+use cuf_ir::{DataType, Type};
 
 use super::npy::Npy;
-use super::{Form, Number, fill, flattened, leaves, padded_vectors, png};
+use super::{Form, Number, fill, flattened, leaves, padded_vectors, png, repeat};
 use crate::options::names_file;
 
 /// Random integers are few and small, so that they are safe as subscripts.
@@ -100,7 +100,10 @@ impl Source {
         match self {
             Source::Numbers(numbers) if numbers.iter().all(|&it| it == Number::Integer(0)) => {}
             Source::Numbers(numbers) => {
-                fill(&mut bytes, &form.item, |at, _| numbers[at % numbers.len()])?
+                // So many items use the list a whole number of times.
+                let period = (numbers.len() * form.item.size() as usize).min(bytes.len());
+                fill(&mut bytes[..period], &form.item, |at, _| numbers[at % numbers.len()])?;
+                repeat(&mut bytes, period);
             }
             Source::Iota if let DataType::Vector { lanes, .. } = form.item => {
                 let room = flattened(&form.item).1 as usize;
@@ -114,6 +117,12 @@ impl Source {
                 true => Number::Integer(if at % 2 == 0 { at as i128 / 2 } else { 0 }),
                 false => Number::Integer(at as i128),
             })?,
+            _ if matches!(form.item, DataType::Float(Type::F32) | DataType::Complex(Type::F32)) => {
+                bytes.as_chunks_mut().0.fill_with(|| random.f32().to_le_bytes())
+            }
+            _ if matches!(form.item, DataType::Float(Type::F64) | DataType::Complex(Type::F64)) => {
+                bytes.as_chunks_mut().0.fill_with(|| f64::from(random.f32()).to_le_bytes())
+            }
             _ => fill(&mut bytes, &form.item, |_, leaf| match leaf.data {
                 // Every float type rounds these to below 1.
                 DataType::Float(ty) if ty.size() == 2 => {
@@ -171,8 +180,6 @@ fn complex_parts(word: &str) -> [&str; 2] {
 
 #[cfg(test)]
 mod tests {
-    use cuf_ir::Type;
-
     use super::*;
 
     #[test]

@@ -12,6 +12,8 @@ const BLOCKS: [[u32; 3]; 3] = [[256, 1, 1], [16, 16, 1], [8, 8, 4]];
 const SIZES: [u64; 3] = [1024, 64, 16];
 /// A declared array with more elements than this does not size the grid.
 const MAX_DECLARED: u64 = 1 << 22;
+/// Blocks that wait for each other must all be resident, as so many are on any GPU.
+const RESIDENT_BLOCKS: u32 = 16;
 
 /// By axis, whether the kernel reads its thread's index and its block's; and how many axes it has.
 pub(super) fn indices(subject: Subject<'_>) -> ([[bool; 2]; 3], usize) {
@@ -304,6 +306,7 @@ impl<'a> Plan<'a> {
         });
         self.is_grid_chosen = known.is_none();
         let problem = self.problem();
+        let most = if self.waits_for_grid { RESIDENT_BLOCKS >> (self.axes - 1) } else { u32::MAX };
         self.shape.grid = known.or(self.choices.grid).unwrap_or(std::array::from_fn(|axis| {
             let nest = self.kernel().loops.get(axis);
             let trips = nest.and_then(|nest| self.evaluate(nest.trips.as_ref()));
@@ -313,7 +316,7 @@ impl<'a> Plan<'a> {
                 Some(nest) => {
                     nest.grid.unwrap_or(blocks.min(self.subject.limits.grid[axis]) as u32)
                 }
-                None if self.reads_block(axis) => blocks.try_into().unwrap_or(u32::MAX),
+                None if self.reads_block(axis) => blocks.min(most.into()) as u32,
                 None => 1,
             }
         }));

@@ -81,6 +81,7 @@ pub struct Plan<'a> {
     /// By axis, whether it reads its thread's index and its block's.
     indices: [[bool; 2]; 3],
     usual_block: [u32; 3],
+    waits_for_grid: bool,
     /// Nothing but our choice decides the size.
     is_size_free: bool,
     pub is_block_chosen: bool,
@@ -229,6 +230,7 @@ impl<'a> Plan<'a> {
             axes,
             indices,
             usual_block: [1; 3],
+            waits_for_grid: subject.ptx.is_some_and(|it| it.contains(cuf_codegen::GRID_BARRIER)),
             is_size_free: false,
             is_block_chosen: false,
             is_grid_chosen: false,

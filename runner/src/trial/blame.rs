@@ -91,8 +91,9 @@ fn guesses(plan: &Plan, suspect: &Suspect) -> Roots {
                 suspect.overruns.iter().flat_map(|it| plan.open_in(&it.end())).collect();
             let is_before = !suspect.overruns.is_empty()
                 && suspect.overruns.iter().all(|it| it.excess(plan).1 == 0);
-            let is_block =
-                |it: &u32| matches!(purpose(it), Purpose::Block(_)) && !bounds.is_empty();
+            let is_block = |it: &u32| {
+                matches!(purpose(it), Purpose::Block(_)) && (is_before || !bounds.is_empty())
+            };
             found.quantities.retain(|it| !bounds.contains(it) && !is_harmless(plan, suspect, *it));
             found
                 .quantities
