@@ -6,7 +6,7 @@ use cuf_base::workspace::{self, Db, File};
 use cuf_fortran::hir::UnitKind;
 use cuf_fortran::{Name, Sema, UnitRef};
 use cuf_syntax::Language;
-use cuf_syntax::fortran::{UnitKeyword, scan_units};
+use cuf_syntax::fortran::UnitKeyword;
 use rustc_hash::FxHashSet;
 
 /// The files that define a module or a procedure which a named file defines too. They must be left
@@ -67,7 +67,7 @@ fn members(db: &dyn Db, of: File) -> impl Iterator<Item = File> {
 
 fn scanned(db: &dyn Db, file: File) -> impl Iterator<Item = (UnitKeyword, Name)> {
     let units = match workspace::options(db, file).language {
-        Language::Fortran(form) => scan_units(workspace::text(db, file), form),
+        Language::Fortran(form) => workspace::landmarks_of(db, file).fortran_units(form).to_vec(),
         _ => Vec::new(),
     };
     units.into_iter().map(|(keyword, name)| (keyword, Name::new(&name)))

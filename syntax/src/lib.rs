@@ -3,6 +3,7 @@
 pub mod c;
 mod error;
 pub mod fortran;
+mod lanes;
 pub mod lexical;
 pub mod preprocess;
 mod source;

@@ -27,8 +27,10 @@ impl<'a> Body<'a> {
     }
 
     /// Whether a simple statement has a syntax error. It is lowered only as far as it goes.
+    #[inline]
     pub fn is_broken(&self, id: StmtId) -> bool {
-        self.spans().broken.contains(&self.span(id))
+        self.unit.has_broken_statements
+            && self.spans().broken.contains(&self.span(id))
             && !matches!(self.unit[id].kind, StmtKind::Construct(_) | StmtKind::KernelDo(_))
     }
 
@@ -51,10 +53,12 @@ impl<'a> Body<'a> {
         self.scope.space
     }
 
+    #[inline]
     pub fn typed(&self, expr: ExprId) -> &'a Typed {
         &self.inference.exprs[index(expr)]
     }
 
+    #[inline]
     pub fn resolution(&self, ident: IdentId) -> Resolution {
         self.inference.idents[index(ident)]
     }
@@ -64,6 +68,7 @@ impl<'a> Body<'a> {
         self.unit.idents.iter().map(|(id, _)| id).zip(self.inference.idents.iter().copied())
     }
 
+    #[inline]
     pub fn symbol(&self, id: SymbolId) -> &'a Symbol {
         match id.unit == self.id && !id.is_local() {
             true => &self.scope.symbols[id.position()],
@@ -79,13 +84,20 @@ impl<'a> Body<'a> {
     }
 
     /// The call that an `Apply` or an operator makes, or that an assignment statement makes.
+    #[inline]
     pub fn call(&self, site: impl Into<Site>) -> Option<&'a Call> {
-        self.inference.calls.get(&site.into())
+        self.inference.calls.get(site.into())
+    }
+
+    /// Whether an executable statement makes a call, or holds a statement that does.
+    #[inline]
+    pub fn has_calls(&self, stmt: StmtId) -> bool {
+        self.inference.calls.has_any_in(stmt)
     }
 
     /// All calls, in no particular order.
     pub fn calls(&self) -> impl Iterator<Item = (Site, &'a Call)> + use<'a> {
-        self.inference.calls.iter().map(|(&site, call)| (site, call))
+        self.inference.calls.iter()
     }
 
     /// The symbols along a designator, last first: `b` then `a` for `a(i)%b(1:2)`.
@@ -102,7 +114,8 @@ impl<'a> Body<'a> {
     /// The symbol of the name that a designator starts with.
     pub fn root_symbol(&self, expr: ExprId) -> Option<SymbolId> {
         let root = self.resolution(self.unit.root_name(expr)?.id).symbol()?;
-        (self.parts(expr).last() == Some(root)).then_some(root)
+        (matches!(self.unit[expr], Expr::Name(_)) || self.parts(expr).last() == Some(root))
+            .then_some(root)
     }
 
     /// The names in sight inside `constructs` (outermost first), each as it is called there.
@@ -152,7 +165,7 @@ pub(super) fn parts<'a>(
                         return symbol;
                     }
                 }
-                Expr::Apply { .. } if inference.calls.contains_key(&id.into()) => return None,
+                Expr::Apply { .. } if inference.calls.get(id.into()).is_some() => return None,
                 Expr::Apply { base, .. } | Expr::Coindex { base, .. } => next = Some(base),
                 _ => return None,
             }

@@ -3,7 +3,7 @@
 //! They may belong to another target or compiler, so they never change what a program means.
 //! They only excuse what would be correct under them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cuf_base::workspace::{Db, File, GpuMemory, Project, project, text};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -60,36 +60,34 @@ pub(super) fn build_flags(db: &dyn Db, file: File) -> BuildFlags {
 
 #[salsa::tracked(returns(copy))]
 fn folder_flags(db: &dyn Db, project: Project, folder: PathBuf) -> BuildFlags {
-    let files = files_for(db, project, &folder);
-    files.into_iter().map(|it| flags_in(db, it)).fold(BuildFlags::default(), BuildFlags::or)
+    let files = files_for(db, project, folder);
+    files.iter().map(|&it| flags_in(db, it)).fold(BuildFlags::default(), BuildFlags::or)
 }
 
 /// Whether a build file near `file` may define the macro `name`, or replace it with `sed`.
 pub(super) fn may_define(db: &dyn Db, file: File, name: &str) -> bool {
     let folder = file.path(db).parent().filter(|_| !file.is_bundled(db));
-    folder.is_some_and(|it| folder_macros(db, project(db, file), it.to_owned()).contains(name))
+    let files = folder.map_or(&[][..], |it| files_for(db, project(db, file), it.to_owned()));
+    files.iter().any(|&it| macros_in(db, it).contains(name))
 }
 
 #[salsa::tracked]
-fn folder_macros(db: &dyn Db, project: Project, folder: PathBuf) -> FxHashSet<String> {
-    let mut macros = FxHashSet::default();
-    for file in files_for(db, project, &folder) {
-        let name = file.path(db).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        // These list their macros with no `-D`.
-        let is_bare = name.contains("cmake") || name == "fpm.toml";
-        let words = text(db, file).split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
-        let names = words.filter_map(|word| {
-            word.strip_prefix("-D")
-                .or((is_bare && !word.contains(char::is_lowercase)).then_some(word))
-        });
-        let scripts = text(db, file).lines().filter(|it| it.trim_start().starts_with("sed "));
-        let replaced = scripts.filter_map(|it| Some(it.split_once("s/")?.1.split_once('/')?.0));
-        macros.extend(names.chain(replaced).map(str::to_owned));
-    }
-    macros
+fn macros_in(db: &dyn Db, build_file: File) -> FxHashSet<String> {
+    let name = build_file.path(db).file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    // These list their macros with no `-D`.
+    let is_bare = name.contains("cmake") || name == "fpm.toml";
+    let text = text(db, build_file);
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '_' | '-'));
+    let names = words.filter_map(|word| {
+        word.strip_prefix("-D").or((is_bare && !word.contains(char::is_lowercase)).then_some(word))
+    });
+    let scripts = text.lines().filter(|it| it.trim_start().starts_with("sed "));
+    let replaced = scripts.filter_map(|it| Some(it.split_once("s/")?.1.split_once('/')?.0));
+    names.chain(replaced).map(str::to_owned).collect()
 }
 
-fn files_for(db: &dyn Db, project: Project, folder: &Path) -> Vec<File> {
+#[salsa::tracked(returns(deref))]
+fn files_for(db: &dyn Db, project: Project, folder: PathBuf) -> Vec<File> {
     let above = folder.ancestors().take_while(|it| it.starts_with(project.root(db)));
     let main = above.flat_map(|it| MAIN_FILES.iter().map(|name| it.join(name)));
     let (local, shared) = build_files(db, project);

@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::calls::Calls;
 use super::finding::Finding;
 use super::frame::Frame;
-use super::hir::{ExprId, Site, StmtId};
+use super::hir::{ExprId, StmtId};
 use super::{Name, Symbol, SymbolId, Typed};
 
 /// Read it through [`super::Body`].
@@ -12,7 +13,7 @@ use super::{Name, Symbol, SymbolId, Typed};
 pub struct Inference {
     pub(super) exprs: Vec<Typed>,
     pub(super) idents: Vec<Resolution>,
-    pub(super) calls: FxHashMap<Site, Call>,
+    pub(super) calls: Calls,
     /// Symbols that only the execution part declares.
     pub(super) locals: Vec<Symbol>,
     /// Implicitly declared variables and statement functions.

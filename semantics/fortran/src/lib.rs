@@ -3,6 +3,7 @@
 mod body;
 mod build_flags;
 pub mod bundled;
+mod calls;
 mod check;
 mod cycles;
 mod declared;

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use cuf_base::spelling::is_slip;
 use cuf_base::workspace::{
-    Db, File, Project, bundled_file, distance, fortran_units, is_built, language_of,
-    may_hold_fortran_kernel, options, project, scan, units_of,
+    Db, File, Project, bundled_file, distance, is_built, landmarks_of, language_of, options,
+    project, scan, units_of,
 };
 use cuf_syntax::Language;
 use cuf_syntax::fortran::UnitKeyword;
@@ -159,7 +159,7 @@ pub(super) fn has_namesake(db: &dyn Db, from: File, name: Name) -> bool {
 }
 
 pub(super) fn may_declare_kernel(db: &dyn Db, file: File) -> bool {
-    may_hold_fortran_kernel(db, file)
+    landmarks_of(db, file).may_hold_kernel
         && options(db, file).language.is_fortran()
         && units_of(db, file) == [file]
 }
@@ -188,10 +188,13 @@ pub(super) fn may_hold_module(db: &dyn Db, file: File) -> bool {
     scanned_units(db, file).iter().any(|(keyword, _)| *keyword != UnitKeyword::Procedure)
 }
 
+pub(super) fn may_define_module(db: &dyn Db, file: File, name: Name) -> bool {
+    scanned_units(db, file).contains(&(UnitKeyword::Module, name))
+}
+
 /// Does the scans that a project's first lookup needs of each file, so that callers can spread
 /// them over threads.
 pub fn scan_ahead(db: &dyn Db, file: File) {
-    may_hold_fortran_kernel(db, file);
     scanned_units(db, file);
     crate::flow::scan_ahead(db, file);
 }
@@ -340,7 +343,7 @@ fn units_in_group(
     let files = project
         .group(db, group)
         .iter()
-        .filter(|&&it| !near_kernels || may_hold_fortran_kernel(db, it));
+        .filter(|&&it| !near_kernels || landmarks_of(db, it).may_hold_kernel);
     files.flat_map(|&file| scanned_units(db, file).iter().map(move |&unit| (unit, file))).collect()
 }
 
@@ -350,6 +353,6 @@ fn scanned_units(db: &dyn Db, file: File) -> Vec<(UnitKeyword, Name)> {
         return Vec::new();
     }
     let Language::Fortran(form) = options(db, file).language else { return Vec::new() };
-    let units = fortran_units(db, file, form);
-    units.into_iter().map(|(keyword, name)| (keyword, Name::new(&name))).collect()
+    let units = landmarks_of(db, file).fortran_units(form);
+    units.iter().map(|(keyword, name)| (*keyword, Name::new(name))).collect()
 }

@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use cuf_base::workspace::{Db, File, paths, project, text};
+use cuf_syntax::lexical::for_each_word_in_fortran;
 use memchr::memmem;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -64,22 +65,22 @@ fn declared_words(db: &dyn Db, file: File) -> Vec<u32> {
         .flat_map(|it| memmem::find_iter(&text, it))
         .collect();
     headers.sort_unstable();
+    let mut headers = headers.into_iter().peekable();
     let (mut hashes, mut is_specification, mut start) = (FxHashSet::default(), false, 0);
     for end in memchr::memchr_iter(b'\n', &text).chain([text.len()]) {
         let (line_start, line) = (start, text[start..end].trim_ascii_start());
         start = end + 1;
         is_specification |=
             [&b"module "[..], b"end type", b"endtype"].iter().any(|it| line.starts_with(it));
-        let header =
-            headers.get(headers.partition_point(|&it| it < line_start)).filter(|&&it| it < end);
+        while headers.next_if(|&it| it < line_start).is_some() {}
+        let header = headers.peek().filter(|&&it| it < end);
         if !is_specification && header.is_none() {
             continue;
         }
         let code = &line[..memchr::memchr(b'!', line).unwrap_or(line.len())];
         is_specification &= code.trim_ascii_end() != b"contains";
         if is_specification || header.is_some_and(|&it| it < end - line.len() + code.len()) {
-            let words = code.split(|&it| !it.is_ascii_alphanumeric() && it != b'_');
-            hashes.extend(words.filter(|it| !it.is_empty()).map(hash));
+            for_each_word_in_fortran(code, |word| _ = hashes.insert(hash(word)));
         }
     }
     let mut hashes = Vec::from_iter(hashes);

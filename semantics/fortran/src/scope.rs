@@ -70,16 +70,13 @@ impl Implicit {
 }
 
 pub(super) fn unit_scope(db: &dyn Db, file: File, unit: UnitId) -> &Scope {
-    match queries::is_resident(db, file) {
-        true => resident_scope(db, file, unit),
-        false => recent_scope(db, file, unit),
-    }
+    resident_scope(db, file, unit).as_deref().unwrap_or_else(|| recent_scope(db, file, unit))
 }
 
 #[tracing::instrument(skip_all)]
 #[salsa::tracked(no_eq)]
-fn resident_scope(db: &dyn Db, file: File, unit: UnitId) -> Scope {
-    infer::build_scope(&Sema::new(db), file, unit)
+fn resident_scope(db: &dyn Db, file: File, unit: UnitId) -> Option<Box<Scope>> {
+    queries::is_resident(db, file).then(|| infer::build_scope(&Sema::new(db), file, unit).into())
 }
 
 #[tracing::instrument(skip_all)]

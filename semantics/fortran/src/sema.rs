@@ -1,10 +1,10 @@
 //! The door to Fortran semantics: symbols, scopes and typed bodies of the whole workspace.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use cuf_base::workspace::{Db, File, GpuMemory, options};
 use cuf_syntax::Span;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
 use super::build_flags::{build_flags, most_shared};
 use super::hir::{CudaAttr, Hir, Site, Unit, UnitId, UnitSpans};
@@ -16,23 +16,25 @@ use super::{
     modules, queries, relative, scope,
 };
 
-/// About as many as one procedure looks into.
-const USUAL_SCOPES: usize = 28;
+/// Several times as many as the scopes that one procedure looks into.
+const SLOTS: usize = 128;
 
 /// Cheap to make. It remembers the queries that it has asked, so keep one for a whole request.
 pub struct Sema<'db> {
     pub db: &'db dyn Db,
     is_relative: bool,
     spans: RefCell<FxHashMap<UnitRef, &'db UnitSpans>>,
-    scopes: RefCell<FxHashMap<UnitRef, &'db Scope>>,
+    /// By their ids, which are hashes. Nearly every question about a symbol starts here.
+    scopes: [Cell<Option<&'db Scope>>; SLOTS],
+    ousted_scopes: RefCell<FxHashMap<UnitRef, &'db Scope>>,
     inferences: RefCell<FxHashMap<UnitRef, &'db Inference>>,
 }
 
 impl<'db> Sema<'db> {
     pub fn new(db: &'db dyn Db) -> Sema<'db> {
-        let (spans, inferences) = Default::default();
-        let scopes = RefCell::new(FxHashMap::with_capacity_and_hasher(USUAL_SCOPES, FxBuildHasher));
-        Sema { db, is_relative: false, spans, scopes, inferences }
+        let (spans, ousted_scopes, inferences) = Default::default();
+        let scopes = [const { Cell::new(None) }; SLOTS];
+        Sema { db, is_relative: false, spans, scopes, ousted_scopes, inferences }
     }
 
     /// For the query of one item. Its spans are relative, so no edit elsewhere changes them.
@@ -70,12 +72,27 @@ impl<'db> Sema<'db> {
         self.hir(file).units.iter().map(move |(id, _)| self.body(self.unit_ref(file, id)))
     }
 
+    #[inline]
     pub fn scope(&self, unit: UnitRef) -> &'db Scope {
-        if let Some(known) = self.scopes.borrow().get(&unit).copied() {
-            return known;
+        match self.slot(unit).get() {
+            Some(known) if known.id == unit => known,
+            _ => self.find_scope(unit),
         }
-        let scope = scope::unit_scope(self.db, self.db.file(unit.file), unit.id);
-        self.scopes.borrow_mut().insert(unit, scope);
+    }
+
+    #[inline]
+    fn slot(&self, unit: UnitRef) -> &Cell<Option<&'db Scope>> {
+        &self.scopes[unit.id.0 as usize % SLOTS]
+    }
+
+    #[inline(never)]
+    fn find_scope(&self, unit: UnitRef) -> &'db Scope {
+        let known = self.ousted_scopes.borrow().get(&unit).copied();
+        let scope =
+            known.unwrap_or_else(|| scope::unit_scope(self.db, self.db.file(unit.file), unit.id));
+        if let Some(ousted) = self.slot(unit).replace(Some(scope)) {
+            self.ousted_scopes.borrow_mut().insert(ousted.id, ousted);
+        }
         scope
     }
 

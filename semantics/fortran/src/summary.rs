@@ -82,6 +82,7 @@ fn without_body(unit: &Unit) -> Unit {
         execution: Block::default(),
         interleaved: Block::default(),
         half_declared: unit.half_declared.clone(),
+        has_broken_statements: false,
         extensions: Vec::new(),
         enclosing: Box::default(),
         contained: unit.contained.clone(),
@@ -104,8 +105,9 @@ pub(super) fn entries(unit: &Unit) -> impl Iterator<Item = (StmtId, Ident, &Sign
 /// The dummies, and the names that `stmts` give a type, less those that they give dimensions.
 fn scalars(unit: &Unit, stmts: &[StmtId]) -> FxHashSet<Name> {
     let signatures = entries(unit).map(|(.., it)| it).chain([&unit.signature]);
-    let mut scalars: FxHashSet<Name> =
-        signatures.flat_map(|it| &it.dummies).flatten().map(|dummy| dummy.name).collect();
+    let room = unit.specification_idents as usize / 2;
+    let mut scalars = FxHashSet::with_capacity_and_hasher(room, FxBuildHasher);
+    scalars.extend(signatures.flat_map(|it| &it.dummies).flatten().map(|dummy| dummy.name));
     let mut arrays = Vec::new();
     for (_, decl) in unit.declarations(stmts) {
         match decl {
@@ -133,13 +135,6 @@ fn scalars(unit: &Unit, stmts: &[StmtId]) -> FxHashSet<Name> {
 
 /// Those of `scalars` that stand before arguments and are never assigned to.
 fn called(unit: &Unit, mut scalars: FxHashSet<Name>) -> Vec<Name> {
-    for stmt in unit.stmts.values() {
-        if let StmtKind::Assign { target, .. } = stmt.kind
-            && let Some(root) = unit.root_name(target)
-        {
-            scalars.remove(&root.name);
-        }
-    }
     let mut evaluated = Vec::new();
     for value in unit.directives().flat_map(Directive::all_arguments).flat_map(|it| &it.values) {
         unit.walk_expr(value.expr, |it| {
@@ -147,20 +142,25 @@ fn called(unit: &Unit, mut scalars: FxHashSet<Name>) -> Vec<Name> {
             true
         });
     }
-    let mut called: Vec<Name> = unit
-        .code_exprs()
-        .chain(evaluated)
-        .filter_map(|expr| match expr {
-            Expr::Apply { base, args } => match unit[*base] {
-                Expr::Name(ident) if !args.iter().any(|arg| is_range(unit, arg)) => {
-                    Some(ident.name)
-                }
-                _ => None,
-            },
+    let mut called = Vec::new();
+    unit.code_exprs().chain(evaluated).for_each(|expr| {
+        if let Expr::Apply { base, args } = expr
+            && let Expr::Name(Ident { name, .. }) = unit[*base]
+            && scalars.contains(&name)
+            && !args.iter().any(|arg| is_range(unit, arg))
+        {
+            scalars.remove(&name);
+            called.push(name);
+        }
+    });
+    if !called.is_empty() {
+        let assigned = unit.stmts.values().filter_map(|stmt| match stmt.kind {
+            StmtKind::Assign { target, .. } => Some(unit.root_name(target)?.name),
             _ => None,
-        })
-        .filter(|name| scalars.remove(name))
-        .collect();
+        });
+        let assigned: FxHashSet<Name> = assigned.collect();
+        called.retain(|it| !assigned.contains(it));
+    }
     called.sort_by_key(|name| name.as_str());
     called
 }

@@ -83,7 +83,7 @@ impl Type {
     }
 
     pub fn is_unknown(self) -> bool {
-        self == Type::Unknown
+        matches!(self, Type::Unknown)
     }
 
     pub fn is_numeric(self) -> bool {
@@ -183,7 +183,7 @@ impl Shape {
     }
 
     pub fn is_scalar(&self) -> bool {
-        *self == Shape::Scalar
+        matches!(self, Shape::Scalar)
     }
 
     pub fn is_array(&self) -> bool {

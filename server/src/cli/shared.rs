@@ -120,16 +120,10 @@ impl SharedArgs {
 
 /// The source files at or under `paths`, in order of path.
 pub(super) fn files_under(db: &Database, paths: &[PathBuf]) -> Vec<File> {
-    let wanted: rustc_hash::FxHashSet<PathBuf> =
-        paths.iter().map(|it| paths::normalize(it)).collect();
-    let mut files = Vec::<File>::new();
-    for &project in db.projects() {
-        let is_wanted = |&&file: &&File| {
-            project.names(db, file).flat_map(Path::ancestors).any(|it| wanted.contains(it))
-        };
-        files.extend(project.files(db).iter().filter(is_wanted));
-    }
-    files.sort_by_cached_key(|file| file.path(db));
+    let paths = Vec::from_iter(paths.iter().map(|it| paths::normalize(it)));
+    let projects = db.projects().iter();
+    let mut files = Vec::from_iter(projects.flat_map(|it| it.under(db, it.files(db), &paths)));
+    files.sort_by_cached_key(|file| paths::InOrder::new(file.path(db)));
     files.dedup();
     files
 }

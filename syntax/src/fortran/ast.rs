@@ -29,7 +29,7 @@ pub trait AstNode<'t>: Copy {
         self.children().next()
     }
 
-    fn children<N: AstNode<'t>>(&self) -> impl Iterator<Item = N> + use<'t, Self, N> {
+    fn children<N: AstNode<'t>>(&self) -> impl Iterator<Item = N> + Clone + use<'t, Self, N> {
         self.syntax().nodes().filter_map(N::cast)
     }
 
@@ -37,7 +37,7 @@ pub trait AstNode<'t>: Copy {
         self.tokens(kind).next()
     }
 
-    fn tokens(&self, kind: SyntaxKind) -> impl Iterator<Item = Token<'t>> + use<'t, Self> {
+    fn tokens(&self, kind: SyntaxKind) -> impl Iterator<Item = Token<'t>> + Clone + use<'t, Self> {
         self.syntax().tokens().filter(move |it| it.kind() == kind)
     }
 
@@ -45,7 +45,7 @@ pub trait AstNode<'t>: Copy {
         self.token(IDENT)
     }
 
-    fn exprs(&self) -> impl Iterator<Item = Expr<'t>> + use<'t, Self> {
+    fn exprs(&self) -> impl Iterator<Item = Expr<'t>> + Clone + use<'t, Self> {
         self.children()
     }
 }
@@ -78,7 +78,7 @@ macro_rules! nodes {
         }
     };
     (@part $t:lifetime $part:ident Many $ty:ident) => {
-        pub fn $part(&self) -> impl Iterator<Item = $ty<$t>> + use<$t> {
+        pub fn $part(&self) -> impl Iterator<Item = $ty<$t>> + Clone + use<$t> {
             self.children()
         }
     };

@@ -11,6 +11,7 @@ mod externals;
 mod form;
 pub mod format;
 mod grammar;
+mod keywords;
 mod kind;
 mod nesting;
 mod parser;
@@ -29,9 +30,10 @@ use self::{
 pub use self::{
     externals::{ExternalSubroutine, end_of_declarations, scan_external_subroutines},
     form::is_free_form,
+    keywords::{Keyword, Keywords},
     kind::{Fortran, SyntaxKind},
     recall::Procedures,
-    scan::{UnitKeyword, may_hide_units, may_hold_kernel, scan_units},
+    scan::UnitKeyword,
 };
 use crate::{
     ErrorKind, Language, Source, SourceForm, TextRange,

@@ -96,9 +96,9 @@ impl<'a> Parser<'a> {
         self.statement.code.get(self.position + offset).copied().unwrap_or(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at(&self, text: &str) -> bool {
-        self.byte(0) == text.as_bytes()[0] && self.rest().starts_with(text.as_bytes())
+        text.bytes().enumerate().all(|(offset, byte)| self.byte(offset) == byte)
     }
 
     pub(super) fn at_end(&self) -> bool {
@@ -115,7 +115,11 @@ impl<'a> Parser<'a> {
 
     #[inline]
     pub(super) fn skip_while(&self, offset: usize, test: impl Fn(u8) -> bool) -> usize {
-        offset + self.rest().iter().skip(offset).take_while(|&&it| test(it)).count()
+        let (code, mut end) = (&self.statement.code[..], self.position + offset);
+        while end < code.len() && test(code[end]) {
+            end += 1;
+        }
+        end - self.position
     }
 
     #[inline]
@@ -202,22 +206,21 @@ impl<'a> Parser<'a> {
     // Taking tokens.
 
     /// Takes this many bytes, at least one, as a token.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bump(&mut self, kind: SyntaxKind, length: usize) {
-        let offsets = &self.statement.offsets[self.position..self.position + length];
-        let (start, end) = (offsets[0] as usize, offsets[length - 1] as usize + 1);
-        if end - start == length {
-            self.events.token(kind, text_range(start, end));
-        } else {
-            self.cook(kind, text_range(start, end), length);
-        }
+        let (first, offsets) = (self.position, &self.statement.offsets);
+        let (start, end) = (offsets[first], offsets[first + length - 1] + 1);
         self.position += self.skip_blank(length);
+        if end.wrapping_sub(start) != length as u32 {
+            return self.cook(kind, first, length);
+        }
+        self.events.token(kind, TextRange::new(start.into(), end.into()));
     }
 
     #[cold]
-    fn cook(&mut self, kind: SyntaxKind, range: TextRange, length: usize) {
-        let cooked = self.typed(self.position, length);
-        self.events.cooked_token(kind, range, &cooked);
+    fn cook(&mut self, kind: SyntaxKind, first: usize, length: usize) {
+        let cooked = self.typed(first, length);
+        self.events.cooked_token(kind, self.range(first, length), &cooked);
     }
 
     #[inline]
@@ -234,22 +237,30 @@ impl<'a> Parser<'a> {
         self.eat_as(PUNCTUATION, punctuation)
     }
 
+    #[inline]
     pub(super) fn expect(&mut self, punctuation: &str) -> bool {
         self.expect_as(PUNCTUATION, punctuation)
     }
 
+    #[inline]
     pub(super) fn expect_as(&mut self, kind: SyntaxKind, text: &str) -> bool {
         let found = self.eat_as(kind, text);
         if !found {
-            self.expected(&format!("`{text}`"));
+            self.expected_text("", text);
         }
         found
     }
 
+    #[cold]
+    fn expected_text(&mut self, others: &str, text: &str) {
+        self.expected(&format!("{others}`{text}`"));
+    }
+
     /// Takes the bracket that ends a list.
+    #[inline]
     pub(super) fn close_list(&mut self, bracket: &str) {
         if !self.eat(bracket) {
-            self.expected(&format!("`,` or `{bracket}`"));
+            self.expected_text("`,` or ", bracket);
         }
     }
 
@@ -362,15 +373,23 @@ impl<'a> Parser<'a> {
     }
 
     /// Counts one more level of nesting. Past the limit, the statement is given up.
+    #[inline]
     pub(super) fn descend(&mut self) -> bool {
         self.depth += 1;
-        if self.depth > MAX_NESTING && !self.at_end() {
+        if self.depth > MAX_NESTING {
+            self.give_up();
+        }
+        self.depth <= MAX_NESTING
+    }
+
+    #[cold]
+    fn give_up(&mut self) {
+        if !self.at_end() {
             let message = format!("this statement nests more than {MAX_NESTING} deep");
             self.events.limit_exceeded(self.range(self.position, 1), message);
             self.failed = true;
             self.raw_rest();
         }
-        self.depth <= MAX_NESTING
     }
 
     pub(super) fn ascend(&mut self, levels: usize) {

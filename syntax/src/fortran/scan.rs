@@ -1,7 +1,10 @@
 //! Finds the names of the units that a file may define, far faster than a parse.
 
+use std::ops::Range;
+
 use smol_str::{SmolStr, StrExt};
 
+use super::{Keyword, Keywords};
 use crate::{
     SourceForm,
     preprocess::{line_end, skip_blanks},
@@ -14,101 +17,49 @@ pub enum UnitKeyword {
     Procedure,
 }
 
-/// The lower-case names after `module`, `submodule`, `subroutine`, `function` and `entry`, in every
-/// branch of every conditional. Some may name no unit. See also [`may_hide_units`].
-pub fn scan_units(text: &str, form: SourceForm) -> Vec<(UnitKeyword, SmolStr)> {
-    let mut units = Vec::new();
-    for_each_header(text, form, |keyword, name| {
-        units.push((keyword, name.to_ascii_lowercase_smolstr()))
-    });
-    units
+impl Keywords<'_> {
+    /// The lower-case names after `module`, `submodule`, `subroutine`, `function` and `entry`, in
+    /// every branch of every conditional. Some may name no unit.
+    pub fn units(&self, form: SourceForm) -> Vec<(UnitKeyword, SmolStr)> {
+        let unit = |(keyword, start, end)| match keyword {
+            Keyword::Module => header(self.text, start..end, UnitKeyword::Module, form),
+            Keyword::Subroutine | Keyword::Function | Keyword::Entry => {
+                header(self.text, start..end, UnitKeyword::Procedure, form)
+            }
+            Keyword::Include | Keyword::Global | Keyword::Alloc => None,
+        };
+        self.all().filter_map(unit).collect()
+    }
 }
 
-/// Whether the file may define units that [`scan_units`] does not name: it includes a file outside
-/// any unit or among its procedures, or its macros may write or rename a header.
-pub fn may_hide_units(text: &str, form: SourceForm) -> bool {
-    let holds = |word| memchr::memmem::find(text.as_bytes(), word).is_some();
-    if ![&b"nclude"[..], b"NCLUDE", b"define"].into_iter().any(holds) {
-        return false;
+fn header(
+    text: &str,
+    word: Range<usize>,
+    mut keyword: UnitKeyword,
+    form: SourceForm,
+) -> Option<(UnitKeyword, SmolStr)> {
+    let near = &text.as_bytes()[word.start.saturating_sub(256)..word.start];
+    let mut before = &near[memchr::memrchr(b'\n', near).map_or(0, |it| it + 1)..];
+    let is_comment = form == SourceForm::Fixed
+        && matches!(before.first(), Some(b'c' | b'C' | b'*'))
+        || before.contains(&b'!');
+    let is_live = !is_comment || before.contains(&b'@') || before.contains(&b'$');
+    let ends_with = |text: &[u8], end: &[u8; 3]| {
+        text.last_chunk::<3>().is_some_and(|it| it.eq_ignore_ascii_case(end))
+    };
+    if keyword == UnitKeyword::Module && ends_with(before, b"sub") {
+        (before, keyword) = (&before[..before.len() - "sub".len()], UnitKeyword::Submodule);
     }
-    let mut macros = Vec::new();
-    // Whether a unit or a procedure could start here.
-    let mut between_units = true;
-    for line in text.lines().map(str::trim_ascii) {
-        let is_comment =
-            line.starts_with('!') || form == SourceForm::Fixed && line.starts_with(['c', 'C', '*']);
-        let directive = line.strip_prefix('#').map(str::trim_ascii_start);
-        if let Some(definition) = directive.and_then(|it| strip_word(it, "define")) {
-            macros.push(leading_name(definition));
-        } else if strip_word(directive.unwrap_or(line), "include").is_some() {
-            // A header above the first unit holds macros, and such a file has units of its own.
-            let is_header = line.contains(".h") && !line.contains(".hf");
-            if between_units && !is_header {
-                return true;
-            }
-        } else if directive.is_none() && !is_comment && !line.is_empty() {
-            if between_units && macros.contains(&leading_name(line)) {
-                return true;
-            }
-            between_units = strip_word(line, "end").is_some_and(|rest| {
-                rest.is_empty()
-                    || ["sub", "function", "module", "program"]
-                        .iter()
-                        .any(|it| strip_word(rest, it).is_some())
-            });
-        }
+    if !is_live || ends_with(before.trim_ascii_end(), b"end") || ends_with(before, b"sub") {
+        return None;
     }
-    let mut renamed = false;
-    if !macros.is_empty() {
-        for_each_header(text, form, |_, name| renamed |= macros.contains(&name));
+    let mut name = skip_gaps(text, word.end, form);
+    if keyword == UnitKeyword::Submodule {
+        let close = text[name..].bytes().take(512).position(|it| it == b')')?;
+        name = skip_gaps(text, name + close + 1, form);
     }
-    renamed
-}
-
-/// Whether `global)` stands anywhere, as it does in the header of every kernel.
-pub fn may_hold_kernel(text: &str) -> bool {
-    ["lobal", "LOBAL"].into_iter().any(|word| {
-        let mut found = memchr::memmem::find_iter(text.as_bytes(), word);
-        found.any(|at| text[at + word.len()..].trim_ascii_start().starts_with(')'))
-    })
-}
-
-fn for_each_header(text: &str, form: SourceForm, mut found: impl FnMut(UnitKeyword, &str)) {
-    const KEYWORDS: [(&str, UnitKeyword); 4] = [
-        ("subroutine", UnitKeyword::Procedure),
-        ("function", UnitKeyword::Procedure),
-        ("module", UnitKeyword::Module),
-        ("entry", UnitKeyword::Procedure),
-    ];
-    let lower = text.to_ascii_lowercase();
-    for (word, keyword) in KEYWORDS {
-        for offset in memchr::memmem::find_iter(lower.as_bytes(), word) {
-            let near = &lower.as_bytes()[offset.saturating_sub(256)..offset];
-            let before = &near[memchr::memrchr(b'\n', near).map_or(0, |it| it + 1)..];
-            let is_comment = form == SourceForm::Fixed
-                && matches!(before.first(), Some(b'c' | b'*'))
-                || before.contains(&b'!');
-            let is_live = !is_comment || before.contains(&b'@') || before.contains(&b'$');
-            let (before, keyword) = match before.strip_suffix(b"sub") {
-                Some(before) if keyword == UnitKeyword::Module => (before, UnitKeyword::Submodule),
-                _ => (before, keyword),
-            };
-            if !is_live || before.trim_ascii_end().ends_with(b"end") || before.ends_with(b"sub") {
-                continue;
-            }
-            let mut name = skip_gaps(text, offset + word.len(), form);
-            if keyword == UnitKeyword::Submodule {
-                let Some(close) = text[name..].bytes().take(512).position(|it| it == b')') else {
-                    continue;
-                };
-                name = skip_gaps(text, name + close + 1, form);
-            }
-            let name = leading_name(&text[name..]);
-            if !name.is_empty() {
-                found(keyword, name);
-            }
-        }
-    }
+    let name = leading_name(&text[name..]);
+    (!name.is_empty()).then(|| (keyword, name.to_ascii_lowercase_smolstr()))
 }
 
 /// Skips blanks and continuations.

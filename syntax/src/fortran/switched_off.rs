@@ -3,7 +3,7 @@
 //! A build picks one of several `#ifdef`s that each finish a statement. With no macros none is
 //! picked, and what is left is no mistake of the author's.
 
-use super::scan_units;
+use super::Keywords;
 use crate::{
     Language, SourceForm, TextRange,
     lexical::{self, Line},
@@ -30,7 +30,7 @@ pub(super) fn lacks_header(expanded: &Expanded, range: TextRange, form: SourceFo
     let is_end =
         |line: Line<'_>| line.code().get(..3).is_some_and(|it| it.eq_ignore_ascii_case("end"));
     it.branch_above().is_some_and(|branch| {
-        !scan_units(branch, form).is_empty()
+        !Keywords::of(branch).units(form).is_empty()
             && !lexical::lines_upward(branch, it.language).find(is_code).is_some_and(is_end)
     })
 }

@@ -7,10 +7,12 @@ mod c;
 mod fortran;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use std::ops::Range;
 
 pub use self::fortran::Sentinel;
+pub use self::words::{for_each_word_in_fortran, holds_word};
 use crate::Language;
 
 /// Stands in a mask for each byte of a comment. It counts as white space.
@@ -157,17 +159,6 @@ pub fn lines_upward(text: &str, language: Language) -> impl Iterator<Item = Line
             comment = text[..start].rfind("/*");
         }
         Scanner { in_comment: comment.is_some(), ..Scanner::default() }.line(raw, start, language)
-    })
-}
-
-/// Whether the text has one of these words in any letter case, be it in a comment or a string.
-/// They are given in lower case.
-pub fn holds_word(text: &str, words: &[&str]) -> bool {
-    let text = text.as_bytes().to_ascii_lowercase();
-    let is_part = |it: Option<&u8>| it.is_some_and(|&it| it.is_ascii_alphanumeric() || it == b'_');
-    words.iter().any(|word| {
-        memchr::memmem::find_iter(&text, word)
-            .any(|at| !is_part(text[..at].last()) && !is_part(text.get(at + word.len())))
     })
 }
 

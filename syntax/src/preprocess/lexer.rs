@@ -1,9 +1,9 @@
 //! Preprocessing tokens, for directives and macro calls. Other text is never split into tokens.
 
-use memchr::{memchr, memmem};
+use memchr::memmem;
 use smol_str::SmolStr;
 
-use crate::{FileId, Language, SourceForm, Span, text_range};
+use crate::{FileId, Language, SourceForm, Span, lanes, text_range};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -243,7 +243,7 @@ pub(super) fn is_name_part(byte: u8) -> bool {
 #[inline]
 pub(crate) fn skip_blanks(bytes: &[u8], mut position: usize) -> usize {
     while bytes.get(position).is_some_and(|&it| is_blank(it)) {
-        position += 1;
+        position = lanes::find(bytes, position + 1, |it| !it.any_of(*b" \t"));
     }
     position
 }
@@ -259,7 +259,7 @@ pub(super) fn name_end(bytes: &[u8], mut position: usize) -> usize {
 /// The offset of the next newline, or the end of the text.
 #[inline]
 pub(crate) fn line_end(bytes: &[u8], position: usize) -> usize {
-    memchr(b'\n', &bytes[position..]).map_or(bytes.len(), |it| position + it)
+    lanes::find(bytes, position, |it| it.any_of(*b"\n"))
 }
 
 /// The start of the next line, if only blanks follow the backslash at `position`.

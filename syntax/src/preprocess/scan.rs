@@ -8,19 +8,13 @@ use super::{
         skip_blanks, splice_end,
     },
 };
-use crate::{IncludeStyle, Language, Source, SourceForm, fortran::directives::DirectiveFamily};
+use crate::{
+    IncludeStyle, Language, Source, SourceForm,
+    fortran::directives::DirectiveFamily,
+    lanes::{self, Lanes},
+};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
-
-/// The bytes of a Fortran line at which more than a name may begin.
-static STOPS: [bool; 256] = {
-    let (mut table, mut index) = ([false; 256], 0);
-    while index < table.len() {
-        table[index] = matches!(index as u8, b'\n' | b'!' | b'"' | b'\'' | b'/' | b'\\');
-        index += 1;
-    }
-    table
-};
 
 /// Which Fortran comments are code in this configuration.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -224,15 +218,9 @@ impl Preprocessor<'_> {
                 *quote = None;
                 position += 1;
             }
-            let rest = &bytes[position..];
-            let is_stop = |&it: &u8| STOPS[usize::from(it)] | self.macros.may_start_with(it);
-            let Some(skipped) = rest.iter().position(is_stop) else { return bytes.len() };
-            position += skipped;
-            let byte = rest[skipped];
+            position = self.next_stop(bytes, position);
+            let Some(&byte) = bytes.get(position) else { return bytes.len() };
             position = match byte {
-                _ if is_name_part(byte) && skipped > 0 && is_name_part(rest[skipped - 1]) => {
-                    name_end(bytes, position)
-                }
                 _ if is_name_part(byte) => {
                     let end = name_end(bytes, position);
                     match self.macros.get(&text[position..end]) {
@@ -261,6 +249,23 @@ impl Preprocessor<'_> {
                 }
                 _ => position + 1,
             };
+        }
+    }
+
+    /// The next place in a Fortran line at which a macro, or more than a name, may begin.
+    fn next_stop(&self, bytes: &[u8], mut position: usize) -> usize {
+        let mut follows_name = 0;
+        loop {
+            let lanes = Lanes::at(bytes, position);
+            let parts = lanes.word_parts() | lanes.any_of(*b"$") | lanes.between(0x80, 0xff);
+            let stops = lanes.any_of(*b"\n!\"'/\\");
+            let before_stop = stops.wrapping_sub(1) & !stops;
+            let mut names = lanes::ones(parts & !(parts << 1 | follows_name) & before_stop);
+            let found = names.find(|it| self.macros.may_start_with(bytes[position + it]));
+            if let Some(found) = found.or_else(|| lanes::ones(stops).next()) {
+                return position + found;
+            }
+            (position, follows_name) = (position + lanes::WIDTH, parts >> (lanes::WIDTH - 1));
         }
     }
 

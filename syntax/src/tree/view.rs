@@ -112,13 +112,13 @@ impl<'t, L: TreeLanguage> Node<'t, L> {
     }
 
     #[inline]
-    pub fn nodes(self) -> impl Iterator<Item = Node<'t, L>> {
+    pub fn nodes(self) -> impl Iterator<Item = Node<'t, L>> + Clone {
         let tree = self.tree;
         self.children().filter(|it| it.1 == Shape::Node).map(move |(index, _)| View { tree, index })
     }
 
     #[inline]
-    pub fn tokens(self) -> impl Iterator<Item = Token<'t, L>> {
+    pub fn tokens(self) -> impl Iterator<Item = Token<'t, L>> + Clone {
         let tree = self.tree;
         self.children().filter(|it| it.1 != Shape::Node).map(move |(index, _)| View { tree, index })
     }
@@ -153,6 +153,14 @@ impl<'t, L: TreeLanguage> Node<'t, L> {
         (0..child).rfind(holds).map(|index| View { tree, index })
     }
 
+    /// Its first element, if that is a token. This is quicker than a search.
+    #[inline]
+    pub fn leading_token(self) -> Option<Token<'t, L>> {
+        let (index, elements) = (self.index + 1, &self.tree.flat.elements);
+        let is_token = self.element().descendants > 0 && elements[index].shape != Shape::Node;
+        is_token.then_some(View { tree: self.tree, index })
+    }
+
     /// The kinds of its own nodes and tokens.
     #[inline]
     pub fn child_kinds(self) -> impl Iterator<Item = L::Kind> {
@@ -167,7 +175,7 @@ impl<'t, L: TreeLanguage> Node<'t, L> {
     }
 
     #[inline]
-    fn children(self) -> impl Iterator<Item = (usize, Shape)> {
+    fn children(self) -> impl Iterator<Item = (usize, Shape)> + Clone {
         let (elements, mut next) = (self.up_to_end(), self.index + 1);
         std::iter::from_fn(move || {
             let (index, child) = (next, elements.get(next)?);

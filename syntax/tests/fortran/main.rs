@@ -129,12 +129,9 @@ fn deep_nesting_is_refused_and_long_chains_are_not() {
 #[test]
 fn the_scan_names_every_unit() {
     let text = "MODULE A\n! module no\nsubmodule (a:b) c\nreal function &\n & f()\nend function g";
-    let mut units = fortran::scan_units(text, Free);
+    let mut units = fortran::Keywords::of(text).units(Free);
     units.sort_by(|a, b| a.1.cmp(&b.1));
     let expected =
         [(UnitKeyword::Module, "a"), (UnitKeyword::Submodule, "c"), (UnitKeyword::Procedure, "f")];
     assert_eq!(units, expected.map(|it| (it.0, it.1.into())));
-    assert!(!fortran::may_hide_units(text, Free));
-    assert!(fortran::may_hide_units("#define NAME m\nmodule NAME\nend", Free));
-    assert!(fortran::may_hide_units("#include \"template.F90\"", Free));
 }

@@ -61,8 +61,7 @@ fn mangled_files_come_back() {
                     "{text:?}"
                 );
             }
-            cuf_syntax::fortran::scan_units(&text, form);
-            cuf_syntax::fortran::may_hide_units(&text, form);
+            cuf_syntax::fortran::Keywords::of(&text).units(form);
         }
     }
 }

@@ -1,9 +1,11 @@
 //! The settings in force for one file.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use cuf_syntax::fortran::format::Style;
 use cuf_syntax::{Language, SourceForm};
+use smol_str::{SmolStr, StrExt};
 
 use super::builds::{HostBuild, host_build};
 use super::host_files::{Host, host_kind, is_python, may_be_host};
@@ -215,7 +217,8 @@ pub fn is_only_host(db: &dyn Db, file: File) -> bool {
 
 /// The language of a file that is checked without being named.
 pub fn language_of(path: &Path) -> Option<Language> {
-    let language = match extension(path).as_str() {
+    let extension = extension(path);
+    let language = match extension.as_str() {
         "cuf" | "f90" | "f95" | "f03" | "f08" => Language::Fortran(SourceForm::Free),
         "f" | "for" | "f77" | "ftn" => Language::Fortran(SourceForm::Fixed),
         "cl" | "ocl" | "opencl" | "clh" => Language::OpenCl,
@@ -228,7 +231,7 @@ pub fn language_of(path: &Path) -> Option<Language> {
     let name = stem.as_encoded_bytes();
     let is_variant = name.eq_ignore_ascii_case(b"makefile")
         || name.starts_with(b"make.")
-        || extension(path) == "opencl" && may_be_host(Path::new(stem));
+        || extension == "opencl" && may_be_host(Path::new(stem));
     (!is_variant).then_some(language)
 }
 
@@ -242,8 +245,8 @@ pub fn language_when_named(path: &Path) -> Option<Language> {
     }
 }
 
-pub(super) fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+pub(super) fn extension(path: &Path) -> SmolStr {
+    path.extension().and_then(OsStr::to_str).unwrap_or_default().to_ascii_lowercase_smolstr()
 }
 
 /// Which diagnostics the user wants. An entry is a rule's code, a severity or `all`.

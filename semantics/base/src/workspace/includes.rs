@@ -185,8 +185,3 @@ pub(super) fn all_included(db: &dyn Db, unit: File) -> Vec<File> {
     }
     all
 }
-
-/// Does the part of [`units_of`] that every file of a project costs, so that callers can spread it over threads.
-pub fn read_ahead(db: &dyn Db, file: File) {
-    include_lines(db, file);
-}

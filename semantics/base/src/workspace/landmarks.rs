@@ -3,11 +3,8 @@
 //! Nearly every query depends on those indexes. So an open file's landmarks are an input of their
 //! own, which typing seldom changes, and a keystroke revalidates nothing of the other files.
 
-use std::sync::LazyLock;
-
-use cuf_syntax::fortran::{UnitKeyword, may_hold_kernel, scan_units};
+use cuf_syntax::fortran::{Keyword, Keywords, UnitKeyword};
 use cuf_syntax::{IncludeStyle, SourceForm};
-use memchr::memmem::Finder;
 use smol_str::SmolStr;
 
 use super::{Db, File, scan};
@@ -17,59 +14,54 @@ pub struct Landmarks {
     includes: Vec<(String, IncludeStyle)>,
     free_units: Vec<(UnitKeyword, SmolStr)>,
     fixed_units: Vec<(UnitKeyword, SmolStr)>,
-    may_hold_kernel: bool,
+    pub may_hold_kernel: bool,
+    pub may_allocate: bool,
 }
 
 impl Landmarks {
     pub(super) fn of(text: &str) -> Landmarks {
+        let keywords = Keywords::of(text);
+        let includes = keywords.find(Keyword::Include);
         Landmarks {
-            includes: find_include_lines(text),
-            free_units: scan_units(text, SourceForm::Free),
-            fixed_units: scan_units(text, SourceForm::Fixed),
-            may_hold_kernel: may_hold_kernel(text),
+            includes: includes.filter_map(|(start, end)| included(text, start, end)).collect(),
+            free_units: keywords.units(SourceForm::Free),
+            fixed_units: keywords.units(SourceForm::Fixed),
+            may_hold_kernel: keywords.may_hold_kernel(),
+            may_allocate: keywords.find(Keyword::Alloc).next().is_some(),
+        }
+    }
+
+    /// See [`Keywords::units`].
+    pub fn fortran_units(&self, form: SourceForm) -> &[(UnitKeyword, SmolStr)] {
+        match form {
+            SourceForm::Free => &self.free_units,
+            SourceForm::Fixed => &self.fixed_units,
         }
     }
 }
 
-/// See [`scan_units`].
-pub fn fortran_units(db: &dyn Db, file: File, form: SourceForm) -> Vec<(UnitKeyword, SmolStr)> {
-    match (file.landmarks(db), form) {
-        (Some(it), SourceForm::Free) => it.free_units.clone(),
-        (Some(it), SourceForm::Fixed) => it.fixed_units.clone(),
-        (None, _) => scan(db, file, |text| scan_units(text, form)),
-    }
-}
-
-#[salsa::tracked(returns(copy))]
-pub fn may_hold_fortran_kernel(db: &dyn Db, file: File) -> bool {
-    let known = file.landmarks(db).as_ref();
-    known.map_or_else(|| scan(db, file, may_hold_kernel), |it| it.may_hold_kernel)
+#[salsa::tracked]
+pub fn landmarks_of(db: &dyn Db, file: File) -> Landmarks {
+    file.landmarks(db).clone().unwrap_or_else(|| scan(db, file, Landmarks::of))
 }
 
 /// The names in a file's include lines, found without preprocessing it.
-#[salsa::tracked(returns(deref))]
-pub(super) fn include_lines(db: &dyn Db, file: File) -> Vec<(String, IncludeStyle)> {
-    let known = file.landmarks(db).as_ref();
-    known.map_or_else(|| scan(db, file, find_include_lines), |it| it.includes.clone())
+pub(super) fn include_lines(db: &dyn Db, file: File) -> &[(String, IncludeStyle)] {
+    &landmarks_of(db, file).includes
 }
 
-fn find_include_lines(text: &str) -> Vec<(String, IncludeStyle)> {
-    static FINDERS: LazyLock<[Finder<'_>; 2]> =
-        LazyLock::new(|| ["nclude", "NCLUDE"].map(Finder::new));
-    let words = FINDERS.iter().flat_map(|it| it.find_iter(text.as_bytes()));
-    let includes = words.filter_map(|at| {
-        let before = text[..at].strip_suffix(['i', 'I'])?.trim_end_matches([' ', '\t', '#']);
-        let before = before.strip_suffix("!@cuf").unwrap_or(before).trim_end_matches([' ', '\t']);
-        if !(before.is_empty() || before.ends_with('\n')) {
-            return None;
-        }
-        let after = text[at + "nclude".len()..].lines().next()?.trim_start();
-        let (close, style) = match after.chars().next()? {
-            '<' => ('>', IncludeStyle::Angled),
-            quote @ ('"' | '\'') => (quote, IncludeStyle::Quoted),
-            _ => return None,
-        };
-        Some((after[1..].split_once(close)?.0.to_owned(), style))
-    });
-    includes.collect()
+/// What a line includes, if the word `include` from `start` to `end` begins it.
+fn included(text: &str, start: usize, end: usize) -> Option<(String, IncludeStyle)> {
+    let before = text[..start].trim_end_matches([' ', '\t', '#']);
+    let before = before.strip_suffix("!@cuf").unwrap_or(before).trim_end_matches([' ', '\t']);
+    if !(before.is_empty() || before.ends_with('\n')) {
+        return None;
+    }
+    let after = text[end..].lines().next()?.trim_start();
+    let (close, style) = match after.chars().next()? {
+        '<' => ('>', IncludeStyle::Angled),
+        quote @ ('"' | '\'') => (quote, IncludeStyle::Quoted),
+        _ => return None,
+    };
+    Some((after[1..].split_once(close)?.0.to_owned(), style))
 }

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
 use super::host_files::may_be_host;
+use super::paths::InOrder;
 use super::walk::{self, Found};
 use super::{Database, Db, File, Project, language_of, paths, project};
 
@@ -58,12 +59,12 @@ impl Database {
 
     pub(super) fn list_members(&mut self, project: Project) {
         let (spec, configuration) = (project.spec(self), project.configuration(self));
-        let asked: FxHashSet<&Path> = spec.paths.iter().map(PathBuf::as_path).collect();
+        let asked: FxHashSet<&OsStr> = spec.paths.iter().map(|it| it.as_os_str()).collect();
         let mut found = self.find_members(project);
         // Of a file's names, the first becomes its path.
         if found.iter().any(|it| it.elsewhere.is_some()) {
             found.sort_by_cached_key(|it| {
-                (!it.path.ancestors().any(|it| asked.contains(it)), it.is_linked)
+                (!it.path.ancestors().any(|it| asked.contains(it.as_os_str())), it.is_linked)
             });
         }
         let linked: FxHashSet<_> =
@@ -76,13 +77,13 @@ impl Database {
         for (path, target) in found.iter().map(|it| (&*it.path, it.target())) {
             let is_source =
                 language_of(path).or(configuration.language_of_target(path, target)).is_some()
-                    || asked.contains(path);
+                    || asked.contains(path.as_os_str());
             let may_be_host = !is_source && may_be_host(path);
             if is_source || may_be_host || linked.contains(target) {
                 let file = self.registry().intern_existing(self, path, target);
                 files.extend(is_source.then_some(file));
                 possible_hosts.extend(may_be_host.then_some(file));
-                if file.path(self) != path {
+                if file.path(self).as_os_str() != path.as_os_str() {
                     other_names.entry(file).or_default().push(path.to_owned());
                 }
             }
@@ -91,7 +92,7 @@ impl Database {
             }
         }
         for list in [&mut files, &mut possible_hosts] {
-            list.sort_by_cached_key(|file| file.path(self));
+            list.sort_by_cached_key(|file| InOrder::new(file.path(self)));
             list.dedup();
         }
         for paths in paths_by_name.values_mut().chain(other_names.values_mut()) {

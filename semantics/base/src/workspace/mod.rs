@@ -42,10 +42,8 @@ pub use files::{
 };
 pub use format_settings::FormatSettings;
 pub use host_files::{Host, all_sources, has_unread_kernels, host_kind, hosts, opencl_sources};
-pub use includes::{
-    included_bytes, included_files, read_ahead, take_parsed, units_of, with_source,
-};
-pub use landmarks::{fortran_units, may_hold_fortran_kernel};
+pub use includes::{included_bytes, included_files, take_parsed, units_of, with_source};
+pub use landmarks::landmarks_of;
 pub use learned::{Learned, learn_settings};
 pub use members::{distance, is_built, untitled_path};
 pub use outputs::Inputs;

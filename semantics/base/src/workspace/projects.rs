@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Durability, Setter};
 
 use super::configuration::Configuration;
+use super::paths::InOrder;
 use super::{Database, Db, File, SETTINGS_FILE, Settings, SettingsError};
 use crate::rules::Catalog;
 
@@ -94,8 +95,30 @@ impl Project {
     }
 
     pub fn contains(self, db: &dyn Db, file: File) -> bool {
-        let lists = [self.files(db), self.possible_hosts(db)];
-        lists.iter().any(|it| it.binary_search_by_key(&file.path(db), |it| it.path(db)).is_ok())
+        let (lists, key) =
+            ([self.files(db), self.possible_hosts(db)], |it: &File| InOrder::new(it.path(db)));
+        lists.iter().any(|it| it.binary_search_by_key(&key(&file), key).is_ok())
+    }
+
+    /// Those of `files`, which is one of its lists, that have a name at or under one of `paths`.
+    pub fn under(self, db: &dyn Db, files: &[File], paths: &[PathBuf]) -> Vec<File> {
+        let mut found = Vec::new();
+        for path in paths {
+            let first = files.partition_point(|it| InOrder::new(it.path(db)) < InOrder::new(path));
+            let after = &files[first..];
+            found.extend(&after[..after.partition_point(|it| it.path(db).starts_with(path))]);
+        }
+        let others = self.other_names(db);
+        if !others.is_empty() {
+            let wanted: FxHashSet<&Path> = paths.iter().map(PathBuf::as_path).collect();
+            let is_wanted = |name: &PathBuf| name.ancestors().any(|it| wanted.contains(it));
+            found.extend(
+                files.iter().filter(|it| others.get(it).is_some_and(|it| it.iter().any(is_wanted))),
+            );
+        }
+        found.sort_by_cached_key(|it: &File| InOrder::new(it.path(db)));
+        found.dedup();
+        found
     }
 
     /// The names of those in its `cuf.toml`.

@@ -57,10 +57,13 @@ impl Lowering<'_> {
     }
 
     fn read_designator(&mut self, id: ExprId) {
-        self.read_subscripts(id);
+        let expr = &self.body.unit[id];
+        if !matches!(expr, Expr::Name(_)) {
+            self.read_subscripts(id);
+        }
         // An inquiry such as `s%len` reads nothing.
-        if self.body.typed(id).category != Category::Variable
-            && matches!(self.body.unit[id], Expr::Component { .. })
+        if matches!(expr, Expr::Component { .. })
+            && self.body.typed(id).category != Category::Variable
         {
             return;
         }

@@ -10,7 +10,7 @@ use super::arithmetic::Arithmetic;
 use super::variables::is_dim3;
 use super::{Lowering, Workspace, hidden, procedure, symbol_of, vocabulary};
 use crate::hir::{ClauseTraits, ConstructKind, Decl, ExprId, StmtKind, UnitId, UnitKind};
-use crate::{Attrs, Name, Resolution, Sema, SymbolId, queries};
+use crate::{Attrs, Name, Resolution, Sema, SymbolId, modules, queries};
 
 /// A variable that more files than this name is not looked for in them.
 const MAX_FILES: usize = 48;
@@ -57,14 +57,13 @@ fn never(db: &dyn Db, home: File, key: Key, effects: u16) -> bool {
         return false;
     }
     let does = |file: File| {
-        let uses = uses_of_globals(db, file);
-        uses.effects.get(&(module, name)).is_some_and(|it| it.intersects(effects))
-            && !is_of_other_program(db, home, file, module)
-            || uses.unclear.contains(&name)
+        let uses = use_in_file(db, file, (module, name));
+        uses.effects.intersects(effects) && !is_of_other_program(db, home, file, module)
+            || uses.is_unclear
             || !is_allocation && hidden::mentions(db, file, symbol.name)
     };
     // A module that frees an array does not leave it to its users to allocate.
-    let is_own = || is_allocation && uses_of_globals(db, home).freed.contains(&(module, name));
+    let is_own = || is_allocation && use_in_file(db, home, (module, name)).is_freed;
     !does(home)
         && files_naming(&sema, id).is_some_and(|files| !files.into_iter().any(does))
         && (has_users_in_sight(&sema, id) || is_own())
@@ -106,6 +105,7 @@ fn is_of_other_program(db: &dyn Db, home: File, file: File, module: Name) -> boo
         modules.any(|it| it.unit.name.is_some_and(|it| it.name == module))
     };
     file.path(db).parent() != home.path(db).parent()
+        && modules::may_define_module(db, file, module)
         && has_module()
         && is_beside_program(home)
         && is_beside_program(file)
@@ -116,13 +116,13 @@ pub(super) fn writers(sema: &Sema<'_>, id: SymbolId) -> Option<Vec<File>> {
     let (db, (module, name)) = (sema.db, global(sema, id));
     let mut files = files_naming(sema, id).filter(|_| has_users_in_sight(sema, id))?;
     let is_unclear = |&it: &File| {
-        uses_of_globals(db, it).unclear.contains(&name) || hidden::mentions(db, it, name)
+        use_in_file(db, it, (module, name)).is_unclear || hidden::mentions(db, it, name)
     };
     if files.iter().any(is_unclear) {
         return None;
     }
     files.retain(|&it| {
-        uses_of_globals(db, it).effects.contains_key(&(module, name))
+        !use_in_file(db, it, (module, name)).effects.is_empty()
             && !is_of_other_program(db, db.file(id.unit.file), it, module)
     });
     Some(files)
@@ -212,62 +212,87 @@ struct Uses {
     unclear: FxHashSet<Name>,
 }
 
+/// What a file does to one variable.
+#[derive(Clone, Copy, PartialEq)]
+struct Use {
+    effects: Effects,
+    is_freed: bool,
+    is_unclear: bool,
+}
+
+/// Only the units that name it are typed, and those that they may give another name for it.
+#[salsa::tracked(returns(copy))]
+fn use_in_file(db: &dyn Db, file: File, variable: Global) -> Use {
+    let mut all = Use { effects: Effects::empty(), is_freed: false, is_unclear: false };
+    let (name, mut procedures) = (variable.1.as_str(), FxHashSet::default());
+    for (id, unit) in queries::file_hir(db, file).units.iter() {
+        if unit.host.is_some_and(|it| procedures.contains(&it))
+            || unit.idents.values().any(|it| it.as_str().eq_ignore_ascii_case(name))
+        {
+            procedures.extend(unit.kind.is_procedure().then_some(id));
+            let uses = uses_of_globals(db, file, id);
+            all.effects |= uses.effects.get(&variable).copied().unwrap_or(Effects::empty());
+            all.is_freed |= uses.freed.contains(&variable);
+            all.is_unclear |= uses.unclear.contains(&variable.1);
+        }
+    }
+    all
+}
+
 #[tracing::instrument(skip_all)]
 #[salsa::tracked]
-fn uses_of_globals(db: &dyn Db, file: File) -> Uses {
+fn uses_of_globals(db: &dyn Db, file: File, id: UnitId) -> Uses {
     let (sema, mut uses) = (Sema::relative(db), Uses::default());
-    for body in sema.bodies(file) {
-        let unit = body.unit;
-        for (ident, resolution) in body.occurrences() {
-            if matches!(resolution, Resolution::Unknown | Resolution::Undeclared) {
-                uses.unclear.insert(Name::new(unit.idents[ident].as_str()));
-            }
+    let body = sema.body(sema.unit_ref(file, id));
+    let unit = body.unit;
+    for (ident, resolution) in body.occurrences() {
+        if matches!(resolution, Resolution::Unknown | Resolution::Undeclared) {
+            uses.unclear.insert(Name::new(unit.idents[ident].as_str()));
         }
-        for (_, decl) in unit.declarations(&unit.specification) {
-            match decl {
-                Decl::Use(it) if !unit.kind.is_procedure() => {
-                    let renamed = it.items.iter().filter(|it| it.local.is_some());
-                    uses.unclear.extend(renamed.map(|it| it.remote.name));
-                }
-                Decl::Namelist(groups) => {
-                    uses.unclear.extend(groups.iter().flat_map(|it| &it.objects).map(|it| it.name))
-                }
-                Decl::Data(sets) => {
-                    for &object in sets.iter().flat_map(|it| &it.objects) {
-                        unit.walk_expr(object, |it| {
-                            uses.unclear.extend(unit.root_name(it).map(|it| it.name));
-                            true
-                        });
-                    }
-                }
-                _ => {}
+    }
+    for (_, decl) in unit.declarations(&unit.specification) {
+        match decl {
+            Decl::Use(it) if !unit.kind.is_procedure() => {
+                let renamed = it.items.iter().filter(|it| it.local.is_some());
+                uses.unclear.extend(renamed.map(|it| it.remote.name));
             }
+            Decl::Namelist(groups) => {
+                uses.unclear.extend(groups.iter().flat_map(|it| &it.objects).map(|it| it.name))
+            }
+            Decl::Data(sets) => {
+                for &object in sets.iter().flat_map(|it| &it.objects) {
+                    unit.walk_expr(object, |it| {
+                        uses.unclear.extend(unit.root_name(it).map(|it| it.name));
+                        true
+                    });
+                }
+            }
+            _ => {}
         }
-        let Some(mut graph) = procedure(body) else { continue };
-        let wanted = graph.variables_where(|it| {
-            matches!(it.home, Home::Global(_)) && it.memory == Memory::Device
-        });
-        graph.follow_calls(&Workspace { db, file }, |_, call| {
-            let mut given = call.arguments.iter().filter(|it| it.mode == Mode::Unknown);
-            call.form == CallForm::Launch && given.any(|it| wanted[it.variable.index()])
-        });
-        for (variable, mut effects) in graph.variables.iter().zip(graph.changes()) {
-            effects.remove(Effects::COPIES);
-            if variable.is(Traits::ALIASED) {
-                effects.insert(Effects::MAY_WRITE);
-            }
-            if let Home::Global(key) = variable.home
-                && !effects.is_empty()
-            {
-                *uses.effects.entry(global(&sema, symbol_of(key))).or_default() |= effects;
-            }
+    }
+    let Some(mut graph) = procedure(body) else { return uses };
+    let wanted = graph
+        .variables_where(|it| matches!(it.home, Home::Global(_)) && it.memory == Memory::Device);
+    graph.follow_calls(&Workspace { db, file }, |_, call| {
+        let mut given = call.arguments.iter().filter(|it| it.mode == Mode::Unknown);
+        call.form == CallForm::Launch && given.any(|it| wanted[it.variable.index()])
+    });
+    for (variable, mut effects) in graph.variables.iter().zip(graph.changes()) {
+        effects.remove(Effects::COPIES);
+        if variable.is(Traits::ALIASED) {
+            effects.insert(Effects::MAY_WRITE);
         }
-        for step in &graph.steps {
-            if let Step::Free { variable, .. } = *step
-                && let Home::Global(key) = graph[variable].home
-            {
-                uses.freed.insert(global(&sema, symbol_of(key)));
-            }
+        if let Home::Global(key) = variable.home
+            && !effects.is_empty()
+        {
+            *uses.effects.entry(global(&sema, symbol_of(key))).or_default() |= effects;
+        }
+    }
+    for step in &graph.steps {
+        if let Step::Free { variable, .. } = *step
+            && let Home::Global(key) = graph[variable].home
+        {
+            uses.freed.insert(global(&sema, symbol_of(key)));
         }
     }
     uses

@@ -166,6 +166,8 @@ struct Lowering<'a> {
     body: Body<'a>,
     spans: &'a crate::hir::UnitSpans,
     b: Builder<(SymbolId, Part)>,
+    /// Those of `b` that the unit's scope declares, by their places in it.
+    own_variables: Vec<Option<VariableId>>,
     memory: GpuMemory,
     saved: Saved,
     /// The names that its internal procedures use.
@@ -219,6 +221,7 @@ impl<'a> Lowering<'a> {
             body,
             spans: body.spans(),
             b: Builder::new(body.spans().whole, kind, side),
+            own_variables: vec![None; body.scope.symbols.len()],
             memory: body.sema.gpu_memory(file),
             saved: Saved::of(body),
             inner_names: hidden::inner_names(body),
@@ -241,6 +244,7 @@ impl<'a> Lowering<'a> {
 
     fn run(mut self) -> Procedure {
         let body = self.body;
+        self.b.reserve(body.unit.stmts.len(), body.unit.idents.len());
         if let Some(result) = body.procedure().and_then(|it| it.result) {
             self.variable(result);
         }

@@ -62,7 +62,7 @@ impl Saved {
 impl Lowering<'_> {
     /// The variable or the component that a designator is, or is an element or a part of.
     pub(super) fn variable_of(&mut self, designator: ExprId) -> Option<VariableId> {
-        let body = self.body;
+        let body = &self.body;
         let mut name = designator;
         if let Expr::Apply { base, .. } = body.unit[name] {
             name = base;
@@ -70,6 +70,12 @@ impl Lowering<'_> {
         if let Expr::Name(name) = body.unit[name] {
             return self.variable(body.resolution(name.id).symbol()?);
         }
+        self.component_of(designator)
+    }
+
+    #[inline(never)]
+    fn component_of(&mut self, designator: ExprId) -> Option<VariableId> {
+        let body = self.body;
         let root = body.root_symbol(designator)?;
         let (parent, last) = (self.variable(root)?, body.last_symbol(designator)?);
         let component = body.symbol(last);
@@ -111,10 +117,19 @@ impl Lowering<'_> {
         self.b.find(&(root, Part::Component(component)))
     }
 
+    #[inline]
     pub(super) fn variable(&mut self, id: SymbolId) -> Option<VariableId> {
-        if let Some(known) = self.b.find(&(id, Part::Whole)) {
-            return Some(known);
+        if id.unit != self.body.id || id.is_local() {
+            return self.b.find(&(id, Part::Whole)).or_else(|| self.add_variable(id));
         }
+        if self.own_variables[id.position()].is_none() {
+            self.own_variables[id.position()] = self.add_variable(id);
+        }
+        self.own_variables[id.position()]
+    }
+
+    #[inline(never)]
+    fn add_variable(&mut self, id: SymbolId) -> Option<VariableId> {
         let symbol = self.body.symbol(id);
         let variable = match symbol.kind {
             SymbolKind::Variable => self.describe(id, symbol),

@@ -1,12 +1,12 @@
 //! Quick scans of files' words, which say where a question about the whole program need not look.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 use std::sync::Arc;
 
-use cuf_base::workspace::{Db, File, Project, language_of, scan};
-use cuf_syntax::lexical::{Sentinel, holds_word};
+use cuf_base::workspace::{Db, File, Project, landmarks_of, language_of, scan};
+use cuf_syntax::lexical::{for_each_word_in_fortran, holds_word};
 use memchr::memmem;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 
 use crate::Name;
 
@@ -22,17 +22,13 @@ struct Words(Arc<[u64]>);
 impl Words {
     fn of(text: &str) -> Words {
         let mut cells = vec![0; (text.len() / 64).next_power_of_two().clamp(1 << 6, 1 << 15)];
-        let is_comment = |it: &str| it.starts_with('!') && Sentinel::of(it).is_none();
-        let text = text.to_ascii_lowercase();
-        for line in text.lines().map(str::trim_ascii_start).filter(|it| !is_comment(it)) {
-            for word in line.as_bytes().split(|&it| !is_in_word(it)) {
-                // In fixed form a label or a mark of continuation may touch a name.
-                let Some(start) = word.iter().position(|it| !it.is_ascii_digit()) else { continue };
-                let word = &word[start..];
-                let (cell, bits) = Words::place(word, cells.len());
+        for_each_word_in_fortran(&text.as_bytes().to_ascii_lowercase(), |word| {
+            // In fixed form a label or a mark of continuation may touch a name.
+            if let Some(start) = word.iter().position(|it| !it.is_ascii_digit()) {
+                let (cell, bits) = Words::place(&word[start..], cells.len());
                 cells[cell] |= bits;
             }
-        }
+        });
         Words(cells.into())
     }
 
@@ -42,7 +38,9 @@ impl Words {
     }
 
     fn place(word: &[u8], cells: usize) -> (usize, u64) {
-        let hash = FxBuildHasher.hash_one(word);
+        let mut hasher = FxHasher::default();
+        hasher.write(word);
+        let hash = hasher.finish();
         let bit = |shift: u32| 1 << (hash >> shift & 63);
         (hash as usize & (cells - 1), bit(16) | bit(22) | bit(28) | bit(34))
     }
@@ -77,9 +75,13 @@ fn words_in_group(db: &dyn Db, project: Project, group: usize) -> Vec<(File, Wor
 }
 
 pub(crate) fn scan_ahead(db: &dyn Db, file: File) {
-    if may_be_fortran(db, file) {
+    if may_allocate(db, file) {
         allocated_names(db, file);
     }
+}
+
+fn may_allocate(db: &dyn Db, file: File) -> bool {
+    landmarks_of(db, file).may_allocate && may_be_fortran(db, file)
 }
 
 /// The files that give this name to `allocate`, or to a routine or a macro that is called alike.
@@ -99,7 +101,7 @@ fn allocator_index(db: &dyn Db, project: Project) -> FxHashMap<Name, Vec<File>> 
 
 #[salsa::tracked(returns(deref))]
 fn allocated_in_group(db: &dyn Db, project: Project, group: usize) -> Vec<(Name, File)> {
-    let files = project.group(db, group).iter().copied().filter(|&it| may_be_fortran(db, it));
+    let files = project.group(db, group).iter().copied().filter(|&it| may_allocate(db, it));
     files.flat_map(|file| allocated_names(db, file).iter().map(move |&it| (it, file))).collect()
 }
 
@@ -114,7 +116,7 @@ fn allocated_in(text: &str) -> Vec<Name> {
     let (bytes, mut names) = (text.as_bytes(), Vec::new());
     for at in ["lloc", "LLOC"].into_iter().flat_map(|it| memmem::find_iter(bytes, it)) {
         let before = &bytes[at.saturating_sub(REACH)..at];
-        let line = before.rsplit(|&it| it == b'\n').next().unwrap_or_default();
+        let line = &before[memchr::memrchr(b'\n', before).map_or(0, |it| it + 1)..];
         let start = at - line.iter().rev().take_while(|&&it| is_in_word(it)).count();
         let after = &bytes[at..bytes.len().min(at + REACH)];
         let end = at + after.iter().take_while(|&&it| is_in_word(it)).count();
@@ -140,7 +142,7 @@ fn allocated_in(text: &str) -> Vec<Name> {
             }
         }
     }
-    names.sort_by_cached_key(|it| it.as_str());
-    names.dedup();
+    let mut seen = FxHashSet::default();
+    names.retain(|&it| seen.insert(it));
     names
 }

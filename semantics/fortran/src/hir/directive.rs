@@ -236,6 +236,7 @@ impl Unit {
 
     /// The compute region of either family that holds `stmt`.
     pub fn offload_around(&self, stmt: StmtId) -> Option<(StmtId, &Directive)> {
+        self.enclosing.first()?;
         let mut around =
             DirectiveFamily::PARALLEL.into_iter().flat_map(|it| self.regions_around(stmt, it));
         around.find(|it| it.1.is_offload())
@@ -291,10 +292,9 @@ impl Unit {
 
     /// All its expressions but those of directives, which a compiler may never read.
     pub fn code_exprs(&self) -> impl Iterator<Item = &Expr> {
-        let mut skipped = self.directives().map(|it| &it.exprs).peekable();
-        self.exprs.values().enumerate().filter_map(move |(position, expr)| {
-            while skipped.next_if(|it| it.end <= position).is_some() {}
-            skipped.peek().is_none_or(|it| position < it.start).then_some(expr)
-        })
+        let (mut start, end) = (0, self.exprs.len()..self.exprs.len());
+        let skipped = self.directives().map(|it| it.exprs.clone()).chain([end]);
+        let kept = skipped.map(move |it| std::mem::replace(&mut start, it.end)..it.start);
+        kept.flatten().map(|it| &self.exprs[ExprId::from_raw((it as u32).into())])
     }
 }

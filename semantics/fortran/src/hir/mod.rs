@@ -104,6 +104,7 @@ impl Index<UnitId> for Units {
 }
 
 /// The position of an id in its arena, for tables that run parallel to it.
+#[inline]
 pub fn index<T>(id: Idx<T>) -> usize {
     id.into_raw().into_u32() as usize
 }
@@ -210,6 +211,7 @@ pub struct Unit {
     pub has_lost_names: bool,
     /// The names that such statements would declare, sorted by their text.
     pub half_declared: Vec<Name>,
+    pub has_broken_statements: bool,
     pub extensions: Vec<(Anchor, Extension)>,
     /// For each statement, the innermost OpenACC and OpenMP regions around it. Empty if it has none.
     pub(crate) enclosing: Box<[[Option<StmtId>; 2]]>,
@@ -388,16 +390,19 @@ impl UnitBuilder {
         self.spans.idents.reserve_exact(idents);
     }
 
+    #[inline]
     pub fn stmt(&mut self, stmt: Stmt, span: Span) -> StmtId {
         self.spans.stmts.push(span);
         self.unit.stmts.alloc(stmt)
     }
 
+    #[inline(always)]
     pub fn expr(&mut self, expr: Expr, span: Span) -> ExprId {
         self.spans.exprs.push(span);
         self.unit.exprs.alloc(expr)
     }
 
+    #[inline]
     pub fn ident(&mut self, text: &str, span: Span) -> Ident {
         let (spelling, name) = Spelling::new(text);
         self.spans.idents.push(span);

@@ -2,6 +2,8 @@
 
 use smol_str::SmolStr;
 
+use std::sync::Arc;
+
 use super::{
     Anchor, Arg, Block, Decl, Directive, End, ExprId, Ident, Label, LoopControl, StmtId, TypeSpec,
 };
@@ -16,7 +18,8 @@ pub struct Stmt {
 pub enum StmtKind {
     /// A statement that did not parse.
     Error,
-    Decl(Box<Decl>),
+    /// Shared with the unit's summary.
+    Decl(Arc<Decl>),
     Construct(Box<Construct>),
     /// Also a statement function.
     Assign {

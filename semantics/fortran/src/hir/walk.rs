@@ -2,6 +2,8 @@
 
 use super::*;
 
+const MAX_RECURSION: u32 = 16;
+
 impl Expr {
     pub fn for_each_child(&self, mut f: impl FnMut(ExprId)) {
         match self {
@@ -171,23 +173,26 @@ impl Unit {
 
     /// Visits `root` and what it holds, in source order; `f` returns whether to descend.
     pub fn walk_expr(&self, root: ExprId, mut f: impl FnMut(ExprId) -> bool) {
-        let mut pending: smallvec::SmallVec<[ExprId; 16]> = smallvec::SmallVec::new();
-        let mut next = Some(root);
-        while let Some(id) = next.take().or_else(|| pending.pop()) {
-            if !f(id) {
-                continue;
-            }
-            match &self[id] {
-                Expr::Name(_) | Expr::Literal(_) => {}
-                &Expr::Binary { lhs, rhs, .. } => {
-                    pending.push(rhs);
-                    next = Some(lhs);
-                }
-                other => {
-                    let first = pending.len();
-                    other.for_each_child(|child| pending.push(child));
-                    pending[first..].reverse();
-                }
+        self.walk_shallow_expr(root, &mut f, MAX_RECURSION);
+    }
+
+    fn walk_shallow_expr(&self, id: ExprId, f: &mut impl FnMut(ExprId) -> bool, levels: u32) {
+        if levels == 0 {
+            self.walk_deep_expr(id, f);
+        } else if f(id) && !matches!(self[id], Expr::Name(_) | Expr::Literal(_)) {
+            self[id].for_each_child(|child| self.walk_shallow_expr(child, f, levels - 1));
+        }
+    }
+
+    /// A chain such as `a + b + c` leans left, and may be longer than any stack is deep.
+    #[cold]
+    fn walk_deep_expr(&self, root: ExprId, f: &mut dyn FnMut(ExprId) -> bool) {
+        let mut pending = vec![root];
+        while let Some(id) = pending.pop() {
+            if f(id) {
+                let first = pending.len();
+                self[id].for_each_child(|child| pending.push(child));
+                pending[first..].reverse();
             }
         }
     }

@@ -320,7 +320,7 @@ impl Checker<'_> {
         }
         if dummy.has(Attrs::POINTER) {
             let is_result =
-                self.out.calls.contains_key(&expr.into()) && actual.category == Category::Variable;
+                self.out.calls.get(expr.into()).is_some() && actual.category == Category::Variable;
             let is_pointer = self.is_whole(expr, Attrs::POINTER) || is_result;
             let takes_target = dummy.intent == Some(Intent::In) && self.may_be_target(expr);
             require(is_pointer || takes_target, Problem::NotPointer)?;

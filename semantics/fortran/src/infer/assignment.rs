@@ -31,7 +31,7 @@ impl Checker<'_> {
         self.data(target);
         let is_target_reported = self.findings.borrow().len() > reported;
         self.data(value);
-        let called = self.out.calls.get(&target.into()).map(|call| call.callee);
+        let called = self.out.calls.get(target.into()).map(|call| call.callee);
         let is_definition = matches!(called, Some(Callee::Procedure(id))
             if id.unit == self.id && self.symbol(id).kind == SymbolKind::StatementFunction(stmt));
         if called.is_some() && !is_definition && self.typed(target).category != Category::Variable {

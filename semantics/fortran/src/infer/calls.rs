@@ -57,10 +57,9 @@ impl Checker<'_> {
             }
             _ => self.visit(*base),
         }
-        self.out
-            .calls
-            .entry(call.into())
-            .or_insert_with(|| Call::as_written(Callee::Unknown, args));
+        if self.out.calls.get(call.into()).is_none() {
+            self.out.calls.insert(call.into(), Call::as_written(Callee::Unknown, args));
+        }
     }
 
     fn request<'r>(&self, id: ExprId, name: Ident, args: &'r [Arg], usage: Usage) -> Request<'r> {
@@ -182,9 +181,9 @@ impl Checker<'_> {
         {
             let (typed, fault) = self.try_construct(id, def, request.args);
             if fault.is_none() {
-                self.out.calls.entry(request.site).and_modify(|call| {
+                if let Some(call) = self.out.calls.get_mut(request.site) {
                     (call.generic, call.choice) = (generic, Choice::Fallback);
-                });
+                }
                 return typed;
             }
         }

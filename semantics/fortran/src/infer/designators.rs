@@ -5,10 +5,11 @@ use smallvec::SmallVec;
 use super::calls::Usage;
 use super::{Checker, count};
 use crate::finding::Finding;
+use crate::frame::Meaning;
 use crate::hir::*;
 use crate::rules::{MISUSED_NAME, SHAPE_MISMATCH, SUBSCRIPT_COUNT, UNKNOWN_COMPONENT};
 use crate::summary::is_range;
-use crate::{Attrs, Category, Const, Shape, SymbolId, SymbolKind, Type, Typed};
+use crate::{Attrs, Category, Const, Resolution, Shape, SymbolId, SymbolKind, Type, Typed};
 
 impl Checker<'_> {
     pub(super) fn name(&mut self, ident: Ident) -> Typed {
@@ -20,7 +21,31 @@ impl Checker<'_> {
                 Some(Const::Integer(value)),
             );
         }
-        self.variable(ident).map_or_else(Typed::default, |id| self.symbol_value(id))
+        let Some(id) = self.variable(ident) else { return Typed::default() };
+        let typed = self.symbol_value(id);
+        let is_data = matches!(typed.category, Category::Variable | Category::Constant);
+        if is_data && self.sees_only_scopes() && self.declared(ident.name) == Some(Meaning::One(id))
+        {
+            self.named.insert(ident.name, (id, typed.clone()));
+        }
+        typed
+    }
+
+    /// Types a name as it was typed before, if it must mean the same. Most expressions end here.
+    #[inline]
+    pub(super) fn repeat_name(&mut self, expr: ExprId, ident: Ident) -> bool {
+        let Some((id, typed)) = self.named.get(&ident.name).filter(|_| self.sees_only_scopes())
+        else {
+            return false;
+        };
+        self.out.idents[index(ident.id)] = Resolution::Symbol(*id);
+        self.out.exprs[index(expr)] = typed.clone();
+        true
+    }
+
+    #[inline]
+    fn sees_only_scopes(&self) -> bool {
+        self.env.frames.is_empty() && self.bound.is_empty() && self.current_type.is_none()
     }
 
     pub(super) fn symbol_value(&self, id: SymbolId) -> Typed {
@@ -118,6 +143,9 @@ impl Checker<'_> {
         self.arguments(args);
         let is_substring = matches!(args, [only] if is_range(self.unit, only));
         match self.unit[base] {
+            Expr::Name(ident)
+                if self.named.get(&ident.name).is_some_and(|it| it.1.shape.is_array())
+                    && self.repeat_name(base, ident) => {}
             Expr::Name(ident) => {
                 let meaning = self.lookup(ident.name);
                 let symbol = meaning.as_ref().and_then(|it| self.principal(it));
@@ -205,7 +233,7 @@ impl Checker<'_> {
         // After subscripts, parentheses can only hold a substring.
         let is_subscripted = matches!(self.unit[base], Expr::Apply { .. });
         let is_scalar = whole.shape.is_scalar() || is_subscripted;
-        let unknown = Typed { shape: Shape::Unknown, value: None, ..whole.clone() };
+        let unknown = |whole| Typed { shape: Shape::Unknown, value: None, ..whole };
         match (args, whole.ty) {
             ([only], Type::Character { .. } | Type::Unknown)
                 if is_scalar && is_range(self.unit, only) =>
@@ -217,11 +245,18 @@ impl Checker<'_> {
                 self.report_not_an_array(base);
                 return Typed::default();
             }
-            _ if !whole.shape.is_array() => return unknown,
+            _ if !whole.shape.is_array() => return unknown(whole),
             _ => {}
         }
-        let symbol = self.parts(base).next();
         let rank = whole.shape.extents().len();
+        let is_index = |arg: &Arg| {
+            let typed = self.typed(arg.value);
+            matches!((arg.keyword, typed.ty, &typed.shape), (None, Type::Integer(_), Shape::Scalar))
+        };
+        if whole.category == Category::Variable && args.len() == rank && args.iter().all(is_index) {
+            return Typed { shape: Shape::Scalar, value: None, ..whole };
+        }
+        let symbol = self.parts(base).next();
         if args.len() != rank || args.iter().any(|arg| arg.keyword.is_some()) {
             // In `allocate`, one array may give all the bounds.
             let is_vector = matches!(args, [only] if self.holds_array(only.value));
@@ -233,7 +268,7 @@ impl Checker<'_> {
                 };
                 self.report(Finding::new(&SUBSCRIPT_COUNT, base, message).declared(symbol));
             }
-            return unknown;
+            return unknown(whole);
         }
         let dims = symbol.map_or(&[][..], |id| self.symbol(id).dims());
         let bounds =

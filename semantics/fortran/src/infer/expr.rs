@@ -8,6 +8,14 @@ use crate::{Attrs, Category, Const, Kind, Shape, SymbolId, SymbolKind, Type, Typ
 
 impl Checker<'_> {
     pub(super) fn expr(&mut self, id: ExprId) -> &Typed {
+        match self.unit[id] {
+            Expr::Name(ident) if self.repeat_name(id, ident) => self.typed(id),
+            _ => self.infer(id),
+        }
+    }
+
+    #[inline(never)]
+    fn infer(&mut self, id: ExprId) -> &Typed {
         let unit = self.unit;
         let typed = match &unit[id] {
             Expr::Missing | Expr::Star | Expr::Label(_) => Typed::default(),
@@ -85,8 +93,15 @@ impl Checker<'_> {
 
     /// Types an expression that must be data, and so cannot name a procedure or a type.
     pub(super) fn data(&mut self, id: ExprId) -> &Typed {
-        if self.expr(id).ty.is_unknown()
-            && let Expr::Name(ident) | Expr::Component { name: ident, .. } = self.unit[id]
+        if self.expr(id).ty.is_unknown() {
+            self.require_data(id);
+        }
+        self.typed(id)
+    }
+
+    #[inline(never)]
+    fn require_data(&mut self, id: ExprId) {
+        if let Expr::Name(ident) | Expr::Component { name: ident, .. } = self.unit[id]
             && let Some(symbol) = self.resolution(ident).symbol()
             && !matches!(
                 self.symbol(symbol).kind,
@@ -108,7 +123,6 @@ impl Checker<'_> {
                 self.report_misuse(ident, symbol, "data");
             }
         }
-        self.typed(id)
     }
 
     /// As `logical, external :: f`, whose arguments nothing tells.

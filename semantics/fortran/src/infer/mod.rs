@@ -34,10 +34,11 @@ use std::cell::RefCell;
 use cuf_base::recycle::Recycled;
 use cuf_base::wording::count;
 use cuf_base::workspace::{Db, File, GpuMemory};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::complete::Pending;
 pub(super) use self::header::{build_scope, build_scope_from};
+use super::calls::Calls;
 use super::environment::Environment;
 use super::finding::Finding;
 use super::frame::{Frame, Meaning};
@@ -49,6 +50,9 @@ use super::{
     DefaultKinds, Name, Sema, Space, Spelling, Symbol, SymbolId, SymbolKind, Type, Typed, UnitRef,
     queries,
 };
+
+/// About as many as one procedure uses.
+const USUAL_NAMES: usize = 56;
 
 #[tracing::instrument(skip_all)]
 #[salsa::tracked(no_eq, lru = 1024)]
@@ -77,6 +81,8 @@ struct Checker<'a> {
     env: Environment<'a>,
     /// What the finished scopes say of each name that was looked up.
     known: FxHashMap<Name, Option<Meaning>>,
+    /// The variables and constants of finished scopes that were named, with their values.
+    named: FxHashMap<Name, (SymbolId, Typed)>,
     /// `locals` holds the symbols of this run.
     out: Inference,
     findings: RefCell<Vec<Finding>>,
@@ -124,9 +130,14 @@ impl<'a> Checker<'a> {
             has_offload_directives: scope.is_some_and(|it| it.has_offload_directives),
             env: Environment::inside(sema, scope),
             known: FxHashMap::default(),
+            named: FxHashMap::with_capacity_and_hasher(
+                scope.map_or(0, |_| unit.idents.len().min(USUAL_NAMES)),
+                FxBuildHasher,
+            ),
             out: Inference {
                 exprs: std::iter::repeat_with(Typed::default).take(unit.exprs.len()).collect(),
                 idents: vec![Resolution::Unknown; unit.idents.len()],
+                calls: Calls::for_unit(unit),
                 ..Inference::default()
             },
             findings: RefCell::default(),
@@ -167,8 +178,12 @@ impl<'a> Checker<'a> {
         View::with_own(self.sema, own)
     }
 
+    #[inline]
     fn symbol(&self, id: SymbolId) -> &Symbol {
-        self.view().symbol(id)
+        match self.scope {
+            Some(scope) if id.unit == self.id && !id.is_local() => &scope.symbols[id.position()],
+            _ => self.view().symbol(id),
+        }
     }
 
     /// The place in `out.locals` of a symbol that this run made.

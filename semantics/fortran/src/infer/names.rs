@@ -22,21 +22,27 @@ impl Checker<'_> {
         {
             return Some(Meaning::One(id));
         }
-        let Some(scope) = self.scope else { return self.env.meanings(name).next() };
+        if self.scope.is_none() {
+            return self.env.meanings(name).next();
+        }
         for frame in self.env.frames.iter().rev() {
             match frame.get(name) {
                 None if frame.sees_host(name) => {}
                 meaning => return meaning,
             }
         }
-        if let Some(meaning) = scope.frame.declared.get(&name) {
-            return Some(meaning.clone());
-        }
-        let declared = self.known.entry(name).or_insert_with(|| self.env.declared(name).next());
-        declared.clone().or_else(|| {
+        self.declared(name).or_else(|| {
             let own = self.out.implicit.get(&name).copied().map(Meaning::One);
             own.or_else(|| self.env.builtin(name)).or_else(|| self.implicit_in_host(name))
         })
+    }
+
+    /// What the finished scopes say of a name that no open frame has.
+    pub(super) fn declared(&mut self, name: Name) -> Option<Meaning> {
+        if let Some(meaning) = self.scope?.frame.declared.get(&name) {
+            return Some(meaning.clone());
+        }
+        self.known.entry(name).or_insert_with(|| self.env.declared(name).next()).clone()
     }
 
     fn implicit_in_host(&self, name: Name) -> Option<Meaning> {
@@ -100,6 +106,9 @@ impl Checker<'_> {
 
     /// Like [`Self::principal`], where a clash between two modules is an error.
     pub(super) fn single(&self, ident: Ident, meaning: &Meaning) -> Option<SymbolId> {
+        if let Meaning::One(only) = meaning {
+            return Some(*only);
+        }
         let first = self.principal(meaning)?;
         // nvfortran lets a rename win over the name that the module has itself.
         let is_renamed =

@@ -138,7 +138,7 @@ impl Checker<'_> {
         operands: &[ExprId],
     ) -> Typed {
         let overload = self.overload(id.into(), op.name, operands);
-        match self.out.calls.get(&id.into()).and_then(|call| call.generic) {
+        match self.out.calls.get(id.into()).and_then(|call| call.generic) {
             Some(generic) => self.bind(op, generic),
             None => self.mention(op),
         }

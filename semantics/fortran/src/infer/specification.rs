@@ -227,7 +227,7 @@ impl<'a> Checker<'a> {
             }
             // A type parameter of a variable may be constant.
             Expr::Component { .. } => self.typed(id).category == crate::Category::Variable,
-            _ => match self.out.calls.get(&id.into()).map(|call| call.callee) {
+            _ => match self.out.calls.get(id.into()).map(|call| call.callee) {
                 None | Some(Callee::Constructor(_)) => true,
                 Some(Callee::Intrinsic(name)) => intrinsics::lookup_declared(name)
                     .is_some_and(|it| it.class == intrinsics::Class::Elemental),

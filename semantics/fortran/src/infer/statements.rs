@@ -8,7 +8,9 @@ impl<'a> Checker<'a> {
         let outer = self.statement;
         for &stmt in stmts {
             self.statement = Some(stmt);
+            let insertions = self.out.calls.insertions();
             self.statement(stmt);
+            self.out.calls.finish_statement(stmt, insertions);
         }
         self.statement = outer;
     }

@@ -16,7 +16,7 @@ impl<'t> Lowering<'_, 't> {
                 stmt.attributes().filter_map(|it| self.attribute_stmt(stmt, &it)).collect()
             }
             RECORD_STMT => self.records(stmt).into(),
-            _ => self.declaration(stmt).into_iter().collect(),
+            _ => self.declaration(stmt).map_or_else(SmallVec::new, |it| SmallVec::from_buf([it])),
         }
     }
 
@@ -138,7 +138,7 @@ impl<'t> Lowering<'_, 't> {
                 None => UseItem { local: None, remote: first },
             })
         };
-        let items = boxed(stmt.use_items().filter_map(item));
+        let items = boxed(stmt.use_items(), item);
         let intrinsic = self.has_keyword(stmt, "intrinsic");
         let has_nature = intrinsic || self.has_keyword(stmt, "non_intrinsic");
         Some(Use {
@@ -258,7 +258,7 @@ impl<'t> Lowering<'_, 't> {
     }
 
     fn add_decl(&mut self, decl: Decl, stmt: &ast::Stmt<'t>) -> StmtId {
-        self.add(StmtKind::Decl(Box::new(decl)), stmt)
+        self.add(StmtKind::Decl(decl.into()), stmt)
     }
 
     fn interface(&mut self, parts: &GroupParts<'_, 't>, opening: &ast::Stmt<'t>) -> Interface {

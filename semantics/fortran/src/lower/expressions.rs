@@ -11,10 +11,23 @@ use crate::hir::*;
 
 impl<'t> Lowering<'_, 't> {
     pub(super) fn expr(&mut self, node: &ast::Expr<'t>) -> ExprId {
+        match (node.kind(), node.syntax().leading_token()) {
+            (NAME_REF, Some(name)) => {
+                let name = self.ident(&name);
+                self.b.expr(Expr::Name(name), node.span())
+            }
+            (LITERAL, _) => match self.literal(node) {
+                Some(literal) => self.b.expr(Expr::Literal(literal), node.span()),
+                None => self.b.expr(Expr::Missing, node.span()),
+            },
+            (BINARY_EXPR, _) => self.chain(node),
+            _ => self.compound(node),
+        }
+    }
+
+    #[inline(never)]
+    fn compound(&mut self, node: &ast::Expr<'t>) -> ExprId {
         let expr = match node.kind() {
-            NAME_REF => self.name(node).map_or(Expr::Missing, Expr::Name),
-            LITERAL => self.literal(node).map_or(Expr::Missing, Expr::Literal),
-            BINARY_EXPR => return self.chain(node),
             APPLY_EXPR => {
                 let base = self.operand(node);
                 Expr::Apply { base, args: self.arg_list(node.arg_list()) }
@@ -74,13 +87,12 @@ impl<'t> Lowering<'_, 't> {
     }
 
     pub(super) fn exprs(&mut self, node: &impl AstNode<'t>) -> Box<[ExprId]> {
-        boxed(node.exprs().map(|it| self.expr(&it)))
+        boxed(node.exprs(), |it| Some(self.expr(&it)))
     }
 
     /// The node's first expression.
     pub(super) fn operand(&mut self, node: &impl AstNode<'t>) -> ExprId {
-        let [operand] = self.operands(node);
-        operand
+        self.optional_operand(node).unwrap_or_else(|| self.b.expr(Expr::Missing, node.span()))
     }
 
     /// The node's first expressions; those that it lacks are missing ones.
@@ -104,11 +116,11 @@ impl<'t> Lowering<'_, 't> {
         list.map(|it| self.args(it.args())).unwrap_or_default()
     }
 
-    pub(super) fn args(&mut self, args: impl Iterator<Item = ast::Arg<'t>>) -> Box<[Arg]> {
-        boxed(args.map(|arg| Arg {
-            keyword: arg.keyword().map(|it| self.ident(&it)),
-            value: self.arg_value(&arg),
-        }))
+    pub(super) fn args(&mut self, args: impl Iterator<Item = ast::Arg<'t>> + Clone) -> Box<[Arg]> {
+        boxed(args, |arg| {
+            let keyword = arg.keyword().map(|it| self.ident(&it));
+            Some(Arg { keyword, value: self.arg_value(&arg) })
+        })
     }
 
     pub(super) fn arg_value(&mut self, arg: &ast::Arg<'t>) -> ExprId {
@@ -147,6 +159,7 @@ impl<'t> Lowering<'_, 't> {
     }
 
     /// A chain such as `a + b + c` leans left and may be very long, so this is a loop.
+    #[inline(never)]
     fn chain(&mut self, node: &ast::Expr<'t>) -> ExprId {
         let mut links: SmallVec<[_; 4]> = SmallVec::new();
         let mut left = *node;
@@ -162,11 +175,11 @@ impl<'t> Lowering<'_, 't> {
         }
         let mut lhs = self.expr(&left);
         for (operator, rhs, span) in links.into_iter().rev() {
-            let text = self.operator_text(&operator);
-            let expr = match binary_operator(&text) {
+            let spelt_otherwise = || binary_operator(&self.operator_text(&operator));
+            let expr = match binary_operator(operator.text()).or_else(spelt_otherwise) {
                 Some(op) => Expr::Binary { op, lhs, rhs: self.expr(&rhs) },
                 None => {
-                    let op = self.operator_name(&text, operator.span());
+                    let op = self.operator_name(&self.operator_text(&operator), operator.span());
                     Expr::DefinedBinary { op, lhs, rhs: self.expr(&rhs) }
                 }
             };
@@ -205,6 +218,7 @@ impl<'t> Lowering<'_, 't> {
         Some(self.b.ident(&text, span))
     }
 
+    #[inline(never)]
     fn literal(&mut self, node: &ast::Expr<'t>) -> Option<Literal> {
         let kind = self.optional_operand(node);
         let mut tokens = node.syntax().tokens();

@@ -13,7 +13,10 @@ use std::sync::Arc;
 
 use cuf_syntax::Span;
 use cuf_syntax::fortran::ast::{self, AstNode, Item};
-use cuf_syntax::fortran::{Parse, SyntaxKind::*};
+use cuf_syntax::fortran::{
+    Parse,
+    SyntaxKind::{self, *},
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::{SmolStr, StrExt};
@@ -85,8 +88,14 @@ impl<'t> FileState<'t> {
             return id;
         }
 
-        let mut lowering =
-            Lowering { file: self, id, b, is_executing: false, has_directives: false };
+        let mut lowering = Lowering {
+            file: self,
+            id,
+            b,
+            is_executing: false,
+            has_directives: false,
+            has_errors: false,
+        };
         lowering.reserve(&parts);
         lowering.b.unit.host = host;
         lowering.b.unit.is_interface_body = is_interface_body;
@@ -136,6 +145,8 @@ struct Lowering<'f, 't> {
     /// An executable statement has been lowered.
     is_executing: bool,
     has_directives: bool,
+    /// It may have a statement that did not parse.
+    has_errors: bool,
 }
 
 impl<'t> Lowering<'_, 't> {
@@ -189,15 +200,18 @@ impl<'t> Lowering<'_, 't> {
             Item::Stmt(it) => it.syntax(),
             Item::Group(it) => it.syntax(),
         });
-        let (mut stmts, mut exprs, mut idents) = (0, 0, 0);
+        let mut counts = [0_u32; ERROR as usize + 1];
         for node in parts.opening.into_iter().chain(parts.end).map(|it| it.syntax()).chain(body) {
-            for kind in node.all_kinds() {
-                stmts += usize::from(kind.is_statement());
-                exprs += usize::from(kind.is_expr());
-                idents += usize::from(kind == IDENT);
-            }
+            node.all_kinds().for_each(|kind| counts[kind as usize] += 1);
         }
-        self.b.reserve(stmts, exprs, idents);
+        let count = |first: SyntaxKind, last: SyntaxKind| {
+            counts[first as usize..=last as usize].iter().sum::<u32>() as usize
+        };
+        let (stmts, exprs) =
+            (count(PROGRAM_STMT, UNKNOWN_STMT), count(MISSING_EXPR, PASSED_BY_EXPR));
+        self.b.reserve(stmts, exprs, count(IDENT, IDENT));
+        self.has_errors =
+            count(ERROR, ERROR) > 0 || !parts.contained.is_empty() || !self.file.headers.is_empty();
     }
 
     /// Lowers the runs that declare, or those that do not, each into its place in `blocks`.
@@ -288,8 +302,9 @@ impl<'t> Lowering<'_, 't> {
 
     /// Whether the statement has a syntax error.
     fn note_error(&mut self, stmt: &ast::Stmt<'t>) -> bool {
-        let is_broken = stmt.error().is_some();
+        let is_broken = self.has_errors && stmt.error().is_some();
         if is_broken {
+            self.b.unit.has_broken_statements = true;
             self.b.spans.broken.push(stmt.span());
         }
         is_broken
@@ -339,11 +354,12 @@ impl<'t> Lowering<'_, 't> {
     }
 
     fn names(&mut self, node: &impl AstNode<'t>) -> Box<[Ident]> {
-        boxed(node.tokens(IDENT).map(|it| self.ident(&it)))
+        boxed(node.tokens(IDENT), |it| Some(self.ident(&it)))
     }
 
     fn label(&mut self, stmt: &ast::Stmt<'t>) -> Option<Label> {
-        stmt.token(LABEL).map(|it| self.label_token(&it))
+        let label = stmt.syntax().leading_token().filter(|it| it.kind() == LABEL);
+        label.map(|it| self.label_token(&it))
     }
 
     fn label_token(&mut self, token: &ast::Token) -> Label {
@@ -373,12 +389,18 @@ impl<'t> Lowering<'_, 't> {
     }
 }
 
-/// With one allocation for a short list, where `collect` would allocate and then shrink.
-fn boxed<T>(items: impl Iterator<Item = T>) -> Box<[T]> {
-    let mut items: SmallVec<[T; 8]> = items.collect();
-    let mut exact = Vec::with_capacity(items.len());
-    exact.extend(items.drain(..));
-    exact.into()
+/// With one allocation, where `collect` would grow and then shrink. Few nodes give nothing.
+fn boxed<N, T>(
+    nodes: impl Iterator<Item = N> + Clone,
+    mut lower: impl FnMut(N) -> Option<T>,
+) -> Box<[T]> {
+    let mut items = Vec::with_capacity(nodes.clone().count());
+    for node in nodes {
+        if let Some(item) = lower(node) {
+            items.push(item);
+        }
+    }
+    items.into()
 }
 
 /// How many missing includes above a unit are repeated in it.

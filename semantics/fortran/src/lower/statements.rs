@@ -65,9 +65,7 @@ impl<'t> Lowering<'_, 't> {
         }
         let declarations = self.declarations(stmt);
         let is_partial = is_broken || declarations.is_empty();
-        block.extend(
-            declarations.into_iter().map(|it| self.add(StmtKind::Decl(Box::new(it)), stmt)),
-        );
+        block.extend(declarations.into_iter().map(|it| self.add(StmtKind::Decl(it.into()), stmt)));
         if is_partial {
             block.push(self.add(StmtKind::Error, stmt));
         }

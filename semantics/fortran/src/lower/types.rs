@@ -80,7 +80,7 @@ impl<'t> Lowering<'_, 't> {
     }
 
     pub(super) fn attributes(&mut self, stmt: &ast::Stmt<'t>) -> Box<[Attr]> {
-        boxed(stmt.attributes().filter_map(|it| self.attribute(&it)))
+        boxed(stmt.attributes(), |it| self.attribute(&it))
     }
 
     pub(super) fn attribute(&mut self, node: &ast::Attribute<'t>) -> Option<Attr> {
@@ -132,12 +132,16 @@ impl<'t> Lowering<'_, 't> {
     }
 
     pub(super) fn entities(&mut self, stmt: &ast::Stmt<'t>) -> Box<[Entity]> {
-        boxed(stmt.entities().filter_map(|it| self.entity(&it)))
+        boxed(stmt.entities(), |it| self.entity(&it))
     }
 
     pub(super) fn entity(&mut self, node: &ast::Entity<'t>) -> Option<Entity> {
+        let name = self.name(node)?;
+        if node.syntax().nodes().next().is_none() {
+            return Some(Entity { name, dims: None, codims: None, length: None, init: None });
+        }
         Some(Entity {
-            name: self.name(node)?,
+            name,
             dims: self.bounds(node.bounds()),
             codims: self.cobounds(node.cobounds()),
             length: node.length().and_then(|it| it.value()).map(|it| self.length_value(&it)),
@@ -176,7 +180,7 @@ impl<'t> Lowering<'_, 't> {
     }
 
     fn dimensions(&mut self, list: &impl AstNode<'t>) -> ArraySpec {
-        let dimension = |bounds: ast::Expr<'t>| {
+        let mut dimension = |bounds: ast::Expr<'t>| {
             let [lower, upper, _] = match bounds.kind() {
                 RANGE_EXPR => bounds.range_parts(),
                 _ => [None, Some(bounds), None],
@@ -189,6 +193,6 @@ impl<'t> Lowering<'_, 't> {
             };
             DimSpec { lower, upper }
         };
-        ArraySpec::Dims(boxed(list.exprs().map(dimension)))
+        ArraySpec::Dims(boxed(list.exprs(), |it| Some(dimension(it))))
     }
 }

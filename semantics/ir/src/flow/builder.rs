@@ -42,6 +42,15 @@ impl<Id: Hash + Eq> Builder<Id> {
         Builder { procedure, variables, places, labels, open_loops, side }
     }
 
+    /// Makes room for what so many statements and names usually give.
+    pub fn reserve(&mut self, statements: usize, names: usize) {
+        let variables = (names / 4).min(200);
+        self.variables.reserve(variables);
+        self.procedure.variables.reserve(variables);
+        self.procedure.steps.reserve(names);
+        self.procedure.blocks.reserve(statements);
+    }
+
     pub fn find(&self, id: &Id) -> Option<VariableId> {
         self.variables.get(id).copied()
     }

@@ -12,7 +12,6 @@ pub struct Facts {
     hits: Vec<Hit>,
 }
 
-#[derive(Clone)]
 struct State {
     /// On some path.
     open: Set,
@@ -35,11 +34,13 @@ impl Facts {
         self.step
     }
 
+    #[inline]
     pub fn open(&mut self, item: usize) {
         self.state.open.insert(item);
         self.state.closed.remove(item);
     }
 
+    #[inline]
     pub fn close(&mut self, item: usize) {
         if self.state.open.contains(item) {
             self.state.open.remove(item);
@@ -67,6 +68,7 @@ impl Facts {
     }
 
     /// Makes a hit if the item is open.
+    #[inline]
     pub fn check(&mut self, item: usize) {
         if self.state.open.contains(item) {
             let is_certain = !self.state.closed.contains(item);
@@ -75,21 +77,38 @@ impl Facts {
     }
 
     /// As [`Facts::check`], but the paths on which it is open end here: they have gone wrong.
+    #[inline]
     pub fn require(&mut self, item: usize) {
         self.check(item);
         self.state.open.remove(item);
     }
 }
 
-impl State {
-    /// Says whether it grew.
-    fn join(&mut self, other: &State) -> bool {
-        let grows = !other.open.is_subset(&self.open) || !other.closed.is_subset(&self.closed);
-        if grows {
-            self.open.union_with(&other.open);
-            self.closed.union_with(&other.closed);
+/// The states in which the blocks begin, in one allocation.
+struct Entries {
+    words: Vec<usize>,
+    /// Of one set.
+    length: usize,
+    is_reached: Vec<bool>,
+}
+
+impl Entries {
+    #[inline]
+    fn of(&mut self, block: usize) -> (&mut [usize], &mut [usize]) {
+        self.words[2 * block * self.length..][..2 * self.length].split_at_mut(self.length)
+    }
+
+    /// Says whether it grew, or is reached for the first time.
+    fn join(&mut self, block: usize, state: &State) -> bool {
+        let mut added = usize::from(!std::mem::replace(&mut self.is_reached[block], true));
+        let (open, closed) = self.of(block);
+        for (ours, theirs) in [(open, &state.open), (closed, &state.closed)] {
+            for (ours, theirs) in ours.iter_mut().zip(theirs.as_slice()) {
+                added |= theirs & !*ours;
+                *ours |= theirs;
+            }
         }
-        grows
+        added != 0
     }
 }
 
@@ -109,8 +128,13 @@ impl Procedure {
     }
 
     fn solve(&self, state: State, mut apply: impl FnMut(&mut Facts, &Step)) -> Vec<Hit> {
-        let mut entries = vec![None; self.blocks.len()];
-        entries[0] = Some(state.clone());
+        let (length, blocks) = (state.open.as_slice().len(), self.blocks.len());
+        let mut entries = Entries {
+            words: vec![0; 2 * length * blocks],
+            length,
+            is_reached: vec![false; blocks],
+        };
+        entries.join(0, &state);
         let mut facts = Facts { state, step: 0, hits: Vec::new() };
         // A block's last visit sees its final state, so only the hits of that visit count.
         let mut hits = vec![0..0; self.blocks.len()];
@@ -121,12 +145,13 @@ impl Procedure {
                 return hits.into_iter().flat_map(|it| &facts.hits[it]).copied().collect();
             };
             for (number, block) in self.blocks.iter().enumerate().skip(first) {
-                let Some(entry) = entries[number].as_ref().filter(|_| pending[number]) else {
+                if !pending[number] {
                     continue;
-                };
+                }
                 pending.remove(number);
-                facts.state.open.clone_from(&entry.open);
-                facts.state.closed.clone_from(&entry.closed);
+                let (open, closed) = entries.of(number);
+                facts.state.open.as_mut_slice().copy_from_slice(open);
+                facts.state.closed.as_mut_slice().copy_from_slice(closed);
                 let before = facts.hits.len();
                 for step in block.steps.clone() {
                     facts.step = step;
@@ -134,11 +159,9 @@ impl Procedure {
                 }
                 hits[number] = before..facts.hits.len();
                 for &next in &block.successors {
-                    let grows = match &mut entries[next as usize] {
-                        Some(entry) => entry.join(&facts.state),
-                        unseen => unseen.replace(facts.state.clone()).is_none(),
-                    };
-                    pending.extend(grows.then_some(next as usize));
+                    if entries.join(next as usize, &facts.state) {
+                        pending.insert(next as usize);
+                    }
                 }
             }
         }

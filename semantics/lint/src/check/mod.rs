@@ -99,7 +99,7 @@ fn programs_in(db: &dyn Db, file: File) -> &[File] {
 pub fn sort_and_deduplicate(db: &dyn Db, diagnostics: &mut Vec<Diagnostic>) {
     fn key<'a>(db: &'a dyn Db, it: &'a Diagnostic) -> impl Ord + 'a {
         (
-            db.file(it.span.file).path(db),
+            workspace::paths::InOrder::new(db.file(it.span.file).path(db)),
             it.span.range.start(),
             it.span.range.end(),
             it.rule.code,

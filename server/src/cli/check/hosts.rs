@@ -1,9 +1,8 @@
 //! Finds the C, C++ and Python files that a check takes in for what they hold.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use cuf_base::workspace::{self, Database, File, paths};
-use rustc_hash::FxHashSet;
 
 use super::parallel::Checker;
 
@@ -28,14 +27,7 @@ pub(super) fn under(
 
 /// All such files under the folders among `paths`, whatever they hold.
 pub(super) fn candidates(db: &Database, paths: &[PathBuf]) -> Vec<File> {
-    let folders: FxHashSet<PathBuf> =
-        paths.iter().filter(|it| it.is_dir()).map(|it| paths::normalize(it)).collect();
-    let mut files = Vec::<File>::new();
-    for &project in db.projects().iter().filter(|_| !folders.is_empty()) {
-        let is_inside = |&&file: &&File| {
-            project.names(db, file).flat_map(Path::ancestors).any(|it| folders.contains(it))
-        };
-        files.extend(project.possible_hosts(db).iter().filter(is_inside));
-    }
-    files
+    let folders =
+        Vec::from_iter(paths.iter().filter(|it| it.is_dir()).map(|it| paths::normalize(it)));
+    db.projects().iter().flat_map(|it| it.under(db, it.possible_hosts(db), &folders)).collect()
 }

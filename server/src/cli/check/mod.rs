@@ -125,7 +125,7 @@ fn run(mut args: Args) -> anyhow::Result<Outcome> {
     if stdin.is_none() && configurations.are_several() {
         configurations.each(&mut db, |db| files.extend(files_under(db, &args.paths)));
     }
-    files.sort_by_cached_key(|file| file.path(&db));
+    files.sort_by_cached_key(|file| workspace::paths::InOrder::new(file.path(&db)));
     files.dedup();
     let outcome = check(&args, &checker, &configurations, &mut db, &files, stdin)?;
     // Freeing every memo would only delay the exit.

@@ -61,7 +61,7 @@ impl Checker {
             let members = project.files(db);
             self.map(db, members, |db, file| {
                 let scans = || {
-                    workspace::read_ahead(db, file);
+                    workspace::landmarks_of(db, file);
                     if has_fortran {
                         cuf_fortran::scan_ahead(db, file);
                     }

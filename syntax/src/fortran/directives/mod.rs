@@ -80,7 +80,9 @@ impl Table {
         &self,
         words: impl Iterator<Item = &'w str> + Clone,
     ) -> Option<&DirectiveSpec> {
-        self.directives.iter().find(|it| it.written.split(' ').eq(words.clone()))
+        let length = words.clone().map(|it| it.len() + 1).sum();
+        let mut as_long = self.directives.iter().filter(|it| it.written.len() + 1 == length);
+        as_long.find(|it| it.written.split(' ').eq(words.clone()))
     }
 
     /// The clause as `directive` has it, or else as any other does.

@@ -44,6 +44,7 @@ fn expr_above(p: &mut Parser<'_>, floor: Power) -> CompletedMarker {
     left
 }
 
+#[inline(always)]
 fn binary_operator(p: &Parser<'_>) -> Option<(usize, Power)> {
     Some(match (p.byte(0), p.byte(1)) {
         (b'+' | b'-', _) => (1, Power::Sum),
@@ -76,11 +77,12 @@ fn intrinsic_power(word: &[u8]) -> Option<Power> {
 }
 
 /// The word of `.word.` at `offset`, and the offset past it.
+#[inline]
 fn dotted_word<'p>(p: &'p Parser<'_>, offset: usize) -> Option<(&'p [u8], usize)> {
-    let start = p.skip_blank(offset + 1);
+    let start = (p.byte(offset) == b'.').then(|| p.skip_blank(offset + 1))?;
     let end = p.skip_while(start, is_name_start);
     let dot = p.skip_blank(end);
-    let found = p.byte(offset) == b'.' && end > start && p.byte(dot) == b'.';
+    let found = end > start && p.byte(dot) == b'.';
     found.then(|| (&p.rest()[start..end], dot + 1))
 }
 
@@ -138,7 +140,8 @@ pub(super) fn primary(p: &mut Parser<'_>) -> CompletedMarker {
             if matches!(p.byte(end), b'"' | b'\'') && end > 1 && p.byte(end - 1) == b'_' {
                 return string(p, end - 1);
             }
-            designator(p)
+            let name = p.node(NAME_REF, |p| p.bump(IDENT, end));
+            if matches!(p.byte(0), b'(' | b'[' | b'%' | b'.') { parts(p, name) } else { name }
         }
         _ => missing(p, "an expression"),
     }
@@ -233,7 +236,11 @@ pub(super) fn name_ref(p: &mut Parser<'_>) -> CompletedMarker {
 
 // a(i, :)%b[2]
 pub(super) fn designator(p: &mut Parser<'_>) -> CompletedMarker {
-    let mut base = name_ref(p);
+    let name = name_ref(p);
+    parts(p, name)
+}
+
+fn parts(p: &mut Parser<'_>, mut base: CompletedMarker) -> CompletedMarker {
     let mut levels = 0;
     while matches!(p.byte(0), b'(' | b'[' | b'%') || at_field(p) {
         levels += 1;
@@ -295,6 +302,7 @@ pub(super) fn arg(p: &mut Parser<'_>) {
 }
 
 /// `value` or `name=value`.
+#[inline]
 pub(super) fn keyword_arg(p: &mut Parser<'_>, value: fn(&mut Parser<'_>)) {
     if !p.at_name_equals() {
         return value(p);

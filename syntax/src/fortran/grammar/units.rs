@@ -1,5 +1,9 @@
 //! The statements that open and close program units and procedures.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use super::{declarations::generic_spec, expressions::arg_list, types};
 use crate::fortran::{
     SyntaxKind::{self, *},
@@ -48,11 +52,12 @@ pub(super) fn header(p: &mut Parser<'_>, context: Context) -> Option<SyntaxKind>
 
 // attributes(device) pure real function f(x) result(y)
 fn procedure(p: &mut Parser<'_>, context: Context) -> Option<SyntaxKind> {
-    let holds = |word: &[u8]| p.rest().windows(word.len()).any(|it| it[0] == word[0] && it == word);
+    static WORDS: LazyLock<[Finder<'_>; 2]> =
+        LazyLock::new(|| ["function", "subroutine"].map(Finder::new));
     // In fixed form, `real functional(n)` and `module subroutines` are what their place allows.
     let is_other = p.at_keyword("module") && context.group == SOURCE_FILE
         || p.ignores_blanks() && !context.expects_procedure && types::at_type(p);
-    if is_other || !holds(b"function") && !holds(b"subroutine") {
+    if is_other || p.at_keyword("use") || WORDS.iter().all(|it| it.find(p.rest()).is_none()) {
         return None;
     }
     let (snapshot, has_prefix) = (p.snapshot(), p.at_keyword("attributes"));

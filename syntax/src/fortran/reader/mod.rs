@@ -3,11 +3,12 @@
 mod fixed;
 mod free;
 
-use std::mem;
+use std::{array, mem};
 
 use super::SyntaxKind::{self, *};
 use crate::{
     TextRange,
+    lanes::{self, Lanes, WIDTH},
     lexical::Sentinel,
     preprocess::{Expanded, Sentinels, is_blank, line_end, skip_blanks},
     text_range,
@@ -20,20 +21,8 @@ pub(super) const FILLER: u8 = 2;
 /// Stands for a control character in the code.
 const STRAY: u8 = 3;
 
-/// What each byte is in a statement's code, or zero if that depends on its place.
-static PLAIN: [u8; 256] = {
-    let (mut table, mut index) = ([0; 256], 0);
-    while index < table.len() {
-        table[index] = match index as u8 {
-            // Old editors end a file with control-Z.
-            byte if is_blank(byte) || byte == 0x1a => b' ',
-            ..=0x1f | b'!' | b'&' | b';' | b'"' | b'\'' => 0,
-            byte => byte.to_ascii_lowercase(),
-        };
-        index += 1;
-    }
-    table
-};
+/// Old editors end a file with it.
+const CONTROL_Z: u8 = 0x1a;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Layout {
@@ -76,31 +65,52 @@ impl Statement {
     }
 
     /// Adds the bytes from `start` on that stand for themselves, and gives the offset of the first
-    /// that does not. Nearly all code passes here, so it does not branch on blanks or letter case.
-    fn copy_plain(&mut self, line: &[u8], mut start: usize, keeps_blanks: bool) -> usize {
-        const CHUNK: usize = 64;
-        let (mut code, mut offsets) = ([0; CHUNK], [0; CHUNK]);
-        let mut last = self.code.last().copied().unwrap_or(b' ');
-        for chunk in line[start..].chunks(CHUNK) {
-            let (mut kept, chunk_end) = (0, start + chunk.len());
-            for &byte in chunk {
-                let plain = PLAIN[usize::from(byte)];
-                if plain == 0 || (plain == b'h') & last.is_ascii_digit() {
+    /// that does not, or else `end`. Nearly all code passes here.
+    fn copy_plain(
+        &mut self,
+        text: &[u8],
+        mut start: usize,
+        end: usize,
+        keeps_blanks: bool,
+    ) -> usize {
+        while start < end {
+            let (lanes, last) = (Lanes::at(text, start).to_lower_case(), self.code.last());
+            let blanks = lanes.any_of(*b" ");
+            let follows_blank = blanks << 1 | u32::from(last.is_none_or(|&it| it == b' '));
+            let follows_digit =
+                lanes.between(b'0', b'9') << 1 | u32::from(last.is_some_and(u8::is_ascii_digit));
+            let stops = lanes.between(0, 0x1f)
+                | lanes.any_of(*b"!&;\"'")
+                | lanes.any_of(*b"h") & follows_digit
+                | if keeps_blanks { blanks & follows_blank } else { blanks };
+            let count = (stops.trailing_zeros() as usize).min(WIDTH).min(end - start);
+            // Whole lanes are quicker to copy than a part of them.
+            let length = self.code.len() + count;
+            self.code.extend_from_slice(&lanes.bytes());
+            self.offsets
+                .extend_from_slice(&array::from_fn::<_, WIDTH, _>(|it| (start + it) as u32));
+            self.code.truncate(length);
+            self.offsets.truncate(length);
+            start += count;
+            if count < WIDTH && start < end {
+                if !is_blank(text[start]) && text[start] != CONTROL_Z {
                     break;
                 }
-                (code[kept % CHUNK], offsets[kept % CHUNK]) = (plain, start as u32);
-                let is_kept = (plain != b' ') | (keeps_blanks & (last != b' '));
-                last = std::hint::select_unpredictable(is_kept, plain, last);
-                kept += usize::from(is_kept);
-                start += 1;
-            }
-            self.code.extend_from_slice(&code[..kept]);
-            self.offsets.extend_from_slice(&offsets[..kept]);
-            if start < chunk_end {
-                break;
+                if keeps_blanks {
+                    self.separate(start);
+                }
+                start = skip_blanks(text, start + 1).min(end);
             }
         }
         start
+    }
+
+    /// Adds the bytes from `start` on that cannot end a string, and gives the offset past them.
+    fn copy_quoted(&mut self, text: &[u8], start: usize, end: usize) -> usize {
+        let stop = lanes::find(text, start, |it| it.any_of(*b"\n\r&\"'\\")).min(end);
+        self.code.resize(self.code.len() + stop - start, FILLER);
+        self.offsets.extend(start as u32..stop as u32);
+        stop
     }
 
     /// Keeps the next token apart from the last, if no string is open.
@@ -199,6 +209,7 @@ impl<'a> Reader<'a> {
         !statement.code.is_empty()
     }
 
+    #[inline]
     fn trivia(&mut self, kind: SyntaxKind, start: usize, end: usize) {
         let end = start + self.text[start..end].trim_ascii_end().len();
         if start < end {
@@ -213,8 +224,11 @@ impl<'a> Reader<'a> {
         let mut next = start;
         while next < end {
             let is_masked = statement.quote.is_some() || statement.hollerith_left > 0;
-            let offset =
-                if is_masked { next } else { statement.copy_plain(line, next, keeps_blanks) };
+            let offset = match is_masked {
+                false => statement.copy_plain(self.text, next, end, keeps_blanks),
+                true if statement.hollerith_left > 0 || after_backslash => next,
+                true => statement.copy_quoted(self.text, next, end),
+            };
             let Some(&byte) = line.get(offset) else { break };
             next = offset + 1;
             if is_masked {
@@ -263,7 +277,9 @@ impl<'a> Reader<'a> {
             };
             statement.push(code, offset);
         }
-        self.trivia(COMMENT, end, line_end(self.text, end));
+        if self.layout == Layout::Cards {
+            self.trivia(COMMENT, end, line_end(self.text, end));
+        }
         Stop::End
     }
 

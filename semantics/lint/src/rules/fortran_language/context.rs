@@ -198,6 +198,9 @@ impl<'a> Cx<'a> {
         stmt: StmtId,
         mut check: impl FnMut(Site, &'a Call) -> Check,
     ) -> Check {
+        if !self.has_calls(stmt) {
+            return Ok(());
+        }
         let mut visit = |site: Site| match self.call(site) {
             Some(call) if !call.is_faulty => check(site, call),
             _ => Ok(()),
