@@ -159,7 +159,7 @@ impl Build<'_> {
         let mut is_new = false;
         let folder = Cache::around(self.scratch).entry(key, OBJECT, |folder| {
             is_new = true;
-            fs::write(folder.join(SOURCE), &source.text)?;
+            fs::write(folder.join(SOURCE), source.bytes())?;
             // Ours come first: a project's folders may hold another compiler's files of these names.
             let modules = needs.iter().map(|it| format!("-I{}", it.folder.display()));
             let words: Vec<String> = modules.chain(source.flags.iter().cloned()).collect();

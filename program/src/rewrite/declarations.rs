@@ -138,7 +138,7 @@ impl Rewriter<'_> {
             Decl::Entry { name, signature } => {
                 format!("entry {}{}", name.name, self.signature(signature))
             }
-            Decl::Format(text) => format!("format {text}"),
+            Decl::Format(text) => format!("format {}", self.as_typed(text, self.span)),
         };
         self.line(text);
     }

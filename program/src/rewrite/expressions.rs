@@ -207,7 +207,8 @@ impl Rewriter<'_> {
             }
             Literal::Logical { value, kind } => format!(".{value}.{}", suffix(kind_of(kind))),
             Literal::String { ref value, kind } => {
-                kind_of(kind).map(|it| it + "_").unwrap_or_default() + &quoted(value)
+                let prefix = kind_of(kind).map(|it| it + "_").unwrap_or_default();
+                prefix + &quoted(&self.as_typed(value, self.body.span(id)))
             }
             Literal::Boz(bits) => {
                 format!("int(z'{bits:x}', {})", if bits > u32::MAX.into() { 8 } else { 4 })

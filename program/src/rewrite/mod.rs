@@ -9,6 +9,7 @@ mod calls;
 mod constructs;
 mod declarations;
 mod directives;
+mod encoding;
 mod expressions;
 mod files;
 mod generics;

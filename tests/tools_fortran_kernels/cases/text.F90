@@ -81,6 +81,7 @@ contains
     real(8) :: x(8), out(0:8191)
     integer :: k(8), i, j, table(3, 4), kept, recent(2)
     character(*), parameter :: digits = '0123456789'
+    character(*), parameter :: high = char(200) // 'a' // char(255)
     character(8) :: s, t
     character(2) :: pairs(3)
     type(tagged) :: item
@@ -101,6 +102,9 @@ contains
     ALL(ichar(pairs(3)(1:1))); P(count(pairs == 'az')); P(len(pairs)); ALL(len_trim(pairs))
     call show(out, item%tag); item%tag = named(k(1)); call show(out, item%tag)
     call show(out, merge(s, t, x(1) > 0))
+    s = char(200); call show(out, s); call show(out, high); call show(out, high(2:3))
+    P(ichar(char(200))); P(ichar(high(3:3))); P(len_trim(high)); P(index(high, 'a')); P(s > 'z')
+    call show(out, 'déjà'); call show(out, 'é' // char(128 + k(1))); P(len('€'))
     P(rank_of('P')); P(rank_of(achar(64 + k(1)))); P(rank_of(s)); P(rank_of('periodic  '))
 
     P(applied(twice, k(3))); P(applied(square, k(3)))

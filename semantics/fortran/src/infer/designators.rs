@@ -387,7 +387,7 @@ impl Checker<'_> {
         };
         let triplet = self.triplet(range, (Some(1), length.map(i64::from))).flatten();
         let value = match (&whole.value, triplet) {
-            (Some(Const::Character(text)), Some((start, 1, length))) => {
+            (Some(Const::Character(text)), Some((start, 1, length))) if text.is_ascii() => {
                 let start = usize::try_from(start).ok().and_then(|start| start.checked_sub(1));
                 let part = start.and_then(|start| text.get(start..)?.get(..length as usize));
                 part.map(|part| Const::Character(part.into()))

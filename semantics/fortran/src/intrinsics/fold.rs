@@ -71,6 +71,7 @@ fn scalar(name: &str, values: &[&Const], bits: Option<u32>) -> Option<Const> {
         ("char" | "achar", [Integer(code)]) => {
             Character(char::from_u32(u32::try_from(*code).ok()?)?.to_string().into())
         }
+        ("ichar", [Character(text)]) => Integer(u32::from(text.chars().next()?).into()),
         (_, [Character(text), rest @ ..]) if text.is_ascii() => of_string(name, text, rest)?,
         (_, [Integer(i)]) => of_integer(name, *i, bits?)?,
         (_, [Integer(i), Integer(j)]) => of_integers(name, *i, *j, bits?)?,
@@ -110,7 +111,7 @@ pub(super) fn extreme<'a>(
 fn of_string(name: &str, text: &str, rest: &[&Const]) -> Option<Const> {
     let width = text.len();
     let (other, back) = match (name, rest) {
-        ("ichar" | "iachar", []) => return Some(Integer(text.bytes().next()?.into())),
+        ("iachar", []) => return Some(Integer(text.bytes().next()?.into())),
         ("len_trim", []) => return Some(Integer(text.trim_end_matches(' ').len() as i64)),
         ("adjustl", []) => {
             return Some(Character(

@@ -7,7 +7,7 @@ use super::places::{Binding, Place};
 use super::syntax::same;
 use super::{Lowerer, Result, values::Scalar};
 use crate::Category;
-use crate::hir::{BinaryOp, Expr, ExprId, ImpliedDo};
+use crate::hir::{BinaryOp, Expr, ExprId, ImpliedDo, Literal};
 
 /// How deep an expression may be. Here a chain such as `a + b + c` counts too.
 const MAX_DEPTH: usize = 5000;
@@ -77,6 +77,7 @@ impl<'a> Lowerer<'a> {
                 self.conditional(expr, condition, then, otherwise)
             }
             Expr::Array { ref items, .. } => self.constructor(expr, items),
+            Expr::Literal(Literal::String { ref value, .. }) => self.unfolded_text(value),
             Expr::Literal(_) => self.refuse("a constant whose value is not known"),
             Expr::DefinedUnary { op, .. } | Expr::DefinedBinary { op, .. } => {
                 self.refuse(format!("`{}`, whose definition cannot be seen,", op.name))

@@ -283,7 +283,7 @@ fn write(value: &Const, data: &DataType, bytes: &mut [u8]) -> Option<()> {
         {
             bytes
                 .iter_mut()
-                .zip(text.bytes().chain(std::iter::repeat(b' ')))
+                .zip(text.chars().map(|it| it as u8).chain(std::iter::repeat(b' ')))
                 .for_each(|(to, from)| *to = from);
         }
         // The rows of an array, as against its strings.

@@ -6,7 +6,7 @@ use super::places::Place;
 use super::text::as_text;
 use super::{Lowerer, Result, values::Scalar};
 use crate::Const;
-use crate::hir::{Expr, ExprId, Specifier};
+use crate::hir::{Expr, ExprId, Literal, Specifier};
 
 /// CUDA's `printf` takes no more.
 const MAX_ARGUMENTS: usize = 32;
@@ -38,7 +38,12 @@ impl Lowerer<'_> {
 
     fn print_item(&mut self, item: ExprId, line: &mut Line) -> Result<()> {
         let body = self.body;
-        if let Some(Const::Character(text)) = &body.typed(item).value {
+        let known = match (&body.typed(item).value, &body.unit[item]) {
+            (Some(Const::Character(text)), _) => Some(&**text),
+            (_, Expr::Literal(Literal::String { value, .. })) if !value.contains('\\') => Some(value.as_str()),
+            _ => None,
+        };
+        if let Some(text) = known {
             line.format += &format!(" {}", text.replace('%', "%%"));
             return Ok(());
         }

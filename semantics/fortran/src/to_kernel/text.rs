@@ -10,7 +10,7 @@ use super::places::Place;
 use super::{Lowerer, Result, values::Scalar};
 use crate::hir::{Expr, ExprId, Length};
 use crate::intrinsics::TextFunction;
-use crate::{Attrs, Symbol};
+use crate::{Attrs, Const, Symbol};
 
 const BYTE: DataType = DataType::Unsigned(Type::I8);
 
@@ -37,6 +37,18 @@ pub(super) fn has_assumed_length(symbol: &Symbol) -> bool {
 impl<'a> Lowerer<'a> {
     pub(super) fn length_of(&mut self, text: &Place) -> Value {
         text.length.unwrap_or_else(|| self.int(text.data.size() as i64))
+    }
+
+    /// A literal that has no value yet. A character outside ASCII stands for its bytes in UTF-8.
+    pub(super) fn unfolded_text(&mut self, literal: &str) -> Result<Operand<'a>> {
+        if literal.contains('\\') {
+            return self.refuse("a literal with a backslash, which may be an escape,");
+        }
+        if literal.contains(char::REPLACEMENT_CHARACTER) {
+            return self.refuse("a literal that is not in UTF-8");
+        }
+        let codes: String = literal.bytes().map(char::from).collect();
+        self.constant(&Const::Character(codes.into()), &text_type(literal.len() as u64), &[])
     }
 
     /// The characters from `base` on.
