@@ -117,8 +117,8 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
             crate::options::extents_text(plan.shape.grid)
         )
     }));
-    let on_cpu =
-        cpu::Options { most_blocks, check: request.check, trace: traced.transpose()?, ..on_trial };
+    let (check, traced) = (request.check, traced.transpose()?);
+    let on_cpu = cpu::Options { most_blocks, check, counts: check, trace: traced, ..on_trial };
     outputs::prepare(db, &plan, request)?;
     (report.grid, report.block) = (plan.shape.grid, plan.shape.block);
     report.shared_bytes = plan.shape.shared_bytes;
@@ -265,7 +265,7 @@ fn find_non_finite(
 ) -> Result<()> {
     let mut launch = translator.plan.launch()?;
     let inputs_are_finite = !holds_non_finite(translator.plan, &launch.buffers, |_| true);
-    let options = cpu::Options { check: false, trace: None, ..options };
+    let options = cpu::Options { check: false, counts: false, trace: None, ..options };
     let outcome = cpu::run(&translator.compiled.ptx, &mut launch, options)?;
     report.first_non_finite = translator.first_non_finite(&outcome.findings, inputs_are_finite);
     if report.first_non_finite.is_none() {

@@ -7,20 +7,23 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use super::counters::Counters;
+use super::crew::Crew;
 use super::finding::{Fault, Finding, Observation, Thread};
 use super::grid::Grid;
 use super::heap::Heap;
-use super::lanes::{LANES, Words, first_lane};
+use super::lanes::first_lane;
 use super::memory::Region;
 use super::order::Order;
 use super::program::{Barrier, Op, Pc, Vote};
-use super::races::SharedHistory;
+use super::races::{LatestRequests, SharedHistory};
 use super::storage::Storage;
 use super::undefined::UndefinedMemory;
 use super::wave::{Path, Wave};
 
 /// A launch that ends sooner is not worth waking other threads for.
 const TIME_ALONE: Duration = Duration::from_micros(100);
+/// The clock is read once in so many instructions.
+const TIME_CHECK_INTERVAL: u64 = 1 << 11;
 
 /// The launch ends early, and a finding says why.
 pub struct Stop;
@@ -39,11 +42,15 @@ pub struct Log {
     pub trace: Vec<Observation>,
     pub trace_is_cut: bool,
     pub survey: super::Survey,
+    /// In instructions.
+    next_time_check: u64,
 }
 
 pub struct Shared {
     pub storage: Storage,
     pub history: SharedHistory,
+    /// By this block.
+    pub is_used: bool,
 }
 
 /// Each host thread has one, and reuses it for every block that it runs.
@@ -54,8 +61,7 @@ pub struct Block<'a> {
     pub undefined: UndefinedMemory,
     pub heap: Heap,
     pub order: Order<'a>,
-    /// Room for those of one access.
-    pub offsets: Option<Box<Words>>,
+    pub latest: LatestRequests,
     pub log: Log,
     /// Sets other host threads to work.
     recruit: Option<&'a dyn Fn()>,
@@ -63,15 +69,21 @@ pub struct Block<'a> {
 
 impl<'a> Block<'a> {
     pub fn new(grid: &'a Grid<'a>, recruit: Option<&'a dyn Fn()>) -> Block<'a> {
-        let if_checked = |count| if grid.options.check { count } else { 0 };
         let shared = |region: &Region| {
-            let cells = if_checked(region.bytes as usize >> grid.program.shared_granule);
+            let bytes = region.bytes as usize;
+            let cells = if grid.options.check {
+                bytes.div_ceil(1 << grid.program.shared_granule)
+            } else {
+                0
+            };
             Shared {
-                storage: Storage::new(&[], region.bytes as usize),
+                storage: Storage::new(&[], bytes),
                 history: SharedHistory::new(cells),
+                is_used: false,
             }
         };
-        let counters = vec![Counters::default(); if_checked(grid.program.transfers.len())];
+        let counted = if grid.options.counts { grid.program.transfers.len() } else { 0 };
+        let counters = vec![Counters::default(); counted];
         Block {
             grid,
             index: 0,
@@ -79,37 +91,42 @@ impl<'a> Block<'a> {
             undefined: UndefinedMemory::default(),
             heap: Heap::default(),
             order: Order::new(0, grid.program, &grid.releases),
-            offsets: Some(Box::new([0; LANES])),
+            latest: LatestRequests::default(),
             log: Log { counters, ..Log::default() },
             recruit,
         }
     }
 
-    pub fn run(&mut self, index: u32, waves: &mut [Wave]) -> Result<(), Stop> {
-        self.start(index, waves)?;
-        while !self.take_turn(waves)? {}
+    pub fn run(&mut self, index: u32, crew: &mut Crew) -> Result<(), Stop> {
+        self.start(index, crew)?;
+        while !self.take_turn(crew)? {}
         Ok(())
     }
 
-    pub fn start(&mut self, index: u32, waves: &mut [Wave]) -> Result<(), Stop> {
+    pub fn start(&mut self, index: u32, crew: &mut Crew) -> Result<(), Stop> {
         let grid = self.grid;
         self.index = index;
-        self.order = Order::new(index, grid.program, &grid.releases);
-        for shared in &mut self.shared {
+        if grid.options.check {
+            self.order = Order::new(index, grid.program, &grid.releases);
+        }
+        for shared in self.shared.iter_mut().filter(|it| it.is_used) {
             shared.storage.clear();
             shared.history.clear();
+            shared.is_used = false;
         }
         self.undefined.clear();
-        waves.iter_mut().for_each(|wave| wave.start(grid, index));
-        self.check_time(grid.program.functions[0].entry, self.thread(0))
+        crew.start(grid, index);
+        self.check_time(grid.program.functions[0].entry, 0)
     }
 
     /// Runs until the block ends, and says so, or until a thread waits for a flag.
-    pub fn take_turn(&mut self, waves: &mut [Wave]) -> Result<bool, Stop> {
+    pub fn take_turn(&mut self, crew: &mut Crew) -> Result<bool, Stop> {
         let grid = self.grid;
-        while waves.iter().any(|wave| wave.live != 0) {
-            for wave in &mut *waves {
-                wave.run(self)?;
+        loop {
+            crew.try_for_each(|wave| wave.run(self))?;
+            let waves = crew.waves();
+            if waves.iter().all(|wave| wave.live == 0) {
+                break;
             }
             if waves.iter().any(Wave::is_polling) {
                 return Ok(false);
@@ -137,9 +154,9 @@ impl<'a> Block<'a> {
         for wave in &*waves {
             for path in &wave.at_barrier {
                 last = Some(*path);
-                if let Some(reduction) = barrier(path).reduction {
+                if barrier(path).reduction.is_some() {
                     voters += path.mask.count_ones();
-                    votes += (wave.registers.holds(reduction.predicate) & path.mask).count_ones();
+                    votes += (wave.votes & path.mask).count_ones();
                 }
             }
         }
@@ -151,7 +168,7 @@ impl<'a> Block<'a> {
                         Vote::Any => u32::from(votes > 0),
                         _ => votes,
                     };
-                    wave.registers.write(reduction.result.row, path.mask, &[result; LANES]);
+                    wave.registers.fill(reduction.result, path.mask, result.into());
                 }
                 wave.schedule(path.pc + 1, path.mask);
             }
@@ -197,7 +214,17 @@ impl<'a> Block<'a> {
         Stop
     }
 
-    pub fn check_time(&mut self, pc: Pc, thread: Thread) -> Result<(), Stop> {
+    #[inline(always)]
+    pub fn check_time(&mut self, pc: Pc, thread: usize) -> Result<(), Stop> {
+        match self.log.survey.instructions < self.log.next_time_check {
+            true => Ok(()),
+            false => self.read_clock(pc, self.thread(thread)),
+        }
+    }
+
+    #[cold]
+    fn read_clock(&mut self, pc: Pc, thread: Thread) -> Result<(), Stop> {
+        self.log.next_time_check = self.log.survey.instructions + TIME_CHECK_INTERVAL;
         let elapsed = self.grid.started.elapsed();
         if let Some(recruit) = self.recruit.take_if(|_| elapsed > TIME_ALONE) {
             recruit();

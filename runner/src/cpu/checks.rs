@@ -1,77 +1,109 @@
 //! What is checked of an access that is in bounds: races, and reads of what is not set.
 
 use super::POISON;
-use super::access::Request;
 use super::block::Block;
 use super::finding::{Access, Doubt, Fault, Hazard, Rival};
-use super::lanes::{Mask, Registers, first_lane, lanes, lanes_with};
+use super::lanes::{Mask, first_lane, lanes_with};
+use super::local::UnsetWords;
 use super::memory::Window;
+use super::moves;
 use super::order::Stamp;
-use super::program::{AddressSpace, Manner, Op, Scope, Strength, Transfer, Use};
-use super::races::{Event, Page};
+use super::program::{AddressSpace, Op, Scope, Strength, Transfer};
+use super::races::{Event, Store};
+use super::registers::Registers;
+use super::request::{Pattern, Request, Run};
+use super::storage::Memory;
 use super::wave::Wave;
 
-impl Manner {
-    fn reads(self) -> bool {
-        let only_exchanges = self.replaces && !self.compares && self.result == Use::None;
-        self.access != Access::Write && !only_exchanges
+struct Stored<'a> {
+    registers: &'a Registers,
+    request: &'a Request<'a>,
+    memory: Memory,
+}
+
+impl Store for Stored<'_> {
+    fn changes_nothing(&self, lane: usize) -> bool {
+        moves::changes_nothing(self.registers, self.request, self.memory, lane)
+    }
+
+    #[inline(always)]
+    fn perform(&self, run: Run) {
+        let pattern = Pattern { mask: run.mask(), starts: 1 << run.lane, repeats: false };
+        moves::store(self.registers, self.request, self.memory, pattern);
     }
 }
 
 impl Wave {
-    /// Before the access is performed.
+    /// Before the access is performed. Returns whether it has performed it, as it does for a store
+    /// to an array with a history.
     #[inline(always)]
-    pub fn check(&mut self, block: &mut Block, request: &Request) {
-        let Request { pc, transfer, offsets, mask, target } = *request;
-        let (grid, manner) = (block.grid, transfer.manner);
-        let (array, shift) = match target.window {
+    pub fn check(&mut self, block: &mut Block, request: &Request, memory: Memory) -> bool {
+        let Request { pc, transfer, offsets, pattern, target } = *request;
+        let (grid, manner, bytes) = (block.grid, transfer.manner, transfer.bytes());
+        let (array, granule) = match target.window {
             Window::Shared(index) => (2 * index, grid.program.shared_granule),
             Window::Global(index) if transfer.space != AddressSpace::Unshared => {
                 (2 * index + 1, grid.program.global_granule)
             }
-            Window::Global(_) => return,
-            Window::Heap(_) | Window::Local { .. } => return self.check_private(block, request),
+            Window::Heap(index) => {
+                self.check_heap(block, request, index);
+                return false;
+            }
+            _ => return false,
         };
-        let now = block.order.begin(pc, self.first, mask, manner, array);
-        let event = Event { now, order: &block.order, array };
-        let count = transfer.bytes() as usize >> shift;
-        let mut watch = Watch { transfer, registers: &self.registers, event, count, race: None };
-        let starts = || lanes(mask).map(|lane| (lane, offsets[lane] as usize >> shift));
-        let counters = &mut block.log.counters[transfer.number];
-        let mut unset = 0;
-        if let Window::Shared(index) = target.window {
-            counters.count_shared(offsets, mask, transfer.bytes());
-            let history = &mut block.shared[index].history;
-            if manner.reads() && !history.page.is_all_written() {
-                for (lane, start) in starts() {
-                    unset |= Mask::from(!history.page.is_any_written(start, count)) << lane;
+        let now = block.order.begin(pc, self.first, pattern.mask, manner, array);
+        let spread = bytes.trailing_zeros().saturating_sub(granule);
+        let event = Event { now, order: &block.order, array, manner, granule, spread };
+        let stored = Stored { registers: &self.registers, request, memory };
+        let store = (manner.access == Access::Write).then_some(&stored);
+        let counters = block.log.counters.get_mut(transfer.number);
+        let verdict = match target.window {
+            Window::Shared(index) => {
+                if let Some(counters) = counters {
+                    counters.count_shared(offsets, pattern, bytes);
                 }
+                block.shared[index].history.enter(&event, request, store)
             }
-            if let Some(page) = history.page_for(event, manner, request, shift) {
-                starts().for_each(|(lane, start)| watch.access(lane, page, start));
+            Window::Global(index) => {
+                if let Some(counters) = counters {
+                    counters.count_global(offsets, pattern, bytes);
+                }
+                let Some(history) = &grid.global(index).expect("it was located").history else {
+                    return false;
+                };
+                if block.latest.repeats(request, now) {
+                    return false;
+                }
+                history.enter(&event, request, store, &grid.history_bytes)
             }
-        } else if let Window::Global(index) = target.window {
-            counters.count_global(offsets, mask, transfer.bytes());
-            let global = grid.global(index).expect("it was located");
-            // A host often zeroes an output before the threads add to it.
-            let finds_unset = global.is_unset && manner.access == Access::Read;
-            if let Some(history) = &global.history {
-                history.visit(starts(), &grid.history_bytes, |lane, page, start| {
-                    unset |= Mask::from(finds_unset && !page.is_any_written(start, count)) << lane;
-                    watch.access(lane, page, start);
-                });
-            }
-        }
-        if let Some((lane, earlier)) = watch.race {
+            _ => unreachable!("the others have returned"),
+        };
+        if let Some((lane, earlier)) = verdict.race {
             self.report_race(block, request, lane, earlier);
         }
-        if unset != 0 {
-            self.report_unset(block, request, unset);
+        if verdict.unset != 0 {
+            self.read_unset(block, request, verdict.unset);
+        }
+        manner.access == Access::Write
+    }
+
+    /// A warp often reads a whole array of partial sums, and then uses only those that exist.
+    #[cold]
+    fn read_unset(&mut self, block: &mut Block, request: &Request, mask: Mask) {
+        let is_shared = matches!(request.target.window, Window::Shared(_));
+        let Request { pc, transfer, offsets, .. } = *request;
+        if !is_shared || transfer.is_strong() || !block.grid.program.follows_values {
+            return self.report_unset(block, request, mask);
+        }
+        for &element in &transfer.elements {
+            let doubt =
+                |_: &Registers, lane: usize| Doubt::Unset(request.element(offsets[lane].into()));
+            self.doubt(block, pc, element, mask, doubt);
         }
     }
 
     #[cold]
-    fn report_unset(&self, block: &mut Block, request: &Request, mask: Mask) {
+    pub fn report_unset(&self, block: &mut Block, request: &Request, mask: Mask) {
         let lane = first_lane(mask);
         let element = request.element(request.offsets[lane].into());
         let fault = match element.is_shared {
@@ -81,62 +113,37 @@ impl Wave {
         block.report(request.pc, block.thread(self.first + lane), fault);
     }
 
-    /// After the access is performed.
-    pub fn find_poison(&self, block: &mut Block, request: &Request) {
-        let transfer = request.transfer;
-        if !transfer.manner.reads() || transfer.part_bytes < 4 {
-            return;
+    /// The lanes that have just read poison, if they took part.
+    #[inline(always)]
+    pub fn poisoned(&self, transfer: &Transfer) -> Mask {
+        if !transfer.manner.reads() || transfer.element_bytes < 4 {
+            return 0;
         }
-        let poisoned = transfer.parts.chunks(1 + usize::from(transfer.is_wide)).map(|element| {
-            let words = element.iter().map(|&row| lanes_with(self.registers.row(row), POISON));
-            words.fold(request.mask, |all, lanes| all & lanes)
-        });
-        let mask = poisoned.fold(0, |any, lanes| any | lanes);
-        if mask != 0 {
-            self.report_unset(block, request, mask);
+        let mut poisoned = 0;
+        for &element in &transfer.elements {
+            let high = if transfer.element_bytes == 8 { u64::from(POISON) << 32 } else { 0 };
+            poisoned |= match element.is_wide() {
+                true => lanes_with(self.registers.lanes(element), high | u64::from(POISON)),
+                false => lanes_with(self.registers.lanes(element), POISON),
+            };
         }
+        poisoned
     }
 
-    /// Local memory and the heap, where races are not looked for.
+    /// Races are not looked for there.
     #[inline(never)]
-    fn check_private(&mut self, block: &mut Block, request: &Request) {
-        let Request { pc, transfer, offsets, mask, target } = *request;
-        let (program, stores) = (block.grid.program, transfer.manner.access != Access::Read);
-        let words = |lane: usize| {
-            let offset = offsets[lane] as usize;
-            offset / 4..(offset + transfer.bytes() as usize).div_ceil(4)
-        };
-        // The lanes that find each word of the access unset.
-        let mut unset = [0; 16];
-        match target.window {
-            Window::Heap(index) => {
-                // A lock may lie there.
-                block.order.begin(pc, self.first, mask, transfer.manner, 1);
-                let Some(allocation) = block.heap.get_mut(index) else { return };
-                let lane = first_lane(mask);
-                for (unset, word) in unset.iter_mut().zip(&mut allocation.is_written[words(lane)]) {
-                    *word |= stores;
-                    *unset = Mask::from(!*word) << lane;
-                }
-            }
-            Window::Local { variable, depth: 0 } if transfer.finds_unset => {
-                let written = &mut self.locals[variable].written;
-                written.resize(program.locals[variable].bytes.div_ceil(4) as usize, 0);
-                for lane in lanes(mask) {
-                    for (unset, word) in unset.iter_mut().zip(&mut written[words(lane)]) {
-                        *word |= Mask::from(stores) << lane;
-                        *unset |= !*word & 1 << lane;
-                    }
-                }
-            }
-            _ => return,
+    fn check_heap(&mut self, block: &mut Block, request: &Request, index: usize) {
+        let Request { pc, transfer, pattern, .. } = *request;
+        // A lock may lie there.
+        block.order.begin(pc, self.first, pattern.mask, transfer.manner, 1);
+        let Some(allocation) = block.heap.get_mut(index) else { return };
+        let (words, mut unset) = (request.words(first_lane(pattern.mask)), UnsetWords::default());
+        for (unset, word) in unset.iter_mut().zip(&mut allocation.is_written[words]) {
+            *word |= transfer.manner.access != Access::Read;
+            *unset = if *word { 0 } else { pattern.mask };
         }
-        for (part, &row) in transfer.parts.iter().enumerate().filter(|_| transfer.finds_unset) {
-            let skip = part * transfer.part_bytes as usize;
-            let doubt = |_: &Registers, lane: usize| {
-                Doubt::Unset(request.element(i64::from(offsets[lane]) + skip as i64))
-            };
-            self.doubt(block, pc, row, unset[skip / 4], doubt);
+        if transfer.finds_unset {
+            self.doubt_unset(block, request, &unset);
         }
     }
 
@@ -174,47 +181,5 @@ impl Wave {
             Hazard::Nothing
         };
         block.report(request.pc, thread, Fault::Race(manners[1].access, element, rival, hazard));
-    }
-}
-
-/// Enters one request into the histories, and keeps the first race.
-struct Watch<'a> {
-    transfer: &'a Transfer,
-    registers: &'a Registers,
-    /// Of the first lane.
-    event: Event<'a>,
-    /// The cells that one lane's access covers.
-    count: usize,
-    race: Option<(usize, Stamp)>,
-}
-
-impl<'a> Watch<'a> {
-    #[inline(always)]
-    fn event(&self, lane: usize) -> Event<'a> {
-        Event { now: self.event.now.in_lane(lane), ..self.event }
-    }
-
-    #[inline(always)]
-    fn access(&mut self, lane: usize, page: &mut Page, start: usize) {
-        let (event, cells) = (self.event(lane), start..start + self.count);
-        match self.transfer.manner.access {
-            Access::Read => cells.for_each(|cell| self.note(lane, page.read(cell, event))),
-            Access::Atomic => cells.for_each(|cell| self.note(lane, page.update(cell, event))),
-            Access::Write => {
-                let unused = 32 - 8 * self.transfer.part_bytes;
-                let value = self.transfer.parts.iter().fold(0_u32, |hash, &row| {
-                    hash.wrapping_mul(0x9E37_79B1).rotate_left(13)
-                        ^ self.registers.row(row)[lane] << unused
-                });
-                cells.for_each(|cell| self.note(lane, page.write(cell, event, value)));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn note(&mut self, lane: usize, rival: Option<Stamp>) {
-        if let Some(earlier) = rival {
-            self.race.get_or_insert((lane, earlier));
-        }
     }
 }

@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 
 use super::block::Block;
 use super::finding::{Doubt, Fault, ShuffleFault};
-use super::lanes::{LANES, Mask, first_lane, lanes, mask_of};
+use super::lanes::{
+    LANES, Mask, Words, blend, first_lane, lanes, lanes_with, mask_of, span, vectorised,
+};
 use super::program::{Collective, Exchange, Op, Pc, Program, Shuffle, Vote};
 use super::wave::{Path, Wave};
 
@@ -23,8 +25,17 @@ fn collective_at(program: &Program, pc: Pc) -> &Collective {
 
 impl Wave {
     /// Each warp of the wave waits by itself.
+    #[inline(never)]
     pub fn arrive(&mut self, block: &mut Block, Path { pc, mask }: Path) {
         let program = block.grid.program;
+        if vectorised(
+            #[inline(always)]
+            || self.shuffle_whole_warps(block, Path { pc, mask }),
+        )
+        .is_some()
+        {
+            return self.schedule(pc + 1, mask);
+        }
         let mut complete = 0;
         for (first, mut mask) in program.warps_in(mask) {
             let is_of_warp = |other: &Path| {
@@ -44,10 +55,47 @@ impl Wave {
         }
     }
 
-    /// When no lane can run, some of those that wait go on. Returns false if none waits.
-    pub fn release_collective(&mut self, block: &mut Block) -> bool {
+    /// The usual shuffle has nothing to wait for and nothing undefined. `None` for any other.
+    #[inline(always)]
+    fn shuffle_whole_warps(&mut self, block: &mut Block, Path { pc, mask }: Path) -> Option<()> {
+        let (program, registers) = (block.grid.program, &mut self.registers);
+        let (Collective { members, exchange }, size) =
+            (collective_at(program, pc), program.warp_size());
+        let &Exchange::Shuffle { mode, result, valid, value, lane: operand, clamp } = exchange
+        else {
+            return None;
+        };
+        let [operands, clamps]: [&Words; 2] = [registers.lanes(operand), registers.lanes(clamp)];
+        let limits = [operands[first_lane(mask)], clamps[first_lane(mask)]];
+        let named = members.map_or(Mask::MAX, |it| match it.is_wide() {
+            true => lanes_with(registers.lanes(it), u64::MAX),
+            false => lanes_with(registers.lanes(it), u32::MAX),
+        });
+        let is_usual = !block.undefined.is_tracked
+            && mask & !(named & lanes_with(operands, limits[0]) & lanes_with(clamps, limits[1]))
+                == 0
+            && program.warps_in(mask).all(|(first, lanes)| lanes == span(first, size))
+            && width_fault(mode, size as i32, limits).is_none();
+        is_usual.then_some(())?;
+        let (values, mut results, mut found) = (registers.lanes::<u32>(value), [0; LANES], 0);
+        for (lane, result) in results.iter_mut().enumerate() {
+            let own = lane & (size - 1);
+            let source = shuffle_source(mode, size as u32, own as u32, limits);
+            *result = values[source.map_or(lane, |source| lane - own + source) % LANES];
+            found |= Mask::from(source.is_some()) << lane;
+        }
+        blend(registers.lanes_mut(result), mask, &results);
+        registers.set_holds(valid, mask, found);
+        if block.grid.options.check {
+            block.order.warps(self.first, mask).for_each(|warp| block.order.pass_exchange(warp));
+        }
+        Some(())
+    }
+
+    /// When no lane can run, some of those that wait go on.
+    pub fn release_collective(&mut self, block: &mut Block) {
         self.at_collective.sort_by_key(|path| path.pc);
-        let Some(&first) = self.at_collective.first() else { return false };
+        let Some(&first) = self.at_collective.first() else { return };
         let complete = self.complete_group(block.grid.program);
         if complete.is_none() && block.grid.options.check {
             self.report_deadlock(block, first);
@@ -57,7 +105,6 @@ impl Wave {
         self.at_collective.iter_mut().for_each(|path| path.mask &= !leaving);
         self.at_collective.retain(|path| path.mask != 0);
         self.exchange(block, &group);
-        true
     }
 
     fn members(&self, program: &Program, path: Path) -> Members {
@@ -126,8 +173,7 @@ impl Wave {
                 values[lane] = operand.map_or(0, |operand| self.registers.get(operand, lane));
             }
             if let Some(operand) = operand.filter(|_| block.undefined.is_tracked) {
-                lanes(path.mask)
-                    .for_each(|lane| origins[lane] = self.undefined.get(operand.row, lane));
+                lanes(path.mask).for_each(|lane| origins[lane] = self.undefined.get(operand, lane));
             }
         }
         let named = members.iter().fold(present, |named, members| named | members);
@@ -136,14 +182,15 @@ impl Wave {
         for &Path { pc, mask } in group {
             let exchange = &collective_at(program, pc).exchange;
             if let Exchange::Shuffle { mode, result, valid, lane: operand, clamp, .. } = *exchange {
-                let [operands, clamps] = [operand, clamp].map(|row| *self.registers.row(row));
+                let [operands, clamps] =
+                    [operand, clamp].map(|it| *self.registers.lanes::<u32>(it));
                 let size = program.warp_size();
                 for lane in lanes(mask) {
                     let (own, limits) = (lane & (size - 1), [operands[lane], clamps[lane]]);
                     let source = shuffle_source(mode, size as u32, own as u32, limits);
                     let from = source.map_or(lane, |source| lane - own + source);
-                    self.registers.row_mut(result)[lane] = values[from] as u32;
-                    self.registers.row_mut(valid)[lane] = source.is_some().into();
+                    self.registers.set(result, lane, values[from]);
+                    self.registers.set(valid, lane, source.is_some().into());
                     if block.undefined.is_tracked {
                         self.undefined.set(result, lane, origins[from]);
                     }
@@ -224,12 +271,12 @@ impl Wave {
                     let same = members & mask_of(|other| values[other] == values[lane]);
                     let everyone = same == members;
                     registers.set(result, lane, if all && !everyone { 0 } else { same >> first });
-                    registers.row_mut(agree)[lane] = everyone.into();
+                    registers.set(agree, lane, everyone.into());
                 }
                 Exchange::Reduce { result, ref combine, .. } => {
                     let values = lanes(members).map(|lane| values[lane]);
                     let total = values.reduce(|a, b| combine([a, b, 0, 0])).unwrap_or(0);
-                    registers.row_mut(result)[lane] = total as u32;
+                    registers.set(result, lane, total);
                 }
             }
         }
@@ -237,6 +284,7 @@ impl Wave {
 }
 
 /// The lane that `shfl` reads in a warp of `size`, unless it is outside the reader's segment.
+#[inline(always)]
 fn shuffle_source(
     mode: Shuffle,
     size: u32,

@@ -4,7 +4,8 @@ use std::ops::AddAssign;
 
 use smallvec::SmallVec;
 
-use super::lanes::{LANES, Mask, Words, lanes, lanes_with};
+use super::lanes::{Words, lanes, mask_among};
+use super::request::Pattern;
 
 /// The lanes that share one request, however wide a warp is.
 const WARP: usize = 32;
@@ -34,42 +35,40 @@ impl AddAssign for Counters {
 /// The offsets of 32 lanes, and those of the lanes that are active.
 type Requests<'a> = (&'a [u32; WARP], u32);
 
+/// With the number of runs that each has.
 #[inline(always)]
-fn requests(offsets: &Words, mask: Mask) -> impl Iterator<Item = Requests<'_>> {
-    let masks = [mask as u32, (mask >> WARP) as u32];
-    offsets.as_chunks().0.iter().zip(masks).filter(|&(_, mask)| mask != 0)
+fn requests(offsets: &Words, pattern: Pattern) -> impl Iterator<Item = (Requests<'_>, u32)> {
+    let halves = offsets.as_chunks().0.iter().zip([0, WARP]).map(move |(offsets, first)| {
+        let (mask, starts) = ((pattern.mask >> first) as u32, (pattern.starts >> first) as u32);
+        ((offsets, mask), (starts | mask & 1).count_ones())
+    });
+    halves.filter(|&(_, runs)| runs != 0)
 }
 
 impl Counters {
     #[inline(always)]
-    pub(super) fn count_global(&mut self, offsets: &Words, mask: Mask, bytes: u32) {
-        let mut jumps = [0; LANES];
-        for lane in 1..LANES {
-            jumps[lane] = offsets[lane].wrapping_sub(offsets[lane - 1]) & !bytes;
-        }
-        // The lanes that go on from their neighbour's element or the next.
-        let following = lanes_with(&jumps, 0) & mask << 1 & !(1 << WARP);
-        for half in [0, WARP] {
-            let (active, runs) = ((mask >> half) as u32, ((mask & !following) >> half) as u32);
-            self.global_requests += u64::from(active != 0);
-            if runs.count_ones() > 2 {
-                self.uncoalesced += u64::from(is_scattered(&offsets[half..], active, bytes));
-            }
+    pub(super) fn count_global(&mut self, offsets: &Words, pattern: Pattern, bytes: u32) {
+        for (request, runs) in requests(offsets, pattern) {
+            self.global_requests += 1;
+            self.uncoalesced += u64::from(runs > 2 && is_scattered(request, bytes));
         }
     }
 
     #[inline(always)]
-    pub(super) fn count_shared(&mut self, offsets: &Words, mask: Mask, bytes: u32) {
+    pub(super) fn count_shared(&mut self, offsets: &Words, pattern: Pattern, bytes: u32) {
         // A wide element covers several banks, and a full warp of them needs as many passes.
         let shift = bytes.max(4).trailing_zeros();
-        for (offsets, mask) in requests(offsets, mask) {
+        for ((offsets, mask), runs) in requests(offsets, pattern) {
+            self.shared_requests += 1;
+            if runs == 1 {
+                continue;
+            }
             let (mut lowest, mut highest) = (u32::MAX, 0);
             for (lane, &offset) in offsets.iter().enumerate() {
                 let active = (mask >> lane & 1).wrapping_neg();
                 lowest = lowest.min(offset | !active);
                 highest = highest.max(offset & active);
             }
-            self.shared_requests += 1;
             if (highest >> shift) - (lowest >> shift) >= BANKS {
                 self.bank_conflicts += u64::from(extra_passes((offsets, mask), shift));
             }
@@ -77,35 +76,32 @@ impl Counters {
     }
 }
 
-fn is_scattered(offsets: &[u32], mask: u32, bytes: u32) -> bool {
-    let offsets = distinct(lanes(mask.into()).map(|lane| offsets[lane]));
-    let sectors = offsets.chunk_by(|a, b| a / SECTOR_BYTES == b / SECTOR_BYTES).count();
+#[inline(never)]
+fn is_scattered((offsets, mask): Requests, bytes: u32) -> bool {
+    let mut offsets: SmallVec<[u32; WARP]> = lanes(mask.into()).map(|lane| offsets[lane]).collect();
+    offsets.sort_unstable();
+    let (mut elements, mut sectors, mut gaps) = (1, 1, 0);
+    for (&earlier, &later) in offsets.iter().zip(&offsets[1..]) {
+        elements += u32::from(later != earlier);
+        sectors += u32::from(later / SECTOR_BYTES != earlier / SECTOR_BYTES);
+        gaps += u32::from(later - earlier > bytes);
+    }
     // Rows that merely start off a sector's boundary are not worth a remark.
-    let gaps = offsets.windows(2).filter(|pair| pair[1] - pair[0] > bytes).count();
-    let needed = (offsets.len() * bytes as usize).div_ceil(SECTOR_BYTES as usize);
-    sectors >= 2 * needed && gaps > 1
+    sectors >= 2 * (elements * bytes).div_ceil(SECTOR_BYTES) && gaps > 1
 }
 
+#[inline(always)]
 fn extra_passes((offsets, mask): Requests, shift: u32) -> u32 {
     let groups = (BANKS * 4) >> shift;
-    // For each group of banks, the lanes that bring it a new element.
-    let (mut askers, mut passes) = ([0_u32; BANKS as usize], 0);
+    // For each group of banks, the distinct elements that are asked of it.
+    let mut asked = [0_u8; BANKS as usize];
     for lane in lanes(mask.into()) {
         let element = offsets[lane] >> shift;
-        let askers = &mut askers[(element & (groups - 1)) as usize];
-        if !lanes((*askers).into()).any(|other| offsets[other] >> shift == element) {
-            *askers |= 1 << lane;
-            passes = passes.max(askers.count_ones());
-        }
+        let earlier = u64::from(mask & !(u32::MAX << lane));
+        let is_new = mask_among(WARP, |other| offsets[other] >> shift == element) & earlier == 0;
+        asked[(element & (groups - 1)) as usize % WARP] += u8::from(is_new);
     }
-    passes.saturating_sub(BANKS / groups)
-}
-
-fn distinct(values: impl Iterator<Item = u32>) -> SmallVec<[u32; WARP]> {
-    let mut values: SmallVec<_> = values.collect();
-    values.sort_unstable();
-    values.dedup();
-    values
+    u32::from(asked.into_iter().max().unwrap_or(0)).saturating_sub(BANKS / groups)
 }
 
 #[cfg(test)]
@@ -115,8 +111,8 @@ mod tests {
     fn count(bytes: u32, element: impl Fn(u32) -> u32) -> (u64, u64) {
         let offsets = std::array::from_fn(|lane| element(lane as u32 % 32) * bytes);
         let mut counters = Counters::default();
-        counters.count_global(&offsets, u32::MAX.into(), bytes);
-        counters.count_shared(&offsets, u32::MAX.into(), bytes);
+        counters.count_global(&offsets, Pattern::of_one(u32::MAX.into()), bytes);
+        counters.count_shared(&offsets, Pattern::of_one(u32::MAX.into()), bytes);
         (counters.uncoalesced, counters.bank_conflicts)
     }
 

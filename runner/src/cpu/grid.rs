@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::block::{Block, Log};
 use super::counters::Counters;
+use super::crew::Crew;
 use super::finding::{Array, Fault, Finding};
 use super::heap::Demand;
 use super::memory::{self, FIRST_STATIC, Region, Window};
@@ -15,10 +16,12 @@ use super::order::Releases;
 use super::program::Program;
 use super::races::{History, MAX_HISTORY_BYTES};
 use super::storage::{Memory, Storage};
-use super::wave::Wave;
 use super::{Borrowed, Options, Outcome, Survey, address_of};
 use crate::MAX_PRINTED_BYTES;
 use crate::launch::{Image, Parameter, Shape};
+
+/// A host thread takes up to so many neighbouring blocks at once, which keeps threads apart in memory.
+const MAX_BATCH: u64 = 64;
 
 /// An array in global memory.
 pub struct Global {
@@ -26,7 +29,6 @@ pub struct Global {
     pub memory: Memory,
     /// If threads can race on it, and that is looked for.
     pub history: Option<History>,
-    pub is_unset: bool,
 }
 
 /// What the blocks of a launch share.
@@ -38,7 +40,8 @@ pub struct Grid<'a> {
     buffers: Vec<Global>,
     /// The kernel's parameters, and then the module's own variables.
     statics: Vec<Global>,
-    pub parameters: Vec<Storage>,
+    #[expect(dead_code, reason = "it holds the memory of the first statics")]
+    parameters: Vec<Storage>,
     /// The program's arrays, and then those of `__local` parameters.
     pub shared: Vec<Region>,
     pub history_bytes: AtomicUsize,
@@ -61,10 +64,10 @@ impl<'a> Grid<'a> {
         borrowed: &[Borrowed],
         options: Options,
     ) -> Result<Self> {
-        let global = |region: Region, memory, may_change| {
-            let cells = region.bytes as usize >> program.global_granule;
-            let history = (options.check && may_change).then(|| History::new(cells));
-            Global { region, memory, history, is_unset: false }
+        let global = |region: Region, memory, may_change: bool, is_unset: bool| {
+            let cells = (region.bytes as usize).div_ceil(1 << program.global_granule);
+            let has_history = options.check && (may_change || is_unset);
+            Global { region, memory, history: has_history.then(|| History::new(cells, is_unset)) }
         };
         ensure!(borrowed.len() < FIRST_STATIC, "the launch has too many arrays");
         let mut buffers = Vec::with_capacity(borrowed.len());
@@ -74,16 +77,15 @@ impl<'a> Grid<'a> {
             // SAFETY: the caller's promise.
             let memory = unsafe { Memory::new(buffer.start, buffer.bytes) };
             let region = Region { array: Array::Buffer(index), bytes };
-            let has_history = buffer.may_change || buffer.is_unset;
-            buffers
-                .push(Global { is_unset: buffer.is_unset, ..global(region, memory, has_history) });
+            buffers.push(global(region, memory, buffer.may_change, buffer.is_unset));
         }
         let (parameters, shared) = bind(program, shape, parameters)?;
         let passed = program.parameters.iter().zip(&parameters);
         let passed =
-            passed.map(|(region, storage)| global(region.clone(), storage.memory(), false));
+            passed.map(|(region, storage)| global(region.clone(), storage.memory(), false, false));
         let own = program.variables.iter();
-        let own = own.map(|it| global(it.region.clone(), it.storage.memory(), it.may_change));
+        let own =
+            own.map(|it| global(it.region.clone(), it.storage.memory(), it.may_change, false));
         Ok(Grid {
             program,
             shape,
@@ -112,16 +114,17 @@ impl<'a> Grid<'a> {
     }
 
     /// The calling thread starts alone, and asks for help once the launch proves long enough.
-    pub fn run(&self, idle: &Mutex<Vec<Vec<Wave>>>) -> Outcome {
+    pub fn run(&self, idle: &Mutex<Vec<Crew>>) -> Outcome {
         if self.program.spans_grid {
             let log = super::resident::run(self);
             return Outcome { elapsed: self.started.elapsed(), ..self.merge(vec![log]) };
         }
         let logs = Mutex::new(Vec::new());
         let work = |recruit: Option<&dyn Fn()>| {
-            let mut waves = idle.lock().unwrap().pop().unwrap_or_default();
-            let log = self.work(&mut waves, recruit);
-            idle.lock().unwrap().push(waves);
+            let kept = idle.lock().unwrap().pop();
+            let mut crew = kept.unwrap_or_else(|| Crew::new(self.program));
+            let log = self.work(&mut crew, recruit);
+            idle.lock().unwrap().push(crew);
             logs.lock().unwrap().push(log);
         };
         // What a trial finds must not depend on how threads are scheduled.
@@ -141,20 +144,22 @@ impl<'a> Grid<'a> {
     }
 
     /// Runs blocks, in rising order, until none is left.
-    fn work(&self, waves: &mut Vec<Wave>, recruit: Option<&dyn Fn()>) -> Log {
-        let mut block = Block::new(self, recruit);
-        let waves = Wave::for_block(self, waves);
+    fn work(&self, crew: &mut Crew, recruit: Option<&dyn Fn()>) -> Log {
+        let (mut block, blocks) = (Block::new(self, recruit), self.shape.blocks());
+        let turns = self.options.most_blocks.map_or(blocks, |it| it.min(blocks));
+        let batch = (turns / 1024).clamp(1, MAX_BATCH);
+        crew.prepare(self);
         loop {
-            let (turn, blocks) = (self.next_block.fetch_add(1, Relaxed), self.shape.blocks());
-            let index = match self.options.trial.or(self.options.most_blocks) {
-                Some(_) if turn % 2 == 1 => blocks.wrapping_sub(1 + turn / 2),
-                Some(_) => turn / 2,
-                None => turn,
-            };
-            if turn >= self.options.most_blocks.map_or(blocks, |it| it.min(blocks))
-                || block.run(index as u32, waves).is_err()
-            {
-                return block.log;
+            let first = self.next_block.fetch_add(batch, Relaxed);
+            for turn in first..first + batch {
+                let index = match self.options.trial.or(self.options.most_blocks) {
+                    Some(_) if turn % 2 == 1 => blocks.wrapping_sub(1 + turn / 2),
+                    Some(_) => turn / 2,
+                    None => turn,
+                };
+                if turn >= turns || block.run(index as u32, crew).is_err() {
+                    return block.log;
+                }
             }
         }
     }
@@ -184,8 +189,11 @@ impl<'a> Grid<'a> {
         printed.sort_by_key(|(block, _)| *block);
         outcome.printed = printed.into_iter().map(|(_, text)| text).collect();
         outcome.printed_too_much = self.printed_bytes.load(Relaxed) > MAX_PRINTED_BYTES;
-        let cells = self.buffers.iter().map(|it| it.history.as_ref().map_or(0, History::written));
-        outcome.written = cells.map(|it| (it as u64) << self.program.global_granule).collect();
+        if self.options.counts || self.options.trial.is_some() {
+            let cells =
+                self.buffers.iter().map(|it| it.history.as_ref().map_or(0, History::written));
+            outcome.written = cells.map(|it| (it as u64) << self.program.global_granule).collect();
+        }
         outcome.history_full = self.history_bytes.load(Relaxed) >= MAX_HISTORY_BYTES;
         outcome
     }

@@ -8,18 +8,25 @@ mod block;
 mod calls;
 mod checks;
 mod collective;
+mod compute;
 mod counters;
+mod crew;
 mod decode;
 mod finding;
 mod grid;
 mod heap;
 mod lanes;
+mod local;
 mod memory;
+mod moves;
 mod order;
 mod printf;
 mod probes;
 mod program;
 mod races;
+mod registers;
+mod regular;
+mod request;
 mod resident;
 mod rounding;
 mod storage;
@@ -39,10 +46,10 @@ pub use finding::{
 pub use heap::DEFAULT_HEAP_BYTES;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::crew::Crew;
 use self::grid::Grid;
 use self::memory::Window;
 use self::program::Program;
-use self::wave::Wave;
 use crate::launch::{Launch, Parameter, Shape};
 use crate::ptx::{self, Location};
 
@@ -52,9 +59,11 @@ pub const POISON: u32 = 0x7FF4_DEAD;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
-    /// Look for races, uninitialised reads and divergent barriers, and count accesses. Addresses
-    /// and the module's probes are checked in any case.
+    /// Look for races, uninitialised reads and divergent barriers. Addresses and the module's
+    /// probes are checked in any case.
     pub check: bool,
+    /// With `check`, count the requests of each line and the bytes that are written.
+    pub counts: bool,
     /// With `check`, a read of [`POISON`] from global memory is uninitialised.
     pub poison: bool,
     pub timeout: Duration,
@@ -72,6 +81,7 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             check: false,
+            counts: false,
             poison: false,
             timeout: Duration::MAX,
             heap_bytes: DEFAULT_HEAP_BYTES,
@@ -94,7 +104,7 @@ pub struct Outcome {
     pub history_full: bool,
     pub trace: Vec<Observation>,
     pub trace_is_cut: bool,
-    /// For each buffer, the bytes that a checked run has written.
+    /// For each buffer, the bytes that a trial or a run that counts has written.
     pub written: Vec<u64>,
     pub survey: Survey,
 }
@@ -143,8 +153,8 @@ pub fn address_of(buffer: usize) -> u64 {
 /// A kernel that is ready for any number of launches.
 pub struct Kernel {
     program: Program,
-    /// The waves of one block for each host thread that is not at work.
-    idle: Mutex<Vec<Vec<Wave>>>,
+    /// One for each host thread that is not at work.
+    idle: Mutex<Vec<Crew>>,
 }
 
 impl Kernel {

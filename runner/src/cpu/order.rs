@@ -19,7 +19,7 @@ type Clocks = [u32; MAX_WARPS];
 type LaneClocks = [u32; LANES];
 
 /// One access. A clock of 0 means that there was none.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stamp {
     block: u32,
     clock: u32,
@@ -33,6 +33,11 @@ impl Stamp {
     #[inline(always)]
     pub fn in_lane(self, lane: usize) -> Stamp {
         Stamp { origin: self.origin | lane as u32, ..self }
+    }
+
+    #[inline(always)]
+    pub fn in_thread(self, thread: u32) -> Stamp {
+        Stamp { origin: self.origin >> THREAD_BITS << THREAD_BITS | thread, ..self }
     }
 
     #[inline(always)]

@@ -2,8 +2,9 @@
 
 use super::block::Block;
 use super::finding::{Doubt, Fault, Observation};
-use super::lanes::{LANES, Mask, Register, Registers, first_lane, lanes};
+use super::lanes::{LANES, Mask, first_lane, lanes};
 use super::program::{Pc, Probe, Purpose};
+use super::registers::{Register, Registers};
 use super::wave::Wave;
 
 /// Of one thread.
@@ -28,8 +29,8 @@ impl Wave {
                 self.report_probe(block, pc, probe, first_lane(defined));
                 let spread = |register: &Register| {
                     let bits = lanes(defined).map(|lane| self.registers.get(*register, lane));
-                    let values =
-                        bits.map(|it| if register.wide { it as i64 } else { (it as i32).into() });
+                    let values = bits
+                        .map(|it| if register.is_wide() { it as i64 } else { (it as i32).into() });
                     values.fold([i64::MAX, i64::MIN], |[least, greatest], it| {
                         [least.min(it), greatest.max(it)]
                     })
@@ -38,14 +39,14 @@ impl Wave {
                     block.log.survey.add_spread(probe.number, probe.shown.iter().map(spread));
                 }
             }
-            Purpose::Undefined(row) => {
+            Purpose::Undefined(register) => {
                 let doubt = |registers: &_, lane| Doubt::Probe(probe.observe(registers, lane));
-                self.doubt(block, pc, row, defined, doubt);
+                self.doubt(block, pc, register, defined, doubt);
             }
-            Purpose::NonFinite(row) => {
+            Purpose::NonFinite(register) => {
                 self.report_probe(block, pc, probe, first_lane(mask));
                 let doubt = |registers: &_, lane| Doubt::NonFinite(probe.observe(registers, lane));
-                self.doubt(block, pc, row, mask, doubt);
+                self.doubt(block, pc, register, mask, doubt);
             }
             Purpose::Watch => {
                 let Some(thread) = block.grid.options.trace else { return };

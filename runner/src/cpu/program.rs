@@ -3,13 +3,13 @@
 //! The lanes with the lowest program counter run first. Callees lie before their callers and
 //! loops before their exits, so lanes that diverge meet again as early as they can.
 
-use std::ops::Range;
-
 use smallvec::SmallVec;
 
+use super::compute::{Compute, Scalar};
 use super::finding::Access;
-use super::lanes::{Compute, LANES, Mask, Register, Row, Scalar};
-use super::memory::Region;
+use super::lanes::{LANES, Mask};
+use super::memory::{self, Region};
+use super::registers::{Register, Registers};
 use super::storage::Storage;
 use crate::ptx::Location;
 
@@ -23,8 +23,11 @@ pub struct Program {
     pub code: Vec<Instruction>,
     /// The kernel is first.
     pub functions: Vec<Function>,
-    pub rows: usize,
-    pub presets: Vec<(Row, Preset)>,
+    /// By [`Stage`]: what has been taken out of the code.
+    pub early: [Vec<Early>; 3],
+    /// Of each bank of registers.
+    pub rows: [u32; 2],
+    pub presets: Vec<(Register, Preset)>,
     pub parameters: Vec<Region>,
     pub variables: Vec<Variable>,
     /// The first stands for dynamic shared memory.
@@ -40,6 +43,8 @@ pub struct Program {
     pub shared_granule: u32,
     /// Some volatile variable is a flag that threads test.
     pub has_flags: bool,
+    /// It may make undefined values, and its instructions have a [`Flow`].
+    pub follows_values: bool,
     /// Its blocks wait for each other.
     pub spans_grid: bool,
 }
@@ -74,7 +79,8 @@ pub struct Variable {
 #[derive(Default)]
 pub struct Function {
     pub entry: Pc,
-    pub rows: Range<Row>,
+    /// Those in a wave's own bank.
+    pub registers: Vec<Slot>,
     /// Each local variable, with the register that holds its address.
     pub locals: Vec<(usize, Register)>,
     pub parameters: Vec<Slot>,
@@ -88,25 +94,50 @@ pub enum Slot {
     Memory { address: Register, bytes: u32 },
 }
 
-/// What a row holds before the kernel starts.
+/// What a register holds before the kernel starts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Preset {
-    Constant(u32),
+    Constant(u64),
     ThreadIndex(usize),
     BlockIndex(usize),
     BlockSize(usize),
     GridSize(usize),
     DynamicSharedBytes,
-    /// Up to four bytes of a parameter.
-    Parameter {
-        index: usize,
-        offset: usize,
-        bytes: u32,
-    },
     Lane,
     Warp,
     /// The lanes whose number is below, equal to or above this lane's.
     LaneMask([bool; 3]),
+}
+
+impl Preset {
+    pub fn stage(self) -> Stage {
+        match self {
+            Preset::ThreadIndex(_) | Preset::Lane | Preset::Warp | Preset::LaneMask(_) => {
+                Stage::Wave
+            }
+            Preset::BlockIndex(_) => Stage::Block,
+            _ => Stage::Launch,
+        }
+    }
+}
+
+/// How often a value must be computed that does not rest on both a thread's index and its block's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Launch,
+    /// Once in a launch for each wave of a block.
+    Wave,
+    Block,
+}
+
+pub enum Early {
+    Compute(Compute),
+    /// Of memory that does not change. The code repeats it where it stood, to be checked and
+    /// counted there, unless the predicate says that there is no need.
+    Load {
+        transfer: Box<Transfer>,
+        is_settled: Register,
+    },
 }
 
 pub struct Instruction {
@@ -137,7 +168,7 @@ pub enum Spread {
 
 #[derive(Clone, Copy)]
 pub struct Guard {
-    pub predicate: Row,
+    pub predicate: Register,
     pub negated: bool,
 }
 
@@ -146,7 +177,7 @@ pub enum Op {
     Compute(Compute),
     Memory(Box<Transfer>),
     Branch(Pc),
-    BranchTable(Row, Vec<Pc>),
+    BranchTable(Register, Vec<Pc>),
     Call(Box<Call>),
     Return,
     Exit,
@@ -169,7 +200,7 @@ pub struct Barrier {
 pub struct Probe {
     pub number: usize,
     pub purpose: Purpose,
-    pub condition: Row,
+    pub condition: Register,
     pub shown: Vec<Register>,
 }
 
@@ -177,8 +208,8 @@ pub struct Probe {
 #[derive(Clone, Copy)]
 pub enum Purpose {
     Check,
-    Undefined(Row),
-    NonFinite(Row),
+    Undefined(Register),
+    NonFinite(Register),
     Watch,
 }
 
@@ -206,13 +237,11 @@ pub struct Transfer {
     pub space: AddressSpace,
     pub base: Register,
     pub offset: i64,
-    /// The data, a row for each `part_bytes` of memory. An atomic operation's result.
-    pub parts: SmallVec<[Row; 4]>,
-    pub part_bytes: u32,
-    /// A weak load or store of four bytes.
-    pub is_plain_word: bool,
-    /// Each element is two parts.
-    pub is_wide: bool,
+    /// The data, or an atomic operation's result. A register may be larger than its element.
+    pub elements: SmallVec<[Register; 4]>,
+    pub element_bytes: u32,
+    /// A plain load or store of one whole register, other than the base, which is of its space's width.
+    pub is_simple: bool,
     pub update: Option<Update>,
     /// What it reads of a thread's own memory is undefined unless that was written.
     pub finds_unset: bool,
@@ -223,7 +252,24 @@ pub struct Transfer {
 impl Transfer {
     #[inline(always)]
     pub fn bytes(&self) -> u32 {
-        self.part_bytes * self.parts.len() as u32
+        self.element_bytes * self.elements.len() as u32
+    }
+
+    /// Each with its distance from the address.
+    #[inline(always)]
+    pub fn placed_elements(&self) -> impl Iterator<Item = (usize, Register)> {
+        let bytes = self.element_bytes as usize;
+        self.elements.iter().enumerate().map(move |(index, &it)| (index * bytes, it))
+    }
+
+    /// A lane's generic address.
+    #[inline(always)]
+    pub fn address(&self, registers: &Registers, lane: usize) -> u64 {
+        let address = registers.get(self.base, lane).wrapping_add_signed(self.offset);
+        match self.space {
+            AddressSpace::Shared => memory::shared_to_generic(address as u32),
+            _ => address,
+        }
     }
 
     #[inline(always)]
@@ -244,6 +290,13 @@ pub struct Manner {
 }
 
 impl Manner {
+    /// What was there matters to it.
+    #[inline(always)]
+    pub fn reads(self) -> bool {
+        let only_exchanges = self.replaces && !self.compares && self.result == Use::None;
+        self.access != Access::Write && !only_exchanges
+    }
+
     /// The thread learns from it what another has done, as from a flag or a counter.
     pub fn observes(self) -> bool {
         match self.strength {
@@ -293,6 +346,18 @@ pub struct Update {
     pub adds: bool,
 }
 
+impl Update {
+    /// What a lane makes of the old value.
+    #[inline(always)]
+    pub fn of(&self, old: u64, registers: &Registers, lane: usize) -> u64 {
+        let operand = |index: usize| registers.get(self.operands[index], lane);
+        match self.adds {
+            true => old.wrapping_add(operand(0)),
+            false => (self.apply)([old, operand(0), operand(1), 0]),
+        }
+    }
+}
+
 pub struct Call {
     pub callee: Callee,
     pub arguments: Vec<Slot>,
@@ -313,7 +378,7 @@ pub enum Callee {
 pub struct Reduction {
     pub vote: Vote,
     pub result: Register,
-    pub predicate: Row,
+    pub predicate: Register,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -334,10 +399,26 @@ pub struct Collective {
 
 pub enum Exchange {
     Synchronise,
-    Shuffle { mode: Shuffle, result: Row, valid: Row, value: Row, lane: Row, clamp: Row },
+    Shuffle {
+        mode: Shuffle,
+        result: Register,
+        valid: Register,
+        value: Register,
+        lane: Register,
+        clamp: Register,
+    },
     Vote(Reduction),
-    Match { all: bool, result: Register, agree: Row, value: Register },
-    Reduce { result: Row, value: Row, combine: Scalar },
+    Match {
+        all: bool,
+        result: Register,
+        agree: Register,
+        value: Register,
+    },
+    Reduce {
+        result: Register,
+        value: Register,
+        combine: Scalar,
+    },
 }
 
 impl Exchange {
@@ -345,11 +426,10 @@ impl Exchange {
     pub fn operand(&self) -> Option<Register> {
         match *self {
             Exchange::Synchronise => None,
-            Exchange::Shuffle { value, .. } | Exchange::Reduce { value, .. } => {
-                Some(Register::narrow(value))
-            }
-            Exchange::Vote(reduction) => Some(Register::narrow(reduction.predicate)),
-            Exchange::Match { value, .. } => Some(value),
+            Exchange::Shuffle { value, .. }
+            | Exchange::Reduce { value, .. }
+            | Exchange::Match { value, .. } => Some(value),
+            Exchange::Vote(reduction) => Some(reduction.predicate),
         }
     }
 

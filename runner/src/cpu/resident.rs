@@ -1,9 +1,9 @@
 //! A launch whose blocks wait for each other. All are alive at once, and take turns on one host thread.
 
 use super::block::{Block, Log, Stop};
+use super::crew::Crew;
 use super::finding::Array;
 use super::grid::Grid;
-use super::wave::Wave;
 
 /// What the 132 multiprocessors of an H100 hold.
 pub const MAX_THREADS: u64 = 132 * 2048;
@@ -23,14 +23,15 @@ pub fn run(grid: &Grid) -> Log {
 fn take_turns(grid: &Grid, log: &mut Log) -> Result<(), Stop> {
     let mut alive = Vec::new();
     for index in 0..grid.shape.blocks() as u32 {
-        let (mut block, mut waves) = (Block::new(grid, None), Vec::new());
-        with_log(&mut block, log, |it| it.start(index, Wave::for_block(grid, &mut waves)))?;
-        alive.push((block, waves));
+        let (mut block, mut crew) = (Block::new(grid, None), Crew::new(grid.program));
+        crew.prepare(grid);
+        with_log(&mut block, log, |it| it.start(index, &mut crew))?;
+        alive.push((block, crew));
     }
     while !alive.is_empty() {
-        for (mut block, mut waves) in std::mem::take(&mut alive) {
-            if !with_log(&mut block, log, |it| it.take_turn(&mut waves))? {
-                alive.push((block, waves));
+        for (mut block, mut crew) in std::mem::take(&mut alive) {
+            if !with_log(&mut block, log, |it| it.take_turn(&mut crew))? {
+                alive.push((block, crew));
             }
         }
     }

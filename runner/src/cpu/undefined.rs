@@ -8,10 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::block::Block;
 use super::finding::{Access, Doubt, Fault};
-use super::lanes::{LANES, Mask, Register, Registers, Row, lanes};
+use super::lanes::{LANES, Mask, lanes};
 use super::memory::{self, Window};
-use super::program::{Flow, Op, Pc, Spread, Transfer};
-use super::wave::Wave;
+use super::program::{Barrier, Call, Exchange, Flow, Op, Pc, Slot, Spread, Transfer};
+use super::registers::{Register, Registers};
+use super::wave::{Path, Wave};
 
 /// The instruction and the thread that an undefined value comes from.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -40,7 +41,7 @@ impl UndefinedMemory {
     }
 }
 
-/// A wave's.
+/// A wave's, by the number of each register.
 #[derive(Default)]
 pub struct UndefinedRegisters {
     masks: Vec<Mask>,
@@ -48,34 +49,31 @@ pub struct UndefinedRegisters {
 }
 
 impl UndefinedRegisters {
-    pub fn lanes(&self, row: Row) -> Mask {
-        self.masks.get(row).copied().unwrap_or(0)
+    pub fn lanes(&self, register: Register) -> Mask {
+        self.masks.get(register.number()).copied().unwrap_or(0)
     }
 
     fn lanes_of(&self, registers: impl IntoIterator<Item = Register>) -> Mask {
-        registers.into_iter().flat_map(Register::rows).fold(0, |all, row| all | self.lanes(row))
+        registers.into_iter().fold(0, |all, it| all | self.lanes(it))
     }
 
-    pub fn get(&self, row: Row, lane: usize) -> Option<Origin> {
-        (self.lanes(row) >> lane & 1 != 0).then(|| self.origins[row][lane])
+    pub fn get(&self, register: Register, lane: usize) -> Option<Origin> {
+        (self.lanes(register) >> lane & 1 != 0).then(|| self.origins[register.number()][lane])
     }
 
-    fn of_register(&self, register: Register, lane: usize) -> Option<Origin> {
-        register.rows().find_map(|row| self.get(row, lane))
-    }
-
-    pub fn set(&mut self, row: Row, lane: usize, origin: Option<Origin>) {
-        let Some(origin) = origin else { return self.define(row, 1 << lane) };
-        if self.masks.len() <= row {
-            self.masks.resize(row + 1, 0);
-            self.origins.resize(self.origins.len().max(row + 1), [Origin::default(); LANES]);
+    pub fn set(&mut self, register: Register, lane: usize, origin: Option<Origin>) {
+        let Some(origin) = origin else { return self.define(register, 1 << lane) };
+        let number = register.number();
+        if self.masks.len() <= number {
+            self.masks.resize(number + 1, 0);
+            self.origins.resize(self.origins.len().max(number + 1), [Origin::default(); LANES]);
         }
-        self.masks[row] |= 1 << lane;
-        self.origins[row][lane] = origin;
+        self.masks[number] |= 1 << lane;
+        self.origins[number][lane] = origin;
     }
 
-    fn define(&mut self, row: Row, lanes: Mask) {
-        if let Some(mask) = self.masks.get_mut(row) {
+    fn define(&mut self, register: Register, lanes: Mask) {
+        if let Some(mask) = self.masks.get_mut(register.number()) {
             *mask &= !lanes;
         }
     }
@@ -86,12 +84,12 @@ impl UndefinedRegisters {
 }
 
 impl Wave {
-    /// Marks some lanes of a row as undefined from here on.
+    /// Marks some lanes of a register as undefined from here on.
     pub fn doubt(
         &mut self,
         block: &mut Block,
         pc: Pc,
-        row: Row,
+        register: Register,
         mask: Mask,
         doubt: impl Fn(&Registers, usize) -> Doubt,
     ) {
@@ -102,7 +100,7 @@ impl Wave {
         for lane in lanes(mask) {
             let origin = Origin { pc: pc as u32, thread: (self.first + lane) as u16 };
             block.undefined.doubts.entry(origin).or_insert_with(|| doubt(&self.registers, lane));
-            self.undefined.set(row, lane, Some(origin));
+            self.undefined.set(register, lane, Some(origin));
         }
     }
 
@@ -117,30 +115,68 @@ impl Wave {
             (Op::Memory(transfer), _) => self.track_memory(block, pc, transfer, active),
             (Op::Branch(_), Some(guard)) => {
                 for lane in lanes(path & self.undefined.lanes(guard.predicate)) {
-                    let origin = self.undefined.origins[guard.predicate][lane];
+                    let origin = self.undefined.origins[guard.predicate.number()][lane];
                     // A lane that got nothing from a shuffle may still compare it, to no effect.
                     let matters = |it: &Doubt| matches!(it, Doubt::Unset(_) | Doubt::Probe(_));
                     block.report_undefined(origin, pc, matters);
                 }
             }
+            // A vote's result is not followed.
+            (Op::Collective(collective), _)
+                if !matches!(collective.exchange, Exchange::Shuffle { .. }) =>
+            {
+                if let Some(operand) = collective.exchange.operand() {
+                    self.lose_sight(block, Path { pc, mask: active }, Slot::Register(operand));
+                }
+            }
+            (Op::Barrier(Barrier { reduction: Some(vote), .. }), _) => {
+                self.lose_sight(block, Path { pc, mask: active }, Slot::Register(vote.predicate))
+            }
             _ => {}
+        }
+    }
+
+    pub fn track_call(&self, block: &mut Block, call: &Call, path: Path) {
+        call.arguments.iter().for_each(|&it| self.lose_sight(block, path, it));
+    }
+
+    /// What was read of unset shared memory is a finding unless it is seen to be dropped.
+    fn lose_sight(&self, block: &mut Block, Path { pc, mask }: Path, slot: Slot) {
+        for lane in lanes(mask) {
+            let origin = match slot {
+                Slot::Register(register) => self.undefined.get(register, lane),
+                Slot::Memory { address, bytes } => self.first_undefined(
+                    block,
+                    lane,
+                    self.registers.get(address, lane),
+                    bytes as usize,
+                ),
+            };
+            if let Some(origin) = origin {
+                block.report_undefined(
+                    origin,
+                    pc,
+                    |it| matches!(it, Doubt::Unset(it) if it.is_shared),
+                );
+            }
         }
     }
 
     fn track_registers(&mut self, flow: &Flow, active: Mask) {
         let touched = active & self.undefined.lanes_of(flow.sources.iter().flatten().copied());
-        let results = || flow.results.iter().flat_map(|result| result.rows());
+        let results = || flow.results.iter().copied();
         for lane in lanes(touched) {
             let origin = self.origin_of_result(flow, lane);
-            results().for_each(|row| self.undefined.set(row, lane, origin));
+            results().for_each(|it| self.undefined.set(it, lane, origin));
         }
-        results().for_each(|row| self.undefined.define(row, active & !touched));
+        results().for_each(|it| self.undefined.define(it, active & !touched));
     }
 
     fn origin_of_result(&self, flow: &Flow, lane: usize) -> Option<Origin> {
         let source = |index: usize| flow.sources.get(index).copied().flatten();
-        let origin = |index| self.undefined.of_register(source(index)?, lane);
-        let bits = if flow.results.iter().any(|it| it.wide) { u64::MAX } else { u32::MAX.into() };
+        let origin = |index| self.undefined.get(source(index)?, lane);
+        let bits =
+            if flow.results.iter().any(|it| it.is_wide()) { u64::MAX } else { u32::MAX.into() };
         let value = |index| {
             Some(self.registers.get(source(index)?, lane) & bits)
                 .filter(|_| origin(index).is_none())
@@ -158,52 +194,72 @@ impl Wave {
         let operands = transfer.update.iter().flat_map(|update| update.operands);
         let used = operands.chain([transfer.base]);
         for lane in lanes(active & self.undefined.lanes_of(used.clone())) {
-            if let Some(origin) = used.clone().find_map(|it| self.undefined.of_register(it, lane)) {
+            if let Some(origin) = used.clone().find_map(|it| self.undefined.get(it, lane)) {
                 block.report_undefined(origin, pc, |_| true);
             }
         }
         let stores = transfer.manner.access == Access::Write;
-        let stored = self.undefined.lanes_of(transfer.parts.iter().copied().map(Register::narrow));
+        let stored = self.undefined.lanes_of(transfer.elements.iter().copied());
         let involved = if block.undefined.places.is_empty() { stored } else { Mask::MAX };
         for lane in lanes(active & involved) {
-            let address = self.address(transfer, lane);
+            let address = transfer.address(&self.registers, lane);
             let window = Window::of_key(memory::key_of(address));
             let owner = if let Some(Window::Local { .. }) = window { self.first + lane } else { 0 };
-            for (part, &row) in transfer.parts.iter().enumerate() {
-                let place =
-                    (address.wrapping_add(part as u64 * u64::from(transfer.part_bytes)), owner);
-                match (self.undefined.get(row, lane), window) {
-                    (_, Some(Window::Global(_))) if !stores => {}
-                    _ if !stores => {
-                        self.undefined.set(row, lane, block.undefined.places.get(&place).copied());
-                    }
-                    (Some(origin), Some(Window::Global(_))) => {
-                        let top = transfer.parts[part | usize::from(transfer.is_wide)];
-                        let exponent = if transfer.is_wide { 0x7FF0_0000 } else { 0x7F80_0000 };
-                        let is_finite = self.registers.row(top)[lane] & exponent != exponent;
-                        block.report_undefined(origin, pc, |doubt| match doubt {
-                            Doubt::Shuffle(_) => true,
-                            Doubt::NonFinite(_) => !is_finite,
-                            // A vector often has lanes to spare, which are never set.
-                            Doubt::Unset(_) | Doubt::Probe(_) => {
-                                !transfer.is_copy
-                                    && (part == 0 || transfer.parts.len() < 4 || transfer.is_wide)
-                            }
+            for (skip, element) in transfer.placed_elements() {
+                let words = (skip..skip + transfer.element_bytes as usize).step_by(4);
+                let mut places = words.map(|it| (address.wrapping_add(it as u64), owner));
+                let known = &mut block.undefined.places;
+                match (self.undefined.get(element, lane), window) {
+                    (Some(origin), Some(Window::Global(_))) if stores => {
+                        let bits = self.registers.get(element, lane);
+                        block.report_undefined(origin, pc, |it| {
+                            spoils_result(it, transfer, skip, bits)
                         });
                     }
-                    (None, Some(Window::Global(_))) => {}
-                    (Some(origin), _) => _ = block.undefined.places.insert(place, origin),
-                    (None, _) => _ = block.undefined.places.remove(&place),
+                    (_, Some(Window::Global(_))) => {}
+                    _ if !stores => self.undefined.set(
+                        element,
+                        lane,
+                        places.find_map(|it| known.get(&it).copied()),
+                    ),
+                    (Some(origin), _) => known.extend(places.map(|it| (it, origin))),
+                    (None, _) => places.for_each(|it| _ = known.remove(&it)),
                 }
             }
         }
     }
 
     pub fn track_printing(&self, block: &mut Block, pc: Pc, lane: usize, pack: u64, len: usize) {
-        let place = |offset| (pack + offset as u64, self.first + lane);
-        let mut places = (0..len).step_by(4).map(place);
-        if let Some(origin) = places.find_map(|place| block.undefined.places.get(&place).copied()) {
+        if let Some(origin) = self.first_undefined(block, lane, pack, len) {
             block.report_undefined(origin, pc, |_| true);
+        }
+    }
+
+    /// Among some bytes of a local variable.
+    fn first_undefined(
+        &self,
+        block: &Block,
+        lane: usize,
+        start: u64,
+        len: usize,
+    ) -> Option<Origin> {
+        let mut places =
+            (0..len).step_by(4).map(|offset| (start + offset as u64, self.first + lane));
+        places.find_map(|place| block.undefined.places.get(&place).copied())
+    }
+}
+
+/// Of a store to global memory, for the element with these bits that lies `skip` bytes on.
+fn spoils_result(doubt: &Doubt, store: &Transfer, skip: usize, bits: u64) -> bool {
+    let is_wide = store.element_bytes == 8;
+    match doubt {
+        Doubt::Shuffle(_) => true,
+        Doubt::Unset(element) if element.is_shared => true,
+        Doubt::NonFinite(_) if is_wide => !f64::from_bits(bits).is_finite(),
+        Doubt::NonFinite(_) => !f32::from_bits(bits as u32).is_finite(),
+        // A vector often has lanes to spare, which are never set.
+        Doubt::Unset(_) | Doubt::Probe(_) => {
+            !store.is_copy && (skip == 0 || store.elements.len() < 4 || is_wide)
         }
     }
 }
@@ -213,7 +269,10 @@ impl Block<'_> {
         if let Some(doubt) = self.undefined.doubts.get(&origin).filter(|it| matters(it))
             && self.undefined.settled.insert(origin.pc)
         {
-            let fault = Fault::Undefined(doubt.clone(), self.grid.program.code[user].location);
+            let fault = match doubt.clone() {
+                Doubt::Unset(element) if element.is_shared => Fault::UninitialisedShared(element),
+                doubt => Fault::Undefined(doubt, self.grid.program.code[user].location),
+            };
             self.report(origin.pc as Pc, self.thread(origin.thread.into()), fault);
         }
     }

@@ -7,16 +7,15 @@ use std::sync::atomic::{Ordering::SeqCst, fence};
 
 use super::block::{Block, Stop};
 use super::calls::Frame;
-use super::finding::{Fault, coordinates};
-use super::grid::Grid;
-use super::lanes::{LANES, Mask, Register, Registers, Row, first_lane, lanes, vectorised};
-use super::program::{Op, Pc, Preset};
-use super::storage::Storage;
+use super::finding::Fault;
+use super::lanes::{Mask, first_lane, lanes};
+use super::local::Local;
+use super::program::{Instruction, Op, Pc, Preset, Program};
+use super::registers::{Bank, Registers};
 use super::undefined::UndefinedRegisters;
 
 /// A loop that polls memory lets others run after this many turns, since it may wait for them.
 const POLLS_PER_TURN: u32 = 64;
-const JUMPS_PER_TIME_CHECK: u32 = 256;
 
 /// Lanes that are at the same instruction.
 #[derive(Clone, Copy)]
@@ -25,15 +24,7 @@ pub struct Path {
     pub mask: Mask,
 }
 
-/// One local variable.
 #[derive(Default)]
-pub struct Local {
-    /// The copies of all lanes, one depth of recursion after another.
-    pub storage: Storage,
-    /// For each word, the lanes that have written it.
-    pub written: Vec<Mask>,
-}
-
 pub struct Wave {
     /// The thread in its first lane.
     pub first: usize,
@@ -45,98 +36,38 @@ pub struct Wave {
     /// For a lane whose line of output goes on, the place of that line in the log.
     pub open_lines: Vec<Option<usize>>,
     pub locals: Vec<Local>,
-    pub stacks: [Vec<Frame>; LANES],
+    /// The calls that have not returned, the latest last.
+    pub frames: Vec<Frame>,
     /// By falling program counter.
     ready: Vec<Path>,
     /// They have given up their turn.
     polling: Vec<Path>,
     pub at_collective: Vec<Path>,
     pub at_barrier: Vec<Path>,
-    block_index_rows: Vec<(Row, usize)>,
-    jumps: u32,
+    /// The lanes at a barrier whose predicate holds.
+    pub votes: Mask,
     polls: u32,
     /// There has been an atomic or volatile access since the last jump back.
     polled: bool,
 }
 
 impl Wave {
-    /// The waves that a block of this launch needs, made of those of an earlier launch if it can.
-    pub fn for_block<'w>(grid: &Grid, waves: &'w mut Vec<Wave>) -> &'w mut [Wave] {
-        let (program, threads) = (grid.program, grid.shape.threads_per_block() as usize);
-        // Where threads signal to each other, some races show only if one warp runs ahead.
-        let size =
-            if grid.options.check && program.has_flags { program.warp_size() } else { LANES };
-        let count = threads.div_ceil(size);
-        waves.extend((waves.len()..count).map(|_| Wave::new(grid)));
-        for (wave, start) in waves[..count].iter_mut().zip((0..).step_by(size)) {
-            wave.first = start - start % LANES;
-            wave.threads = Mask::MAX >> (LANES - size.min(threads - start)) << (start % LANES);
-            wave.prepare(grid);
+    pub fn new(program: &Program) -> Wave {
+        let locals = program.locals.iter().map(|it| Local::new(it.bytes)).collect();
+        let mut wave = Wave { locals, ..Wave::default() };
+        wave.registers.add_bank(Bank::Own, program.rows[Bank::Own as usize]);
+        for &(register, preset) in program.presets.iter().filter(|it| it.0.bank == Bank::Own) {
+            if let Preset::Constant(bits) = preset {
+                wave.registers.fill(register, Mask::MAX, bits);
+            }
         }
-        &mut waves[..count]
+        wave
     }
 
-    fn new(grid: &Grid) -> Wave {
-        let program = grid.program;
-        let mut registers = Registers::new(program.rows);
-        let mut block_index_rows = Vec::new();
-        for &(row, preset) in &program.presets {
-            let lane = |lane: usize| (lane % program.warp_size()) as u32;
-            *registers.row_mut(row) = match preset {
-                Preset::Constant(value) => [value; LANES],
-                Preset::Lane => std::array::from_fn(lane),
-                Preset::LaneMask(wanted) => std::array::from_fn(|it| {
-                    let own = 1_u32.unbounded_shl(lane(it));
-                    let masks = [own.wrapping_sub(1), own, !(own.wrapping_sub(1) | own)];
-                    masks.into_iter().zip(wanted).map(|(mask, on)| mask * u32::from(on)).sum()
-                }),
-                Preset::BlockIndex(axis) => {
-                    block_index_rows.push((row, axis));
-                    continue;
-                }
-                _ => continue,
-            };
-        }
-        Wave {
-            first: 0,
-            threads: 0,
-            live: 0,
-            registers,
-            undefined: UndefinedRegisters::default(),
-            open_lines: Vec::new(),
-            locals: program.locals.iter().map(|_| Local::default()).collect(),
-            stacks: std::array::from_fn(|_| Vec::new()),
-            ready: Vec::new(),
-            polling: Vec::new(),
-            at_collective: Vec::new(),
-            at_barrier: Vec::new(),
-            block_index_rows,
-            jumps: 0,
-            polls: 0,
-            polled: false,
-        }
-    }
-
-    fn prepare(&mut self, grid: &Grid) {
-        let shape = grid.shape;
-        for &(row, preset) in &grid.program.presets {
-            *self.registers.row_mut(row) = match preset {
-                Preset::ThreadIndex(axis) => std::array::from_fn(|lane| {
-                    coordinates((self.first + lane) as u32, shape.block)[axis]
-                }),
-                Preset::Warp => {
-                    std::array::from_fn(|lane| grid.program.warp_of(self.first + lane) as u32)
-                }
-                Preset::BlockSize(axis) => [shape.block[axis]; LANES],
-                Preset::GridSize(axis) => [shape.grid[axis]; LANES],
-                Preset::DynamicSharedBytes => [shape.shared_bytes; LANES],
-                Preset::Parameter { index, offset, bytes } => {
-                    [grid.parameters[index].memory().load(offset, bytes); LANES]
-                }
-                _ => continue,
-            };
-        }
-        // An earlier launch may have been stopped.
+    /// For a new launch. An earlier one may have been stopped.
+    pub fn reset(&mut self, first: usize, threads: Mask) {
+        (self.first, self.threads) = (first, threads);
+        self.frames.clear();
         for paths in
             [&mut self.ready, &mut self.polling, &mut self.at_collective, &mut self.at_barrier]
         {
@@ -144,19 +75,13 @@ impl Wave {
         }
     }
 
-    pub fn start(&mut self, grid: &Grid, block: u32) {
-        let block = coordinates(block, grid.shape.grid);
-        for &(row, axis) in &self.block_index_rows {
-            *self.registers.row_mut(row) = [block[axis]; LANES];
-        }
-        if grid.program.functions.len() > 1 {
-            self.stacks.iter_mut().for_each(Vec::clear);
-        }
+    pub fn start(&mut self, program: &Program) {
+        self.frames.clear();
         self.undefined.clear();
         self.open_lines.clear();
-        self.locals.iter_mut().for_each(|local| local.written.clear());
+        self.locals.iter_mut().for_each(|local| local.forget(Mask::MAX));
         self.live = self.threads;
-        self.schedule(grid.program.functions[0].entry, self.threads);
+        self.schedule(program.functions[0].entry, self.threads);
     }
 
     pub fn is_polling(&self) -> bool {
@@ -168,11 +93,19 @@ impl Wave {
         if mask == 0 {
             return;
         }
+        if self.next_path() > pc {
+            return self.ready.push(Path { pc, mask });
+        }
         let place = self.ready.iter().rposition(|path| path.pc >= pc);
         match place {
             Some(place) if self.ready[place].pc == pc => self.ready[place].mask |= mask,
             _ => self.ready.insert(place.map_or(0, |place| place + 1), Path { pc, mask }),
         }
+    }
+
+    #[inline(always)]
+    fn next_path(&self) -> Pc {
+        self.ready.last().map_or(Pc::MAX, |path| path.pc)
     }
 
     /// Runs until every lane has ended, waits at a barrier or has given up its turn.
@@ -181,27 +114,31 @@ impl Wave {
             self.schedule(path.pc, path.mask);
         }
         loop {
-            vectorised(
-                #[inline(always)]
-                || {
-                    while let Some(path) = self.ready.pop() {
-                        self.follow(block, path)?;
-                    }
-                    Ok(())
-                },
-            )?;
-            if self.is_polling() || !self.release_collective(block) {
+            while let Some(path) = self.ready.pop() {
+                self.follow(block, path)?;
+            }
+            if self.is_polling() || self.at_collective.is_empty() {
                 return Ok(());
             }
+            self.release_collective(block);
         }
     }
 
-    /// Runs a path until it branches, waits, or meets the next one.
+    /// Runs a path until it waits, or meets or passes the next one.
     #[inline(always)]
-    fn follow(&mut self, block: &mut Block, Path { mut pc, mask }: Path) -> Result<(), Stop> {
-        let code = &block.grid.program.code;
-        let next_path = self.ready.last().map_or(Pc::MAX, |path| path.pc);
-        while pc < next_path {
+    fn follow(&mut self, block: &mut Block, Path { mut pc, mut mask }: Path) -> Result<(), Stop> {
+        let code = &block.grid.program.code[..];
+        let mut end = self.next_path().min(code.len());
+        self.registers.vacant = !self.live;
+        while pc < end {
+            if !block.undefined.is_tracked {
+                let done = self.run_straight(&code[pc..end], mask);
+                block.log.survey.instructions += done as u64;
+                pc += done;
+                if pc == end {
+                    break;
+                }
+            }
             let instruction = &code[pc];
             block.log.survey.instructions += 1;
             let active = match instruction.guard {
@@ -219,23 +156,28 @@ impl Wave {
                     self.polled |= transfer.is_strong();
                     self.transfer(block, pc, transfer, active);
                 }
-                &Op::Branch(target) if active == mask && target > pc => pc = target - 1,
+                &Op::Branch(target) if target > pc && active == mask => pc = target - 1,
+                &Op::Branch(target) if target > pc => {
+                    self.schedule(target, active);
+                    (mask, end) = (mask & !active, end.min(target));
+                }
+                &Op::Branch(target) if !self.polled => {
+                    block.check_time(pc, self.first + first_lane(active))?;
+                    if active != mask {
+                        self.schedule(pc + 1, mask & !active);
+                        (mask, end) = (active, pc + 1);
+                    }
+                    pc = target;
+                    continue;
+                }
                 Op::Probe(probe) => {
                     let failing = active & !self.registers.holds(probe.condition);
                     if failing != 0 {
                         self.probe(block, pc, probe, failing);
                     }
                 }
-                &Op::ActiveMask(result) => self.give_active_mask(block, result, active),
-                Op::Clock(result) => {
-                    let now = block.grid.started.elapsed().as_nanos() as u64;
-                    lanes(active).for_each(|lane| self.registers.set(*result, lane, now));
-                }
-                &Op::Fence(scope) => {
-                    fence(SeqCst);
-                    for warp in block.order.warps(self.first, active) {
-                        block.order.pass_fence(warp, scope);
-                    }
+                op @ (Op::ActiveMask(_) | Op::Clock(_) | Op::Fence(_)) => {
+                    self.run_rare(block, op, active)
                 }
                 control => {
                     self.schedule(pc + 1, mask & !active);
@@ -248,46 +190,75 @@ impl Wave {
         Ok(())
     }
 
-    fn give_active_mask(&mut self, block: &Block, result: Register, active: Mask) {
-        for (first, mask) in block.grid.program.warps_in(active) {
-            lanes(mask).for_each(|lane| self.registers.set(result, lane, mask >> first));
+    /// Runs arithmetic and passes probes that hold, as far as the code has them. Returns how many.
+    #[inline(never)]
+    fn run_straight(&mut self, code: &[Instruction], mask: Mask) -> usize {
+        for (done, instruction) in code.iter().enumerate() {
+            match &instruction.op {
+                Op::Compute(compute) if instruction.guard.is_none() => {
+                    (**compute)(&mut self.registers, mask)
+                }
+                Op::Probe(probe) if mask & !self.registers.holds(probe.condition) == 0 => {}
+                _ => return done,
+            }
+        }
+        code.len()
+    }
+
+    #[inline(never)]
+    fn run_rare(&mut self, block: &mut Block, op: &Op, active: Mask) {
+        match *op {
+            Op::ActiveMask(result) => {
+                for (first, mask) in block.grid.program.warps_in(active) {
+                    self.registers.fill(result, mask, mask >> first);
+                }
+            }
+            Op::Clock(result) => {
+                self.registers.fill(result, active, block.grid.started.elapsed().as_nanos() as u64)
+            }
+            Op::Fence(scope) => {
+                fence(SeqCst);
+                for warp in block.order.warps(self.first, active) {
+                    block.order.pass_fence(warp, scope);
+                }
+            }
+            _ => unreachable!("the loop runs the others"),
         }
     }
 
+    #[inline(always)]
     fn steer(&mut self, block: &mut Block, op: &Op, path: Path) -> Result<(), Stop> {
-        let thread = block.thread(self.first + first_lane(path.mask));
-        self.jumps = self.jumps.wrapping_add(1);
-        if self.jumps.is_multiple_of(JUMPS_PER_TIME_CHECK) {
-            block.check_time(path.pc, thread)?;
-        }
+        let thread = self.first + first_lane(path.mask);
+        block.check_time(path.pc, thread)?;
+        let trap = |block: &mut Block| block.stop(path.pc, block.thread(thread), Fault::Trap(None));
         match op {
-            &Op::Branch(target) => self.jump(path, target),
+            &Op::Branch(target) => self.poll_again(path, target),
             Op::BranchTable(index, targets) => {
                 for lane in lanes(path.mask) {
-                    let Some(&target) = targets.get(self.registers.row(*index)[lane] as usize)
-                    else {
-                        return Err(block.stop(path.pc, thread, Fault::Trap(None)));
-                    };
-                    self.schedule(target, 1 << lane);
+                    let target = targets.get(self.registers.get(*index, lane) as usize);
+                    self.schedule(*target.ok_or_else(|| trap(block))?, 1 << lane);
                 }
             }
             Op::Call(call) => self.call(block, call, path)?,
             Op::Return => self.leave(block, path.mask),
-            Op::Trap => return Err(block.stop(path.pc, thread, Fault::Trap(None))),
-            Op::Barrier(_) => self.at_barrier.push(path),
+            Op::Trap => return Err(trap(block)),
+            Op::Barrier(barrier) => {
+                let votes = barrier.reduction.map_or(0, |it| self.registers.holds(it.predicate));
+                self.votes = self.votes & !path.mask | votes & path.mask;
+                self.at_barrier.push(path);
+            }
             Op::Collective(_) => self.arrive(block, path),
             _ => self.live &= !path.mask,
         }
         Ok(())
     }
 
-    fn jump(&mut self, from: Path, target: Pc) {
-        if target <= from.pc && std::mem::take(&mut self.polled) {
-            self.polls = self.polls.wrapping_add(1);
-            if self.polls.is_multiple_of(POLLS_PER_TURN) {
-                return self.polling.push(Path { pc: target, mask: from.mask });
-            }
+    /// A jump back, after an atomic or volatile access.
+    fn poll_again(&mut self, from: Path, target: Pc) {
+        (self.polled, self.polls) = (false, self.polls.wrapping_add(1));
+        match self.polls.is_multiple_of(POLLS_PER_TURN) {
+            true => self.polling.push(Path { pc: target, mask: from.mask }),
+            false => self.schedule(target, from.mask),
         }
-        self.schedule(target, from.mask);
     }
 }

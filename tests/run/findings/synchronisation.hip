@@ -53,3 +53,21 @@ __global__ void use_after_free(int *out) {
     out[threadIdx.x] = kept[4];  // finds invalid-address: in no array
     EITHER(, free(kept));
 }
+
+// cuf: run --grid 1 --block 64 --arg a=iota:64
+__global__ void partial_sums(int *a) {
+    __shared__ int sums[32];
+    if (threadIdx.x < 4) sums[threadIdx.x] = a[threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x >= 32) return;
+    int sum = sums[threadIdx.x];  // finds uninitialised-shared: `sums[4]`
+    for (int gap = 1; gap < EITHER(8, 4); gap *= 2) sum += __shfl_xor(sum, gap);
+    if (threadIdx.x == 0) a[0] = sum;
+}
+
+// cuf: run --grid 2 --block 1 --arg lock=0, --arg total=0,
+__global__ void lock_freed_by_a_store(int *lock, int *total) {
+    while (atomicCAS(lock, 0, 1) == 1) {}
+    *total += 1;  // finds data-race: `total[0]`
+    EITHER(atomicExch(lock, 0), (__threadfence(), *lock = 0));
+}

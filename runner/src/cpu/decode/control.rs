@@ -18,7 +18,7 @@ impl<'a> Decoder<'a> {
                 let Operand::Name(name) = operand(instruction, 1)? else { return unsupported() };
                 let table = self.scopes.iter().rev().find_map(|scope| scope.tables.get(name));
                 let labels = table.context("the targets are missing")?.iter();
-                Op::BranchTable(index.row, labels.map(|l| self.label(l)).collect::<Result<_>>()?)
+                Op::BranchTable(index, labels.map(|l| self.label(l)).collect::<Result<_>>()?)
             }
             "call" => Op::Call(Box::new(self.call(instruction)?)),
             "ret" => self.return_op(),
@@ -100,11 +100,15 @@ impl<'a> Decoder<'a> {
             "ballot" => Some(Vote::Ballot),
             _ => None,
         });
-        let ty = if vote == Some(Vote::Ballot) { self.mask_type() } else { Type::U32 };
+        let ty = match vote {
+            Some(Vote::Ballot) => self.mask_type(),
+            Some(Vote::Count) => Type::U32,
+            _ => Type::PREDICATE,
+        };
         Ok(Reduction {
             vote: vote.map_or_else(unsupported, Ok)?,
             result: self.result(result, ty)?,
-            predicate: self.source(predicate, Type::PREDICATE)?.row,
+            predicate: self.source(predicate, Type::PREDICATE)?,
         })
     }
 
@@ -123,7 +127,7 @@ impl<'a> Decoder<'a> {
                     "idx" => Some(Shuffle::Index),
                     _ => None,
                 });
-                let [result, value, lane, clamp] = self.rows(instruction, [Type::U32; 4])?;
+                let [result, value, lane, clamp] = self.registers(instruction, [Type::U32; 4])?;
                 let (mode, valid) =
                     (mode.map_or_else(unsupported, Ok)?, self.second_result(first)?);
                 Exchange::Shuffle { mode, result, valid, value, lane, clamp }
@@ -139,7 +143,7 @@ impl<'a> Decoder<'a> {
             }
             "redux" => {
                 let ty = type_of(instruction)?;
-                let [result, value] = self.rows(instruction, [ty; 2])?;
+                let [result, value] = self.registers(instruction, [ty; 2])?;
                 Exchange::Reduce { result, value, combine: combination(instruction, ty)? }
             }
             _ => Exchange::Synchronise,

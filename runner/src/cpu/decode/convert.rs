@@ -6,10 +6,9 @@ use anyhow::{Result, bail, ensure};
 
 use super::float::Arithmetic;
 use super::{Decoder, operand, type_of, unsupported};
-use crate::cpu::lanes::{
-    Compute, Halves, Register, Row, Scalar, Value, each_lane, map1, map2, map3,
-};
+use crate::cpu::compute::{Compute, Scalar, each_lane, map1, map2, select, test};
 use crate::cpu::program::Op;
+use crate::cpu::registers::{Register, Value, Width};
 use crate::cpu::rounding::{Exact, Rounding};
 use crate::ptx::{Class, Instruction, Operand, Type};
 
@@ -25,8 +24,10 @@ impl<'a> Decoder<'a> {
                 let (part_type, whole) = (part_of(parts)?, self.source(whole, ty)?);
                 for (index, part) in (0..).zip(parts) {
                     let (part, shift) = (self.result(part, part_type)?, index * part_type.bits);
-                    let half = whole.row + shift as usize / 32;
-                    self.compute(map1([part.row, half], move |a: u32| a >> (shift % 32)));
+                    self.compute(match whole.is_wide() {
+                        true => map1([part, whole], move |a: u64| (a >> shift) as u32),
+                        false => map1([part, whole], move |a: u32| a >> shift),
+                    });
                 }
             }
             [whole, Operand::List(parts)] => {
@@ -35,7 +36,8 @@ impl<'a> Decoder<'a> {
                 let parts = parts.collect::<Result<Vec<_>>>()?;
                 let bits = part_type.bits;
                 self.compute(if bits == 32 {
-                    map2([whole.row, parts[0].row, parts[1].row], Halves)
+                    let join = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
+                    map2([whole, parts[0], parts[1]], join)
                 } else {
                     let pack =
                         move |parts: [u64; 4]| parts.iter().rev().fold(0, |a, b| a << bits | b);
@@ -62,20 +64,23 @@ impl<'a> Decoder<'a> {
             return unsupported();
         };
         let (to, from) = (*to, *from);
-        let (result, source) = (self.whole_result(result, to)?, self.raw_source(source, from)?);
+        ensure!(to != Type::PREDICATE && from != Type::PREDICATE, "a predicate is no number");
+        let result = self.whole_result(result, to)?;
         if !to.is_float() && !from.is_float() && !instruction.has("sat") {
+            let source = self.whole_source(source, from)?;
             if to.bits <= from.bits {
                 self.extend(result, source, to);
             } else {
                 self.extend(result, source, from);
-                if to.bits < if result.wide { 64 } else { 32 } {
+                if to.bits < if result.is_wide() { 64 } else { 32 } {
                     self.extend(result, result, to);
                 }
             }
             return Ok(());
         }
-        let common = common_conversion(instruction, [result.row, source.row], to, from);
-        let compute = match common.filter(|_| result.wide == to.is_wide()) {
+        let source = self.raw_source(source, from)?;
+        let common = common_conversion(instruction, [result, source], to, from);
+        let compute = match common.filter(|_| result.is_wide() == to.is_wide()) {
             Some(compute) => compute,
             None => each_lane(result, vec![source], conversion(instruction, to, from)),
         };
@@ -88,13 +93,15 @@ impl<'a> Decoder<'a> {
             return unsupported();
         };
         let outcomes = outcomes(instruction.modifiers[0], ty)?;
-        let [result, a, b] = self.registers(instruction, [Type::PREDICATE, ty, ty])?;
+        let gives =
+            if instruction.opcode == "setp" { Type::PREDICATE } else { type_of(instruction)? };
+        let [result, a, b] = self.registers(instruction, [gives, ty, ty])?;
         let first = operand(instruction, 0)?;
         let is_plain = instruction.opcode == "setp"
             && instruction.operands.len() == 3
             && matches!(first, Operand::Name(_));
-        let holds = if is_plain { result } else { self.scratch(false) };
-        let rows = [holds.row, a.row, b.row];
+        let holds = if is_plain { result } else { self.scratch(Width::Bit) };
+        let operands = [holds, a, b];
         self.compute(match (ty.class, ty.is_wide()) {
             _ if ty.is_float() && (ty.bits == 16 || instruction.has("ftz")) => {
                 let arithmetic = Arithmetic::of(instruction, ty);
@@ -105,12 +112,12 @@ impl<'a> Decoder<'a> {
                 };
                 each_lane(holds, vec![a, b], Box::new(compare))
             }
-            (Class::Float, false) => comparison::<f32>(rows, outcomes),
-            (Class::Float, true) => comparison::<f64>(rows, outcomes),
-            (Class::Signed, false) => comparison::<i32>(rows, outcomes),
-            (Class::Signed, true) => comparison::<i64>(rows, outcomes),
-            (_, false) => comparison::<u32>(rows, outcomes),
-            (_, true) => comparison::<u64>(rows, outcomes),
+            (Class::Float, false) => comparison::<f32>(operands, outcomes),
+            (Class::Float, true) => comparison::<f64>(operands, outcomes),
+            (Class::Signed, false) => comparison::<i32>(operands, outcomes),
+            (Class::Signed, true) => comparison::<i64>(operands, outcomes),
+            (_, false) => comparison::<u32>(operands, outcomes),
+            (_, true) => comparison::<u64>(operands, outcomes),
         });
         if is_plain { Ok(()) } else { self.combine(instruction, result, holds) }
     }
@@ -124,10 +131,10 @@ impl<'a> Decoder<'a> {
     ) -> Result<()> {
         let other = match instruction.operands.get(3) {
             Some(other) => self.source(other, Type::PREDICATE)?,
-            None => self.constant(1),
+            None => self.constant(1, Width::Bit),
         };
-        let copy = self.scratch(false);
-        self.extend(copy, other, Type::U32);
+        let copy = self.scratch(Width::Bit);
+        self.extend(copy, other, Type::PREDICATE);
         let join: fn(u64, u64) -> u64 = match (instruction.has("or"), instruction.has("xor")) {
             (true, _) => |a, b| a | b,
             (_, true) => |a, b| a ^ b,
@@ -138,7 +145,7 @@ impl<'a> Decoder<'a> {
             ty if ty.is_float() => Exact::from(1.0).round(ty, Rounding::Nearest),
             _ => u32::MAX.into(),
         };
-        let second = Register::narrow(self.second_result(operand(instruction, 0)?)?);
+        let second = self.second_result(operand(instruction, 0)?)?;
         for (result, flip) in [(second, 1), (result, 0)] {
             let apply = move |[holds, other, ..]: [u64; 4]| join(holds ^ flip, other) * truth;
             self.compute(each_lane(result, vec![holds, copy], Box::new(apply)));
@@ -148,11 +155,9 @@ impl<'a> Decoder<'a> {
 
     pub fn select(&mut self, instruction: &'a Instruction<'a>) -> Result<()> {
         let ty = type_of(instruction)?;
-        let [result, a, b, predicate] = self.rows(instruction, [ty, ty, ty, Type::PREDICATE])?;
-        for half in 0..=usize::from(ty.is_wide()) {
-            let rows = [result + half, a + half, b + half, predicate];
-            self.compute(map3(rows, |a: u32, b: u32, p: u32| if p != 0 { a } else { b }));
-        }
+        ensure!(ty != Type::PREDICATE, "a predicate is no number");
+        let operands = self.registers(instruction, [ty, ty, ty, Type::PREDICATE])?;
+        self.compute(if ty.is_wide() { select::<u64>(operands) } else { select::<u32>(operands) });
         Ok(())
     }
 }
@@ -174,46 +179,52 @@ fn outcomes(name: &str, ty: Type) -> Result<[bool; 4]> {
     Ok([less, equal, greater, unordered.is_some()])
 }
 
-fn comparison<T: Value>(rows: [Row; 3], outcomes: [bool; 4]) -> Compute {
-    let [result, a, b] = rows;
+fn comparison<T: Value>(operands: [Register; 3], outcomes: [bool; 4]) -> Compute {
+    let [result, a, b] = operands;
     // Each test is one of three, perhaps turned round, or its opposite.
-    let (opposite, test) = (u32::from(outcomes[3]), outcomes.map(|it| it != outcomes[3]));
-    let rows = if test[2] && !test[0] { [result, b, a] } else { rows };
-    match (test[0] != test[2], test[0], test[1]) {
-        (true, _, false) => map2(rows, move |a: T, b: T| u32::from(a < b) ^ opposite),
-        (true, _, true) => map2(rows, move |a: T, b: T| u32::from(a <= b) ^ opposite),
-        (_, false, _) => map2(rows, move |a: T, b: T| u32::from(a == b) ^ opposite),
-        (_, true, equal) => {
-            map2(rows, move |a: T, b: T| u32::from((a < b) | (a > b) | equal & (a == b)) ^ opposite)
-        }
+    let (is_opposite, wanted) = (outcomes[3], outcomes.map(|it| it != outcomes[3]));
+    let operands = if wanted[2] && !wanted[0] { [result, b, a] } else { operands };
+    match (wanted[0] != wanted[2], wanted[0], wanted[1]) {
+        (true, _, false) => test(operands, is_opposite, |a: T, b| a < b),
+        (true, _, true) => test(operands, is_opposite, |a: T, b| a <= b),
+        (_, false, _) => test(operands, is_opposite, |a: T, b| a == b),
+        (_, true, false) => test(operands, is_opposite, |a: T, b| (a < b) | (a > b)),
+        (_, true, true) => test(operands, is_opposite, |a: T, b| (a < b) | (a >= b)),
     }
 }
 
 fn common_conversion(
     instruction: &Instruction,
-    rows: [Row; 2],
+    operands: [Register; 2],
     to: Type,
     from: Type,
 ) -> Option<Compute> {
     const S32: Type = Type { class: Class::Signed, bits: 32 };
+    const S64: Type = Type { class: Class::Signed, bits: 64 };
     Some(match (&instruction.modifiers[..instruction.modifiers.len() - 2], to, from) {
-        ([], Type::F64, Type::F32) => map1(rows, |a: f32| f64::from(a)),
-        (["rn"], Type::F32, Type::F64) => map1(rows, |a: f64| a as f32),
-        (["rn"], Type::F32, S32) => map1(rows, |a: i32| a as f32),
-        (["rn"], Type::F64, S32) => map1(rows, |a: i32| f64::from(a)),
-        (["rn"], Type::F32, Type::U32) => map1(rows, |a: u32| a as f32),
-        (["rzi"], S32, Type::F32) => map1(rows, truncate),
-        (["rni"], S32, Type::F32) => map1(rows, |a: f32| truncate(a.round_ties_even())),
-        (["rzi"], S32, Type::F64) => {
-            map1(rows, |a: f64| if a.is_nan() { i32::MIN } else { a as i32 })
-        }
-        (["rzi"], Type::F32, Type::F32) => map1(rows, f32::trunc),
-        (["rmi"], Type::F32, Type::F32) => map1(rows, f32::floor),
-        (["rpi"], Type::F32, Type::F32) => map1(rows, f32::ceil),
-        (["rzi"], Type::F64, Type::F64) => map1(rows, f64::trunc),
-        (["rmi"], Type::F64, Type::F64) => map1(rows, f64::floor),
-        (["rni"], Type::F32, Type::F32) => map1(rows, f32::round_ties_even),
-        (["rni"], Type::F64, Type::F64) => map1(rows, f64::round_ties_even),
+        ([], Type::F64, Type::F32) => map1(operands, |a: f32| f64::from(a)),
+        (["rn"], Type::F32, Type::F64) => map1(operands, |a: f64| a as f32),
+        (["rn"], Type::F32, S32) => map1(operands, |a: i32| a as f32),
+        (["rn"], Type::F64, S32) => map1(operands, |a: i32| f64::from(a)),
+        (["rn"], Type::F32, Type::U32) => map1(operands, |a: u32| a as f32),
+        (["rzi"], S32, Type::F32) => map1(operands, truncate),
+        (["rni"], S32, Type::F32) => map1(operands, |a: f32| truncate(a.round_ties_even())),
+        (["rzi"], S32, Type::F64) => map1(operands, truncate_double),
+        (["rni"], S32, Type::F64) => map1(operands, |a: f64| truncate_double(a.round_ties_even())),
+        (["rzi"], Type::U32, Type::F32) => map1(operands, |a: f32| a as u32),
+        (["rn"], Type::F64, Type::U32) => map1(operands, |a: u32| f64::from(a)),
+        (["rn"], Type::F32, S64) => map1(operands, |a: i64| a as f32),
+        (["rn"], Type::F64, S64) => map1(operands, |a: i64| a as f64),
+        (["rn"], Type::F32, Type::U64) => map1(operands, |a: u64| a as f32),
+        (["rn"], Type::F64, Type::U64) => map1(operands, |a: u64| a as f64),
+        (["rpi"], Type::F64, Type::F64) => map1(operands, f64::ceil),
+        (["rzi"], Type::F32, Type::F32) => map1(operands, f32::trunc),
+        (["rmi"], Type::F32, Type::F32) => map1(operands, f32::floor),
+        (["rpi"], Type::F32, Type::F32) => map1(operands, f32::ceil),
+        (["rzi"], Type::F64, Type::F64) => map1(operands, f64::trunc),
+        (["rmi"], Type::F64, Type::F64) => map1(operands, f64::floor),
+        (["rni"], Type::F32, Type::F32) => map1(operands, f32::round_ties_even),
+        (["rni"], Type::F64, Type::F64) => map1(operands, f64::round_ties_even),
         _ => return None,
     })
 }
@@ -226,6 +237,15 @@ fn truncate(value: f32) -> i32 {
     // SAFETY: what is converted is finite and in range.
     let whole = unsafe { (if fits { value } else { 0.0 }).to_int_unchecked() };
     if fits { whole } else { limit }
+}
+
+/// A NaN gives the least integer.
+#[inline(always)]
+fn truncate_double(value: f64) -> i32 {
+    let (least, greatest) = (f64::from(i32::MIN), f64::from(i32::MAX));
+    let value = if value > least { value } else { least };
+    // SAFETY: what is converted is finite and in range.
+    unsafe { (if value < greatest { value } else { greatest }).to_int_unchecked() }
 }
 
 fn conversion(instruction: &Instruction, to: Type, from: Type) -> Scalar {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Decoder, type_of, unsupported};
-use crate::cpu::lanes::{Compute, Scalar, each_lane, map1, map2, map3};
+use crate::cpu::compute::{Compute, Scalar, each_lane, map1, map2, map3};
 use crate::cpu::rounding::{Exact, Rounding, widen};
 use crate::ptx::{Class, Instruction, Type};
 
@@ -64,31 +64,31 @@ macro_rules! plain {
     ($decoder:ident, $instruction:ident, $ty:ident, $float:ty) => {{
         let (decoder, instruction, ty) = ($decoder, $instruction, $ty);
         Some(match instruction.opcode {
-            "add" => map2(decoder.rows(instruction, [ty; 3])?, |a: $float, b: $float| a + b),
-            "sub" => map2(decoder.rows(instruction, [ty; 3])?, |a: $float, b: $float| a - b),
-            "mul" => map2(decoder.rows(instruction, [ty; 3])?, |a: $float, b: $float| a * b),
-            "div" => map2(decoder.rows(instruction, [ty; 3])?, |a: $float, b: $float| a / b),
-            "fma" | "mad" => map3(decoder.rows(instruction, [ty; 4])?, <$float>::mul_add),
-            "neg" => map1(decoder.rows(instruction, [ty; 2])?, |a: $float| -a),
-            "abs" => map1(decoder.rows(instruction, [ty; 2])?, <$float>::abs),
-            "sqrt" => map1(decoder.rows(instruction, [ty; 2])?, <$float>::sqrt),
-            "rcp" => map1(decoder.rows(instruction, [ty; 2])?, <$float>::recip),
-            "rsqrt" => map1(decoder.rows(instruction, [ty; 2])?, |a: $float| {
+            "add" => map2(decoder.registers(instruction, [ty; 3])?, |a: $float, b: $float| a + b),
+            "sub" => map2(decoder.registers(instruction, [ty; 3])?, |a: $float, b: $float| a - b),
+            "mul" => map2(decoder.registers(instruction, [ty; 3])?, |a: $float, b: $float| a * b),
+            "div" => map2(decoder.registers(instruction, [ty; 3])?, |a: $float, b: $float| a / b),
+            "fma" | "mad" => map3(decoder.registers(instruction, [ty; 4])?, <$float>::mul_add),
+            "neg" => map1(decoder.registers(instruction, [ty; 2])?, |a: $float| -a),
+            "abs" => map1(decoder.registers(instruction, [ty; 2])?, <$float>::abs),
+            "sqrt" => map1(decoder.registers(instruction, [ty; 2])?, <$float>::sqrt),
+            "rcp" => map1(decoder.registers(instruction, [ty; 2])?, <$float>::recip),
+            "rsqrt" => map1(decoder.registers(instruction, [ty; 2])?, |a: $float| {
                 f64::from(a).sqrt().recip() as $float
             }),
             // Each prefers a number to NaN, and -0 is less than +0.
             "min" | "max" if instruction.has("NaN") => return unsupported(),
-            "min" => map2(decoder.rows(instruction, [ty; 3])?, |a: $float, b: $float| {
+            "min" => map2(decoder.registers(instruction, [ty; 3])?, |a: $float, b: $float| {
                 let is_first = (a < b) | b.is_nan() | (a == b) & a.is_sign_negative();
                 if is_first { a } else { b }
             }),
-            "max" => map2(decoder.rows(instruction, [ty; 3])?, |a: $float, b: $float| {
+            "max" => map2(decoder.registers(instruction, [ty; 3])?, |a: $float, b: $float| {
                 let is_first = (a > b) | b.is_nan() | (a == b) & a.is_sign_positive();
                 if is_first { a } else { b }
             }),
-            "copysign" => {
-                map2(decoder.rows(instruction, [ty; 3])?, |sign, size: $float| size.copysign(sign))
-            }
+            "copysign" => map2(decoder.registers(instruction, [ty; 3])?, |sign, size: $float| {
+                size.copysign(sign)
+            }),
             _ => return Ok(None),
         })
     }};

@@ -3,8 +3,43 @@
 use anyhow::Result;
 
 use super::{Decoder, type_of, unsupported};
-use crate::cpu::lanes::{Compute, Halves, Register, each_lane, map1, map2, map3};
+use crate::cpu::compute::{Compute, each_lane, logic, map1, map2, map3};
+use crate::cpu::registers::{Bank, Register, Width};
 use crate::ptx::{Instruction, Type};
+
+/// The ISA leaves division by zero open; hardware gives all ones.
+trait Division {
+    fn quotient(self, divisor: Self) -> Self;
+    fn remainder(self, divisor: Self) -> Self;
+}
+
+macro_rules! divisions {
+    ($($ty:ty: $divide:expr;)*) => {$(
+        impl Division for $ty {
+            #[inline(always)]
+            fn quotient(self, divisor: $ty) -> $ty {
+                let is_defined = self.checked_div(divisor).is_some();
+                let quotient = $divide(self, if is_defined { divisor } else { 1 });
+                if divisor == 0 { !0 } else { quotient }
+            }
+
+            #[inline(always)]
+            fn remainder(self, divisor: $ty) -> $ty {
+                let rest = self.wrapping_sub(self.quotient(divisor).wrapping_mul(divisor));
+                if divisor == 0 { !0 } else { rest }
+            }
+        }
+    )*};
+}
+
+// Vectors divide only floats, and a double's quotient has the right whole part.
+// SAFETY: the quotient is defined, so the type holds it.
+divisions! {
+    i32: |a, b| unsafe { (f64::from(a) / f64::from(b)).to_int_unchecked::<i32>() };
+    u32: |a, b| unsafe { (f64::from(a) / f64::from(b)).to_int_unchecked::<u32>() };
+    i64: i64::wrapping_div;
+    u64: u64::wrapping_div;
+}
 
 /// The common instructions at one width, which run on all lanes at once.
 macro_rules! common {
@@ -12,41 +47,29 @@ macro_rules! common {
         let (decoder, instruction, ty) = ($decoder, $instruction, $ty);
         let shift = [ty, ty, Type::U32];
         Some(match (instruction.opcode, ty.is_signed()) {
-            ("add", _) => map2(decoder.rows(instruction, [ty; 3])?, <$u>::wrapping_add),
-            ("sub", _) => map2(decoder.rows(instruction, [ty; 3])?, <$u>::wrapping_sub),
-            ("mul", _) => map2(decoder.rows(instruction, [ty; 3])?, <$u>::wrapping_mul),
-            ("mad", _) => map3(decoder.rows(instruction, [ty; 4])?, |a: $u, b, c| {
+            ("add", _) => map2(decoder.registers(instruction, [ty; 3])?, <$u>::wrapping_add),
+            ("sub", _) => map2(decoder.registers(instruction, [ty; 3])?, <$u>::wrapping_sub),
+            ("mul", _) => map2(decoder.registers(instruction, [ty; 3])?, <$u>::wrapping_mul),
+            ("mad", _) => map3(decoder.registers(instruction, [ty; 4])?, |a: $u, b, c| {
                 a.wrapping_mul(b).wrapping_add(c)
             }),
-            ("neg", _) => map1(decoder.rows(instruction, [ty; 2])?, <$u>::wrapping_neg),
-            ("abs", _) => map1(decoder.rows(instruction, [ty; 2])?, <$s>::wrapping_abs),
-            ("min", true) => map2(decoder.rows(instruction, [ty; 3])?, <$s>::min),
-            ("min", false) => map2(decoder.rows(instruction, [ty; 3])?, <$u>::min),
-            ("max", true) => map2(decoder.rows(instruction, [ty; 3])?, <$s>::max),
-            ("max", false) => map2(decoder.rows(instruction, [ty; 3])?, <$u>::max),
-            ("and", _) => map2(decoder.rows(instruction, [ty; 3])?, |a: $u, b: $u| a & b),
-            ("or", _) => map2(decoder.rows(instruction, [ty; 3])?, |a: $u, b: $u| a | b),
-            ("xor", _) => map2(decoder.rows(instruction, [ty; 3])?, |a: $u, b: $u| a ^ b),
-            ("not", _) => {
-                let ones = if ty == Type::PREDICATE { 1 } else { <$u>::MAX };
-                map1(decoder.rows(instruction, [ty; 2])?, move |a: $u| a ^ ones)
-            }
-            ("shl", _) => map2(decoder.rows(instruction, shift)?, <$u>::unbounded_shl),
-            ("shr", true) => map2(decoder.rows(instruction, shift)?, <$s>::unbounded_shr),
-            ("shr", false) => map2(decoder.rows(instruction, shift)?, <$u>::unbounded_shr),
-            // The ISA leaves division by zero open; hardware gives all ones.
-            ("div", true) => map2(decoder.rows(instruction, [ty; 3])?, |a: $s, b| {
-                if b == 0 { -1 } else { a.wrapping_div(b) }
-            }),
-            ("div", false) => map2(decoder.rows(instruction, [ty; 3])?, |a: $u, b| {
-                a.checked_div(b).unwrap_or(<$u>::MAX)
-            }),
-            ("rem", true) => map2(decoder.rows(instruction, [ty; 3])?, |a: $s, b| {
-                if b == 0 { -1 } else { a.wrapping_rem(b) }
-            }),
-            ("rem", false) => map2(decoder.rows(instruction, [ty; 3])?, |a: $u, b| {
-                a.checked_rem(b).unwrap_or(<$u>::MAX)
-            }),
+            ("neg", _) => map1(decoder.registers(instruction, [ty; 2])?, <$u>::wrapping_neg),
+            ("abs", _) => map1(decoder.registers(instruction, [ty; 2])?, <$s>::wrapping_abs),
+            ("min", true) => map2(decoder.registers(instruction, [ty; 3])?, <$s>::min),
+            ("min", false) => map2(decoder.registers(instruction, [ty; 3])?, <$u>::min),
+            ("max", true) => map2(decoder.registers(instruction, [ty; 3])?, <$s>::max),
+            ("max", false) => map2(decoder.registers(instruction, [ty; 3])?, <$u>::max),
+            ("and", _) => map2(decoder.registers(instruction, [ty; 3])?, |a: $u, b: $u| a & b),
+            ("or", _) => map2(decoder.registers(instruction, [ty; 3])?, |a: $u, b: $u| a | b),
+            ("xor", _) => map2(decoder.registers(instruction, [ty; 3])?, |a: $u, b: $u| a ^ b),
+            ("not", _) => map1(decoder.registers(instruction, [ty; 2])?, |a: $u| !a),
+            ("shl", _) => map2(decoder.registers(instruction, shift)?, <$u>::unbounded_shl),
+            ("shr", true) => map2(decoder.registers(instruction, shift)?, <$s>::unbounded_shr),
+            ("shr", false) => map2(decoder.registers(instruction, shift)?, <$u>::unbounded_shr),
+            ("div", true) => map2(decoder.registers(instruction, [ty; 3])?, <$s>::quotient),
+            ("div", false) => map2(decoder.registers(instruction, [ty; 3])?, <$u>::quotient),
+            ("rem", true) => map2(decoder.registers(instruction, [ty; 3])?, <$s>::remainder),
+            ("rem", false) => map2(decoder.registers(instruction, [ty; 3])?, <$u>::remainder),
             _ => return Ok(None),
         })
     }};
@@ -73,28 +96,41 @@ impl<'a> Decoder<'a> {
         ty: Type,
     ) -> Result<Option<Compute>> {
         Ok(match instruction.modifiers[..] {
+            ["pred"] => Some(match instruction.opcode {
+                "and" => logic(self.registers(instruction, [ty; 3])?, |a, b| a & b),
+                "or" => logic(self.registers(instruction, [ty; 3])?, |a, b| a | b),
+                "xor" => logic(self.registers(instruction, [ty; 3])?, |a, b| a ^ b),
+                "not" => {
+                    let [result, a] = self.registers(instruction, [ty; 2])?;
+                    logic([result, a, a], |a, _| !a)
+                }
+                _ => return unsupported(),
+            }),
+            ["wide", "s32"] if instruction.opcode == "mad" => {
+                let operands = self.registers(instruction, [Type::U64, ty, ty, Type::U64])?;
+                Some(map3(operands, |a: i32, b: i32, c: i64| {
+                    c.wrapping_add(i64::from(a) * i64::from(b))
+                }))
+            }
             ["wide", "s32"] if instruction.opcode == "mul" => {
-                let rows = self.rows(instruction, [Type::U64, ty, ty])?;
-                Some(map2(rows, |a: i32, b: i32| i64::from(a) * i64::from(b)))
+                let operands = self.registers(instruction, [Type::U64, ty, ty])?;
+                Some(map2(operands, |a: i32, b: i32| i64::from(a) * i64::from(b)))
             }
             ["wide", "u32"] if instruction.opcode == "mul" => {
-                let rows = self.rows(instruction, [Type::U64, ty, ty])?;
-                Some(map2(rows, |a: u32, b: u32| u64::from(a) * u64::from(b)))
+                let operands = self.registers(instruction, [Type::U64, ty, ty])?;
+                Some(map2(operands, |a: u32, b: u32| u64::from(a) * u64::from(b)))
             }
             ["hi", "s32"] if instruction.opcode == "mul" => {
                 let high = |a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32;
-                Some(map2(self.rows(instruction, [ty; 3])?, high))
+                Some(map2(self.registers(instruction, [ty; 3])?, high))
             }
             ["hi", "u32"] if instruction.opcode == "mul" => {
                 let high = |a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32;
-                Some(map2(self.rows(instruction, [ty; 3])?, high))
+                Some(map2(self.registers(instruction, [ty; 3])?, high))
             }
             ["hi", "s64"] if instruction.opcode == "mul" => {
                 let high = |a: i64, b: i64| ((i128::from(a) * i128::from(b)) >> 64) as i64;
-                Some(map2(self.rows(instruction, [ty; 3])?, high))
-            }
-            ["s64" | "u64"] if instruction.opcode == "add" => {
-                Some(map2(self.rows(instruction, [ty; 3])?, Halves::plus))
+                Some(map2(self.registers(instruction, [ty; 3])?, high))
             }
             [_] | ["lo", _] if ty.is_wide() => common!(self, instruction, ty, u64, i64),
             [_] | ["lo", _] => common!(self, instruction, ty, u32, i32),
@@ -179,9 +215,10 @@ impl<'a> Decoder<'a> {
 
     /// `add.cc`, `addc` and their kin.
     fn with_carry(&mut self, instruction: &'a Instruction<'a>, ty: Type) -> Result<()> {
-        let carry = self.carry.unwrap_or_else(|| self.allocate(false));
+        let carry = self.carry.unwrap_or_else(|| self.allocate(Bank::Own, Width::Narrow));
         self.carry = Some(carry);
-        let carry_in = if instruction.opcode.ends_with('c') { carry } else { self.constant(0) };
+        let carry_in =
+            if instruction.opcode.ends_with('c') { carry } else { self.constant(0, Width::Narrow) };
         let unsigned = move |value: i128| value & ((1 << ty.bits) - 1);
         let (result, sources): (Register, _) = if instruction.opcode.starts_with("mad") {
             let [result, a, b, c] = self.registers(instruction, [ty; 4])?;
@@ -196,7 +233,7 @@ impl<'a> Decoder<'a> {
             true => unsigned(product(a, b)) + i128::from(c) + i128::from(carry),
             false => i128::from(a) + sign * (i128::from(b) + i128::from(carry)),
         };
-        let carry_out = self.scratch(false);
+        let carry_out = self.scratch(Width::Narrow);
         let overflows = move |values| u64::from(total(values) >> ty.bits != 0);
         self.compute(each_lane(carry_out, sources.clone(), Box::new(overflows)));
         self.compute(each_lane(result, sources, Box::new(move |values| total(values) as u64)));

@@ -8,6 +8,7 @@ mod layout;
 mod operands;
 mod pool;
 mod probes;
+mod stages;
 mod transfer;
 mod uses;
 mod variables;
@@ -17,11 +18,14 @@ use rustc_hash::FxHashMap;
 
 use self::operands::Scope;
 use self::pool::Pool;
+use self::stages::Stages;
 use self::uses::Uses;
-use super::lanes::{Compute, POOL, Register, Row};
+use super::compute::Compute;
 use super::program::{
-    AddressSpace, Flow, Function, Guard, Instruction, MAX_INSTRUCTIONS, Op, Pc, Preset, Program,
+    AddressSpace, Early, Flow, Function, Guard, Instruction, MAX_INSTRUCTIONS, Op, Pc, Preset,
+    Program, Stage,
 };
+use super::registers::{Register, Width};
 use crate::ptx::{self, Location, Operand, Statement};
 
 /// `symbols` are the variables that buffers hold, with the buffers' indices.
@@ -34,19 +38,21 @@ pub fn decode(module: &ptx::Module, entry: &str, symbols: &[(&str, usize)]) -> R
         ptx::for_each_instruction(&function.body, &mut |it| follows_values |= it.opcode == "shfl");
     }
     let mut decoder = Decoder {
-        follows_values,
         pool: Pool::default(),
         uses: Uses::default(),
         flow: None,
         module,
         program: Program {
-            rows: POOL.end,
+            follows_values,
             warp_bits: if module.has_wide_warps { 6 } else { 5 },
             ..Program::default()
         },
         queue: vec![kernel],
         scopes: vec![Scope::default()],
-        constants: FxHashMap::default(),
+        stages: Stages::default(),
+        stage: None,
+        waits: false,
+        follows_fence: false,
         presets: FxHashMap::default(),
         function: Function::default(),
         code: Vec::new(),
@@ -87,27 +93,30 @@ pub fn decode(module: &ptx::Module, entry: &str, symbols: &[(&str, usize)]) -> R
 
 struct Decoder<'a> {
     module: &'a ptx::Module<'a>,
-    /// The module may make undefined values.
-    follows_values: bool,
     program: Program,
     /// The functions that the kernel needs, in the order of `Program::functions`.
     queue: Vec<&'a ptx::Function<'a>>,
     /// The module's comes first.
     scopes: Vec<Scope<'a>>,
-    constants: FxHashMap<u64, Row>,
-    presets: FxHashMap<Preset, Row>,
+    presets: FxHashMap<(Preset, Width), Register>,
 
     function: Function,
     uses: Uses<'a>,
     pool: Pool<'a>,
+    stages: Stages<'a>,
     /// Until the function is complete, a branch holds an index into `labels`.
     code: Vec<Instruction>,
     labels: Vec<Pc>,
     carry: Option<Register>,
 
     /// Registers that carry values between the steps of one PTX instruction.
-    scratch: Vec<Row>,
+    scratch: Vec<Register>,
     scratch_used: usize,
+    stage: Option<Stage>,
+    /// Other paths may run before the instruction ends.
+    waits: bool,
+    /// No access has come since the last fence in the text.
+    follows_fence: bool,
     guard: Option<Guard>,
     flow: Option<Box<Flow>>,
     location: Location,
@@ -115,8 +124,9 @@ struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     fn function(&mut self, function: &'a ptx::Function<'a>) -> Result<Vec<Instruction>> {
-        let first_row = self.program.rows;
+        self.stages = if function.is_entry { Stages::of(function) } else { Stages::default() };
         (self.uses, self.pool) = (Uses::of(&function.body), Pool::of(&function.body));
+        self.carry = None;
         self.scopes.push(Scope::default());
         if !function.is_entry {
             self.function.parameters = self.declare_slots(&function.parameters)?;
@@ -126,7 +136,6 @@ impl<'a> Decoder<'a> {
         self.scopes.pop();
         self.guard = None;
         self.emit(self.return_op());
-        self.function.rows = first_row..self.program.rows;
         self.program.functions.push(std::mem::take(&mut self.function));
 
         let mut code = std::mem::take(&mut self.code);
@@ -174,12 +183,15 @@ impl<'a> Decoder<'a> {
 
     fn instruction(&mut self, instruction: &'a ptx::Instruction<'a>) -> Result<()> {
         self.location = instruction.location;
-        self.flow = if self.follows_values { self.flow_of(instruction) } else { None };
+        (self.stage, self.waits) =
+            (self.stages.of_instruction(instruction), pool::waits(instruction));
+        let is_followed = self.program.follows_values && self.stage.is_none();
+        self.flow = if is_followed { self.flow_of(instruction) } else { None };
         self.scratch_used = 0;
         self.guard = match instruction.guard {
             None => None,
             Some(Operand::Name(name) | Operand::Not(name)) => Some(Guard {
-                predicate: self.register(name)?.row,
+                predicate: self.predicate(name)?,
                 negated: matches!(instruction.guard, Some(Operand::Not(_))),
             }),
             Some(_) => bail!("the guard is not a predicate"),
@@ -203,6 +215,7 @@ impl<'a> Decoder<'a> {
             }
             "membar" | "fence" => {
                 self.emit(Op::Fence(transfer::scope_of(instruction)));
+                self.follows_fence = true;
                 Ok(())
             }
             "nanosleep" | "prefetch" | "prefetchu" | "pmevent" => Ok(()),
@@ -217,7 +230,10 @@ impl<'a> Decoder<'a> {
     }
 
     fn compute(&mut self, compute: Compute) {
-        self.emit(Op::Compute(compute));
+        match self.stage {
+            Some(stage) => self.program.early[stage as usize].push(Early::Compute(compute)),
+            None => self.emit(Op::Compute(compute)),
+        }
     }
 }
 

@@ -1,19 +1,20 @@
-//! From operands to rows.
+//! From operands to registers.
 
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
 use super::{Decoder, operand};
-use crate::cpu::lanes::{Halves, Register, Row, each_lane, map1, map2};
-use crate::cpu::program::Preset;
+use crate::cpu::compute::{each_lane, logic, map1, map2};
+use crate::cpu::program::{Preset, Slot, Stage};
+use crate::cpu::registers::{Bank, Register, Width};
 use crate::cpu::rounding::{Exact, Rounding};
 use crate::ptx::{Instruction, Operand, Type, Variable};
 
 #[derive(Default)]
 pub struct Scope<'a> {
     pub names: FxHashMap<&'a str, Symbol<'a>>,
-    /// Families such as `%r<9>`, and whether they are wide. A member gets rows at its first use.
-    pub families: Vec<(&'a str, bool)>,
+    /// Families such as `%r<9>`. A member gets rows at its first use.
+    pub families: Vec<(&'a str, Width)>,
     pub labels: FxHashMap<&'a str, usize>,
     pub tables: FxHashMap<&'a str, &'a [Operand<'a>]>,
 }
@@ -21,6 +22,7 @@ pub struct Scope<'a> {
 #[derive(Clone, Copy)]
 pub enum Symbol<'a> {
     Register(Register),
+    Special(Preset),
     /// A generic address.
     Global(u64),
     /// An address in the shared space.
@@ -34,35 +36,53 @@ pub enum Symbol<'a> {
 }
 
 impl<'a> Decoder<'a> {
-    pub fn allocate(&mut self, wide: bool) -> Register {
-        let row = self.program.rows;
-        self.program.rows += 1 + usize::from(wide);
-        Register { row, wide }
-    }
-
-    pub fn scratch(&mut self, wide: bool) -> Register {
-        if self.scratch_used == self.scratch.len() {
-            let fresh = self.allocate(true);
-            self.scratch.push(fresh.row);
-        }
-        self.scratch_used += 1;
-        Register { row: self.scratch[self.scratch_used - 1], wide }
-    }
-
-    /// A new wide register that starts with `bits`.
-    pub fn preset_register(&mut self, bits: u64) -> Register {
-        let register = self.allocate(true);
-        let halves = [bits as u32, (bits >> 32) as u32].map(Preset::Constant);
-        self.program.presets.extend((register.row..).zip(halves));
+    pub fn allocate(&mut self, bank: Bank, width: Width) -> Register {
+        let rows = &mut self.program.rows[bank as usize];
+        let register = Register { bank, row: *rows, width };
+        *rows += 1 + u32::from(register.is_wide());
+        self.function.registers.extend((bank == Bank::Own).then_some(Slot::Register(register)));
         register
     }
 
-    pub fn constant(&mut self, bits: u64) -> Register {
-        if !self.constants.contains_key(&bits) {
-            let row = self.preset_register(bits).row;
-            self.constants.insert(bits, row);
+    /// For a declared register, which keeps its rows.
+    pub fn allocate_for(&mut self, name: &str, width: Width) -> Register {
+        self.allocate(self.stages.of_register(name).map_or(Bank::Own, bank_for), width)
+    }
+
+    fn lend_or_allocate(&mut self, name: &'a str, width: Width) -> Register {
+        if self.stages.of_register(name).is_some() || !self.pool.may_lend(name) {
+            return self.allocate_for(name, width);
         }
-        Register { row: self.constants[&bits], wide: true }
+        let register =
+            self.pool.take(name, width).unwrap_or_else(|| self.allocate(Bank::Common, width));
+        self.pool.lend(name, register);
+        register
+    }
+
+    pub fn scratch(&mut self, width: Width) -> Register {
+        if self.waits {
+            return self.allocate(Bank::Own, width);
+        }
+        if self.scratch_used == self.scratch.len() {
+            let fresh = self.allocate(Bank::Common, Width::Wide);
+            self.scratch.push(fresh);
+        }
+        self.scratch_used += 1;
+        Register { width, ..self.scratch[self.scratch_used - 1] }
+    }
+
+    pub fn constant(&mut self, bits: u64, width: Width) -> Register {
+        self.preset(Preset::Constant(bits), width)
+    }
+
+    fn preset(&mut self, preset: Preset, width: Width) -> Register {
+        if let Some(&known) = self.presets.get(&(preset, width)) {
+            return known;
+        }
+        let register = self.allocate(bank_for(preset.stage()), width);
+        self.program.presets.push((register, preset));
+        self.presets.insert((preset, width), register);
+        register
     }
 
     pub fn lookup(&mut self, name: &'a str) -> Result<Symbol<'a>> {
@@ -73,52 +93,21 @@ impl<'a> Decoder<'a> {
                 Some(&Symbol::UnusedShared(variable)) => Symbol::Shared(self.shared(variable)?),
                 Some(&symbol) => return Ok(symbol),
                 None => match scope.families.iter().find(|(prefix, _)| *prefix == family) {
-                    Some(&(_, wide)) => {
-                        let lent = self.pool.lend(name, wide);
-                        Symbol::Register(lent.unwrap_or_else(|| self.allocate(wide)))
-                    }
+                    Some(&(_, width)) => Symbol::Register(self.lend_or_allocate(name, width)),
                     None => continue,
                 },
             };
             self.scopes[depth].names.insert(name, symbol);
             return Ok(symbol);
         }
-        self.special(name).map(Symbol::Register).with_context(|| format!("`{name}` is unknown"))
+        let special = special(name, self.program.warp_size());
+        special.map(Symbol::Special).with_context(|| format!("`{name}` is unknown"))
     }
 
-    fn special(&mut self, name: &str) -> Option<Register> {
-        let (name, axis) = name.split_once('.').unwrap_or((name, "x"));
-        let axis = ["x", "y", "z"].iter().position(|&known| known == axis)?;
-        let preset = match name {
-            "%tid" => Preset::ThreadIndex(axis),
-            "%ctaid" => Preset::BlockIndex(axis),
-            "%ntid" => Preset::BlockSize(axis),
-            "%nctaid" => Preset::GridSize(axis),
-            "%laneid" => Preset::Lane,
-            "%warpid" => Preset::Warp,
-            "WARP_SZ" => Preset::Constant(self.program.warp_size() as u32),
-            "%nwarpid" => Preset::Constant(32),
-            "%smid" | "%gridid" => Preset::Constant(0),
-            "%nsmid" => Preset::Constant(1),
-            "%dynamic_smem_size" => Preset::DynamicSharedBytes,
-            "%lanemask_lt" => Preset::LaneMask([true, false, false]),
-            "%lanemask_le" => Preset::LaneMask([true, true, false]),
-            "%lanemask_eq" => Preset::LaneMask([false, true, false]),
-            "%lanemask_ge" => Preset::LaneMask([false, true, true]),
-            "%lanemask_gt" => Preset::LaneMask([false, false, true]),
-            _ => return None,
-        };
-        if !self.presets.contains_key(&preset) {
-            let row = self.allocate(true).row;
-            self.program.presets.push((row, preset));
-            self.presets.insert(preset, row);
-        }
-        Some(Register { row: self.presets[&preset], wide: true })
-    }
-
-    pub fn register(&mut self, name: &'a str) -> Result<Register> {
+    /// `width` is for a name that has none of its own.
+    pub fn register(&mut self, name: &'a str, width: Width) -> Result<Register> {
         if name == "_" {
-            return Ok(self.scratch(true));
+            return Ok(self.scratch(width));
         }
         match self.lookup(name)? {
             Symbol::Register(register) => Ok(register),
@@ -126,12 +115,17 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    /// A register's value or a variable's address.
-    pub fn named(&mut self, name: &'a str) -> Result<Register> {
+    pub fn predicate(&mut self, name: &'a str) -> Result<Register> {
+        holding(self.register(name, Width::Bit)?, Type::PREDICATE)
+    }
+
+    /// A register's value or a variable's address. `width` is as above.
+    pub fn named(&mut self, name: &'a str, width: Width) -> Result<Register> {
         Ok(match self.lookup(name)? {
             Symbol::Register(register) | Symbol::Local { address: register, .. } => register,
-            Symbol::Global(address) => self.constant(address),
-            Symbol::Shared(address) => self.constant(address.into()),
+            Symbol::Special(preset) => self.preset(preset, width),
+            Symbol::Global(address) => self.constant(address, width),
+            Symbol::Shared(address) => self.constant(address.into(), width),
             Symbol::UnusedShared(_) => unreachable!("`lookup` places a shared variable"),
         })
     }
@@ -142,25 +136,37 @@ impl<'a> Decoder<'a> {
         label.copied().with_context(|| format!("there is no label `{name}`"))
     }
 
-    /// An operand's bits. Above a narrow type's they are undefined.
-    pub fn raw_source(&mut self, operand: &'a Operand<'a>, ty: Type) -> Result<Register> {
+    /// The register that holds an operand, at its full width.
+    pub fn whole_source(&mut self, operand: &'a Operand<'a>, ty: Type) -> Result<Register> {
+        let width = Width::of(ty);
         let register = match *operand {
-            Operand::Name(name) => self.named(name)?,
+            Operand::Name(name) => self.named(name, width)?,
             Operand::Offset(name, offset) => {
-                let (base, offset) = (self.named(name)?, self.constant(offset as u64));
-                ensure!(base.wide, "`{name}` is not an address");
-                let sum = self.scratch(true);
-                self.compute(map2([sum.row, base.row, offset.row], Halves::plus));
+                let (base, sum) = (self.named(name, Width::Wide)?, self.scratch(Width::Wide));
+                ensure!(base.is_wide(), "`{name}` is not an address");
+                let offset = self.constant(offset as u64, Width::Wide);
+                self.compute(map2([sum, base, offset], u64::wrapping_add));
                 sum
             }
             Operand::Not(name) => {
-                let (predicate, negated) = (self.register(name)?, self.scratch(false));
-                self.compute(map1([negated.row, predicate.row], |p: u32| p ^ 1));
+                let (predicate, negated) = (self.predicate(name)?, self.scratch(Width::Bit));
+                self.compute(logic([negated, predicate, predicate], |a, _| !a));
                 negated
             }
-            _ => self.constant(literal_bits(operand, ty).context("expected a value")?),
+            _ => self.constant(literal_bits(operand, ty).context("expected a value")?, width),
         };
-        narrowed(register, ty)
+        holding(register, ty)
+    }
+
+    /// An operand's bits. Above a narrow type's they are undefined.
+    pub fn raw_source(&mut self, operand: &'a Operand<'a>, ty: Type) -> Result<Register> {
+        let register = self.whole_source(operand, ty)?;
+        if register.width == Width::of(ty) {
+            return Ok(register);
+        }
+        let low = self.scratch(Width::Narrow);
+        self.extend(low, register, Type::U32);
+        Ok(low)
     }
 
     /// An operand's value, with a narrow integer extended to 32 bits.
@@ -169,7 +175,7 @@ impl<'a> Decoder<'a> {
         if ty.bits >= 32 {
             return Ok(register);
         }
-        let extended = self.scratch(false);
+        let extended = self.scratch(Width::Narrow);
         self.extend(extended, register, ty);
         Ok(extended)
     }
@@ -179,18 +185,18 @@ impl<'a> Decoder<'a> {
         let (Operand::Name(name) | Operand::Pair(name, _)) = *operand else {
             bail!("the result is not a register")
         };
-        let register = self.register(name)?;
-        narrowed(register, ty).and(Ok(register))
+        holding(self.register(name, Width::of(ty))?, ty)
     }
 
     pub fn result(&mut self, operand: &'a Operand<'a>, ty: Type) -> Result<Register> {
-        narrowed(self.whole_result(operand, ty)?, ty)
+        let register = self.whole_result(operand, ty)?;
+        ensure!(register.width == Width::of(ty), "a register is too wide");
+        Ok(register)
     }
 
     /// The predicate of `%r|%p`.
-    pub fn second_result(&mut self, operand: &'a Operand<'a>) -> Result<Row> {
-        let name = if let Operand::Pair(_, name) = operand { name } else { "_" };
-        Ok(self.register(name)?.row)
+    pub fn second_result(&mut self, operand: &'a Operand<'a>) -> Result<Register> {
+        self.predicate(if let Operand::Pair(_, name) = operand { name } else { "_" })
     }
 
     /// The result and the sources of an instruction, given their types.
@@ -204,14 +210,6 @@ impl<'a> Decoder<'a> {
             registers[index] = self.source(operand(instruction, index)?, types[index])?;
         }
         Ok(registers)
-    }
-
-    pub fn rows<const N: usize>(
-        &mut self,
-        instruction: &'a Instruction<'a>,
-        types: [Type; N],
-    ) -> Result<[Row; N]> {
-        Ok(self.registers(instruction, types)?.map(|register| register.row))
     }
 
     /// Decodes an instruction that is computed one lane at a time, from its sources' bits.
@@ -228,24 +226,62 @@ impl<'a> Decoder<'a> {
 
     /// Copies a value of type `ty`, and extends it to the width of `into`.
     pub fn extend(&mut self, into: Register, from: Register, ty: Type) {
-        let rows = [into.row, from.row];
-        let unused = 32_u32.saturating_sub(ty.bits);
-        self.compute(match (into.wide, ty.is_signed()) {
-            (true, _) if ty.is_wide() => map1(rows, |a: Halves| a),
-            (true, true) => map1(rows, move |a: i32| {
-                Halves((a << unused >> unused) as u32, (a << unused >> 31) as u32)
-            }),
-            (true, false) => map1(rows, move |a: u32| Halves(a << unused >> unused, 0)),
-            (false, _) if unused == 0 => map1(rows, |a: u32| a),
-            (false, true) => map1(rows, move |a: i32| a << unused >> unused),
-            (false, false) => map1(rows, move |a: u32| a << unused >> unused),
+        let (both, unused) = ([into, from], 32_u32.saturating_sub(ty.bits));
+        let signed = move |a: u32| (a << unused).cast_signed() >> unused;
+        let unsigned = move |a: u32| a << unused >> unused;
+        let is_whole = into.width == Width::of(ty) && into.width == from.width && unused == 0;
+        self.compute(match (into.is_wide(), from.is_wide(), ty.is_signed()) {
+            _ if is_whole && into == from => return,
+            _ if into.width == Width::Bit => logic([into, from, from], |a, _| a),
+            (true, ..) if is_whole => map1(both, |a: u64| a),
+            (false, ..) if is_whole => map1(both, |a: u32| a),
+            (true, true, true) => map1(both, move |a: u64| i64::from(signed(a as u32))),
+            (true, true, false) => map1(both, move |a: u64| u64::from(unsigned(a as u32))),
+            (true, false, true) => map1(both, move |a| i64::from(signed(a))),
+            (true, false, false) => map1(both, move |a| u64::from(unsigned(a))),
+            (false, true, true) => map1(both, move |a: u64| signed(a as u32)),
+            (false, true, false) => map1(both, move |a: u64| unsigned(a as u32)),
+            (false, false, true) => map1(both, signed),
+            (false, false, false) => map1(both, unsigned),
         });
     }
 }
 
-fn narrowed(register: Register, ty: Type) -> Result<Register> {
-    ensure!(register.wide || !ty.is_wide(), "a register is too narrow");
-    Ok(Register { row: register.row, wide: ty.is_wide() })
+fn bank_for(stage: Stage) -> Bank {
+    if stage == Stage::Wave { Bank::Own } else { Bank::Common }
+}
+
+pub fn special(name: &str, warp_size: usize) -> Option<Preset> {
+    let (name, axis) = name.split_once('.').unwrap_or((name, "x"));
+    let axis = ["x", "y", "z"].iter().position(|&known| known == axis)?;
+    Some(match name {
+        "%tid" => Preset::ThreadIndex(axis),
+        "%ctaid" => Preset::BlockIndex(axis),
+        "%ntid" => Preset::BlockSize(axis),
+        "%nctaid" => Preset::GridSize(axis),
+        "%laneid" => Preset::Lane,
+        "%warpid" => Preset::Warp,
+        "WARP_SZ" => Preset::Constant(warp_size as u64),
+        "%nwarpid" => Preset::Constant(32),
+        "%smid" | "%gridid" => Preset::Constant(0),
+        "%nsmid" => Preset::Constant(1),
+        "%dynamic_smem_size" => Preset::DynamicSharedBytes,
+        "%lanemask_lt" => Preset::LaneMask([true, false, false]),
+        "%lanemask_le" => Preset::LaneMask([true, true, false]),
+        "%lanemask_eq" => Preset::LaneMask([false, true, false]),
+        "%lanemask_ge" => Preset::LaneMask([false, true, true]),
+        "%lanemask_gt" => Preset::LaneMask([false, false, true]),
+        _ => return None,
+    })
+}
+
+fn holding(register: Register, ty: Type) -> Result<Register> {
+    ensure!(register.is_wide() || !ty.is_wide(), "a register is too narrow");
+    ensure!(
+        (register.width == Width::Bit) == (ty == Type::PREDICATE),
+        "a register has the wrong type"
+    );
+    Ok(register)
 }
 
 pub fn literal_bits(operand: &Operand, ty: Type) -> Option<u64> {

@@ -1,25 +1,27 @@
-//! Lends the rows of the [pool](POOL) to registers that live within one run of straight code.
+//! Lends rows of the common bank to registers that live within one run of straight code.
 //!
-//! Most registers do. Sharing rows keeps a wave's registers in the host's first cache.
+//! Most registers do. Sharing rows keeps them in the host's first cache.
 
 use rustc_hash::FxHashMap;
 
 use super::uses::{names, split};
-use crate::cpu::lanes::{POOL, Register, Row};
-use crate::ptx::{Instruction, Statement};
-
-/// Narrow registers take the rows below this, and wide ones the rest.
-const FIRST_WIDE: Row = POOL.start + (POOL.end - POOL.start) / 2;
+use crate::cpu::registers::{Register, Width};
+use crate::ptx::{Instruction, Operand, Statement};
 
 /// For one function.
 #[derive(Default)]
 pub struct Pool<'a> {
     /// The last instruction to name each register that may have a loan, counting from 1.
     last_uses: FxHashMap<&'a str, usize>,
+    /// For a register that only copies another, that one.
+    originals: FxHashMap<&'a str, &'a str>,
     done: usize,
-    narrow: Vec<Row>,
-    wide: Vec<Row>,
-    loans: Vec<(usize, Register)>,
+    /// By [`Width`].
+    free: [Vec<Register>; 3],
+    lent: FxHashMap<&'a str, Register>,
+    /// When each row's loan ends.
+    ends: FxHashMap<Register, usize>,
+    ending: FxHashMap<usize, Vec<Register>>,
 }
 
 /// Where a register is named.
@@ -27,6 +29,7 @@ pub struct Pool<'a> {
 struct Survey<'a> {
     /// The run and the last instruction, unless it lives on.
     lives: FxHashMap<&'a str, Option<(usize, usize)>>,
+    originals: FxHashMap<&'a str, &'a str>,
     run: usize,
     count: usize,
 }
@@ -36,27 +39,40 @@ impl<'a> Pool<'a> {
         let mut survey = Survey::default();
         survey.statements(body);
         let last_uses = survey.lives.into_iter().filter_map(|(name, life)| Some((name, life?.1)));
-        Pool {
-            last_uses: last_uses.collect(),
-            narrow: (POOL.start..FIRST_WIDE).rev().collect(),
-            wide: (FIRST_WIDE..POOL.end).step_by(2).rev().collect(),
-            ..Pool::default()
-        }
+        Pool { last_uses: last_uses.collect(), originals: survey.originals, ..Pool::default() }
     }
 
-    pub fn lend(&mut self, name: &str, wide: bool) -> Option<Register> {
-        let last_use = *self.last_uses.get(name)?;
-        let row = if wide { self.wide.pop() } else { self.narrow.pop() }?;
-        self.loans.push((last_use, Register { row, wide }));
-        Some(Register { row, wide })
+    pub fn may_lend(&self, name: &str) -> bool {
+        self.last_uses.contains_key(name)
+    }
+
+    /// Rows that the register can have, if the pool has any. A copy shares those of its original.
+    pub fn take(&mut self, name: &str, width: Width) -> Option<Register> {
+        let original = self.originals.get(name).and_then(|it| self.lent.get(it));
+        original.copied().filter(|it| it.width == width).or_else(|| self.free[width as usize].pop())
+    }
+
+    pub fn lend(&mut self, name: &'a str, register: Register) {
+        let end = self.ends.entry(register).or_default();
+        *end = (*end).max(self.last_uses[name]);
+        self.ending.entry(*end).or_default().push(register);
+        self.lent.insert(name, register);
     }
 
     pub fn end_instruction(&mut self) {
         self.done += 1;
-        for (_, register) in self.loans.extract_if(.., |loan| loan.0 == self.done) {
-            if register.wide { &mut self.wide } else { &mut self.narrow }.push(register.row);
+        for register in self.ending.remove(&self.done).unwrap_or_default() {
+            if self.ends.get(&register) == Some(&self.done) {
+                self.ends.remove(&register);
+                self.free[register.width as usize].push(register);
+            }
         }
     }
+}
+
+/// Other paths run while it waits, and before it has taken its operands.
+pub fn waits(instruction: &Instruction) -> bool {
+    ["call", "bar", "barrier", "shfl", "vote", "match", "redux"].contains(&instruction.opcode)
 }
 
 impl<'a> Survey<'a> {
@@ -72,11 +88,15 @@ impl<'a> Survey<'a> {
     }
 
     fn instruction(&mut self, instruction: &'a Instruction<'a>) {
-        const WAITS: [&str; 7] = ["call", "bar", "barrier", "shfl", "vote", "match", "redux"];
         const JUMPS: [&str; 6] = ["bra", "brx", "ret", "exit", "trap", "brkpt"];
         self.count += 1;
-        // Other paths run while one waits, and before it has taken its operands.
-        let waits = WAITS.contains(&instruction.opcode);
+        let waits = waits(instruction);
+        if let [Operand::Name(copy), Operand::Name(original)] = instruction.operands[..]
+            && (instruction.opcode == "mov"
+                || instruction.opcode == "cvta" && !instruction.has("shared"))
+        {
+            self.originals.insert(copy, original);
+        }
         let (here, (result, sources)) = ((self.run, self.count), split(instruction));
         for name in sources.iter().chain(&instruction.guard).flat_map(names) {
             let life = self.lives.entry(name).or_insert(None);

@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 use super::{Decoder, type_of};
 use crate::cpu::program::{Op, Probe, Purpose};
+use crate::cpu::registers::Width;
 use crate::ptx::{Instruction, Operand, Type};
 
 impl<'a> Decoder<'a> {
@@ -13,11 +14,13 @@ impl<'a> Decoder<'a> {
                 let ty = type_of(instruction)?;
                 let (result, value) = (self.result(result, ty)?, self.raw_source(value, ty)?);
                 self.extend(result, value, ty);
-                // Whatever is made of the register is made of its last row.
-                let row = result.rows().end - 1;
                 let is_non_finite = instruction.has("nonfinite");
                 (
-                    if is_non_finite { Purpose::NonFinite(row) } else { Purpose::Undefined(row) },
+                    if is_non_finite {
+                        Purpose::NonFinite(result)
+                    } else {
+                        Purpose::Undefined(result)
+                    },
                     rest,
                 )
             }
@@ -27,9 +30,9 @@ impl<'a> Decoder<'a> {
         let [Operand::Integer(number), condition, shown @ ..] = rest else {
             bail!("expected a number and a condition")
         };
-        let condition = self.raw_source(condition, Type::PREDICATE)?.row;
+        let condition = self.raw_source(condition, Type::PREDICATE)?;
         let shown = shown.iter().map(|operand| match *operand {
-            Operand::Name(name) => self.register(name),
+            Operand::Name(name) => self.register(name, Width::Wide),
             Operand::Single(_) => self.raw_source(operand, Type::F32),
             _ => self.raw_source(operand, Type::U64),
         });

@@ -1,15 +1,17 @@
 //! Loads, stores, atomic operations and address conversions.
 
 use anyhow::{Result, bail, ensure};
-use smallvec::SmallVec;
 
 use super::float::Arithmetic;
 use super::operands::Symbol;
 use super::{Decoder, operand, type_of, unsupported};
+use crate::cpu::compute::Scalar;
 use crate::cpu::finding::Access;
-use crate::cpu::lanes::{Register, Scalar};
 use crate::cpu::memory::{self, FIRST_STATIC, Window};
-use crate::cpu::program::{AddressSpace, Manner, Op, Preset, Scope, Strength, Transfer, Update};
+use crate::cpu::program::{
+    AddressSpace, Early, Guard, Manner, Op, Scope, Strength, Transfer, Update,
+};
+use crate::cpu::registers::{Bank, Register, Width};
 use crate::cpu::rounding::Exact;
 use crate::ptx::{Instruction, Operand, Type};
 
@@ -24,64 +26,58 @@ impl<'a> Decoder<'a> {
             Operand::List(elements) => &elements[..],
             element => std::slice::from_ref(element),
         };
+        ensure!(ty != Type::PREDICATE, "a predicate has no place in memory");
         ensure!(matches!(elements.len(), 1 | 2 | 4 | 8), "a vector has 2, 4 or 8 elements");
         let register = |element| match access {
-            Access::Write => self.raw_source(element, ty),
+            Access::Write => self.whole_source(element, ty),
             _ => self.whole_result(element, ty),
         };
         let registers = elements.iter().map(register).collect::<Result<Vec<_>>>()?;
         let transfer = self.transfer(instruction, access, address, &registers, ty)?;
-        if let Some(offset) = self.parameter_offset(instruction, &transfer)? {
-            self.load_parameter(offset, &registers, ty);
-            return Ok(());
-        }
-        self.emit_ordered(instruction, transfer);
-        for register in registers {
-            if access == Access::Read && ty.bits < if register.wide { 64 } else { 32 } {
-                self.extend(register, register, ty);
+        match self.stage {
+            Some(stage) => {
+                let is_settled = self.allocate(Bank::Common, Width::Bit);
+                if !self.is_within_parameter(instruction, &transfer)? {
+                    let spare: Vec<_> = registers.iter().map(|it| self.scratch(it.width)).collect();
+                    let again = self.transfer(instruction, access, address, &spare, ty)?;
+                    self.guard = Some(Guard { predicate: is_settled, negated: true });
+                    self.emit(Op::Memory(again.into()));
+                }
+                let early = Early::Load { transfer: transfer.into(), is_settled };
+                self.program.early[stage as usize].push(early);
             }
+            None => self.emit_ordered(instruction, transfer),
+        }
+        for register in registers.into_iter().filter(|_| access == Access::Read && ty.is_signed()) {
+            self.extend(register, register, ty);
         }
         Ok(())
     }
 
-    /// The index and the offset of a load from the kernel's parameters, which is the same in all threads.
-    fn parameter_offset(
+    /// Such a load cannot go wrong.
+    fn is_within_parameter(
         &mut self,
         instruction: &'a Instruction<'a>,
-        transfer: &Transfer,
-    ) -> Result<Option<(usize, usize)>> {
-        if transfer.manner.access == Access::Read
-            && instruction.has("param")
-            && let Operand::Address(address) = operand(instruction, 1)?
+        load: &Transfer,
+    ) -> Result<bool> {
+        if let Operand::Address(address) = operand(instruction, 1)?
             && let Operand::Name(name) | Operand::Offset(name, _) = **address
             && let Symbol::Global(address) = self.lookup(name)?
             && let Some(Window::Global(index)) = Window::of_key(memory::key_of(address))
             && let Some(index) = index.checked_sub(FIRST_STATIC)
             && let Some(parameter) = self.program.parameters.get(index)
-            && let Ok(offset) = u32::try_from(transfer.offset)
-            && offset.is_multiple_of(transfer.bytes())
-            && offset.saturating_add(transfer.bytes()) <= parameter.bytes
+            && let Ok(offset) = u32::try_from(load.offset)
         {
-            return Ok(Some((index, offset as usize)));
+            let end = offset.saturating_add(load.bytes());
+            return Ok(offset.is_multiple_of(load.bytes()) && end <= parameter.bytes);
         }
-        Ok(None)
-    }
-
-    fn load_parameter(&mut self, (index, start): (usize, usize), into: &[Register], ty: Type) {
-        for (&register, offset) in into.iter().zip((start..).step_by(ty.bytes() as usize)) {
-            let value = self.allocate(ty.is_wide());
-            for (row, offset) in value.rows().zip([offset, offset + 4]) {
-                let bytes = ty.bytes().min(4);
-                self.program.presets.push((row, Preset::Parameter { index, offset, bytes }));
-            }
-            self.extend(register, value, ty);
-        }
+        Ok(false)
     }
 
     pub fn atomic(&mut self, instruction: &'a Instruction<'a>) -> Result<()> {
         let ty = type_of(instruction)?;
         let (result, address) = match instruction.opcode {
-            "red" => (self.scratch(true), 0),
+            "red" => (self.scratch(Width::of(ty)), 0),
             _ => (self.result(operand(instruction, 0)?, ty)?, 1),
         };
         let first = self.source(operand(instruction, address + 1)?, ty)?;
@@ -120,17 +116,24 @@ impl<'a> Decoder<'a> {
                 if let Symbol::Shared(_) = self.lookup(name)? {
                     space = AddressSpace::Shared;
                 }
-                self.named(name)?
+                self.named(
+                    name,
+                    if space == AddressSpace::Shared { Width::Narrow } else { Width::Wide },
+                )?
             }
-            None => self.constant(0),
+            None => self.constant(0, Width::Wide),
         };
-        ensure!(base.wide || space == AddressSpace::Shared, "the address needs 64 bits");
-        let rows = |register: &Register| register.row..=register.row + usize::from(ty.is_wide());
-        let parts: SmallVec<_> = data.iter().flat_map(rows).collect();
+        ensure!(base.is_wide() || space == AddressSpace::Shared, "the address needs 64 bits");
         let is_ordered = ["relaxed", "acquire", "release"].iter().any(|it| instruction.has(it));
+        // Much code frees a lock with a fence and a plain store, which no GPU reorders.
+        let frees_lock = self.stage.is_none()
+            && std::mem::take(&mut self.follows_fence)
+            && self.uses.takes_lock
+            && access == Access::Write
+            && !ty.is_float();
         let strength = if access == Access::Atomic || is_ordered {
             Strength::Atomic(scope_of(instruction))
-        } else if instruction.has("volatile") {
+        } else if instruction.has("volatile") || frees_lock {
             Strength::Volatile
         } else {
             Strength::Weak
@@ -139,16 +142,19 @@ impl<'a> Decoder<'a> {
         let replaces = compares || instruction.has("exch");
         let manner = Manner { access, strength, result, replaces, compares };
         self.program.transfers.push(self.location);
+        let is_simple = strength == Strength::Weak
+            && matches!(*data, [only] if only != base && ty.bytes() == 4 << u32::from(only.is_wide()))
+            && base.is_wide() == (space != AddressSpace::Shared)
+            && !instruction.has("local");
         Ok(Transfer {
+            is_simple,
             number: self.program.transfers.len() - 1,
-            is_plain_word: strength == Strength::Weak && ty.bytes() == 4 && parts.len() == 1,
             manner,
             space,
             base,
             offset,
-            parts,
-            part_bytes: ty.bytes().min(4),
-            is_wide: ty.is_wide(),
+            elements: data.into(),
+            element_bytes: ty.bytes(),
             update: None,
             finds_unset: self.module.is_probed && !instruction.has("param"),
             is_copy: instruction.has("copy"),

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 
 use super::Decoder;
 use super::operands::{Symbol, literal_bits};
-use crate::cpu::lanes::Register;
 use crate::cpu::program::{Flow, Spread, Use};
+use crate::cpu::registers::{Register, Width};
 use crate::ptx::{Instruction, Operand, Statement};
 
 /// What one function does with each register.
@@ -14,6 +14,8 @@ use crate::ptx::{Instruction, Operand, Statement};
 pub struct Uses<'a> {
     read: FxHashSet<&'a str>,
     tested: FxHashSet<&'a str>,
+    /// It tests what an exchange or a compare-and-swap gives.
+    pub takes_lock: bool,
 }
 
 impl<'a> Uses<'a> {
@@ -46,6 +48,10 @@ impl<'a> Uses<'a> {
                 pending.extend(made_of.remove(name).unwrap_or_default());
             }
         }
+        crate::ptx::for_each_instruction(body, &mut |it| {
+            let swaps = it.opcode == "atom" && (it.has("cas") || it.has("exch"));
+            uses.takes_lock |= swaps && uses.of_result(it) == Use::Tested;
+        });
         uses
     }
 
@@ -82,8 +88,10 @@ impl<'a> Decoder<'a> {
             for source in sources {
                 let names = names(source);
                 if names.is_empty() {
-                    let bits = instruction.types().next().and_then(|ty| literal_bits(source, ty));
-                    flow.sources.push(bits.map(|bits| self.constant(bits)));
+                    let ty = instruction.types().next();
+                    let literal =
+                        ty.and_then(|ty| Some((literal_bits(source, ty)?, Width::of(ty))));
+                    flow.sources.push(literal.map(|(bits, width)| self.constant(bits, width)));
                 }
                 flow.sources.extend(names.into_iter().map(|name| self.declared_register(name)));
             }

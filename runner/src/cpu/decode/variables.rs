@@ -6,7 +6,8 @@ use super::Decoder;
 use super::operands::{Symbol, literal_bits};
 use crate::cpu::finding::Array;
 use crate::cpu::memory::{self, FIRST_STATIC, Region, Window};
-use crate::cpu::program::{self, Slot};
+use crate::cpu::program::{self, Preset, Slot};
+use crate::cpu::registers::{Bank, Width};
 use crate::cpu::storage::Storage;
 use crate::ptx::{Function, Operand, Space, Variable};
 
@@ -67,7 +68,7 @@ impl<'a> Decoder<'a> {
     pub fn slot(&mut self, name: &'a str) -> Result<Slot> {
         match self.lookup(name)? {
             Symbol::Local { address, bytes } => Ok(Slot::Memory { address, bytes }),
-            _ => self.named(name).map(Slot::Register),
+            _ => self.named(name, Width::Wide).map(Slot::Register),
         }
     }
 
@@ -77,12 +78,12 @@ impl<'a> Decoder<'a> {
         let symbol = match variable.space {
             Space::Register if variable.numbered => {
                 let scope = self.scopes.last_mut().expect("the module's scope");
-                scope.families.push((variable.name, variable.ty.is_wide()));
+                scope.families.push((variable.name, Width::of(variable.ty)));
                 return Ok(None);
             }
             Space::Register => {
                 ensure!(variable.elements == Some(1), "vector registers are not supported");
-                Symbol::Register(self.allocate(variable.ty.is_wide()))
+                Symbol::Register(self.allocate_for(variable.name, Width::of(variable.ty)))
             }
             Space::Shared => Symbol::UnusedShared(variable),
             Space::Local | Space::Parameter => {
@@ -91,7 +92,8 @@ impl<'a> Decoder<'a> {
                 let bytes = limited(variable, variable.bytes(), MAX_LOCAL_BYTES)?;
                 self.program.locals.push(Region { array: array(), bytes });
                 let window = Window::Local { variable: index, depth: 0 };
-                let address = self.preset_register(window.address());
+                let address = self.allocate(Bank::Own, Width::Wide);
+                self.program.presets.push((address, Preset::Constant(window.address())));
                 self.function.locals.push((index, address));
                 Symbol::Local { address, bytes }
             }

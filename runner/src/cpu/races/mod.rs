@@ -1,0 +1,115 @@
+//! Finds two accesses to one place, at least one a write, that nothing orders.
+//!
+//! An array is cut into cells of the size of the smallest access, and those into segments. A
+//! [`Segment`] remembers whole runs of lanes for as long as none can race with another, and only
+//! then the accesses to each of its [`cells`].
+
+mod cells;
+mod global;
+mod segment;
+mod shared;
+
+pub use self::global::{History, LatestRequests, MAX_HISTORY_BYTES};
+pub use self::segment::Segment;
+pub use self::shared::SharedHistory;
+use super::finding::Access;
+use super::lanes::{Mask, Words, lanes, span};
+use super::order::{Order, Stamp};
+use super::program::{Manner, Strength};
+use super::request::{Pattern, Run};
+
+/// The cells of a segment, one for each bit of a mask.
+const CELLS: usize = 64;
+
+/// An access by some lanes of a wave, or by one thread.
+#[derive(Clone, Copy)]
+pub struct Event<'a> {
+    /// Of the wave's first lane, or of the thread.
+    pub now: Stamp,
+    pub order: &'a Order<'a>,
+    /// A number that tells the array from most others.
+    pub array: usize,
+    pub manner: Manner,
+    /// The base-2 logarithm of the bytes of a cell, and of the cells of one lane.
+    pub granule: u32,
+    pub spread: u32,
+}
+
+/// Lanes that follow each other within one segment.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub run: Run,
+    pub segment: usize,
+    /// The first in the segment.
+    cell: usize,
+}
+
+impl Event<'_> {
+    #[inline(always)]
+    fn is_past(&self, earlier: Stamp) -> bool {
+        self.order.is_past(earlier, self.array)
+    }
+
+    #[inline(always)]
+    fn is_plain(&self) -> bool {
+        self.manner.strength == Strength::Weak
+    }
+
+    #[inline(always)]
+    fn reads(&self) -> bool {
+        self.manner.access == Access::Read
+    }
+
+    /// The first lane of a run that reads one element stands for itself; the rest of that run is
+    /// the caller's to enter.
+    #[inline(always)]
+    fn for_each_piece(
+        &self,
+        offsets: &Words,
+        pattern: Pattern,
+        mut visit: impl FnMut(Piece, Mask),
+    ) {
+        for run in pattern.runs() {
+            let (mut cell, mut lane) = ((offsets[run.lane] >> self.granule) as usize, run.lane);
+            let end = lane + if pattern.repeats { 1 } else { run.count };
+            let followers = if pattern.repeats { run.mask() ^ 1 << lane } else { 0 };
+            while lane < end {
+                let count = (end - lane).min((CELLS - cell % CELLS) >> self.spread);
+                let run = Run { lane, count };
+                visit(Piece { run, segment: cell / CELLS, cell: cell % CELLS }, followers);
+                (lane, cell) = (lane + count, cell + (count << self.spread));
+            }
+        }
+    }
+}
+
+impl Piece {
+    #[inline(always)]
+    fn cells(self, event: &Event) -> Mask {
+        span(self.cell, self.run.count << event.spread)
+    }
+
+    /// Each with its first cell.
+    #[inline(always)]
+    fn lanes(self, event: &Event) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let spread = event.spread;
+        lanes(self.run.mask())
+            .map(move |lane| (lane, self.cell + ((lane - self.run.lane) << spread)))
+    }
+}
+
+/// What the lanes of one request come upon.
+#[derive(Default)]
+pub struct Verdict {
+    /// The first lane that races, and the earlier access.
+    pub race: Option<(usize, Stamp)>,
+    /// Those whose cells nothing has written.
+    pub unset: Mask,
+}
+
+/// The data of a store. Its lanes are entered and performed in turn, so that memory always holds
+/// what the last write that a cell remembers has left.
+pub trait Store {
+    fn changes_nothing(&self, lane: usize) -> bool;
+    fn perform(&self, run: Run);
+}
