@@ -18,6 +18,11 @@ declare_rule! {
 }
 
 declare_rule! {
+    /// The program copied device memory to the host, and nothing had written any of it.
+    pub UNSET_COPY: "uninitialised-global", Warning
+}
+
+declare_rule! {
     /// The program ran past the time limit.
     pub TIMEOUT: "timeout", Error
 }

@@ -93,6 +93,14 @@ fn a_module_is_not_taken_from_another_main_program() {
 }
 
 #[test]
+fn literals_in_latin_1_keep_their_bytes() {
+    let project = Project::of(".");
+    let text = b"! \xE7a\nprint 1, len('d\xE9j\xE0'), '\xB5m'\n1 format(i1, '\xB0', a)\nend\n";
+    fs::write(project.folder.path().join("p.cuf"), text).unwrap();
+    assert_eq!(project.program("p.cuf").output().unwrap().stdout, b"4\xB0\xB5m\n");
+}
+
+#[test]
 fn the_runtime_answers_for_the_target() {
     assert_eq!(Project::of(".").run("runtime.cuf --arch sm_90", 0), ("passed\n".into(), "".into()));
 }
@@ -113,6 +121,7 @@ fn a_mistake_is_found_once_at_its_line() {
         ("race", 15, ["data-race", "in this launch"]),
         ("block", 40, ["failed-launch", "2000"]),
         ("copy", 36, ["out-of-bounds", "41 elements of `a_d`"]),
+        ("fetch", 56, ["uninitialised-global", "copies device memory"]),
     ] {
         let (_, error) = project.run(&format!("faults.cuf --report r.json -- {mistake}"), 1);
         assert_holds(&error, &parts);
@@ -123,6 +132,7 @@ fn a_mistake_is_found_once_at_its_line() {
         assert_eq!(report["findings"][0]["line"], line);
     }
     project.run("faults.cuf --no-check -- race", 0);
+    assert_holds(&project.run("faults.cuf -- part", 0).1, &["25% of what faults.cuf:56 copies"]);
 }
 
 #[test]

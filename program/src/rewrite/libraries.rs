@@ -4,6 +4,7 @@ use cuf_fortran::hir::{Arg, ExprId, Ident};
 use cuf_fortran::{Attrs, Callee, Resolution, SymbolId, SymbolKind, Type};
 
 use super::Rewriter;
+use super::memory::is_on_device;
 use super::modules::is_nvidias;
 use crate::Action;
 use crate::runtime::{Argument, Call, MAX_ARGUMENTS, Returns, Routine, is_blas};
@@ -145,7 +146,8 @@ impl Rewriter<'_> {
                 && dummy.is_some_and(|it| self.sema.symbol(it).has(Attrs::VALUE));
             let is_address = typed.shape.is_scalar()
                 && (self.is_address(typed.ty) && typed.cuda.is_none() || is_by_value);
-            call.arguments[position] = Argument { name: self.sized_name(arg.value), is_address };
+            let (name, is_device) = (self.sized_name(arg.value), is_on_device(typed.cuda));
+            call.arguments[position] = Argument { name, is_address, is_device };
             passed.push(format!(
                 ", {}={}",
                 char::from(b'a' + position as u8),

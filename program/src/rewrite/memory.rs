@@ -39,6 +39,15 @@ impl Shown {
     }
 }
 
+pub(super) fn is_on_device(attribute: Option<CudaAttr>) -> bool {
+    matches!(attribute, Some(CudaAttr::Device | CudaAttr::Managed | CudaAttr::Unified))
+}
+
+/// A derived type may have defaults or descriptors, and a logical only two values.
+fn takes_poison(ty: Type) -> bool {
+    ty.is_numeric() && ty.kind().is_some_and(|it| it.0 >= 4)
+}
+
 impl Rewriter<'_> {
     pub(super) fn note(&mut self, note: Note, shown: &Shown) {
         self.use_runtime();
@@ -98,14 +107,10 @@ impl Rewriter<'_> {
     }
 
     fn note_memory(&mut self, text: String, symbol: &Symbol, is_fresh: bool) {
-        let is_device =
-            matches!(symbol.cuda, Some(CudaAttr::Device | CudaAttr::Managed | CudaAttr::Unified));
-        if !is_device || self.must_be_pure() || self.has_bindings(symbol.ty) {
+        if !is_on_device(symbol.cuda) || self.must_be_pure() || self.has_bindings(symbol.ty) {
             return;
         }
-        // A derived type may have defaults or descriptors, and a logical only two values.
-        let takes_poison = symbol.ty.is_numeric() && symbol.ty.kind().is_some_and(|it| it.0 >= 4);
-        let note = if is_fresh && takes_poison { Note::Fresh } else { Note::Known };
+        let note = if is_fresh && takes_poison(symbol.ty) { Note::Fresh } else { Note::Known };
         if note == Note::Fresh || symbol.array.is_some() {
             self.note(
                 note,
@@ -186,20 +191,43 @@ impl Rewriter<'_> {
             return;
         }
         let is_address = |it| self.is_address(body.typed(it).ty);
-        let value = match is_address(target) && is_address(value) {
+        let copy = match is_address(target) && is_address(value) {
             // nvfortran converts between `c_ptr` and `c_devptr`.
             true if body.typed(target).ty != body.typed(value).ty => {
                 format!("transfer({}, {text})", self.expr(value))
             }
             _ => self.value_for(value, body.typed(target).ty),
         };
-        self.line(format!("{text} = {value}"));
+        self.line(format!("{text} = {copy}"));
+        if self.is_fetch(target, value) {
+            let site = self.add_site(value, Action::Call(Call::check_fetched()));
+            self.line(format!("call cuf__do({site}, {text})"));
+        }
         let whole = body.last_symbol(target).filter(|_| self.without_subscripts(target) == target);
         if let Some(symbol) =
             whole.map(|it| body.symbol(it)).filter(|it| it.has(Attrs::ALLOCATABLE))
         {
             self.note_memory(text, symbol, false);
         }
+    }
+
+    /// Whether an assignment only copies numbers from the device, to a place that can be named again.
+    fn is_fetch(&self, target: ExprId, value: ExprId) -> bool {
+        let (body, mut is_repeatable) = (self.body, true);
+        let (to, from) = (body.typed(target), body.typed(value));
+        if from.cuda != Some(CudaAttr::Device) || !matches!(to.cuda, None | Some(CudaAttr::Pinned))
+        {
+            return false;
+        }
+        body.unit.walk_expr(target, |it| {
+            is_repeatable &= body.call(it).is_none();
+            is_repeatable
+        });
+        is_repeatable
+            && body.root_symbol(value).is_some()
+            && to.ty == from.ty
+            && takes_poison(to.ty)
+            && !self.must_be_pure()
     }
 
     /// `status = cudaMalloc(array, count)` and `status = cudaFree(array)`, which change a descriptor.

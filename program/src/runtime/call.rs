@@ -3,7 +3,7 @@
 use cuf_base::diagnostic::Diagnostic;
 
 use super::actual::{Actual, bytes, write_real};
-use super::{Runtime, blas, device, fft, memory, random, streams};
+use super::{Runtime, blas, copies, device, fft, memory, random, streams};
 use crate::layout::Element;
 use crate::rules;
 
@@ -29,6 +29,7 @@ pub struct Argument {
     pub name: Option<&'static str>,
     /// Its value is the address of the data.
     pub is_address: bool,
+    pub is_device: bool,
 }
 
 pub enum Routine {
@@ -107,6 +108,11 @@ impl Call {
         Call::of_two("c_devloc", memory::note_addressed, Some(element))
     }
 
+    /// Is given the host's data that an assignment has copied from the device.
+    pub fn check_fetched() -> Call {
+        Call::of_two("=", copies::check_assigned, None)
+    }
+
     fn of_two(name: &'static str, handler: Handler, record: Option<Element>) -> Call {
         let routine = Routine::Plain(handler, Returns::Integer(4));
         Call {
@@ -155,6 +161,10 @@ impl<'a> Arguments<'a> {
 
     pub fn is_address(&self, index: usize) -> bool {
         self.call.arguments.get(self.skipped + index).is_some_and(|it| it.is_address)
+    }
+
+    pub fn is_device(&self, index: usize) -> bool {
+        self.call.arguments.get(self.skipped + index).is_some_and(|it| it.is_device)
     }
 
     /// Where the data is, of which the call uses this many bytes.

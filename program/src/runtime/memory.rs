@@ -93,7 +93,7 @@ impl Runtime {
 
     /// `arrays` and `pitches` have the destination first.
     fn copy_rows(
-        &self,
+        &mut self,
         args: &Arguments,
         arrays: [usize; 2],
         pitches: [usize; 2],
@@ -111,6 +111,10 @@ impl Runtime {
         (0..height).for_each(|row| {
             copy(to + row * pitches[0] * unit, from + row * pitches[1] * unit, width * unit)
         });
+        if args.is_device(arrays[1]) && !args.is_device(arrays[0]) && !args.is_address(arrays[0]) {
+            let rows = (0..height).map(|row| &*bytes(to + row * pitches[0] * unit, width * unit));
+            self.check_fetched(rows);
+        }
         self.errors.of_work()
     }
 

@@ -120,13 +120,8 @@ pub fn array_at(address: usize) -> Option<Range<usize>> {
     Some(arrays().at(address)?.0)
 }
 
-/// Repeats the pattern, by copies that double in length.
 pub fn fill(memory: &mut [u8], pattern: &[u8]) {
-    let mut done = pattern.len().min(memory.len());
-    memory[..done].copy_from_slice(&pattern[..done]);
-    while (1..memory.len()).contains(&done) {
-        let more = done.min(memory.len() - done);
-        memory.copy_within(..more, done);
-        done += more;
-    }
+    let first = pattern.len().min(memory.len());
+    memory[..first].copy_from_slice(&pattern[..first]);
+    cuf_runner::repeat(memory, first);
 }

@@ -40,7 +40,9 @@ impl Lowerer<'_> {
         let body = self.body;
         let known = match (&body.typed(item).value, &body.unit[item]) {
             (Some(Const::Character(text)), _) => Some(&**text),
-            (_, Expr::Literal(Literal::String { value, .. })) if !value.contains('\\') => Some(value.as_str()),
+            (_, Expr::Literal(Literal::String { value, .. })) if !value.contains('\\') => {
+                Some(value.as_str())
+            }
             _ => None,
         };
         if let Some(text) = known {
