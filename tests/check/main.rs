@@ -7,6 +7,7 @@ mod fix_safety;
 mod fixes;
 mod formats;
 mod formatter;
+mod host_builds;
 mod hostile_input;
 mod hosts;
 #[cfg(unix)]

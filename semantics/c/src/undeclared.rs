@@ -2,7 +2,9 @@
 
 use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity};
 use cuf_base::spelling::nearest;
-use cuf_base::workspace::{Db, File, is_declared_beside, is_incomplete, is_supplied, options};
+use cuf_base::workspace::{
+    Db, File, is_declared_beside, is_incomplete, is_numbered_by_host, is_supplied, options,
+};
 use cuf_syntax::ErrorKind;
 use cuf_syntax::c::looks_like_macro;
 use cuf_syntax::preprocess::Include;
@@ -205,6 +207,9 @@ impl<'a> Reporter<'a> {
         if self.is_cpp && may_be_macro && !self.is_stray(name, used) {
             // The build, or a header of the system, may define it.
             error = error.severity(Severity::Hint);
+        }
+        if !self.is_cpp && is_numbered_by_host(self.db, self.file, name) {
+            return self.found.push(error.severity(Severity::Hint));
         }
         // `pipe` is a keyword of a later version.
         if !self.is_cpp

@@ -4,7 +4,7 @@
 use cuf_base::diagnostic::{Diagnostic, Severity};
 use cuf_base::rules::common::{ERROR_DIRECTIVE, SYNTAX_ERROR};
 use cuf_base::workspace::{
-    Db, File, HostBuild, absolute, has_holes, host_build, host_kind, is_supplied,
+    Db, File, HostBuild, absolute, has_holes, host_build, host_kind, is_passed, is_supplied,
     makes_device_the_default, source, text_of, whole_lines,
 };
 use cuf_syntax::Span;
@@ -80,6 +80,11 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
             return;
         }
     }
+    if is_opencl && let Some(hole) = found.iter().find(|it| is_at_conversion(db, it)) {
+        let message = "its host fills in this text, as `printf` does, so it is not checked";
+        *found = vec![Diagnostic::new(&SYNTAX_ERROR, hole.span, message).severity(Severity::Hint)];
+        return;
+    }
     let build = if is_opencl { host_build(db, file) } else { &HostBuild::default() };
     let is_default = unit.setting.dialect == Dialect::default();
     let is_header = file.path(db).extension().is_some_and(|it| it == "cuh");
@@ -101,6 +106,12 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
             rule if *rule == ERROR_DIRECTIVE && !is_opencl => None,
             rule if *rule == ERROR_DIRECTIVE => missing_macro(&unit.preprocessed, error.span)
                 .map(|name| format!("; its host may define `{name}`, which `-D` gives to cuf")),
+            _ if is_opencl
+                && let Some(name) = fallback_for(db, &unit.preprocessed, error.span)
+                && is_passed(db, file, name) =>
+            {
+                Some(format!("; but only without `{name}`, which a host defines"))
+            }
             rule if let Some(name) = macro_above(db, unit, error.span).or_else(|| {
                 (*rule == SYNTAX_ERROR && lacks_names)
                     .then(|| unseen_before(db, file, unit, error.span))?
@@ -120,6 +131,30 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
             error.message += &reason;
         }
     }
+}
+
+/// Whether it is a syntax error at a `%s` or a `%d`.
+fn is_at_conversion(db: &dyn Db, error: &Diagnostic) -> bool {
+    let rest = || text_of(db, error.span.file).as_bytes().get(error.span.range.start().into()..);
+    *error.rule == SYNTAX_ERROR
+        && matches!(rest(), Some([b'%', b's' | b'd' | b'i' | b'u' | b'f', after, ..])
+            if !after.is_ascii_alphanumeric() && *after != b'_')
+}
+
+/// The macro for want of which some text is read: it stands right under `#ifndef` of that, or it
+/// is a use of the value that the file gives it there.
+fn fallback_for<'db>(db: &'db dyn Db, seen: &Preprocessed, place: Span) -> Option<&'db str> {
+    let lacked_at = |place: Span| {
+        let around = seen.branches.iter().filter(|it| it.contains(place));
+        let directive = source(db, *around.min_by_key(|it| it.range.len())?).trim_start();
+        let mut words = directive.strip_prefix('#')?.split_whitespace();
+        words.next().filter(|&it| it == "ifndef").and(words.next())
+    };
+    let uses = seen.uses.iter().filter(|it| it.call.range.contains(place.range.start()));
+    let mut used =
+        uses.filter(|it| it.call.file == place.file).map(|it| &seen.definitions[it.definition]);
+    let by_value = used.find_map(|it| lacked_at(it.span?).filter(|&name| name == it.name));
+    by_value.or_else(|| lacked_at(place))
 }
 
 /// In plain C++, the macros of headers that we lack make nonsense of sound declarations.

@@ -218,6 +218,10 @@ impl Configuration {
         overrides.filter_map(|it| it.language).last().map(Language::from)
     }
 
+    pub(super) fn has_command(&self, path: &Path) -> bool {
+        self.compilation(path).is_some()
+    }
+
     pub(super) fn builds(&self, path: &Path) -> bool {
         self.compilation(path).is_some() || !self.built.matching(path).is_empty()
     }

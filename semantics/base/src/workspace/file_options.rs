@@ -7,7 +7,7 @@ use cuf_syntax::fortran::format::Style;
 use cuf_syntax::{Language, SourceForm};
 use smol_str::{SmolStr, StrExt};
 
-use super::builds::{HostBuild, host_build};
+use super::builds::{HostBuild, host_build, make_flags};
 use super::host_files::{Host, host_kind, is_python, may_be_host};
 use super::settings::macro_name;
 use super::{ClStd, Db, File, GpuMemory, Settings, Target, project, text, units_of};
@@ -60,17 +60,13 @@ pub fn options(db: &dyn Db, file: File) -> Options {
     };
     if language == Language::OpenCl {
         let HostBuild { defines, cl_std, prelude, .. } = host_build(db, file).clone();
-        let is_given =
-            |it: &String| settings.defines.iter().any(|own| macro_name(own) == macro_name(it));
-        // A user who gives a switch has chosen a build, to which the host's own may not belong.
-        let has_switch = settings.defines.iter().any(|it| !it.contains('='));
-        let is_kept = |it: &String| !(is_given(it) || has_switch && it.ends_with("=1"));
-        let learned: Vec<String> = defines.into_iter().filter(is_kept).collect();
-        settings.defines.splice(..0, learned);
+        add_learned(&mut settings, &defines);
         settings.cl_std = settings.cl_std.or(cl_std);
         if settings.prelude.is_empty() {
             settings.prelude = prelude;
         }
+    } else if let Some(flags) = make_flags(db, file) {
+        add_learned(&mut settings, &flags.defines);
     }
     // Loading a project refuses a bad target; only a mix of overrides can fail here.
     let target = Target::from_settings(&settings).unwrap_or_default();
@@ -114,6 +110,16 @@ pub fn options(db: &dyn Db, file: File) -> Options {
         style: settings.format.style(),
         selection: Selection { select, ignore: settings.ignore },
     }
+}
+
+fn add_learned(settings: &mut Settings, defines: &[String]) {
+    let is_given = |it: &str| settings.defines.iter().any(|own| macro_name(own) == macro_name(it));
+    // A user who gives a switch has chosen a build, to which the project's own may not belong.
+    let has_switch = settings.defines.iter().any(|it| !it.contains('='));
+    let is_switch = |it: &str| it.ends_with("=1") || !it.contains('=');
+    let is_kept = |it: &&String| !(is_given(it) || has_switch && is_switch(it));
+    let learned: Vec<String> = defines.iter().filter(is_kept).cloned().collect();
+    settings.defines.splice(..0, learned);
 }
 
 /// Leaves out a configuration's macros that a file cannot read, so that its options are the same in

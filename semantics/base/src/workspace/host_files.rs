@@ -36,7 +36,8 @@ struct Survey {
     kind: Option<Host>,
     /// It has kernels that a walk does not check, unless a source includes it.
     has_unread_kernels: bool,
-    names_kernel_files: bool,
+    /// It names a file of kernels, or a version of their language.
+    tells_of_builds: bool,
 }
 
 const HIP_CALLS: &[&str] = &["hipMalloc", "hipMemcpy", "hipLaunchKernel", "hipFree"];
@@ -45,13 +46,13 @@ const OPENCL_CALLS: &[&str] =
     &["clCreateKernel", "clSetKernelArg", "clEnqueueNDRange", "clCreateProgram", "clBuildProgram"];
 const OPENCL_CLASSES: &[&str] = &["Kernel", "KernelFunctor", "make_kernel", "Program"];
 
-const FILE_ENDINGS: &[&str] = &[".cl\"", ".cl'", ".opencl\"", ".ocl\"", ".clh\""];
+const SIGNS_OF_BUILDS: &[&str] = &[".cl\"", ".cl'", ".opencl\"", ".ocl\"", ".clh\"", "-cl-std="];
 
 /// A file with none of these is not read further.
 static SIGNS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let others =
         ["__global__", "hip/hip_", "cl::", "pyopencl", "__kernel", "kernel void", "KERNEL void"];
-    let all = HIP_CALLS.iter().chain(OPENCL_CALLS).chain(FILE_ENDINGS).chain(&others);
+    let all = HIP_CALLS.iter().chain(OPENCL_CALLS).chain(SIGNS_OF_BUILDS).chain(&others);
     // Only this kind of match gets the search that looks at many bytes at once.
     AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
@@ -81,8 +82,8 @@ pub fn has_unread_kernels(db: &dyn Db, file: File) -> bool {
 
 /// Whether a file may tell how OpenCL sources are built.
 pub(super) fn may_build(db: &dyn Db, file: File) -> bool {
-    let Survey { kind, names_kernel_files, .. } = survey(db, file);
-    names_kernel_files || matches!(kind, Some(Host::OpenCl | Host::PyOpenCl))
+    let Survey { kind, tells_of_builds, .. } = survey(db, file);
+    tells_of_builds || matches!(kind, Some(Host::OpenCl | Host::PyOpenCl))
 }
 
 /// The files of a project that are sources by what they hold, in order of path.
@@ -190,7 +191,7 @@ impl Survey {
         };
         let is_unread =
             kind.is_none_or(|it| !it.is_device_source()) && (has_kernels || has_opencl_c);
-        let names_kernel_files = FILE_ENDINGS.iter().any(|it| text.contains(it));
-        Survey { kind, has_unread_kernels: is_unread || programs.has_fragments, names_kernel_files }
+        let tells_of_builds = SIGNS_OF_BUILDS.iter().any(|it| text.contains(it));
+        Survey { kind, has_unread_kernels: is_unread || programs.has_fragments, tells_of_builds }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use cuf_syntax::{FileId, IncludeStyle, Includes, Language, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::builds::make_flags;
 use super::host_files::{Host, host_kind, hosts};
 use super::landmarks::include_lines;
 use super::{
@@ -75,13 +76,15 @@ impl Search<'_> {
         let names =
             [from, self.unit].into_iter().flat_map(|it| project(db, self.unit).names(db, it));
         let beside = names.filter(|_| is_quoted).filter_map(Path::parent);
-        let folders = beside.chain(self.include_dirs.iter().map(AsRef::as_ref));
-        let found = folders
-            .map(|folder| db.file_at(&paths::normalize(&folder.join(name))))
-            .find(|file| file.exists(db));
-        found.or_else(
-            || if is_quoted { self.nearest_in_project(Path::new(name), from) } else { None },
-        )
+        let inside = |folder: &Path| {
+            Some(db.file_at(&paths::normalize(&folder.join(name)))).filter(|it| it.exists(db))
+        };
+        let by_make = || make_flags(db, self.unit)?.include_dirs.iter().find_map(|it| inside(it));
+        beside
+            .chain(self.include_dirs.iter().map(AsRef::as_ref))
+            .find_map(inside)
+            .or_else(by_make)
+            .or_else(|| is_quoted.then(|| self.nearest_in_project(Path::new(name), from))?)
     }
 
     /// No setting is required, so take the project's nearest file of that name, unless two are as near.

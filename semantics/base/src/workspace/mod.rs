@@ -29,7 +29,8 @@ mod target;
 mod walk;
 
 pub use builds::{
-    HostBuild, host_build, is_declared_beside, is_supplied, makes_device_the_default,
+    HostBuild, host_build, is_declared_beside, is_numbered_by_host, is_passed, is_supplied,
+    makes_device_the_default,
 };
 pub use configuration::{SETTINGS_FILE, is_settings_file};
 pub use database::{Database, Db, STACK_SIZE};

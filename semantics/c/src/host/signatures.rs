@@ -59,7 +59,7 @@ pub fn kernel_signatures(db: &dyn Db, file: File) -> Vec<KernelSignature> {
 struct Builds<'a> {
     db: &'a dyn Db,
     hidden: &'a FxHashSet<SmolStr>,
-    /// The names that conditionals test, in order.
+    /// Those of all conditionals, in order.
     branches: Vec<Span>,
     /// Each use of a macro, in order, and whether the host may give that another value.
     macros: Vec<(Span, bool)>,
@@ -91,7 +91,7 @@ impl<'a> Builds<'a> {
             .map(|it| (it.call, varying.contains(&*preprocessed.definitions[it.definition].name)))
             .collect();
         macros.sort_by_key(|it| start_of(it.0));
-        let mut branches: Vec<_> = preprocessed.tested.iter().map(|it| it.1).collect();
+        let mut branches: Vec<_> = preprocessed.branches.clone();
         branches.sort_by_key(|&it| start_of(it));
         let has_choices = !hidden.is_empty() || macros.iter().any(|it| it.1);
         Builds { db, hidden, branches, macros, has_choices }
@@ -100,6 +100,25 @@ impl<'a> Builds<'a> {
     fn macros_in(&self, span: Span) -> impl Iterator<Item = (Span, bool)> {
         let first = self.macros.partition_point(|it| start_of(it.0) < start_of(span));
         self.macros[first..].iter().copied().take_while(move |it| span.contains(it.0))
+    }
+
+    /// Those that start in a span.
+    fn branches_in(&self, span: Span) -> &[Span] {
+        let after =
+            &self.branches[self.branches.partition_point(|&it| start_of(it) < start_of(span))..];
+        &after[..after.partition_point(|&it| start_of(it) < (span.file, span.range.end()))]
+    }
+
+    /// Whether the branches in a head are pairs of `#if` and `#else` with as many parameters in each.
+    fn keep_count(&self, branches: &[Span]) -> bool {
+        let lines = |it: Span| source(self.db, it).trim_start().lines();
+        let commas = |it| lines(it).flat_map(|line| line.matches(',')).count();
+        let is_last = |it| lines(it).next().is_some_and(|line| words(line).next() == Some("else"));
+        let is_plain = |it| lines(it).all(|line| !line.contains(['{', '/']));
+        branches.chunks(2).all(|pair| {
+            matches!(*pair, [one, other] if is_last(other) && !is_last(one)
+                && commas(one) == commas(other) && is_plain(one) && is_plain(other))
+        })
     }
 
     fn signature(
@@ -117,27 +136,34 @@ impl<'a> Builds<'a> {
         let spans: Vec<_> = variables().map(|it| absolute(self.db, it.span)).collect();
         let is_before_name = |call: Span| call.range.start() <= name.range.start();
         let is_in_parameter = |call: Span| spans.iter().any(|&it| it.contains(call) && it != call);
-        let next_branch = self.branches.partition_point(|&it| start_of(it) < start_of(head));
-        let ends_head = (head.file, head.range.end());
+        let choices = self.branches_in(head);
         let is_filled_in = has_holes(self.db, self.db.file(head.file))
             && source(self.db, in_host(self.db, head)).contains(['%', '$', '{', '+', '<']);
         let is_fixed = !is_open
             && !is_filled_in
             && !self.hidden.contains(&kernel.name.text)
-            && self.branches.get(next_branch).is_none_or(|&it| start_of(it) >= ends_head)
+            && self.keep_count(choices)
             && self
                 .macros_in(head)
                 .all(|it| !it.1 || is_before_name(it.0) || is_in_parameter(it.0))
             && variables().all(|it| !it.name.text.is_empty());
         let has_fixed_group =
             is_fixed && !self.macros_in(head).any(|it| it.1 && is_before_name(it.0));
+        let parameter = |(variable, &span): (&Variable, &Span)| {
+            let found = self.parameter(program, variable);
+            match choices.iter().any(|it| it.range.intersect(span.range).is_some()) {
+                true => KernelParameter { datum: Datum::default(), element_bytes: None, ..found },
+                false => found,
+            }
+        };
         KernelSignature {
             name: kernel.name.text.clone(),
             span: name,
             item: kernel.identity.item(),
-            parameters: is_fixed
-                .then(|| variables().map(|it| self.parameter(program, it)).collect()),
-            required_group: kernel.required_block.filter(|_| has_fixed_group),
+            parameters: is_fixed.then(|| variables().zip(&spans).map(parameter).collect()),
+            required_group: kernel.required_block.filter(|_| {
+                has_fixed_group && !choices.iter().any(|&it| source(self.db, it).contains("reqd"))
+            }),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use cuf_syntax::Language;
-use smol_str::SmolStr;
+use smol_str::{SmolStr, format_smolstr};
 
 use crate::workspace::host_files::is_python;
 use crate::workspace::strings::lexer::{self, Kind, Token, is_word_byte};
@@ -12,7 +12,7 @@ use crate::workspace::{Db, File, language_of, text};
 /// The [`Flag::name`] of the language's version.
 pub(super) const STANDARD: &str = "-cl-std";
 
-/// That of a macro whose name the host works out.
+/// Ends that of a macro whose name the host works out.
 pub(super) const ANY_NAME: &str = "*";
 
 #[derive(Debug, Default, PartialEq)]
@@ -114,7 +114,8 @@ fn options(contents: &str, is_open: bool) -> Vec<(SmolStr, Option<SmolStr>, bool
                 !is_cut && !value.is_empty() && !value.contains(['%', '{', '$', '\\', '"', '\'']);
             found.push((name.into(), is_literal.then(|| value.into()), !option.contains('=')));
         } else {
-            found.push((ANY_NAME.into(), None, false));
+            let stem = name.bytes().take_while(|&it| is_word_byte(it)).count();
+            found.push((format_smolstr!("{}{ANY_NAME}", &name[..stem]), None, false));
         }
     }
     found

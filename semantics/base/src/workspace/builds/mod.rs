@@ -1,6 +1,7 @@
 //! How a project's hosts build its OpenCL, as far as their literals tell.
 
 mod flags;
+mod makefile;
 mod names;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use self::flags::{Flag, recipe};
+pub(super) use self::makefile::make_flags;
 use self::names::vocabulary;
 pub use self::names::{is_declared_beside, is_supplied, makes_device_the_default};
 use super::host_files::may_build;
@@ -41,6 +43,10 @@ struct Builders {
     callers: Vec<File>,
     /// By the last name of a kernel file that they name.
     by_source: FxHashMap<SmolStr, Vec<File>>,
+    /// Those that may ask for a later OpenCL C than 1.2.
+    later: Vec<File>,
+    /// The [`Flag::name`]s of all.
+    macros: FxHashSet<SmolStr>,
 }
 
 #[salsa::tracked]
@@ -51,12 +57,30 @@ fn builders(db: &dyn Db, project: Project) -> Builders {
     all.sort_by_cached_key(|it| it.path(db));
     for host in all.into_iter().filter(|&it| may_build(db, it)) {
         builders.callers.extend(host_kind(db, host).map(|_| host));
+        let flags = &recipe(db, host).flags;
+        builders.later.extend(flags.iter().any(asks_for_later).then_some(host));
+        builders.macros.extend(flags.iter().map(|it| it.name.clone()));
         for source in &recipe(db, host).sources {
             builders.by_source.entry(last_name(source).into()).or_default().push(host);
         }
     }
     builders.by_source.values_mut().for_each(Vec::dedup);
     builders
+}
+
+fn asks_for_later(flag: &Flag) -> bool {
+    flag.name == flags::STANDARD && flag.value.as_ref().is_none_or(|it| !it.starts_with("CL1"))
+}
+
+/// Whether any host in the project gives some program a macro of this name.
+pub fn is_passed(db: &dyn Db, file: File, name: &str) -> bool {
+    builders(db, project(db, file)).macros.contains(name)
+}
+
+/// Whether any host in the project numbers macros as this one is, with `-D index%d`.
+pub fn is_numbered_by_host(db: &dyn Db, file: File, name: &str) -> bool {
+    let stem = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    stem != name && is_passed(db, file, &format!("{stem}{}", flags::ANY_NAME))
 }
 
 fn last_name(path: &str) -> &str {
@@ -128,7 +152,7 @@ pub fn host_build(db: &dyn Db, file: File) -> HostBuild {
             }
             (_, Some(value)) => build.defines.push(format!("{name}={value}")),
             (flags::STANDARD, None) => continue,
-            (flags::ANY_NAME, None) => {
+            (_, None) if name.ends_with(flags::ANY_NAME) => {
                 build.has_computed_names = true;
                 continue;
             }
@@ -139,13 +163,13 @@ pub fn host_build(db: &dyn Db, file: File) -> HostBuild {
         }
         build.hosts.extend((!build.hosts.contains(&host)).then_some(host));
     }
-    let above = path
-        .parent()
-        .map_or(&[][..], |it| nearest(db, &builders.callers, it.parent().unwrap_or(it)));
-    let all_flags = hosts.iter().chain(near).chain(above).flat_map(|&it| &recipe(db, it).flags);
-    build.may_be_later = all_flags
-        .filter(|it| it.name == flags::STANDARD)
-        .any(|it| it.value.as_ref().is_none_or(|it| !it.starts_with("CL1")));
+    // Kernels often have a folder of their own, beside the code that builds them all.
+    let outer = path.ancestors().take(3).last().unwrap_or(path);
+    let above = nearest(db, &builders.callers, outer);
+    build.may_be_later = builders.later.iter().any(|&it| {
+        [&hosts, near, above].iter().any(|hosts| hosts.contains(&it))
+            || recipe(db, it).sources.is_empty() && it.path(db).starts_with(outer)
+    });
     build
 }
 
@@ -170,7 +194,14 @@ fn glued(db: &dyn Db, host: File, file: File) -> Option<Vec<PathBuf>> {
         let is_lacking =
             |name| all().any(|it| it.used.contains(name)) && all().all(|it| !it.declares(name));
         let clashes = offer.defined.iter().any(|name| all().any(|it| it.defined.contains(name)));
-        if !clashes && offer.defined.iter().chain(&offer.macros).any(is_lacking) {
+        let is_built_apart = || {
+            offer.has_kernels()
+                && super::includes::all_included(db, source).iter().any(|it| included.contains(it))
+        };
+        if !clashes
+            && offer.defined.iter().chain(&offer.macros).any(is_lacking)
+            && !is_built_apart()
+        {
             chosen.push(source);
         }
     }

@@ -20,6 +20,10 @@ impl Vocabulary {
     pub(super) fn declares(&self, name: &SmolStr) -> bool {
         self.macros.contains(name) || self.defined.contains(name)
     }
+
+    pub(super) fn has_kernels(&self) -> bool {
+        self.used.contains("kernel") || self.used.contains("__kernel")
+    }
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -98,9 +102,7 @@ pub fn is_declared_beside(db: &dyn Db, file: File, name: &str) -> bool {
     let mut partners =
         project(db, file).files(db).iter().filter(is_partner).map(|&it| vocabulary(db, it));
     let name = SmolStr::from(name);
-    partners.any(|it| {
-        it.declares(&name) && !it.used.contains("kernel") && !it.used.contains("__kernel")
-    })
+    partners.any(|it| it.declares(&name) && !it.has_kernels())
 }
 
 /// The options by which NVRTC takes a function with no attribute for the device's.

@@ -33,7 +33,9 @@ declare_rule! {
 pub fn check<'db>(cx: &Context<'db>, at: At, event: &'db Event) -> Vec<Diagnostic> {
     let (name, first) = (event.name(), event.operands.get(..1).unwrap_or_default());
     let is_fill = runtime_name(name).is_some_and(|it| it.starts_with("Memset"));
-    let (operands, wanted, consequence) = match (&event.action, deallocator(name)) {
+    let is_own = event.call().is_some_and(|it| it.definition.is_some());
+    let frees = deallocator(name).filter(|_| !is_own);
+    let (operands, wanted, consequence) = match (&event.action, frees) {
         (Action::Launch { .. }, _) => {
             (&event.operands[..], Memory::Device, "a kernel cannot reach".to_owned())
         }
