@@ -1,6 +1,6 @@
 // run: --kernel bit_field
 // status: 1
-// has: the bit-field `low` in `Bits` cannot be compiled
+// has: a bit-field that is packed, aligned or in a derived class
 // run: --kernel base
 // status: 1
 // has: a virtual base class in `Derived`
@@ -58,7 +58,7 @@
 // lacks: this statement
 #include <hip/hip_runtime.h>
 
-struct Bits { unsigned low : 3; };
+struct __attribute__((packed)) Bits { unsigned low : 3; };
 __global__ void bit_field(Bits *x) { x->low = 1; }
 
 struct Base { int a; };

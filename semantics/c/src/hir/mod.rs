@@ -213,8 +213,10 @@ pub struct Record {
     /// An anonymous struct or union is a field with an empty name.
     pub fields: Vec<Field>,
     pub methods: Vec<FunctionId>,
-    /// `None` if it is open or undefined, or has a bit-field or a field of unknown size.
+    /// `None` if it is open or undefined, or has a field of unknown size.
     pub layout: Option<Layout>,
+    /// In its fields too.
+    pub has_bit_fields: bool,
     pub special: Special,
     /// What `this` points to in the fields' own initializers.
     pub object: Option<VariableId>,
@@ -261,11 +263,26 @@ pub struct Field {
     pub ty: Qualified,
     /// In bytes; meaningful only if the record has a layout.
     pub offset: u64,
+    pub bits: Option<Bits>,
     /// Its own initializer, for objects that give it none.
     pub default: Option<ExprId>,
     pub is_mutable: bool,
     /// It is a base class, and has no name.
     pub is_base: bool,
+}
+
+/// Which bits a bit-field takes, from the lowest of the byte at its offset.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Bits {
+    pub first: u8,
+    pub width: u8,
+}
+
+impl Bits {
+    /// How many bytes hold any of them.
+    pub fn bytes(self) -> u64 {
+        (self.first + self.width).div_ceil(8).into()
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -388,6 +405,13 @@ impl Program {
                 _ => return Special::default(),
             }
         }
+    }
+
+    pub fn has_bit_fields(&self, mut ty: TypeId) -> bool {
+        while let Type::Array(element, _) = self.types[ty] {
+            ty = element;
+        }
+        matches!(self.types[ty], Type::Record(id) if self.records[id].has_bit_fields)
     }
 
     /// The temporary that a place is, or is a part of.

@@ -1,13 +1,12 @@
-// `std::complex`, without the care for infinities that the standard leaves optional.
-#ifndef __CUF_COMPLEX_H
-#define __CUF_COMPLEX_H
+// `complex` in the namespace `_SPACE`, without the care for infinities that the standard leaves optional.
 #include <type_traits>
 
-namespace std {
+namespace _SPACE {
 
 template <class _T> struct complex {
     typedef _T value_type;
-    _T __re, __im;
+    alignas(_PARTS_ALIGNED * sizeof(_T)) _T __re;
+    _T __im;
     constexpr complex(_T __x = 0, _T __y = 0) : __re(__x), __im(__y) {}
     template <class _U> constexpr complex(const complex<_U> &__z) : __re(__z.__re), __im(__z.__im) {}
     constexpr _T real() const { return __re; }
@@ -50,4 +49,5 @@ template <class _T> constexpr complex<_T> polar(const _T &__size, const _T &__an
 
 }
 
-#endif
+#undef _SPACE
+#undef _PARTS_ALIGNED

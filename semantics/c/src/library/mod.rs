@@ -5,6 +5,17 @@
 
 use cuf_base::workspace::{Db, File, bundled_file};
 
+/// Thrust's differ from the standard's by their alignment.
+macro_rules! complex_numbers {
+    ($space:literal, $parts_aligned:literal) => {
+        concat!(
+            concat!("#pragma once\n#define _SPACE ", $space),
+            concat!("\n#define _PARTS_ALIGNED ", $parts_aligned, "\n"),
+            include_str!("complex.h")
+        )
+    };
+}
+
 /// Each with the headers that it stands in for.
 const HEADERS: &[(&str, &str, &[&str])] = &[
     (
@@ -40,7 +51,8 @@ const HEADERS: &[(&str, &str, &[&str])] = &[
             "OpenCL/cl.hpp",
         ],
     ),
-    ("complex.h", include_str!("complex.h"), &["complex"]),
+    ("complex.h", complex_numbers!("std", "1"), &["complex"]),
+    ("thrust_complex.h", complex_numbers!("thrust", "2"), &["thrust/complex.h"]),
     ("c_complex.h", include_str!("c_complex.h"), &["hip/hip_complex.h", "cuComplex.h"]),
     ("fp16.h", include_str!("fp16.h"), &["hip/hip_fp16.h", "cuda_fp16.h"]),
     ("bf16.h", include_str!("bf16.h"), &["hip/hip_bf16.h", "cuda_bf16.h"]),

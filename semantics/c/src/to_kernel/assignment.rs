@@ -21,6 +21,7 @@ impl Lowering<'_, '_> {
         let (span, place) = (self.program.exprs[place].span, self.place(place));
         self.store(&place, &lanes);
         self.trace_assignment(span, &place);
+        let lanes = self.as_stored(&place, lanes);
         (place, lanes)
     }
 
@@ -40,11 +41,18 @@ impl Lowering<'_, '_> {
         self.b.span = self.program.exprs[target].span;
         self.store(&place, &new);
         self.trace_assignment(self.b.span, &place);
-        (place, if postfix { old } else { new })
+        let value = if postfix { old } else { self.as_stored(&place, new) };
+        (place, value)
+    }
+
+    /// A bit-field keeps only a part of what it is given.
+    fn as_stored(&mut self, place: &Place, given: Lanes) -> Lanes {
+        if place.bits.is_some() { self.load(place) } else { given }
     }
 
     pub fn trace_assignment(&mut self, target: cuf_syntax::Span, place: &Place) {
         if self.b.probes.trace
+            && place.bits.is_none()
             && let Some(data) = self.unit.data_type(place.ty)
         {
             self.b.trace_assignment(target, place.pointer, &data);

@@ -4,6 +4,7 @@
 //! separate parameters, and give anything but a scalar back through a first, hidden pointer.
 
 mod assignment;
+mod bit_fields;
 mod builtins;
 mod convert;
 mod expr;
@@ -27,6 +28,7 @@ use cuf_ir::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::function::Lowering;
+pub(crate) use self::linking::keep_last_unit_only;
 pub use self::linking::{Code, kernel_code};
 pub use self::sieve::only_computes;
 use super::hir::{self, Genericity, Program};
@@ -221,7 +223,12 @@ impl<'p> Unit<'p> {
                     matches!(program.types[field.ty.ty], types::Type::Array(_, Length::Omitted))
                 };
                 let fields = record.fields.iter().filter(|field| !flexible(field)).map(|field| {
-                    let data = self.data_type(field.ty.ty)?;
+                    let data = match field.bits {
+                        Some(bits) => {
+                            DataType::Array(scalar_data(Scalar::UChar).into(), bits.bytes())
+                        }
+                        None => self.data_type(field.ty.ty)?,
+                    };
                     Some(Field { name: field.name.text.clone(), offset: field.offset, data })
                 });
                 let fields = fields.collect::<Option<_>>()?;

@@ -115,7 +115,7 @@ impl Lowering<'_, '_> {
             {
                 continue;
             }
-            let part = self.part(place, field.offset, field.ty.ty);
+            let part = self.field_in(place, field);
             let initialize = |this: &mut Self| match (value, field.default) {
                 (Some(value), _) => this.initialize(&part, value),
                 (None, Some(default)) => {
@@ -205,8 +205,8 @@ impl Lowering<'_, '_> {
             fields.reverse();
         }
         for field in fields {
-            let part = self.part(place, field.offset, field.ty.ty);
-            let from = source.map(|source| self.part(source, field.offset, field.ty.ty));
+            let part = self.field_in(place, field);
+            let from = source.map(|source| self.field_in(source, field));
             if self.nested(|this| this.operate(operation, &part, from.as_ref())).is_none() {
                 self.too_deep(|this, what| this.unsupported(what, Type::Void, &[]));
             }

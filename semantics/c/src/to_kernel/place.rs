@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::function::Lowering;
 use super::{Lanes, Shape, memory_type, value_type};
-use crate::hir::{Callee, Conversion, ExprId, ExprKind, Field, Storage, Symbol, VariableId};
+use crate::hir::{Bits, Callee, Conversion, ExprId, ExprKind, Field, Storage, Symbol, VariableId};
 use crate::types::{self, Length, Scalar, TypeId};
 
 #[derive(Clone)]
@@ -15,12 +15,13 @@ pub(super) struct Place {
     pub ty: TypeId,
     /// For a swizzle, the lanes that it names of the vector at `pointer`.
     lanes: Option<SmallVec<[u8; 4]>>,
+    pub bits: Option<Bits>,
 }
 
 impl<'p> Lowering<'_, 'p> {
     pub fn place_at(&self, pointer: Value, ty: TypeId) -> Place {
         let align = self.program.layout(ty).map_or(16, |layout| layout.align.clamp(1, 1 << 16));
-        Place { pointer, access: Access::aligned(align as u32), ty, lanes: None }
+        Place { pointer, access: Access::aligned(align as u32), ty, lanes: None, bits: None }
     }
 
     pub fn temporary(&mut self, ty: TypeId) -> Place {
@@ -33,7 +34,8 @@ impl<'p> Lowering<'_, 'p> {
             self.unknown_layout(ty);
             return self.b.local(name, 0, 1);
         };
-        self.b.local(name, data.size(), data.align().max(align.unwrap_or(1).min(1 << 16) as u32))
+        let align = data.align().max(align.unwrap_or(1).min(1 << 16) as u32);
+        self.b.local(name, data.size(), align)
     }
 
     /// Where a variable is kept; for a reference, where its pointer is.
@@ -64,7 +66,7 @@ impl<'p> Lowering<'_, 'p> {
     /// The address of an expression, or of a copy if it has none.
     pub fn address(&mut self, expr: ExprId) -> Value {
         let place = self.place(expr);
-        if place.lanes.is_none() {
+        if place.lanes.is_none() && place.bits.is_none() {
             return place.pointer;
         }
         let (lanes, copy) = (self.load(&place), self.temporary(place.ty));
@@ -249,11 +251,11 @@ impl<'p> Lowering<'_, 'p> {
         let field = self.field_of(base, index).filter(|_| self.program.layout(whole.ty).is_some());
         let expr = &self.program.exprs[id];
         self.b.span = expr.span;
-        let Some((offset, ty)) = field.map(|field| (field.offset, field.ty.ty)) else {
+        let Some(field) = field else {
             return self.unsupported_place(&self.program.type_obstacle(whole.ty), id);
         };
-        let part = self.part(&whole, offset, ty);
-        if let types::Type::Reference(_) = self.program.types[ty] {
+        let part = self.field_in(&whole, field);
+        if let types::Type::Reference(_) = self.program.types[part.ty] {
             let pointer = self.load(&part)[0];
             return self.place_at(pointer, expr.ty);
         }
@@ -262,7 +264,11 @@ impl<'p> Lowering<'_, 'p> {
 
     pub fn part(&mut self, whole: &Place, offset: u64, ty: TypeId) -> Place {
         let pointer = self.b.offset(whole.pointer, offset);
-        Place { pointer, access: whole.access.at_offset(offset), ty, lanes: None }
+        Place { pointer, access: whole.access.at_offset(offset), ty, lanes: None, bits: None }
+    }
+
+    pub fn field_in(&mut self, whole: &Place, field: &Field) -> Place {
+        Place { bits: field.bits, ..self.part(whole, field.offset, field.ty.ty) }
     }
 
     fn swizzle(&mut self, id: ExprId, base: ExprId, lanes: &[u8]) -> Place {
@@ -290,6 +296,9 @@ impl<'p> Lowering<'_, 'p> {
         match self.unit.shape(place.ty) {
             Shape::Void => Lanes::new(),
             Shape::Pointer => smallvec![self.b.load_with(place.access, Type::Ptr, place.pointer)],
+            Shape::Numbers(scalar, _) if let Some(bits) = place.bits => {
+                smallvec![self.load_bits(place, bits, scalar)]
+            }
             Shape::Numbers(scalar, count) => (0..count)
                 .map(|position| {
                     let (pointer, access) = self.lane_at(place, scalar, position);
@@ -310,6 +319,9 @@ impl<'p> Lowering<'_, 'p> {
         match self.unit.shape(place.ty) {
             Shape::Void => {}
             Shape::Pointer => self.b.store_with(place.access, place.pointer, lanes[0]),
+            Shape::Numbers(..) if let Some(bits) = place.bits => {
+                self.store_bits(place, bits, lanes[0])
+            }
             Shape::Numbers(scalar, _) => {
                 for (position, &lane) in lanes.iter().enumerate() {
                     let (pointer, access) = self.lane_at(place, scalar, position);
@@ -322,6 +334,10 @@ impl<'p> Lowering<'_, 'p> {
     }
 
     pub fn copy(&mut self, to: &Place, from: &Place) {
+        if to.bits.or(from.bits).is_some() {
+            let value = self.load(from);
+            return self.store(to, &value);
+        }
         // A string may be shorter than the array that it fills, or one zero longer.
         let smaller = [to.ty, from.ty]
             .into_iter()
@@ -336,6 +352,9 @@ impl<'p> Lowering<'_, 'p> {
     pub fn initialize(&mut self, place: &Place, id: ExprId) {
         let expr = &self.program.exprs[id];
         let is_object = self.unit.shape(place.ty) == Shape::Object;
+        if matches!(expr.kind, ExprKind::Aggregate(_) | ExprKind::Members(_)) {
+            self.clear_bit_fields(place);
+        }
         match expr.kind {
             _ if !self.is_plain(place.ty) => self.construct(place, id),
             ExprKind::Members(ref parts) => self.construct_parts(place, parts, true),
@@ -348,7 +367,8 @@ impl<'p> Lowering<'_, 'p> {
                     let Some((offset, ty)) = self.part_of(place.ty, index) else {
                         return self.unknown_layout(place.ty);
                     };
-                    let part = self.part(place, offset, ty);
+                    let bits = self.bits_of(place.ty, index);
+                    let part = Place { bits, ..self.part(place, offset, ty) };
                     self.initialize(&part, value);
                 }
             }
@@ -375,6 +395,18 @@ impl<'p> Lowering<'_, 'p> {
         if let Some(data) = self.unit.data_type(place.ty) {
             self.b.clear(&data, place.pointer, place.access);
         }
+    }
+
+    /// A write of a bit-field reads its neighbours, which must not count as a use of what is unset.
+    pub fn clear_bit_fields(&mut self, new: &Place) {
+        if self.program.has_bit_fields(new.ty) {
+            self.clear(new);
+        }
+    }
+
+    pub fn bits_of(&self, ty: TypeId, index: u64) -> Option<Bits> {
+        let types::Type::Record(id) = self.program.types[ty] else { return None };
+        self.program.records[id].fields.get(index as usize)?.bits
     }
 
     /// How many initializers leave nothing of an array or a structure to be zero.

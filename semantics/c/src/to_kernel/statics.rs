@@ -2,6 +2,7 @@
 
 use cuf_ir::{DataType, Dimension, Formula, Global, GlobalId, Op, Space, Type, Value};
 
+use super::bit_fields::mask;
 use super::function::Lowering;
 use super::{Shape, memory_type};
 use crate::hir::{Action, ExprId, ExprKind, Storage, Symbol, VariableId};
@@ -144,6 +145,26 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// `at` is where the whole starts.
+    fn write_part(
+        &mut self,
+        bytes: &mut Vec<u8>,
+        at: u64,
+        (whole, index): (TypeId, u64),
+        value: ExprId,
+    ) -> Option<()> {
+        let (offset, ty) = self.part_of(whole, index)?;
+        let Some(bits) = self.bits_of(whole, index) else {
+            return self.write_constant(bytes, at + offset, ty, value);
+        };
+        let placed = (self.program.integer_constant(value)? as u64) << bits.first & mask(bits);
+        let end = Some(at + offset + bits.bytes()).filter(|&it| it <= MAX_INITIALIZER_BYTES)?;
+        bytes.resize(bytes.len().max(end as usize), 0);
+        let own = &mut bytes[(at + offset) as usize..end as usize];
+        own.iter_mut().zip(placed.to_le_bytes()).for_each(|(byte, new)| *byte |= new);
+        Some(())
+    }
+
     /// The parts with no value get their own initializers, or stay zero.
     fn write_parts(
         &mut self,
@@ -153,8 +174,7 @@ impl Lowering<'_, '_> {
         given: &[(u64, ExprId)],
     ) -> Option<()> {
         for &(index, part) in given {
-            let (offset, ty) = self.part_of(ty, index)?;
-            self.write_constant(bytes, at + offset, ty, part)?;
+            self.write_part(bytes, at, (ty, index), part)?;
         }
         let record = match (self.program.special(ty).construct, &self.program.types[ty]) {
             (Action::Trivial, _) => return Some(()),
@@ -171,7 +191,7 @@ impl Lowering<'_, '_> {
         {
             let (offset, part) = self.part_of(ty, index)?;
             match record.and_then(|it| it.fields[index as usize].default) {
-                Some(default) => self.write_constant(bytes, at + offset, part, default)?,
+                Some(default) => self.write_part(bytes, at, (ty, index), default)?,
                 None => self.nested(|this| this.write_parts(bytes, at + offset, part, &[]))??,
             }
         }

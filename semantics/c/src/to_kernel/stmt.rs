@@ -11,10 +11,19 @@ use crate::types::TypeId;
 
 impl Lowering<'_, '_> {
     pub fn stmt(&mut self, id: StmtId) {
+        if self.is_dead() {
+            return;
+        }
         self.b.span = self.program.stmts[id].span;
         if self.nested(|this| this.unbounded_stmt(id)).is_none() {
             self.too_deep(|this, what| this.unsupported(what, Type::Void, &[]));
         }
+    }
+
+    /// Whether nothing leads here, and no label or `case` can lead into what follows. Much of a
+    /// template's instance is like that.
+    fn is_dead(&self) -> bool {
+        self.b.is_cut_off() && self.cases.is_empty() && self.program.labels.end() == 0
     }
 
     fn unbounded_stmt(&mut self, id: StmtId) {
@@ -105,6 +114,7 @@ impl Lowering<'_, '_> {
             }
         }
         let place = self.storage(id);
+        self.clear_bit_fields(&place);
         if let Some(initializer) = variable.initializer {
             self.extending(initializer, |this| this.initialize(&place, initializer));
             self.trace_assignment(variable.name.span, &place);
@@ -138,9 +148,12 @@ impl Lowering<'_, '_> {
             self.test(Some(condition), yes, no);
             self.b.switch_to(yes);
             self.stmt(then);
-            self.b.jump(end);
+            if !self.is_dead() {
+                self.b.jump(end);
+            }
             self.b.switch_to(no);
             match otherwise.map(|id| (id, &self.program.stmts[id].kind)) {
+                _ if self.is_dead() => return self.b.switch_to(end),
                 Some((_, &StmtKind::If { condition: c, then: t, otherwise: o })) => {
                     (condition, then, otherwise) = (c, t, o);
                 }
@@ -148,7 +161,7 @@ impl Lowering<'_, '_> {
                 None => break,
             }
         }
-        self.b.fall_into(end);
+        if self.is_dead() { self.b.switch_to(end) } else { self.b.fall_into(end) }
     }
 
     fn switch(&mut self, value: ExprId, body: StmtId, cases: &[StmtId]) {

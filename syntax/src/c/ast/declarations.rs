@@ -33,7 +33,7 @@ constructs! {
     /// Its own tokens, and the bodies that were found among them.
     Skipped(Skipped) { blocks: many(Block) }
 
-    InitDeclarator(InitDeclarator) { value: operand(), is_bit_field: has(BitWidth) }
+    InitDeclarator(InitDeclarator) { value: operand(), width: inside(BitWidth), is_bit_field: has(BitWidth) }
     Declarator(Declarator) {
         /// `Pointer`s, then a `Name` or a nested declarator, then `Extent`s and `Parameters`.
         parts: children(),

@@ -9,7 +9,8 @@ use smol_str::SmolStr;
 
 use super::attributes::Attributes;
 use super::functions::Traits;
-use super::records::{Gathered, Placement};
+use super::placement::Placement;
+use super::records::Gathered;
 use crate::checker::names::bindings::{self, Entry};
 use crate::checker::names::scopes::Owner;
 use crate::checker::{Context, Declarer, Voice};
@@ -105,6 +106,7 @@ impl<'t> Declarer<'_, 't> {
                 span,
                 ty: ty.unqualified(),
                 offset: 0,
+                bits: None,
                 default: None,
                 is_mutable: false,
                 is_base: true,
@@ -243,7 +245,8 @@ impl<'t> Declarer<'_, 't> {
 
     /// Where its last field ends.
     fn data_size(&self, id: RecordId) -> u64 {
-        let end = |it: &Field| it.offset + self.program.layout(it.ty.ty).map_or(0, |it| it.size);
+        let size = |it: &Field| self.program.layout(it.ty.ty).map_or(0, |it| it.size);
+        let end = |it: &Field| it.offset + it.bits.map_or_else(|| size(it), |it| it.bytes());
         self.program.records[id].fields.iter().map(end).max().unwrap_or(0)
     }
 

@@ -3,6 +3,7 @@
 use cuf_syntax::c::{Kind, Node, Token, ast};
 
 use super::attributes::Attributes;
+use super::placement::Placement;
 use super::specifiers::Site;
 use crate::checker::Declarer;
 use crate::checker::infer::constructors::FieldDefault;
@@ -10,19 +11,12 @@ use crate::checker::names::bindings::{Class, Entry, FILE_SCOPE};
 use crate::hir::{Enum, Enumerator, Field, FunctionId, Name, RecordId, Role, ScopeId, Symbol};
 use crate::obstacles::Obstacle;
 use crate::rules::{ADDRESS_SPACE, INVALID_DECLARATION, NOT_CONSTANT, NOT_IN_OPENCL, OPAQUE_TYPE};
-use crate::types::{Layout, Length, Opaque, Qualified, Scalar, Space, Type, TypeId};
-
-/// What decides where a field goes, beside its type.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Placement {
-    align: Option<u64>,
-    is_packed: bool,
-    is_bit_field: bool,
-}
+use crate::types::{Opaque, Qualified, Scalar, Space, Type, TypeId};
 
 /// What is gathered from a record's members.
 #[derive(Default)]
 pub(crate) struct Gathered<'t> {
+    /// One for each field, and for each bit-field with no name.
     pub(crate) placements: Vec<Placement>,
     pub(crate) defaults: Vec<FieldDefault<'t>>,
     /// The member functions, each with the scope of its parameters.
@@ -175,6 +169,7 @@ impl<'t> Declarer<'_, 't> {
                         span,
                         ty: specs.base,
                         offset: 0,
+                        bits: None,
                         default: None,
                         is_mutable: false,
                         is_base: false,
@@ -182,11 +177,7 @@ impl<'t> Declarer<'_, 't> {
                     if self.is_cpp {
                         self.bind_fields(inner);
                     }
-                    placements.push(Placement {
-                        align: None,
-                        is_packed: false,
-                        is_bit_field: false,
-                    });
+                    placements.push(Placement::default());
                 }
                 Type::Unknown => {
                     self.program.records[id].is_open = true;
@@ -228,10 +219,12 @@ impl<'t> Declarer<'_, 't> {
             {
                 self.error(&NOT_IN_OPENCL, name.span, "OpenCL C has no bit-fields");
             }
-            if is_bit_field {
-                self.blame_symbol(Symbol::Record(id), Obstacle::BitField(name.text.clone()));
-            }
             let ty = self.field_type(declared.ty, &name);
+            let width = is_bit_field.then(|| self.bit_width(id, init, ty.ty, &name)).flatten();
+            if is_bit_field && token.is_none() {
+                placements.push(Placement { width, padding: Some(ty.ty), ..Placement::default() });
+                continue;
+            }
             let fields = &self.program.records[id].fields;
             let index = fields.len() as u32;
             if let Some(earlier) =
@@ -247,6 +240,7 @@ impl<'t> Declarer<'_, 't> {
                 span,
                 ty,
                 offset: 0,
+                bits: None,
                 default: None,
                 is_mutable: specs.is_mutable,
                 is_base: false,
@@ -256,7 +250,8 @@ impl<'t> Declarer<'_, 't> {
             placements.push(Placement {
                 align,
                 is_packed: declared.attributes.is_packed,
-                is_bit_field,
+                width,
+                padding: None,
             });
             if let Some(token) = token {
                 self.note(&token, Symbol::Field(id, index), Role::Definition);
@@ -265,6 +260,24 @@ impl<'t> Declarer<'_, 't> {
                 }
             }
         }
+    }
+
+    fn bit_width(
+        &mut self,
+        id: RecordId,
+        node: ast::InitDeclarator<'t>,
+        ty: TypeId,
+        name: &Name,
+    ) -> Option<u8> {
+        let value = node.width().map(|it| self.inferrer().value_of(&it));
+        let most = self.program.scalar(ty).filter(|it| !it.is_float()).map(|it| 8 * it.size());
+        let fits = |&it: &u8| (it > 0 || name.text.is_empty()) && Some(it.into()) <= most;
+        let width = value.and_then(|it| self.program.integer_constant(it)?.try_into().ok());
+        let width = width.filter(fits);
+        if width.is_none() {
+            self.blame_symbol(Symbol::Record(id), Obstacle::BitField(name.text.clone()));
+        }
+        width
     }
 
     fn field_type(&mut self, ty: Qualified, name: &Name) -> Qualified {
@@ -296,93 +309,6 @@ impl<'t> Declarer<'_, 't> {
         };
         self.error(rule, name.span, format!("a member cannot be of type {}", self.quote(ty.ty)));
         TypeId::UNKNOWN.unqualified()
-    }
-
-    pub(crate) fn lay_out(
-        &mut self,
-        id: RecordId,
-        placements: &[Placement],
-        attributes: &Attributes,
-    ) {
-        self.program.records[id].is_defined = true;
-        let limit = match self.ambient.pragmas.packing() {
-            Ok(limit) => limit,
-            Err(obstacle) => return self.blame_symbol(Symbol::Record(id), obstacle),
-        };
-        let record = &self.program.records[id];
-        if record.is_open || self.program.obstacles.of(Symbol::Record(id)).is_some() {
-            return;
-        }
-        let mut whole = Layout { size: 0, align: attributes.align.unwrap_or(1) };
-        let mut offsets = Vec::new();
-        for (field, placement) in record.fields.iter().zip(placements) {
-            let layout = match *self.kind(field.ty.ty) {
-                Type::Array(element, Length::Omitted) => {
-                    self.program.layout(element).map(|it| Layout { size: 0, ..it })
-                }
-                _ => self.program.layout(field.ty.ty),
-            };
-            let Some(layout) = layout.filter(|it| !placement.is_bit_field && it.size < 1 << 48)
-            else {
-                return;
-            };
-            let natural =
-                if attributes.is_packed || placement.is_packed { 1 } else { layout.align };
-            let align = natural.max(placement.align.unwrap_or(1)).min(limit);
-            let size = if field.is_base { self.size_as_base(field.ty.ty) } else { layout.size };
-            let offset = if record.is_union || field.is_base && size == 0 {
-                0
-            } else {
-                whole.size.next_multiple_of(align)
-            };
-            // Copying a base would overwrite a field in its padding, and two objects of one class cannot share an address.
-            let clashes = |(earlier, &start): (&Field, &u64)| {
-                earlier.is_base
-                    && match self.size_as_base(earlier.ty.ty) {
-                        0 => {
-                            offset == start
-                                && (field.ty.ty == earlier.ty.ty
-                                    || self
-                                        .program
-                                        .path_to_base(field.ty.ty, earlier.ty.ty)
-                                        .is_some())
-                        }
-                        _ => {
-                            size > 0
-                                && self
-                                    .program
-                                    .layout(earlier.ty.ty)
-                                    .is_some_and(|it| offset < start + it.size)
-                        }
-                    }
-            };
-            if record.fields.iter().zip(&offsets).take_while(|it| it.0.is_base).any(clashes) {
-                return self.blame_symbol(
-                    Symbol::Record(id),
-                    Obstacle::Construct("a member that overlaps a base class"),
-                );
-            }
-            whole = Layout { size: whole.size.max(offset + size), align: whole.align.max(align) };
-            offsets.push(offset);
-        }
-        let is_pod = self.facts.classes.get(&id).is_none_or(|it| it.is_pod);
-        if self.is_cpp {
-            self.facts.base_sizes.insert(
-                id,
-                if is_pod { whole.size.next_multiple_of(whole.align) } else { whole.size },
-            );
-        }
-        whole.size = whole.size.max(self.is_cpp.into());
-        let record = &mut self.program.records[id];
-        record.fields.iter_mut().zip(offsets).for_each(|(field, offset)| field.offset = offset);
-        record.layout = Some(Layout { size: whole.size.next_multiple_of(whole.align), ..whole });
-    }
-
-    fn size_as_base(&self, ty: TypeId) -> u64 {
-        match *self.kind(ty) {
-            Type::Record(id) => self.facts.base_sizes.get(&id).copied().unwrap_or(0),
-            _ => 0,
-        }
     }
 
     pub(super) fn enumeration(&mut self, node: ast::Enum<'t>) -> TypeId {

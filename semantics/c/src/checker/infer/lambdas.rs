@@ -7,7 +7,7 @@ use crate::Constant;
 use crate::checker::declare::attributes::Attributes;
 use crate::checker::declare::declarators::Parameters;
 use crate::checker::declare::functions::Traits;
-use crate::checker::declare::records::Placement;
+use crate::checker::declare::placement::Placement;
 use crate::checker::names::bindings::{Class, Entry};
 use crate::checker::names::scopes::Resolved;
 use crate::checker::{Inferrer, Voice};
@@ -52,6 +52,7 @@ impl<'t> Inferrer<'_, 't> {
                 name,
                 ty,
                 offset: 0,
+                bits: None,
                 default: None,
                 is_mutable: false,
                 is_base: false,

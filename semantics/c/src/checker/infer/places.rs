@@ -46,7 +46,16 @@ impl Inferrer<'_, '_> {
         };
         let value = self.new_value(kind, ty, span);
         self.program.exprs[value].is_parenthesized = self.program.exprs[expr].is_parenthesized;
-        value
+        if self.is_narrow_bit_field(expr) { self.numeric(value, TypeId::INT) } else { value }
+    }
+
+    /// Whether arithmetic takes it for an `int`, though it is declared as unsigned or wider.
+    fn is_narrow_bit_field(&self, place: ExprId) -> bool {
+        let ExprKind::Field { base, index } = self.program.exprs[place].kind else { return false };
+        let Type::Record(id) = *self.kind(self.ty(base)) else { return false };
+        let field = &self.program.records[id].fields[index as usize];
+        field.bits.is_some_and(|it| it.width < 32)
+            && matches!(*self.kind(field.ty.ty), Type::Scalar(it) if it.size() >= 4)
     }
 
     pub(super) fn require_half_access(&mut self, place: ExprId, access: &str) {

@@ -31,6 +31,7 @@ impl<Job> Context<'_, '_, Job> {
             instance: None,
             scope: None,
             layout: None,
+            has_bit_fields: false,
             special: Default::default(),
             object: None,
         })
