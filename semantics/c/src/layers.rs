@@ -163,7 +163,12 @@ impl<T: Clone> Layered for Arena<T> {
             values.extend(slab.values);
             slab = Slab { start: below.start, values, changes, below: below.below.clone() };
         }
-        slab.values.shrink_to_fit();
+        // Shrinking in place would keep up to half of the memory.
+        if slab.values.capacity() > slab.values.len() + slab.values.len() / 8 {
+            let mut exact = Vec::with_capacity(slab.values.len());
+            exact.append(&mut slab.values);
+            slab.values = exact;
+        }
         self.top.below = Some(Arc::new(slab));
     }
 }

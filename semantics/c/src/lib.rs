@@ -71,6 +71,13 @@ pub fn check(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     found
 }
 
+/// For a run that edits nothing. The last unit stays since the next may share its instances.
+pub fn keep_last_unit_only(db: &mut dyn Db) {
+    unit::keep_last_unit_only(db);
+    flow::keep_last_unit_only(db);
+    to_kernel::keep_last_unit_only(db);
+}
+
 pub fn preprocessed(db: &dyn Db, file: File) -> &Preprocessed {
     &read_unit(db, file).preprocessed
 }

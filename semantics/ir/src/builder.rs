@@ -25,6 +25,8 @@ pub struct Builder {
     pub span: Span,
     /// What scalar locals were last given or seen to hold in this block.
     held: FxHashMap<Value, Value>,
+    /// An empty block that nothing leads to, for the code after a terminator. Most often there is none.
+    spare: Option<Block>,
 }
 
 impl Deref for Builder {
@@ -56,7 +58,7 @@ impl Builder {
     pub fn new(name: &str, span: Span, result: Type) -> Builder {
         let mut function = Function::new(name, span);
         function.result = result;
-        Builder { function, block: Function::ENTRY, span, held: FxHashMap::default() }
+        Builder { function, block: Function::ENTRY, span, held: FxHashMap::default(), spare: None }
     }
 
     /// Returns from the current block, and puts the function into SSA form.
@@ -70,6 +72,11 @@ impl Builder {
 
     pub(super) fn current_block(&self) -> Block {
         self.block
+    }
+
+    /// Whether nothing leads to the current block so far.
+    pub fn is_cut_off(&self) -> bool {
+        self.block != Function::ENTRY && self.function[self.block].predecessors.is_empty()
     }
 
     /// Goes on in a block that has no terminator yet.
@@ -87,7 +94,9 @@ impl Builder {
         let block = self.block;
         self.function[block].span = self.span;
         self.function.terminate(block, terminator);
-        let next = next.unwrap_or_else(|| self.function.add_block());
+        self.spare.take_if(|&mut it| it == block || !self.function[it].insts.is_empty());
+        let next =
+            next.unwrap_or_else(|| *self.spare.get_or_insert_with(|| self.function.add_block()));
         self.switch_to(next);
     }
 

@@ -11,7 +11,8 @@ pub(super) fn reverse_postorder<I: DoubleEndedIterator<Item = Block>>(
     let mut seen = vec![false; count];
     let mut order = Vec::with_capacity(count);
     seen[root] = true;
-    let mut stack = vec![(root, successors(root))];
+    let mut stack = Vec::with_capacity(count);
+    stack.push((root, successors(root)));
     while let Some((block, rest)) = stack.last_mut() {
         match rest.next_back() {
             Some(next) if std::mem::replace(&mut seen[next], true) => {}

@@ -31,6 +31,7 @@ pub fn inline_calls(
     }
     let mut out = Function::new(&source.name, source.span);
     (out.result, out.no_inline, out.probes) = (source.result, source.no_inline, source.probes);
+    out.reserve(2 * source.values.len());
     let params = source.params.iter();
     let args: Vec<Value> = params.map(|p| out.add_param(&p.name, p.ty, p.span)).collect();
     let mut inliner = Inliner { module, wanted, out, active: Vec::new() };
@@ -83,13 +84,11 @@ impl Inliner<'_> {
             }
             for &value in &data.insts {
                 let old = &source[value];
-                let operands = if old.op == Op::Phi { &[] } else { &old.args[..] };
-                let inst = Inst {
-                    op: old.op.clone(),
-                    args: operands.iter().map(|&arg| values.get(&mut self.out, arg)).collect(),
-                    call_site: map_site(old.call_site),
-                    ..*old
-                };
+                let operands = if matches!(old.op, Op::Phi) { &[] } else { &old.args[..] };
+                let mut args = SmallVec::from_slice(operands);
+                args.iter_mut().for_each(|arg| *arg = values.get(&mut self.out, *arg));
+                let inst =
+                    Inst { op: old.op.clone(), args, call_site: map_site(old.call_site), ..*old };
                 values.copies[value] = Some(self.append(&mut end, inst));
             }
             ends[block] = Some(end);
@@ -192,6 +191,7 @@ struct ValueMap<'a> {
 
 impl ValueMap<'_> {
     /// Leaves are copied on first use; every other value has been by then.
+    #[inline]
     fn get(&mut self, out: &mut Function, value: Value) -> Value {
         *self.copies[value].get_or_insert_with(|| match &self.source[value].op {
             &Op::Param(index) => self.args[index as usize],

@@ -167,6 +167,7 @@ pub enum Terminator {
 }
 
 impl Terminator {
+    #[inline]
     pub fn successors(self) -> impl DoubleEndedIterator<Item = Block> {
         match self {
             Terminator::Jump(target) => [Some(target), None],
@@ -195,6 +196,7 @@ impl Terminator {
         }
     }
 
+    #[inline]
     pub fn map_targets(self, mut map: impl FnMut(Block) -> Block) -> Terminator {
         match self {
             Terminator::Jump(target) => Terminator::Jump(map(target)),
@@ -388,6 +390,13 @@ impl Function {
         self.leaf(Op::Local(LocalId::new(self.locals.len() - 1)), Type::Ptr)
     }
 
+    /// Makes room for about this many instructions.
+    pub fn reserve(&mut self, count: usize) {
+        self.values.reserve(count);
+        self.blocks.reserve(count / 8);
+        self.leaves.reserve(count / 8);
+    }
+
     /// An instruction that stands in no block yet.
     pub fn add_value(&mut self, inst: Inst) -> Value {
         self.values.push(inst);
@@ -395,8 +404,10 @@ impl Function {
     }
 
     pub fn append(&mut self, block: Block, inst: Inst) -> Value {
-        let value = self.add_value(inst);
-        self[block].insts.push(value);
+        const USUAL_LENGTH: usize = 16;
+        let (value, insts) = (self.add_value(inst), &mut self[block].insts);
+        insts.reserve(if insts.capacity() == 0 { USUAL_LENGTH } else { 1 });
+        insts.push(value);
         value
     }
 
@@ -474,6 +485,7 @@ impl Function {
             values.extend(is_kept.then_some(inst));
         }
         self.values = values;
+        self.leaves.shrink_to_fit();
         let insts = self.blocks.iter_mut().flat_map(|it| &mut it.insts);
         insts.chain(self.leaves.values_mut()).for_each(|it| *it = numbers[*it]);
         self.map_operands(|it| numbers[it]);

@@ -86,7 +86,7 @@ pub enum Space {
     Param,
 }
 
-#[derive(Debug, Clone, Hash)]
+#[derive(Debug, Hash)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -95,6 +95,14 @@ pub struct Inst {
     pub span: Span,
     /// The inlined call that it came from.
     pub call_site: Option<CallSiteId>,
+}
+
+impl Clone for Inst {
+    /// A `SmallVec` clones its items one by one.
+    #[inline]
+    fn clone(&self) -> Inst {
+        Inst { op: self.op.clone(), args: SmallVec::from_slice(&self.args), ..*self }
+    }
 }
 
 /// How exactly arithmetic is done.

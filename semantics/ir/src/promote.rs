@@ -80,19 +80,25 @@ fn find_slots(function: &Function) -> (Vec<Slot>, Vec<Option<u32>>) {
         Op::Local(local) => Some((local, 0)),
         _ => derived[pointer],
     };
-    for value in function.insts() {
-        if let Op::Offset | Op::Element(_) = function[value].op
-            && let Some((local, offset)) = place(&derived, function[value].args[0])
-        {
-            let step = function.constant_step(value, true);
-            derived[value] = step.and_then(|step| Some((local, offset.checked_add(step)?)));
-        }
-    }
-
     let mut escapes = vec![false; function.locals.len()];
-    let mut accesses: Vec<(LocalId, i64, Type, Value)> = Vec::new();
+    let mut accesses: Vec<(LocalId, i64, Type, Value)> = Vec::with_capacity(derived.len() / 2);
+    let mut late = Vec::new();
     for value in function.insts() {
         let inst = &function[value];
+        match inst.op {
+            Op::Offset | Op::Element(_)
+                if let Some((local, offset)) = place(&derived, inst.args[0]) =>
+            {
+                let step = function.constant_step(value, true);
+                derived[value] = step.and_then(|step| Some((local, offset.checked_add(step)?)));
+            }
+            // Its operands may come later.
+            Op::Phi => {
+                late.extend_from_slice(&inst.args);
+                continue;
+            }
+            _ => {}
+        }
         for (position, &arg) in inst.args.iter().enumerate() {
             let Some((local, offset)) = place(&derived, arg) else { continue };
             match (&inst.op, position) {
@@ -105,11 +111,14 @@ fn find_slots(function: &Function) -> (Vec<Slot>, Vec<Option<u32>>) {
         }
     }
     let returned = function.blocks.iter().filter_map(|block| block.terminator.operand());
-    for (local, _) in returned.filter_map(|value| place(&derived, value)) {
+    for (local, _) in returned.chain(late).filter_map(|value| place(&derived, value)) {
         escapes[local] = true;
     }
 
     accesses.retain(|access| !escapes[access.0]);
+    if accesses.is_empty() {
+        return Default::default();
+    }
     accesses.sort_unstable_by_key(|&(local, offset, _, value)| (local, offset, value));
     let mut slots = Vec::new();
     let mut slot_of = vec![None; function.values.len()];
@@ -203,18 +212,18 @@ fn rename(
         }
     }
     let mut undo: Vec<(Block, usize, Value)> = Vec::new();
-    let mut replacements = Replacements::default();
+    let (mut replacements, mut insts) = (Replacements::default(), Vec::new());
     for block in dominators.preorder(function) {
         while let Some((_, slot, old)) = undo.pop_if(|entry| !dominators.dominates(entry.0, block))
         {
             current[slot] = old;
         }
-        let mut insts = Vec::new();
         for &(slot, phi) in &phis[block.index()] {
             undo.push((block, slot, std::mem::replace(&mut current[slot], phi)));
             insts.push(phi);
         }
-        for value in std::mem::take(&mut function[block].insts) {
+        let mut old = std::mem::take(&mut function[block].insts);
+        for value in old.drain(..) {
             let Some(slot) = slot_of[value.index()].map(|slot| slot as usize) else {
                 insts.push(value);
                 continue;
@@ -262,7 +271,8 @@ fn rename(
                 replacements.insert(value, result);
             }
         }
-        function[block].insts = insts;
+        old.append(&mut insts);
+        function[block].insts = old;
         for successor in function[block].terminator.successors() {
             if !phis[successor.index()].is_empty() {
                 let edge = function.edge_index(block, successor);

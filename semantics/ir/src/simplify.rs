@@ -10,18 +10,22 @@ const MAX_ROUNDS: usize = 32;
 pub fn normalize(function: &mut Function) {
     order_blocks(function);
     promote_locals(function);
-    simplify(function);
+    simplify_in_order(function);
     for _ in 0..MAX_ROUNDS {
         if !promote_locals(function) {
             break;
         }
-        simplify(function);
+        simplify_in_order(function);
     }
 }
 
 /// Unused loads stay, since the rules must see every access.
 pub fn simplify(function: &mut Function) {
     order_blocks(function);
+    simplify_in_order(function);
+}
+
+fn simplify_in_order(function: &mut Function) {
     for _ in 0..MAX_ROUNDS {
         let (mut replacements, mut again) = (Replacements::default(), false);
         let mut lost_edge = false;
@@ -49,7 +53,7 @@ pub struct Replacements {
 impl Replacements {
     pub fn insert(&mut self, old: Value, new: Value) {
         if self.targets.len() <= old.index() {
-            self.targets.resize(old.index() + 1, None);
+            self.targets.resize((old.index() + 1).next_power_of_two().max(64), None);
         }
         self.targets[old] = Some(new);
     }
@@ -85,7 +89,7 @@ fn fold_block(function: &mut Function, block: Block, replacements: &mut Replacem
         }
         let replacement = match function[value].op {
             Op::Phi => only_input(function, value).inspect(|_| removed_phi = true),
-            Op::Element(_) => None,
+            Op::Element(_) | Op::Special(_) | Op::Fma => None,
             ref op if op.is_pure() => {
                 let mut inst = function[value].clone();
                 let folded = fold(function, &mut inst);
@@ -147,7 +151,8 @@ fn renumber_blocks(function: &mut Function, order: &[Block]) {
     }
     let renumber = |block: Block| numbers[block].expect("kept blocks lead to kept blocks");
     let mut old: Vec<_> = std::mem::take(&mut function.blocks).into_iter().map(Some).collect();
-    function.blocks = order.iter().filter_map(|&block| old[block].take()).collect();
+    function.blocks.reserve_exact(order.len());
+    function.blocks.extend(order.iter().filter_map(|&block| old[block].take()));
     for data in &mut function.blocks {
         data.terminator = data.terminator.map_targets(renumber);
         for predecessor in &mut data.predecessors {
@@ -186,7 +191,8 @@ fn merge_blocks(function: &mut Function) {
 /// Keeps the instructions that `is_needed` picks, and those on which they or terminators depend.
 pub fn remove_dead_code(function: &mut Function, is_needed: impl Fn(&Inst) -> bool) {
     let mut live = vec![false; function.values.len()];
-    let mut pending: Vec<Value> = function.insts().filter(|&v| is_needed(&function[v])).collect();
+    let mut pending = Vec::with_capacity(live.len());
+    pending.extend(function.insts().filter(|&it| is_needed(&function[it])));
     pending.extend(function.blocks.iter().filter_map(|block| block.terminator.operand()));
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut live[value], true) {

@@ -32,6 +32,8 @@ struct Graph {
     procedure: Procedure,
     /// It runs on the host, launches, or declares a variable with no value.
     can_go_wrong: bool,
+    /// It has a value to be unset, stale or given twice. Many instances only pass on their arguments.
+    has_data: bool,
     host: Option<Arc<host::Function>>,
 }
 
@@ -40,7 +42,7 @@ type Graphs = IndexMap<u32, Arc<Graph>, FxBuildHasher>;
 /// The functions of a file and of what it includes that the rules could fault. Of a kernel
 /// template's instances, the first stands for all.
 pub fn procedures(db: &dyn Db, file: File) -> impl Iterator<Item = Procedure> {
-    let suspects = graphs(db, file).values().filter(|it| it.can_go_wrong);
+    let suspects = graphs(db, file).values().filter(|it| it.can_go_wrong && it.has_data);
     suspects.map(move |it| in_unit(db, file, &it.procedure))
 }
 
@@ -69,6 +71,10 @@ fn graphs(db: &dyn Db, file: File) -> Graphs {
     let mut all = Graphs::default();
     layers.for_each(|it| all.extend(in_layer(db, &it).iter().map(|it| (*it.0, it.1.clone()))));
     all
+}
+
+pub(crate) fn keep_last_unit_only(db: &mut dyn Db) {
+    graphs::set_lru_capacity(db, 1);
 }
 
 fn in_layer(db: &dyn Db, typed: &Typed) -> Arc<Graphs> {
@@ -147,6 +153,21 @@ impl Callees for Workspace<'_> {
     }
 }
 
+fn has_data(procedure: &Procedure) -> bool {
+    let makes_data =
+        |it: &Step| matches!(it, Step::Declare(_) | Step::Allocate { .. } | Step::Copy(_));
+    let repeats = |call: &Call| {
+        let mut seen = FxHashSet::default();
+        let mut arrays =
+            call.arguments.iter().filter(|it| procedure[it.variable].is(Traits::ARRAY));
+        arrays.any(|it| !seen.insert((it.variable, it.spelling)))
+    };
+    procedure.kind != Kind::Host
+        || procedure.steps.iter().any(makes_data)
+        || procedure.variables.iter().any(|it| it.memory != flow::Memory::Host)
+        || procedure.calls.iter().any(repeats)
+}
+
 struct Lowering<'a> {
     db: &'a dyn Db,
     program: &'a Program,
@@ -195,6 +216,7 @@ impl<'a> Lowering<'a> {
         let is_suspect = |it: &Step| matches!(it, Step::Declare(_) | Step::Launch(_));
         Graph {
             can_go_wrong: kind == Kind::Host || procedure.steps.iter().any(is_suspect),
+            has_data: function.genericity == Genericity::Plain || has_data(&procedure),
             procedure,
             host,
         }

@@ -142,6 +142,10 @@ impl<'a, 'p> Lowering<'a, 'p> {
         let function = &self.program.functions[id];
         self.b.span = function.name.span;
         self.account_for(Symbol::Function(id));
+        if self.unit.links && function.is_deferred {
+            // Its layer holds little else.
+            self.b.reserve(self.program.exprs.iter().size_hint().0);
+        }
         if let Some(body) = function.body {
             self.with_flags(|this| this.stmt(body));
             self.refuse_lost_labels();

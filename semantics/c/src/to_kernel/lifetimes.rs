@@ -111,15 +111,14 @@ impl Lowering<'_, '_> {
             return lower(self);
         }
         let [start, body, end] = [(); 3].map(|()| self.b.add_block());
-        self.b.jump(start);
-        self.b.switch_to(body);
+        self.b.fall_into(start);
+        self.b.fall_into(body);
         lower(self);
         self.b.jump(end);
         self.b.switch_to(start);
         for flag in std::mem::take(&mut self.lifetimes.flags) {
             self.set_flag(flag, false);
         }
-        self.b.jump(body);
         self.b.switch_to(end);
     }
 

@@ -68,6 +68,10 @@ pub fn kernel_code(db: &dyn Db, file: File, item: u32, warp_size: WarpSize) -> O
     Some(Code { info, digest: hasher.finish(), parts })
 }
 
+pub(crate) fn keep_last_unit_only(db: &mut dyn Db) {
+    kernel_code::set_lru_capacity(db, 1);
+}
+
 #[tracing::instrument(skip_all, fields(name = %body.function().name.text))]
 fn lower_body(body: &Body, as_kernel: Option<&KernelInfo>, warp_size: WarpSize) -> Part {
     let program = body.typed.program();

@@ -276,6 +276,12 @@ pub(crate) fn typed_bodies(db: &dyn Db, file: File) -> Bodies {
     walk.found
 }
 
+pub(super) fn keep_last_unit_only(db: &mut dyn Db) {
+    definition::set_lru_capacity(db, 1);
+    infer_body::set_lru_capacity(db, 1);
+    typed_bodies::set_lru_capacity(db, 1);
+}
+
 struct Walk<'db> {
     db: &'db dyn Db,
     unit: &'db Unit,

@@ -85,6 +85,11 @@ pub(crate) fn read_unit(db: &dyn Db, file: File) -> Unit {
     Unit { written, ..unit }
 }
 
+pub(crate) fn keep_last_unit_only(db: &mut dyn Db) {
+    read_unit::set_lru_capacity(db, 1);
+    bodies::keep_last_unit_only(db);
+}
+
 impl Unit {
     pub fn tokens(&self) -> impl Iterator<Item = Token<'_>> {
         self.pieces.iter().flat_map(|it| it.tree.view().all_tokens())

@@ -430,6 +430,13 @@ fn is_dynamic(site: &Site) -> bool {
     site.object == Object::DynamicShared
 }
 
+/// Whether [`shared_shortfall`] can tell how many bytes a launch gives.
+pub fn has_known_bytes(launch: &Shape) -> bool {
+    let is_size =
+        |it| launch.block.iter().any(|size| size.unknowns().into_iter().any(|own| own == it));
+    launch.bytes.iter().flat_map(Term::unknowns).all(is_size)
+}
+
 pub fn shared_shortfall(subject: &Subject<'_>, launch: &Shape) -> Option<Shortfall> {
     let Some(bytes) = launch.bytes.as_ref().filter(|it| it.constant() != Some(0)) else {
         // The launch's arguments may keep the kernel from its shared arrays.

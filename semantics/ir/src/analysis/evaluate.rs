@@ -155,7 +155,8 @@ impl<'a> Evaluator<'a> {
     /// The result of anything but a phi, a load or a store. `time` tells repeated effects apart.
     pub fn compute(&self, value: Value, time: i64) -> i64 {
         let inst = &self.subject.function[value];
-        let arg = |index: usize| self.values[inst.args[index]];
+        let args = &inst.args[..];
+        let arg = |index: usize| self.values[args[index]];
         let occasion = |who: u32| mix(mix(self.block_key(), who.into()), mix(value.0.into(), time));
         match inst.op {
             Op::Special(special) => self.special(special),
@@ -168,8 +169,9 @@ impl<'a> Evaluator<'a> {
                 self.token(occasion(self.scenario.rank(self.thread)), inst.ty)
             }
             Op::Call(_) | Op::Opaque(_) | Op::Image(_) | Op::Print(_) => self.guess(value),
-            _ if inst.args.iter().any(|&arg| self.values[arg] == LOST) => self.guess(value),
+            _ if args.iter().any(|&arg| self.values[arg] == LOST) => self.guess(value),
             Op::Compare(predicate) => self.compare(value, predicate).into(),
+            Op::Binary(_) if !inst.ty.is_float() => self.integer(value, inst).unwrap_or(LOST),
             Op::Offset => arg(0).wrapping_add(arg(1)),
             Op::Bitcast
                 if self.subject.function.ty(inst.args[0]).is_float() == inst.ty.is_float() =>
@@ -222,8 +224,8 @@ impl<'a> Evaluator<'a> {
     fn compare(&self, value: Value, predicate: Predicate) -> bool {
         use Predicate::*;
         let function = &self.subject.function;
-        let [left, right] = [0, 1].map(|index| self.values[function[value].args[index]]);
-        let ty = function.ty(function[value].args[0]);
+        let args = &function[value].args[..2];
+        let (left, right, ty) = (self.values[args[0]], self.values[args[1]], function.ty(args[0]));
         let order =
             if ty.is_float() || self.subject.dependence(value).contains(Dependence::THREAD_DATA) {
                 // Data can fall either way, but two comparisons of the same values agree.
@@ -249,6 +251,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    #[inline]
     fn integer(&self, value: Value, inst: &Inst) -> Option<i64> {
         use BinaryOp::*;
         let dependence = self.subject.dependence(value);

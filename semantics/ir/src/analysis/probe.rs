@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::evaluate::{Evaluator, LOST};
 use super::{Dependence, Kind, Object, Scenario, Site, Subject, Thread};
-use crate::{Block, Function, LoopId, Op, Predicate, Space, Terminator, Value, WarpOp};
+use crate::{Block, Function, LoopId, Op, Predicate, Space, Special, Terminator, Value, WarpOp};
 
 /// The trips of a loop that cannot be skipped through: enough to halve the largest block.
 const MAX_EXACT_TRIPS: u32 = 12;
@@ -15,6 +15,8 @@ const MAX_EXACT_TRIPS: u32 = 12;
 const MAX_GUESSED_TRIPS: u32 = 3;
 /// Separates what comes before skipped barriers from what comes after them.
 const SKIPPED: u32 = 1 << 10;
+
+const VARYING: Dependence = Dependence::THREAD.union(Dependence::BLOCK).union(Dependence::DATA);
 
 /// How many synchronisations a thread has passed.
 #[derive(Debug, Clone, Copy, Default)]
@@ -64,6 +66,9 @@ enum Step {
 
 /// The instructions that control flow and the watched accesses need.
 pub struct Plan {
+    /// What is the same for all threads and all trips, and so is computed once.
+    common: Vec<Value>,
+    is_common: Vec<bool>,
     phis: Vec<SmallVec<[Value; 2]>>,
     steps: Vec<Vec<Step>>,
 }
@@ -95,7 +100,17 @@ impl Plan {
                 }
             }
         }
+        let (mut common, mut is_common) = (Vec::new(), vec![false; needed.len()]);
+        for value in function.insts().filter(|&it| needed[it]) {
+            let inst = &function[value];
+            is_common[value] = inst.op.is_pure()
+                && !matches!(inst.op, Op::Special(Special::ThreadIdx(_) | Special::BlockIdx(_)))
+                && !subject.dependence(value).intersects(VARYING)
+                && inst.args.iter().all(|&it| is_common[it] || function[it].op.is_leaf());
+            common.extend(is_common[value].then_some(value));
+        }
         let step = |&value: &Value| match site_of[value] {
+            _ if is_common[value] => None,
             Some(site) => (needed[value] || watched[site])
                 .then_some(Step::Access { site: site as u32, is_watched: watched[site] }),
             None if synchronises(&function[value].op) => Some(Step::Synchronise(value)),
@@ -105,10 +120,8 @@ impl Plan {
         };
         let phis = |block| function.phis(block).iter().copied().filter(|&it| needed[it]).collect();
         let steps = |block: Block| function[block].insts.iter().filter_map(step).collect();
-        Plan {
-            phis: function.block_ids().map(phis).collect(),
-            steps: function.block_ids().map(steps).collect(),
-        }
+        let phis = function.block_ids().map(phis).collect();
+        Plan { phis, steps: function.block_ids().map(steps).collect(), common, is_common }
     }
 
     pub fn run(
@@ -129,8 +142,10 @@ impl Plan {
             thread: Thread::default(),
             clock: Clock::default(),
             trips: vec![Trips::default(); subject.flow.loops.all.len()],
+            incoming: Vec::new(),
             steps: 0,
         };
+        self.common.iter().for_each(|&it| probe.compute(it));
         for &thread in threads {
             (probe.thread, probe.clock, probe.steps) = (thread, Clock::default(), 0);
             probe.evaluator.start(thread);
@@ -189,6 +204,8 @@ struct Probe<'a> {
     thread: Thread,
     clock: Clock,
     trips: Vec<Trips>,
+    /// Room for the new values of a block's phis.
+    incoming: Vec<i64>,
     steps: usize,
 }
 
@@ -226,14 +243,19 @@ impl Probe<'_> {
     /// Sets the phis of a block. False if it heads a loop that has gone on for too long.
     fn enter(&mut self, from: Option<Block>, block: Block) -> bool {
         let (function, flow) = (&self.subject.function, &self.subject.flow);
-        let phis = &self.plan.phis[block];
+        let (phis, headed) = (&self.plan.phis[block], flow.headed_by(block));
+        if phis.is_empty() && headed.is_none() {
+            return true;
+        }
         let edge = from.filter(|_| !phis.is_empty()).map(|from| function.edge_index(from, block));
         let incoming = |&phi: &Value| match edge {
             Some(edge) => self.evaluator.values[function[phi].args[edge]],
             None => self.evaluator.guess(phi),
         };
-        let mut values: SmallVec<[i64; 8]> = phis.iter().map(incoming).collect();
-        if let Some(id) = flow.headed_by(block) {
+        let mut values = std::mem::take(&mut self.incoming);
+        values.clear();
+        values.extend(phis.iter().map(incoming));
+        if let Some(id) = headed {
             if from.is_some_and(|from| from < block) {
                 self.trips[id] = Trips::default();
             } else {
@@ -250,9 +272,10 @@ impl Probe<'_> {
                 _ => return false,
             }
         }
-        for (&phi, value) in phis.iter().zip(values) {
+        for (&phi, &value) in phis.iter().zip(&values) {
             self.evaluator.values[phi] = value;
         }
+        self.incoming = values;
         true
     }
 
@@ -308,7 +331,8 @@ impl Probe<'_> {
                 pending.extend(function[block].terminator.successors());
             }
         }
-        for &value in region.iter().flat_map(|&block| &function[block].insts) {
+        let insts = region.iter().flat_map(|&block| &function[block].insts);
+        for &value in insts.filter(|&&it| !self.plan.is_common[it]) {
             self.evaluator.values[value] = self.evaluator.guess(value);
             self.steps += 1;
         }

@@ -73,6 +73,7 @@ impl Checker {
         progress.set_length(order.len() as u64);
         let mut queue = Queue::new(&order, schedule::included_bytes(db, &order));
         let mut checked = Vec::new();
+        cuf_c::keep_last_unit_only(db);
         while !queue.pending.is_empty() {
             // Salsa drops old trees and bodies only while no query runs.
             db.trigger_eviction();

@@ -1,7 +1,7 @@
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::{Db, File, options};
 use cuf_ir::analysis::Subject;
-use cuf_ir::analysis::bounds::{Shortfall, shared_shortfall};
+use cuf_ir::analysis::bounds::{Shortfall, has_known_bytes, shared_shortfall};
 use cuf_ir::flow::{KernelRef, Launch, Shape};
 use cuf_ir::{KernelKey, WarpSize};
 
@@ -51,7 +51,7 @@ pub fn check(db: &dyn Db, file: File, launch: &Launch, traits: &Traits) -> Optio
             report(message).help("raise the kernel's limit with `cudaFuncSetAttribute` first"),
         );
     }
-    let array = traits.dynamic_shared.as_ref()?;
+    let array = traits.dynamic_shared.as_ref().filter(|_| has_known_bytes(&launch.shape))?;
     let shortfall = shortfall(db, Question::new(db, launch.kernel.clone(), launch.shape.clone()));
     if bytes == Some(0) && shortfall.is_some() {
         let message = format!(
