@@ -73,11 +73,23 @@ fn a_target_gives_the_width_and_the_macros() {
 
 #[test]
 fn amd_builtins_give_what_the_instruction_set_says() {
-    let cases: [(&str, u32); 14] = [
+    let cases: [(&str, u32); 26] = [
         ("A(mbcnt_hi)(~0u, A(mbcnt_lo)(0xf0f0f0f0, 100))", 100 + 16 + 9),
         ("A(ds_bpermute)(4 * 63, t)", 63),
         ("A(ds_swizzle)(t, 0x101f)", 41 ^ 4),
         ("A(ds_swizzle)(t, 0x801b)", 42),
+        ("A(mov_dpp)(t, 0x1b, 15, 15, false)", 42),
+        ("A(update_dpp)(7, t, 0x106, 15, 15, false)", 47),
+        ("A(update_dpp)(7, t, 0x107, 15, 15, false)", 7),
+        ("A(update_dpp)(7, t, 0x11a, 15, 15, true) + A(mov_dpp)(t, 0x119, 15, 15, true)", 32),
+        ("A(update_dpp)(7, t, 0x111, 11, 15, true) + A(update_dpp)(9, t, 0x111, 15, 11, true)", 16),
+        ("A(update_dpp)(0, t + 0u, 0x12a, 4, 4, false)", 47),
+        ("A(mov_dpp)(t, 0x130, 15, 15, false) * A(mov_dpp)(t, 0x13c, 15, 15, false)", 42 * 40),
+        ("A(mov_dpp)(t, 0x140, 15, 15, false) * A(mov_dpp)(t, 0x141, 15, 15, false)", 38 * 46),
+        ("A(mov_dpp)(t, 0x142, 15, 15, false) + A(mov_dpp)(t, 0x143, 15, 15, false)", 62),
+        ("A(mov_dpp)(t, 0x153, 15, 15, false) * A(mov_dpp)(t, 0x162, 15, 15, false)", 35 * 43),
+        ("2 * A(mov_dpp)(t + 0.5f, 0x111, 15, 15, true)", 81),
+        ("t == 40 ? 0 : A(update_dpp)(5, t, 0x111, 15, 15, false)", 5),
         ("A(readfirstlane)(t + 5) + A(readlane)(t, 50)", 55),
         ("__shfl_sync(~0ull, t, 60) + (__ballot_sync(~0ull, t > 60) >> 61)", 67),
         ("A(alignbit)(0x11223344, 0x55667788, 36)", 0x4556_6778),
@@ -98,7 +110,7 @@ fn amd_builtins_give_what_the_instruction_set_says() {
         lines.collect::<String>()
     );
     let folder = Folder::with("k.hip", &source);
-    folder.clean_report("k.hip --grid 1 --block 64 --arg out=zeros:14 --out .");
+    folder.clean_report("k.hip --grid 1 --block 64 --arg out=zeros:26 --out .");
     assert_eq!(folder.load("out.npy").values(), cases.map(|it| f64::from(it.1)));
 }
 

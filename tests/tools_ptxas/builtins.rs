@@ -11,7 +11,7 @@ use cuf_c::{Dialect, Version};
 
 /// Some of their arguments cannot come from memory.
 const TAKE_CONSTANTS: &[&str] =
-    &["amdgcn_ds_swizzle", "amdgcn_sdot4", "amdgcn_udot4", "amdgcn_sudot4"];
+    &["amdgcn_ds_swizzle", "_dpp", "amdgcn_sdot4", "amdgcn_udot4", "amdgcn_sudot4"];
 
 /// The builtins that `docs/ptx.md` says are left out, by a part of their names.
 const LEFT_OUT: &[&str] = &[

@@ -8,14 +8,22 @@ use crate::{Predicate, Shuffle, Special, Type, UnaryOp, Value};
 operations! {
     /// Named as clang's `__builtin_amdgcn_*`.
     Amd {
-        MbcntLo, MbcntHi, DsBpermute, DsSwizzle,
+        MbcntLo, MbcntHi, DsBpermute, DsSwizzle, MovDpp, UpdateDpp,
         Alignbit, Alignbyte, Perm, Ubfe, Sbfe, Sdot4, Udot4, Sudot4, Fmed3,
     }
 }
 
 impl Amd {
     pub(super) fn involves_lanes(self) -> bool {
-        matches!(self, Amd::MbcntLo | Amd::MbcntHi | Amd::DsBpermute | Amd::DsSwizzle)
+        matches!(
+            self,
+            Amd::MbcntLo
+                | Amd::MbcntHi
+                | Amd::DsBpermute
+                | Amd::DsSwizzle
+                | Amd::MovDpp
+                | Amd::UpdateDpp
+        )
     }
 }
 
@@ -41,6 +49,14 @@ impl Expansion<'_> {
                 let pattern = self.as_integer(pattern)?;
                 let lane = self.swizzled_lane(pattern as u16)?;
                 self.read_lane(value, lane)?
+            }
+            (MovDpp, &[value, ref controls @ ..]) => {
+                self.data_parallel_move(value, value, controls)?
+            }
+            (UpdateDpp, &[old, value, ref controls @ ..]) => {
+                let ty = self.ty(value);
+                let old = self.convert(old, ty);
+                self.data_parallel_move(old, value, controls)?
             }
             (Alignbit, &[high, low, bits]) => {
                 self.bit_function(Bits::FunnelshiftR, &[low, high, bits])?
@@ -86,14 +102,14 @@ impl Expansion<'_> {
         })
     }
 
-    fn read_lane(&mut self, value: Value, lane: Value) -> Option<Value> {
+    pub(super) fn read_lane(&mut self, value: Value, lane: Value) -> Option<Value> {
         let (active, _) = self.split_mask(&[])?;
         let lane = self.with(And, lane, (self.call.warp_size - 1) as f64);
         self.shuffle(Shuffle::Index, active, &[value, lane])
     }
 
     /// For the patterns of three masks and of groups of four. Rotations and FFTs are refused.
-    fn swizzled_lane(&mut self, pattern: u16) -> Option<Value> {
+    pub(super) fn swizzled_lane(&mut self, pattern: u16) -> Option<Value> {
         let own = self.special(Special::Lane);
         if pattern < 0x8000 {
             let [and, or, xor] = [0, 5, 10].map(|it| f64::from(pattern >> it & 31));

@@ -43,6 +43,7 @@ macro_rules! operations {
 mod amd;
 mod bits;
 mod conversions;
+mod dpp;
 mod floats;
 mod images;
 mod memory;
