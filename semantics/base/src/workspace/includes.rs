@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use cuf_syntax::{FileId, IncludeStyle, Includes, Language, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -37,6 +38,17 @@ fn is_all_strings(db: &dyn Db, file: File) -> bool {
 /// Takes the latest of the files that have been parsed. Its results are likely still in memory.
 pub fn take_parsed(db: &dyn Db) -> Option<File> {
     db.registry().parsed.lock().unwrap().pop()
+}
+
+/// Counts results that stay until the next eviction, as a size of source. That of a C file says
+/// little of what its macros and templates make.
+pub fn note_kept(db: &dyn Db, bytes: usize) {
+    db.registry().kept_bytes.fetch_add(bytes, Relaxed);
+}
+
+/// What has been [counted](note_kept) since the last call.
+pub fn take_kept(db: &dyn Db) -> usize {
+    db.registry().kept_bytes.swap(0, Relaxed)
 }
 
 /// The size of what a file's own include lines name, once for each line, in any `#if` branch.

@@ -43,7 +43,9 @@ pub use files::{
 };
 pub use format_settings::FormatSettings;
 pub use host_files::{Host, all_sources, has_unread_kernels, host_kind, hosts, opencl_sources};
-pub use includes::{included_bytes, included_files, take_parsed, units_of, with_source};
+pub use includes::{
+    included_bytes, included_files, note_kept, take_kept, take_parsed, units_of, with_source,
+};
 pub use landmarks::landmarks_of;
 pub use learned::{Learned, learn_settings};
 pub use members::{distance, is_built, untitled_path};

@@ -1,6 +1,7 @@
 //! Which `File` a path names. A link and its target are one file, known by the first name seen.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 use cuf_syntax::FileId;
@@ -23,6 +24,7 @@ pub struct Files {
     numbering: Mutex<()>,
     pub(super) excerpts: Excerpts,
     pub(super) parsed: Mutex<IndexSet<File, FxBuildHasher>>,
+    pub(super) kept_bytes: AtomicUsize,
 }
 
 impl Default for Files {
@@ -37,6 +39,7 @@ impl Default for Files {
             numbering: Mutex::default(),
             excerpts: Excerpts::default(),
             parsed: Mutex::default(),
+            kept_bytes: AtomicUsize::new(0),
         }
     }
 }

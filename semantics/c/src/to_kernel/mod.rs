@@ -30,7 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::function::Lowering;
 pub(crate) use self::linking::keep_last_unit_only;
 pub use self::linking::{Code, kernel_code};
-pub use self::sieve::only_computes;
+pub use self::sieve::{Reach, reach};
 use super::hir::{self, Genericity, Program};
 use super::types::{self, Length, Scalar, TypeId};
 use super::unit::{Body, Definition, typed_bodies};

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
-use cuf_base::workspace::{Db, File};
+use cuf_base::workspace::{Db, File, note_kept};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -16,6 +16,9 @@ use crate::{digest, rules};
 
 /// How many instances of host functions and kernels are followed in one unit.
 const MAX_INSTANCES: usize = 4000;
+
+/// The size of source that takes as much memory as a typed expression and its code.
+const BYTES_PER_EXPR: usize = 8;
 
 /// A checked layer, with what has been worked out from it.
 pub(crate) struct Typed {
@@ -80,15 +83,17 @@ impl Typed {
             Some(below) => below.layer.declare(sources, &piece.summary.deferred),
             None => Layer::ground(setting).declare(sources, &piece.summary.deferred),
         });
-        Typed::new(layer, setting, pieces, digest)
+        Typed::new(db, layer, setting, pieces, digest)
     }
 
     fn new(
+        db: &dyn Db,
         layer: Layer,
         setting: &Arc<Setting>,
         pieces: Arc<[Arc<Piece>]>,
         digest: u64,
     ) -> Arc<Typed> {
+        note_kept(db, BYTES_PER_EXPR * layer.program.exprs.iter().size_hint().0);
         let (findings, setting) = (rules::Findings::of(&layer.program), setting.clone());
         Arc::new(Typed {
             layer,
@@ -160,7 +165,7 @@ impl Definition {
         };
         let layer =
             with_sources(db, &below.setting, &pieces, |it| below.layer.infer(it, *id, node));
-        Body { typed: Typed::new(layer, &below.setting, pieces, self.digest), id: *id }
+        Body { typed: Typed::new(db, layer, &below.setting, pieces, self.digest), id: *id }
     }
 
     fn may_launch(&self) -> bool {

@@ -11,7 +11,8 @@ mod pieces;
 
 use std::sync::{Arc, Mutex};
 
-use cuf_base::workspace::{Db, File};
+use cuf_base::recycle::Recycled;
+use cuf_base::workspace::{Db, File, note_kept};
 use cuf_syntax::SyntaxError;
 use cuf_syntax::c::Token;
 use cuf_syntax::preprocess::{Preprocessed, preprocess};
@@ -39,11 +40,12 @@ pub(crate) struct Unit {
 }
 
 #[tracing::instrument(skip_all)]
-#[salsa::tracked(no_eq, lru = 4)]
-pub(crate) fn read_unit(db: &dyn Db, file: File) -> Unit {
+#[salsa::tracked(no_eq, lru = 4, returns(deref))]
+pub(crate) fn read_unit(db: &dyn Db, file: File) -> Recycled<Unit> {
     let expanded = with_dialect_source(db, file, preprocess);
     let (pieces, shared): (Vec<_>, Vec<_>) =
-        pieces::cut(db, &expanded, crate::dialect(db, file)).into_iter().unzip();
+        pieces::cut(db, file, &expanded, crate::dialect(db, file)).into_iter().unzip();
+    note_kept(db, expanded.text.len());
     let (preprocessed, mut errors) = (expanded.info, expanded.errors);
     errors.extend(pieces.iter().flat_map(|it| it.tree.errors.iter().cloned()));
     SyntaxError::keep_refusals(&mut errors);
@@ -82,11 +84,12 @@ pub(crate) fn read_unit(db: &dyn Db, file: File) -> Unit {
             }
         }
     }
-    Unit { written, ..unit }
+    Recycled::new(Unit { written, ..unit })
 }
 
 pub(crate) fn keep_last_unit_only(db: &mut dyn Db) {
     read_unit::set_lru_capacity(db, 1);
+    pieces::keep_last_unit_only(db);
     bodies::keep_last_unit_only(db);
 }
 

@@ -4,7 +4,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use cuf_base::workspace::Db;
+use cuf_base::workspace::{Db, File};
 use cuf_syntax::c::{self as syntax, Kind, NameKind, Nesting, Node, Parse};
 use cuf_syntax::preprocess::Expanded;
 use cuf_syntax::tree::NodeId;
@@ -65,8 +65,19 @@ fn shared(_db: &dyn Db, _file: FileId, _ordinal: u32) -> Shared {
     Shared::default()
 }
 
+/// The same for a unit's own text, which only its next edit will want.
+#[salsa::tracked(no_eq, lru = 128)]
+fn own(_db: &dyn Db, _file: FileId, _ordinal: u32) -> Shared {
+    Shared::default()
+}
+
+pub(super) fn keep_last_unit_only(db: &mut dyn Db) {
+    own::set_lru_capacity(db, 1);
+}
+
 pub(super) fn cut<'db>(
     db: &'db dyn Db,
+    unit: File,
     expanded: &Expanded,
     dialect: Dialect,
 ) -> Vec<(Arc<Piece>, &'db Shared)> {
@@ -75,8 +86,10 @@ pub(super) fn cut<'db>(
         expanded.runs().filter(|&it| !syntax::is_blank(&expanded.text[it], grammar)).peekable();
     let (mut pieces, mut ordinals) = (Vec::<(Arc<Piece>, _)>::new(), FxHashMap::default());
     let (mut open, mut depth) = (None::<TextRange>, 0);
-    let mut next_shared =
-        |file| shared(db, file, *ordinals.entry(file).and_modify(|it| *it += 1).or_default());
+    let mut next_shared = |file| {
+        let ordinal = *ordinals.entry(file).and_modify(|it| *it += 1).or_default();
+        if file == unit.id(db) { own(db, file, ordinal) } else { shared(db, file, ordinal) }
+    };
     let mut add = |range, shared: &'db Shared| {
         let piece = shared.piece(db, expanded, range, dialect, pieces.last().map(|it| &*it.0));
         pieces.push((piece, shared));

@@ -71,7 +71,7 @@ impl Checker {
         }
         let order = schedule::includers_first(db, files);
         progress.set_length(order.len() as u64);
-        let mut queue = Queue::new(&order, schedule::included_bytes(db, &order));
+        let mut queue = Queue::new(&order);
         let mut checked = Vec::new();
         cuf_c::keep_last_unit_only(db);
         while !queue.pending.is_empty() {
@@ -111,19 +111,20 @@ struct Queue<'a> {
     batch: Vec<(usize, File)>,
     /// With the place of each among all.
     pending: FxHashMap<File, usize>,
-    included_bytes: FxHashMap<File, usize>,
     /// How much more the batch may take of what has been parsed.
     spare_bytes: usize,
+    /// How much more it may keep of C before it is cut short.
+    room: usize,
 }
 
 impl Queue<'_> {
-    fn new(files: &[File], included_bytes: FxHashMap<File, usize>) -> Queue<'_> {
+    fn new(files: &[File]) -> Queue<'_> {
         let pending = files.iter().copied().zip(0..).collect();
-        Queue { rest: files.iter(), batch: Vec::new(), pending, included_bytes, spare_bytes: 0 }
+        Queue { rest: files.iter(), batch: Vec::new(), pending, spare_bytes: 0, room: 0 }
     }
 
     fn start_batch(&mut self, db: &Database, limit: usize) {
-        let mut bytes = 0;
+        let mut bytes: usize = self.batch.iter().map(|&(size, _)| size).sum();
         while bytes < limit
             && let Some(&file) = self.rest.find(|it| self.pending.contains_key(it))
         {
@@ -132,10 +133,15 @@ impl Queue<'_> {
             bytes += size;
         }
         self.batch.sort_by_key(|&(size, _)| size);
-        self.spare_bytes = (OVERRUN - 1) * limit;
+        (self.spare_bytes, self.room) = ((OVERRUN - 1) * limit, OVERRUN * limit);
+        workspace::take_kept(db);
     }
 
     fn next(&mut self, db: &Database) -> Option<(usize, File)> {
+        self.room = self.room.saturating_sub(workspace::take_kept(db));
+        if self.room == 0 {
+            return None;
+        }
         while self.spare_bytes > 0
             && let Some(file) = workspace::take_parsed(db)
         {
@@ -151,7 +157,7 @@ impl Queue<'_> {
     fn size(&self, db: &Database, file: File) -> usize {
         let included = match workspace::options(db, file).language.is_fortran() {
             true => workspace::included_bytes(db, file),
-            false => self.included_bytes.get(&file).copied().unwrap_or(0),
+            false => 0,
         };
         workspace::text(db, file).len() + included + BYTES_PER_FILE
     }

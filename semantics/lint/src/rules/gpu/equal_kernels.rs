@@ -4,12 +4,15 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 use cuf_base::workspace::{Db, File, options, text_of};
-use cuf_c::to_kernel::{Code, kernel_code, only_computes};
+use cuf_c::to_kernel::{Code, Reach, kernel_code, reach};
 use cuf_ir::KernelKey;
 use cuf_syntax::FileId;
 
+use super::double_literal::DOUBLE_PRECISION_LITERAL;
 use super::report::Report;
+use super::uncoalesced::UNCOALESCED_ACCESS;
 use crate::launches;
+use crate::rules::is_selected;
 
 /// The report of the first of some equal kernels, and the texts that its findings may quote.
 struct First {
@@ -30,7 +33,7 @@ pub(super) fn report(
     key: KernelKey,
     analyze: impl Fn() -> Report,
 ) -> Report {
-    if only_computes(db, file, key.item) {
+    if is_beyond_fault(db, file, key) {
         return Report::default();
     }
     let warp_size = crate::kernels::warp_size(db, file).unwrap_or_default();
@@ -49,12 +52,26 @@ pub(super) fn report(
         .unwrap_or_else(analyze)
 }
 
+fn is_beyond_fault(db: &dyn Db, file: File, key: KernelKey) -> bool {
+    match reach(db, file, key.item) {
+        Reach::Images => true,
+        Reach::Reads(name) => {
+            let selection = &options(db, file).selection;
+            ![&UNCOALESCED_ACCESS, &DOUBLE_PRECISION_LITERAL]
+                .iter()
+                .any(|it| is_selected(selection, it))
+                && launches::shapes_of(db, file, key.item, name.clone()).is_empty()
+        }
+        Reach::Anything => false,
+    }
+}
+
 /// What the rules read beside the kernel's code.
 fn circumstances(db: &dyn Db, file: File, code: &Code) -> u64 {
     let (mut hasher, options) = (DefaultHasher::new(), options(db, file));
     (&options.gpu, options.warp_size).hash(&mut hasher);
     for rule in super::rules() {
-        crate::rules::is_selected(&options.selection, rule).hash(&mut hasher);
+        is_selected(&options.selection, rule).hash(&mut hasher);
     }
     for (launcher, shape) in
         launches::shapes_of(db, file, code.info.key.item, code.info.name.clone())
