@@ -80,3 +80,83 @@ fn a_parameter_that_a_build_chooses_still_counts() {
     project.write("k.cl", &kernel("double a, double b"));
     assert!(project.findings("--select warning").is_empty());
 }
+
+#[test]
+fn a_header_that_we_lack_may_prevent_an_error_directive() {
+    let source = "#ifndef OPEN_MPI\n#error\n#endif\n";
+    let project =
+        Project::new(&[("a.cu", &format!("#include <mpi.h>\n{source}")), ("b.cu", source)]);
+    assert_eq!(project.findings("--select error"), ["b.cu:2:1 error-directive"]);
+}
+
+#[test]
+fn a_glued_file_may_use_its_partners_functions_and_macros() {
+    let part = "float turn(float a BUFFERS) {\nfloat x;\nPop(x);\n\
+        if (Radians(a BUFFERS) > 0) return x;\nelse return Radians(a);\n}\n";
+    let project = Project::new(&[
+        ("a/part.cl", part),
+        ("b/angles.cl", "float Radians(float a) { return a / 57; }\n"),
+        (
+            "b/cuda.cl",
+            "__device__ float f(float a) { return a; }\n__device__ int f(int a) { return f(1.f); }\n",
+        ),
+    ]);
+    assert_eq!(project.findings("--select warning"), [""; 0]);
+}
+
+#[test]
+fn kernels_in_plain_cpp_are_for_the_gpus_of_their_project() {
+    let header = "#ifdef __CUDACC__\n__device__\n#endif\nint one() { return 1; }\n\
+        __global__ void k(int *a) { a[threadIdx.x] = one(); }\n";
+    let project = Project::new(&[
+        ("k.hpp", header),
+        ("h.cpp", "__global__ void n();\nvoid f() { cudaFree(0); }"),
+    ]);
+    assert!(project.findings("--select error").is_empty());
+    project.write("h.cpp", "void f() { hipFree(0); }");
+    assert_eq!(project.findings("--select error"), ["k.hpp:5:46 execution-space"]);
+}
+
+#[test]
+fn opencl_has_a_limit_on_constants_only_for_nvidia() {
+    let project = Project::new(&[("k.cl", "constant int table[20000] = {1};\n")]);
+    assert!(project.findings("--select warning").is_empty());
+    assert_eq!(project.findings("--arch sm_80"), ["k.cl:1:14 constant-memory-limit"]);
+}
+
+#[test]
+fn a_kernel_that_only_reads_buffers_is_still_searched_where_it_could_overrun() {
+    let kernel = |read| {
+        format!(
+            "constant float table[2] = {{1, 2}};\nkernel void k(write_only image2d_t out, global float *a) {{\n\
+            float own[2] = {{a[0], a[9]}};\nfor (int i = 0; i < 3; i++) write_imagef(out, (int2)(i), own[1] + {read});\n}}\n"
+        )
+    };
+    let [a, b, c, d] = ["own[i]", "table[i]", "(a[0] = get_global_id(0))", "a[i]"].map(kernel);
+    let project = Project::new(&[("a.cl", &a), ("b.cl", &b), ("c.cl", &c), ("d.cl", &d)]);
+    let mut files = project.findings("--select warning");
+    files.iter_mut().for_each(|it| it.truncate(4));
+    files.dedup();
+    assert_eq!(files, ["a.cl", "b.cl", "c.cl"]);
+}
+
+#[test]
+fn what_a_lambda_or_an_array_of_arguments_reaches_may_be_set() {
+    let host = "#include <hip/hip_runtime.h>\nvoid f(void *kernel, float *h) {\nsize_t n;\nfloat *d;\n\
+        const auto measure = [&] { return query(nullptr, n, 1); };\nmeasure();\nhipMalloc(&d, n);\n\
+        void *arguments[1];\narguments[0] = &d;\nhipLaunchCooperativeKernel(kernel, 1, 1, arguments, 0, 0);\n\
+        hipMemcpy(h, d, n, hipMemcpyDeviceToHost);\n}\n";
+    assert_eq!(Project::new(&[("a.hip", host)]).findings("--select warning"), [""; 0]);
+}
+
+#[test]
+fn a_file_that_lacks_names_is_compiled_as_its_includer_has_it() {
+    let project = Project::new(&[
+        ("part.cu", "__global__ void part(real *a) { a[threadIdx.x] = 2; }\n"),
+        ("whole.cu", "typedef double real;\n#include \"part.cu\"\n__global__ void whole() {}\n"),
+    ]);
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_cuf-ptx"));
+    let output = command.arg("part.cu").current_dir(project.folder.path()).output().unwrap();
+    let ptx = String::from_utf8(output.stdout).unwrap();
+    assert!(ptx.contains(".entry part(") && !ptx.contains("whole("), "{ptx}");
+}

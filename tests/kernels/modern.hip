@@ -203,3 +203,12 @@ __global__ void arrow_operator(int *r) {
     h->a = 4;
     r[0] = h->both();
 }
+
+struct Span { int first, count; };
+__device__ int last_of(const Span &span, int2 steps) { return span.first + span.count * steps.x + steps.y; }
+
+// cuf: run --grid 1 --block 2 --arg r=zeros:2
+__global__ void lists_as_arguments(int *r) {
+    int i = threadIdx.x;
+    r[i] = last_of({i + 3, 4}, {10, i}) + last_of({}, {1, 2});
+}

@@ -33,6 +33,7 @@ use foldhash::quality::FixedState;
 use smol_str::SmolStr;
 
 use self::builtins::BuiltinKind;
+use self::checker::names::undeclared::MentionKind;
 use self::checker::{Layer, Setting, Sources};
 pub use self::constant::Constant;
 pub use self::dialect::{Dialect, Version};
@@ -76,6 +77,12 @@ pub fn keep_last_unit_only(db: &mut dyn Db) {
     unit::keep_last_unit_only(db);
     flow::keep_last_unit_only(db);
     to_kernel::keep_last_unit_only(db);
+}
+
+/// Whether a file, read by itself, uses a name that it does not declare.
+pub fn lacks_names(db: &dyn Db, file: File) -> bool {
+    let mut mentions = typed_bodies(db, file).layers.iter().flat_map(|it| &it.layer.mentions.all);
+    mentions.any(|it| matches!(it.kind, MentionKind::Use(_)))
 }
 
 pub fn preprocessed(db: &dyn Db, file: File) -> &Preprocessed {

@@ -178,9 +178,10 @@ impl<'a> Reporter<'a> {
         let misspelt_option = given.next().filter(|_| !self.is_cpp).map(|it| (it.into(), false));
         let misspells_option = misspelt_option.is_some();
         let suggestion = suggestion.or(misspelt_option);
-        // `BB` looks like a slip for `B`, until a script is seen to give it.
-        let is_given =
-            is_macro && (is_slip || suggestion.is_some()) && is_supplied(self.db, self.file, name);
+        // `BB` looks like a slip for `B`, and `Radians` for `radians`, until something is seen to give it.
+        let is_given = (is_macro || !self.is_cpp && usage == Usage::Function)
+            && (is_slip || suggestion.is_some())
+            && is_supplied(self.db, self.file, name);
         let is_slip = is_slip && !is_given;
         if self.is_cpp && !is_macro && !is_certain_in_cpp(name, usage, suggestion.as_ref()) {
             return;

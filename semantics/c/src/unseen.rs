@@ -67,22 +67,8 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
     if !is_opencl && host_kind(db, file).is_some() {
         leave_host_declarations(db, unit, found);
     }
-    if is_opencl && is_fragment(unit) {
-        let first = found
-            .iter()
-            .filter(|it| *it.rule == SYNTAX_ERROR)
-            .min_by_key(|it| it.span.range.start());
-        let message =
-            "these statements belong in a function that includes them, so they are not checked";
-        if let Some(first) = first {
-            *found =
-                vec![Diagnostic::new(&SYNTAX_ERROR, first.span, message).severity(Severity::Hint)];
-            return;
-        }
-    }
-    if is_opencl && let Some(hole) = found.iter().find(|it| is_at_conversion(db, it)) {
-        let message = "its host fills in this text, as `printf` does, so it is not checked";
-        *found = vec![Diagnostic::new(&SYNTAX_ERROR, hole.span, message).severity(Severity::Hint)];
+    if is_opencl && let Some((place, message)) = why_no_program(db, unit, found) {
+        *found = vec![Diagnostic::new(&SYNTAX_ERROR, place, message).severity(Severity::Hint)];
         return;
     }
     let build = if is_opencl { host_build(db, file) } else { &HostBuild::default() };
@@ -103,7 +89,11 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
                     "; but its host tells NVRTC to take such functions for the device's".to_owned(),
                 )
             }
-            rule if *rule == ERROR_DIRECTIVE && !is_opencl => None,
+            rule if *rule == ERROR_DIRECTIVE && !is_opencl => {
+                let lacks_header = unit.preprocessed.missing_includes().next().is_some();
+                let name = missing_macro(&unit.preprocessed, error.span).filter(|_| lacks_header);
+                name.map(|it| format!("; the build, or a header that cuf lacks, may define `{it}`"))
+            }
             rule if *rule == ERROR_DIRECTIVE => missing_macro(&unit.preprocessed, error.span)
                 .map(|name| format!("; its host may define `{name}`, which `-D` gives to cuf")),
             _ if is_opencl
@@ -133,11 +123,29 @@ pub(crate) fn excuse(db: &dyn Db, file: File, unit: &Unit, found: &mut Vec<Diagn
     }
 }
 
-/// Whether it is a syntax error at a `%s` or a `%d`.
-fn is_at_conversion(db: &dyn Db, error: &Diagnostic) -> bool {
-    let rest = || text_of(db, error.span.file).as_bytes().get(error.span.range.start().into()..);
-    *error.rule == SYNTAX_ERROR
-        && matches!(rest(), Some([b'%', b's' | b'd' | b'i' | b'u' | b'f', after, ..])
+/// Why a text that is named as OpenCL is never built as it stands.
+fn why_no_program(db: &dyn Db, unit: &Unit, found: &[Diagnostic]) -> Option<(Span, &'static str)> {
+    let syntax_errors = || found.iter().filter(|it| *it.rule == SYNTAX_ERROR).map(|it| it.span);
+    if let Some(first) =
+        syntax_errors().min_by_key(|it| it.range.start()).filter(|_| is_fragment(unit))
+    {
+        let message =
+            "these statements belong in a function that includes them, so they are not checked";
+        return Some((first, message));
+    }
+    if let Some(hole) = syntax_errors().find(|&it| is_at_conversion(db, it)) {
+        return Some((hole, "its host fills in this text, as `printf` does, so it is not checked"));
+    }
+    let mark = unit.tokens().find(|it| it.text() == "__device__")?;
+    let has_kernel = unit.tokens().any(|it| matches!(it.text(), "kernel" | "__kernel"));
+    let message = "this is CUDA C in a file named as OpenCL, so it is not checked; set its `language` in cuf.toml";
+    (!has_kernel).then(|| (absolute(db, mark.span()), message))
+}
+
+/// Whether a `%s` or a `%d` starts here.
+fn is_at_conversion(db: &dyn Db, place: Span) -> bool {
+    let rest = text_of(db, place.file).as_bytes().get(place.range.start().into()..);
+    matches!(rest, Some([b'%', b's' | b'd' | b'i' | b'u' | b'f', after, ..])
             if !after.is_ascii_alphanumeric() && *after != b'_')
 }
 

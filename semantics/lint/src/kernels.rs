@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use cuf_base::workspace::{Database, Db, File, embedded, line_index, options, text};
+use cuf_base::workspace::{Database, Db, File, embedded, line_index, options, text, units_of};
 use cuf_ir::{KernelInfo, KernelKey, Module, WarpSize};
 use cuf_syntax::{Language, Span};
 
@@ -79,6 +79,16 @@ pub fn source_of(
     }
 }
 
+/// The first includer of a C file that lacks names by itself, or else the file.
+pub fn unit_of(db: &dyn Db, file: File) -> File {
+    let mut includers = units_of(db, file).iter().copied().filter(|&it| it != file).peekable();
+    let is_part = includers.peek().is_some()
+        && !options(db, file).language.is_fortran()
+        && cuf_c::lacks_names(db, file);
+    let has_its_kernel = |&it: &File| in_file(db, it).iter().any(|it| it.span.file == file.id(db));
+    includers.filter(|_| is_part).find(has_its_kernel).unwrap_or(file)
+}
+
 fn describe(db: &dyn Db, kernel: &KernelInfo) -> String {
     let Span { file, range } = kernel.name_span;
     let line = line_index(db, db.file(file)).line_col(range.start()).line + 1;
@@ -143,7 +153,19 @@ pub fn select(
     name: Option<&str>,
     line: Option<u32>,
 ) -> Result<Vec<KernelInfo>, String> {
-    let all = in_file(db, file);
+    select_in(db, file, file, name, line)
+}
+
+/// As [`select`], of a file's kernels as the [unit](unit_of) has them.
+pub fn select_in(
+    db: &dyn Db,
+    unit: File,
+    file: File,
+    name: Option<&str>,
+    line: Option<u32>,
+) -> Result<Vec<KernelInfo>, String> {
+    let mut all = in_file(db, unit);
+    all.retain(|it| unit == file || it.span.file == file.id(db));
     let line_of = |file, offset| line_index(db, db.file(file)).line_col(offset).line + 1;
     let ignores_case = options(db, file).language.is_fortran();
     let has_name = |kernel: &KernelInfo, name: &str| {
@@ -153,7 +175,7 @@ pub fn select(
                 .eq(name.split_whitespace().flat_map(str::chars))
         };
         is_spelt(&kernel.name)
-            || name.ends_with(')') && is_spelt(&with_parameters(db, file, kernel))
+            || name.ends_with(')') && is_spelt(&with_parameters(db, unit, kernel))
             || ignores_case && kernel.name.eq_ignore_ascii_case(name)
             || kernel.name.split_once('<').is_some_and(|(template, _)| template == name)
     };

@@ -72,10 +72,11 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
         _ => {}
     }
     let (mut db, file) = args.shared.open(&args.file, None)?;
-    let name = args.kernel.as_ref().map(|it| cuf_lint::kernels::instantiate(&mut db, file, it));
-    let file = cuf_lint::kernels::source_of(&db, file, args.kernel.as_deref(), args.line)
+    let home = cuf_lint::kernels::source_of(&db, file, args.kernel.as_deref(), args.line)
         .map_err(anyhow::Error::msg)?;
-    let kernels = match cuf_lint::kernels::select(&db, file, name.as_deref(), args.line) {
+    let file = cuf_lint::kernels::unit_of(&db, home);
+    let name = args.kernel.as_ref().map(|it| cuf_lint::kernels::instantiate(&mut db, file, it));
+    let kernels = match cuf_lint::kernels::select_in(&db, file, home, name.as_deref(), args.line) {
         Ok(kernels) => kernels,
         Err(message) => return no_kernel(&db, file, message),
     };

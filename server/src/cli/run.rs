@@ -135,8 +135,9 @@ fn run(args: &Args) -> anyhow::Result<Outcome> {
     let file = cuf_lint::kernels::source_of(&db, file, args.kernel.as_deref(), args.line)
         .map_err(anyhow::Error::msg)?;
     let request = request(args, &mut db, file)?;
+    let (home, file) = (file, cuf_lint::kernels::unit_of(&db, file));
     let name = args.kernel.as_ref().map(|it| cuf_lint::kernels::instantiate(&mut db, file, it));
-    let kernels = cuf_lint::kernels::select(&db, file, name.as_deref(), args.line);
+    let kernels = cuf_lint::kernels::select_in(&db, file, home, name.as_deref(), args.line);
     let kernels = kernels.map(cuf_lint::kernels::cuda_first);
     let kernel = match kernels.as_deref() {
         Ok([kernel]) => kernel,

@@ -112,7 +112,12 @@ impl Parser<'_> {
             match self.current() {
                 Eof => return,
                 RBrace if !is_inside && self.position > start => return,
-                Semicolon if !is_inside => return self.bump(),
+                Semicolon if !is_inside => {
+                    self.bump();
+                    if self.kind_at(start) != IfKw || !self.at(ElseKw) {
+                        return;
+                    }
+                }
                 LBrace if self.rereads_left > 0 && self.is_body(start) => {
                     let was_strict = std::mem::replace(&mut self.is_strict, false);
                     self.closed_by(Closer::Bracket, Self::block);

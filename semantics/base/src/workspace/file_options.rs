@@ -8,7 +8,7 @@ use cuf_syntax::{Language, SourceForm};
 use smol_str::{SmolStr, StrExt};
 
 use super::builds::{HostBuild, host_build, make_flags};
-use super::host_files::{Host, host_kind, is_python, may_be_host};
+use super::host_files::{Host, host_kind, is_cuda, is_python, may_be_host};
 use super::settings::macro_name;
 use super::{ClStd, Db, File, GpuMemory, Settings, Target, project, text, units_of};
 use crate::diagnostic::{Diagnostic, Rule, Severity};
@@ -50,9 +50,7 @@ pub fn options(db: &dyn Db, file: File) -> Options {
     let language = match (built_as.unwrap_or(by_name), settings.source_form) {
         (Language::Fortran(_), Some(form)) => Language::Fortran(form.into()),
         (Language::Cuda, _) if built_as.is_none() && includes_only_hip(db, file) => Language::Hip,
-        (Language::Hip, _) if built_as.is_none() && host_kind(db, file) == Some(Host::Cuda) => {
-            Language::Cuda
-        }
+        (Language::Hip, _) if built_as.is_none() && is_cuda(db, file) => Language::Cuda,
         (Language::Fortran(SourceForm::Fixed), None) => {
             Language::Fortran(super::source_form::form_by_habit(db, file))
         }

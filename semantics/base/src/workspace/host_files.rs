@@ -34,6 +34,8 @@ impl Host {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 struct Survey {
     kind: Option<Host>,
+    /// It has kernels, and nothing that tells HIP from CUDA.
+    is_either: bool,
     /// It has kernels that a walk does not check, unless a source includes it.
     has_unread_kernels: bool,
     /// It names a file of kernels, or a version of their language.
@@ -73,6 +75,22 @@ pub fn host_kind(db: &dyn Db, file: File) -> Option<Host> {
     // One that a plain compiler builds has its kernels, if any, in branches that it does not take.
     let is_plain = || project(db, file).configuration(db).builds_for_host_alone(file.path(db));
     survey(db, file).kind.filter(|it| !(matches!(it, Host::Hip | Host::Cuda) && is_plain()))
+}
+
+/// Whether plain C++ with kernels is CUDA, by its own text or else by that of its project.
+pub(super) fn is_cuda(db: &dyn Db, file: File) -> bool {
+    host_kind(db, file) == Some(Host::Cuda)
+        || survey(db, file).is_either && has_only_cuda(db, project(db, file))
+}
+
+#[salsa::tracked(returns(copy))]
+fn has_only_cuda(db: &dyn Db, project: Project) -> bool {
+    let is_hip = |it: File| {
+        language_of(it.path(db)) == Some(Language::Hip)
+            || host_kind(db, it) == Some(Host::Hip) && !survey(db, it).is_either
+    };
+    hosts(db, project).iter().any(|&it| host_kind(db, it) == Some(Host::Cuda))
+        && !all_sources(db, project).any(is_hip)
 }
 
 /// Whether a file has kernels that are not checked unless it is named, or included by a source.
@@ -174,12 +192,13 @@ impl Survey {
             && !programs.has_fragments
             && !is_python
             && (0..tokens.len()).any(|at| starts_kernel(text, &tokens[at..]));
+        // A C program that names HIP's functions without its headers loads them itself.
+        let names_hip = includes("hip/hip_") || extension != "c" && has_word(HIP_CALLS);
         let kind = match () {
             _ if is_python => (has_programs || has_word(&["pyopencl"])).then_some(Host::PyOpenCl),
             // A `.h` file may be of any language, and is checked through what includes it.
             _ if extension == "h" => has_programs.then_some(Host::OpenCl),
-            // A C program that names HIP's functions without its headers loads them itself.
-            _ if includes("hip/hip_") || extension != "c" && has_word(HIP_CALLS) => Some(Host::Hip),
+            _ if names_hip => Some(Host::Hip),
             _ if has_kernels && (includes("<cuda") || has_word(CUDA_CALLS)) => Some(Host::Cuda),
             _ if has_kernels => Some(Host::Hip),
             _ if has_opencl_c && !includes("<") && !text.contains("[[") && !text.contains("::") => {
@@ -192,6 +211,11 @@ impl Survey {
         let is_unread =
             kind.is_none_or(|it| !it.is_device_source()) && (has_kernels || has_opencl_c);
         let tells_of_builds = SIGNS_OF_BUILDS.iter().any(|it| text.contains(it));
-        Survey { kind, has_unread_kernels: is_unread || programs.has_fragments, tells_of_builds }
+        Survey {
+            kind,
+            is_either: kind == Some(Host::Hip) && !names_hip,
+            has_unread_kernels: is_unread || programs.has_fragments,
+            tells_of_builds,
+        }
     }
 }

@@ -221,11 +221,7 @@ impl<'a> Lowering<'a> {
             }
             Type::Pointer(_) => {
                 let target = self.address(id);
-                // Through the address of a pointer, the callee may point it anywhere.
-                if let Some(pointer) = self.addressed_pointer(id) {
-                    let buffer = self.variable(pointer, Part::Buffer);
-                    self.escape(buffer, id);
-                }
+                self.escape_behind(id);
                 [target, None]
             }
             _ => return self.evaluate(id),
@@ -257,7 +253,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The `p` of `&p` or of `(void **)&p`.
-    fn addressed_pointer(&self, mut id: ExprId) -> Option<VariableId> {
+    pub(super) fn addressed_pointer(&self, mut id: ExprId) -> Option<VariableId> {
         let program = self.program;
         while let ExprKind::Convert { operand, .. } = program.exprs[id].kind {
             id = operand;

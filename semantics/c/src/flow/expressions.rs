@@ -51,10 +51,19 @@ impl Lowering<'_> {
                 if let Some(target) = self.address(id) {
                     self.escape(target, id);
                 }
+                self.escape_behind(id);
             }
             _ => self.compute(id),
         }
         self.depth -= 1;
+    }
+
+    /// Through the address of a pointer, others may reach what it points to, or point it anywhere.
+    pub(super) fn escape_behind(&mut self, address: ExprId) {
+        if let Some(pointer) = self.addressed_pointer(address) {
+            let buffer = self.variable(pointer, Part::Buffer);
+            self.escape(buffer, address);
+        }
     }
 
     /// For a place that a reference is bound to.

@@ -129,7 +129,11 @@ impl<'t> Inferrer<'_, 't> {
                 return self.call_value(value, &nodes, span);
             }
         };
-        let arguments = self.arguments(&nodes);
+        let arguments =
+            match self.sole_taker_of_lists(&functions, node).filter(|_| builtin.is_none()) {
+                Some(function) => self.arguments_for(function, &nodes),
+                None => self.arguments(&nodes),
+            };
         let functions = match self.is_cpp && is_plain_name {
             true => self.with_associated(name, functions, &arguments),
             false => Some(functions),
@@ -168,6 +172,42 @@ impl<'t> Inferrer<'_, 't> {
         all
     }
 
+    /// The one function that a call with a list in braces can mean, which gives that its type.
+    fn sole_taker_of_lists(
+        &mut self,
+        functions: &[FunctionId],
+        call: ast::Call<'t>,
+    ) -> Option<Candidate> {
+        let has_list = self.is_cpp && call.arguments().any(|it| it.kind() == Kind::InitList);
+        if !has_list || self.side() != Side::Device || expands_pack(*call) {
+            return None;
+        }
+        let mut takers = Vec::new();
+        for &id in functions {
+            if self.program.functions[id].genericity != Genericity::Plain {
+                return None;
+            }
+            takers.extend(
+                Some(self.function_candidate(id)).filter(|it| it.takes(call.arguments().count())),
+            );
+        }
+        takers.pop().filter(|_| takers.is_empty())
+    }
+
+    fn arguments_for(&mut self, function: Candidate, nodes: &[Node<'t>]) -> Vec<ExprId> {
+        let argument = |(position, node): (usize, &Node<'t>)| {
+            let ty = function.signature.parameters.get(position).map(|&ty| match *self.kind(ty) {
+                Type::Reference(to) => to.ty,
+                _ => ty,
+            });
+            match ty.filter(|&it| node.kind() == Kind::InitList && !self.mentions_unknown(it)) {
+                Some(ty) => self.initializer(ty, node, false),
+                None => self.expr(node),
+            }
+        };
+        nodes.iter().enumerate().map(argument).collect()
+    }
+
     fn call_undeclared(
         &mut self,
         resolved: &Resolved<'t>,
@@ -192,8 +232,9 @@ impl<'t> Inferrer<'_, 't> {
         } else {
             self.arguments(nodes)
         };
-        let arguments =
-            if is_macro || self.is_cpp { arguments } else { self.passed_by_value(arguments) };
+        // `Pop(x)` may be a macro that sets `x`.
+        let may_change = is_macro || self.is_cpp || name.contains(char::is_uppercase);
+        let arguments = if may_change { arguments } else { self.passed_by_value(arguments) };
         let expr = self.unknown(arguments, span);
         self.mentions.macro_uses.extend(is_macro.then_some(expr));
         self.blame(expr, Obstacle::Undeclared(name.into()))

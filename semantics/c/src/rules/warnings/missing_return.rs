@@ -30,12 +30,10 @@ pub(super) fn check(body: &Body<'_>, root: StmtId, found: &mut Vec<Diagnostic>) 
     let is_constructor = function.owner.is_some() && function.named_result.is_some();
     let has_result = !matches!(function.result, TypeId::VOID | TypeId::UNKNOWN) && !is_constructor;
     let span = body.program.stmts[root].span;
+    let mut flow = Flow { body, breaks: false, continues: false };
     // Its specializations have the code.
-    let is_placeholder = function.genericity == Genericity::Template && body.stmts.len() == 1;
-    if has_result
-        && !is_placeholder
-        && (Flow { body, breaks: false, continues: false }).passes(root, true)
-    {
+    let is_placeholder = function.genericity == Genericity::Template && flow.is_refusal(root);
+    if has_result && !is_placeholder && flow.passes(root, true) {
         let end = span.range.end();
         let brace = Span::new(
             span.file,

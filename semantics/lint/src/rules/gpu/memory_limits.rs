@@ -32,7 +32,8 @@ declare_rule! {
 
 declare_rule! {
     /// ## What it does
-    /// Finds a Fortran module, or a file in C, with more than 64 KiB of constant memory.
+    /// Finds a Fortran module, or a file in C, with more than 64 KiB of constant memory. AMD's GPUs
+    /// have no such limit, so with no target given, OpenCL gets only a hint.
     ///
     /// ## Why is this bad?
     /// It cannot be built.
@@ -95,6 +96,7 @@ fn first_past<T>(limit: u64, mut items: impl Iterator<Item = (T, u64)>) -> Optio
 pub fn check_constants(db: &dyn Db, file: File) -> Vec<Diagnostic> {
     let options = options(db, file);
     let limit = options.gpu.limits.constant_bytes;
+    let may_run_on_amd = options.language == Language::OpenCl && options.warp_size.is_none();
     let check = |variables: Vec<(Span, u64)>| {
         let total = variables.iter().fold(0u64, |total, it| total.saturating_add(it.1));
         let span = first_past(limit, variables.into_iter())?;
@@ -104,6 +106,7 @@ pub fn check_constants(db: &dyn Db, file: File) -> Vec<Diagnostic> {
         );
         Some(
             Diagnostic::new(&CONSTANT_MEMORY_LIMIT, span, message)
+                .severity(if may_run_on_amd { Severity::Hint } else { Severity::Error })
                 .help("keep large tables in global memory"),
         )
     };
