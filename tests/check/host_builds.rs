@@ -155,8 +155,6 @@ fn a_file_that_lacks_names_is_compiled_as_its_includer_has_it() {
         ("part.cu", "__global__ void part(real *a) { a[threadIdx.x] = 2; }\n"),
         ("whole.cu", "typedef double real;\n#include \"part.cu\"\n__global__ void whole() {}\n"),
     ]);
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_cuf-ptx"));
-    let output = command.arg("part.cu").current_dir(project.folder.path()).output().unwrap();
-    let ptx = String::from_utf8(output.stdout).unwrap();
+    let ptx = project.run_program(env!("CARGO_BIN_EXE_cuf-ptx"), "part.cu", "").stdout;
     assert!(ptx.contains(".entry part(") && !ptx.contains("whole("), "{ptx}");
 }

@@ -177,6 +177,8 @@ struct Lowering<'a> {
     cases: FxHashMap<StmtId, Label>,
     /// Where `break` and `continue` lead.
     exits: (Option<Label>, Option<Label>),
+    /// The end of the unread statement that we are in.
+    unread_end: Option<Label>,
     /// What the test at hand reads.
     mentioned: Vec<flow::VariableId>,
     /// How deep the expression at hand is.
@@ -204,6 +206,7 @@ impl<'a> Lowering<'a> {
             labels,
             cases,
             exits,
+            unread_end: None,
             mentioned,
             depth: 0,
             recorder,

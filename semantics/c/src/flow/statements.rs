@@ -74,6 +74,7 @@ impl Lowering<'_> {
                 }
                 let end = self.b.label();
                 let outer = std::mem::replace(&mut self.exits, (Some(end), Some(end)));
+                let outer_end = self.unread_end.replace(end);
                 self.b.unknown_code();
                 let top = self.b.begin_loop(stmt.span, Some(1));
                 for &statement in statements {
@@ -84,7 +85,7 @@ impl Lowering<'_> {
                 self.b.unknown_code();
                 self.b.may_jump([top]);
                 self.b.end_loop();
-                self.exits = outer;
+                (self.exits, self.unread_end) = (outer, outer_end);
                 self.b.enter(end);
             }
             StmtKind::Label(label) => {
@@ -99,6 +100,10 @@ impl Lowering<'_> {
             StmtKind::Continue => self.b.jump(self.exits.1),
             StmtKind::Return(value) => {
                 value.into_iter().for_each(|it| self.evaluate(it));
+                if let Some(end) = self.unread_end {
+                    // It may be a lambda's.
+                    self.b.may_jump([end]);
+                }
                 value.into_iter().for_each(|it| self.record_return(it));
                 self.b.leave(stmt.span);
             }

@@ -145,8 +145,6 @@ impl<'t> Inferrer<'_, 't> {
         let tokens: Vec<_> = node.all_tokens().collect();
         let kind = |index: usize| tokens.get(index).map_or(Kind::Eof, |it| it.kind());
         let steps = |kind| matches!(kind, Kind::PlusPlus | Kind::MinusMinus);
-        let captures =
-            (0..tokens.len()).any(|it| kind(it) == Kind::LBracket && kind(it + 1) == Kind::Amp);
         let variable = |index: usize| {
             let name = (kind(index) == Kind::Ident).then(|| tokens[index].text())?;
             let Entry::Symbol(Symbol::Variable(id)) = self.names().lookup(name)? else {
@@ -155,7 +153,7 @@ impl<'t> Inferrer<'_, 't> {
             let (before, after) = (kind(index.wrapping_sub(1)), kind(index + 1));
             let is_read = self.is_scalar_or_pointer(self.program.variables[id].ty.ty)
                 && !(after.is_assignment() || steps(after) || steps(before) || before == Kind::Amp);
-            (!is_read || captures).then_some(id)
+            (!is_read).then_some(id)
         };
         let mut variables: Vec<_> = (0..tokens.len()).filter_map(variable).collect();
         variables.sort_unstable();
