@@ -33,7 +33,7 @@ __global__ void arithmetic(int *r) {
     r[9] = bound;
 }
 
-__constant__ Padded table[2] = {{1, 2}, {-2, -4}};
+__device__ const Padded table[2] = {{1, 2}, {-2, -4}};
 struct Counter {
     unsigned count : 4, step : 3;
     __device__ Counter(int first) : count(first), step(3) {}

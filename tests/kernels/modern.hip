@@ -205,7 +205,7 @@ __global__ void arrow_operator(int *r) {
 }
 
 struct Span { int first, count; };
-__device__ int last_of(const Span &span, int2 steps) { return span.first + span.count * steps.x + steps.y; }
+__device__ int last_of(const Span &span, Span steps) { return span.first + span.count * steps.first + steps.count; }
 
 // cuf: run --grid 1 --block 2 --arg r=zeros:2
 __global__ void lists_as_arguments(int *r) {
