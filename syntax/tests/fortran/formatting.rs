@@ -71,6 +71,20 @@ fn an_expansion_counts_toward_the_limit() {
 }
 
 #[test]
+fn attributes_stay_in_their_column_and_groups_stand_apart() {
+    let text = "real(8),       intent(in)    :: a\ncharacter(3),  intent(inout) :: b\n\
+                namelist/input/a,b\ncommon / one /x,y/two/z\ncommon // w\n";
+    expect![[r#"
+        real(8),      intent(in)    :: a
+        character(3), intent(inout) :: b
+        namelist /input/ a, b
+        common /one/ x, y /two/ z
+        common // w
+    "#]]
+    .assert_eq(&formatted(text));
+}
+
+#[test]
 fn a_longer_sentinel_stays_one_word() {
     let text = "!$ompx own_directive\n!$accurate\nend\n";
     assert_eq!(formatted(text), text);

@@ -12,6 +12,8 @@ use crate::fortran::SyntaxKind::*;
 /// What may stand in a column, from left to right.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stop {
+    /// The first attribute of a declaration.
+    Attributes,
     /// `::`, or the `only` of a `use`.
     Colons,
     Equals,
@@ -20,7 +22,7 @@ pub(super) enum Stop {
 }
 
 impl Stop {
-    pub const ALL: [Stop; 4] = [Stop::Colons, Stop::Equals, Stop::Ampersand, Stop::Comment];
+    pub const ALL: [Stop; 5] = [Stop::Attributes, Stop::Colons, Stop::Equals, Stop::Ampersand, Stop::Comment];
 
     pub fn at(token: &Token, file: &str) -> Option<Stop> {
         match (token.kind, token.parent) {
@@ -28,6 +30,7 @@ impl Stop {
                 Some(Stop::Colons)
             }
             (_, USE_STMT) => None,
+            (KEYWORD, ATTRIBUTE) if token.grandparent == TYPE_DECL_STMT => Some(Stop::Attributes),
             (PUNCTUATION, _) if token.text(file) == "::" => Some(Stop::Colons),
             (EQ | FAT_ARROW, ASSIGNMENT_STMT | POINTER_ASSIGNMENT_STMT | INITIALIZER) => {
                 Some(Stop::Equals)

@@ -22,6 +22,7 @@ pub(super) fn would_fuse(before: &str, after: &str) -> bool {
 /// `None` leaves it to the author.
 fn wanted((left, before): (&Token, &str), (right, after): (&Token, &str)) -> Option<bool> {
     let is_slash = |token: &Token, text| token.parent == ARRAY_EXPR && text == "/";
+    let is_group_name = |token: &Token| [token.parent, token.grandparent].contains(&SLASHED_NAME);
     Some(match (before, after) {
         (_, "," | ")" | "]" | ">>>") | ("(" | "[" | "<<<", _) => false,
         ("," | "::", _) | (_, "::") => true,
@@ -35,6 +36,10 @@ fn wanted((left, before): (&Token, &str), (right, after): (&Token, &str)) -> Opt
         _ if let Some(spaced) = around(left, before).or(around(right, after)) => spaced,
         _ if left.kind == OPERATOR && left.parent == UNARY_EXPR => before.starts_with('.'),
         (_, "(" | "[") => !is_applied(left, right)?,
+        ("/", "/") => return None,
+        _ if is_group_name(left) || is_group_name(right) => {
+            is_group_name(left) != is_group_name(right)
+        }
         (_, "/") | ("/", _) => return None,
         (")", _) => true,
         _ if left.kind == KEYWORD && !matches!(right.kind, KEYWORD | COLON | RAW_TEXT) => true,
