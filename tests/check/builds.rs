@@ -47,9 +47,12 @@ fn a_log_from_another_machine_gives_flags_and_built_files() {
                hipcc -DGPU -c k.cpp\r\n";
     expect_test::expect![[r#"
 
-        defines = ["GPU"]
 
-        built = ["k.cpp", "lib/a.F90", "src/a.F90", "src/old.F"]
+        built = ["k.cpp", "lib", "src/a.F90", "src/old.F"]
+
+        [[overrides]]
+        files = ["k.cpp", "lib", "src/a.F90", "src/old.F"]
+        defines = ["GPU"]
 
         [[overrides]]
         files = ["k.cpp"]
@@ -63,11 +66,91 @@ fn a_log_from_another_machine_gives_flags_and_built_files() {
 
         [[overrides]]
         files = ["src/old.F"]
+        undefines = ["_CUDA"]
         source-form = "free"
     "#]]
     .assert_eq(&learned(&project, log));
     assert!(!project.path("never").exists());
     assert_eq!(project.run("").status, 0);
+}
+
+const NEEDS_A: &str = "#ifndef A\n#error no A\n#endif\nend\n";
+
+#[test]
+fn a_compile_line_is_found_however_the_log_dresses_it() {
+    let lines = [
+        "\x1b[32mnvfortran -DA -c src/a.F90\x1b[0m",
+        "nvfortran -DA -DV=`git describe` $(nf-config --fflags) 2>err.log -c src/a.F90",
+        "libtool --tag FC --mode compile mpif90 -DA -c `test -f a || echo ./`src/a.F90",
+        "2026-01-01T10:00:00Z [ 50%] scorep mpif90 -DA -c src/a.F90",
+        "sh -c 'cd src && own-wrapper -DA -c a.F90'",
+        "if ftn -DA -c src/a.F90; then true; fi",
+        "nvfortran -DA -c src/*.F90",
+        "xlf90 -WF,-DB,-DA -c src/a.F90",
+        "gfortran -MM src/a.F90 > deps\ngfortran -DA -c src/a.F90\nrm -f src/a.F90",
+        "cd /opt/other && nvfortran -cuda -c a.F90\nnvfortran -DA -c src/a.F90",
+        "make[1]: Entering directory '/p/lib'\nmake[1]: Entering directory '/p/src'\n\
+         make[1]: Leaving directory '/p/lib'\nnvfortran -DA -c a.F90",
+    ];
+    for log in lines {
+        let project = Project::new(&[("src/a.F90", NEEDS_A), ("lib/a.F90", "end\n")]);
+        learned(&project, log);
+        assert_eq!(project.findings(""), [""; 0], "{log}");
+    }
+}
+
+#[test]
+fn a_preprocessing_step_joins_the_step_that_compiles() {
+    let project = Project::new(&[("src/a.F", NEEDS_A)]);
+    let log = "cpp -P -DA src/a.F > a.f90\nftn -s real64 -hacc -c a.f90\n";
+    expect_test::expect![[r#"
+
+        defines = ["A", "_OPENACC=201711"]
+        source-form = "free"
+        default-real-8 = true
+
+        built = ["."]
+    "#]].assert_eq(&learned(&project, log));
+}
+
+#[test]
+fn flags_reach_only_what_the_build_gives_them_to() {
+    let project = Project::new(&[
+        ("app/a.F90", "#ifdef _CUDA\n#error not a CUDA build\n#endif\ninteger i(MPI)\nend\n"),
+        ("app/plain.f90", "subroutine s\nuse MPI\nend\n"),
+        ("tool/t.F90", "integer MPI\nend\n"),
+        ("hip/k.cu", "__global__ void k() {}\n"),
+        ("hip/Makefile", "all: k\n"),
+    ]);
+    learned(&project, "gfortran -DMPI -c app/a.F90 app/plain.f90\nhipcc -c hip/k.cu\n");
+    assert_eq!(project.findings(""), [""; 0]);
+}
+
+#[test]
+fn a_file_that_is_built_twice_is_named() {
+    let log = "ftn -DSINGLE -c a.F90 -o s.o\nftn -c a.F90 -o d.o\n";
+    let project = Project::new(&[("a.F90", ""), ("make.log", log)]);
+    let run = project.run("--init --build-log make.log");
+    assert!(run.stderr.contains("compiled again with other flags"), "{run:?}");
+}
+
+#[test]
+fn no_configuration_is_broken_or_accused_for_another() {
+    let settings = "[[configurations]]\nname = 'a'\n\
+                    [[configurations]]\nname = 'b'\nexclude = ['m.f90']\ndefines = ['nx=64']\n";
+    let main = "program p\nimplicit none\nprint *, nx\nprint *, nx ! cuf: allow(undeclared-name)\nend\n";
+    let module = "module m\ninteger, parameter :: nx = 1\nend\n";
+    let project = Project::new(&[("cuf.toml", settings), ("p.f90", main), ("m.f90", module)]);
+    assert_eq!(project.run("--diff").stdout, "");
+    assert_eq!(project.findings("--select unused-allow"), [""; 0]);
+}
+
+#[test]
+fn a_pasted_name_may_be_a_configurations_macro() {
+    let settings = "defines = ['X=C(A,B)', 'C(x,y)=x##y']\n\
+                    [[configurations]]\nname = 'a'\n[[configurations]]\nname = 'b'\ndefines = ['AB']\n";
+    let project = Project::new(&[("cuf.toml", settings), ("a.F90", "#if X\n#error\n#endif\nend\n")]);
+    assert_eq!(project.findings("").len(), 1);
 }
 
 #[test]

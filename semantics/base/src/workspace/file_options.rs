@@ -135,6 +135,7 @@ fn drop_unread_macros(
     let source = text(db, file).to_ascii_lowercase();
     let bodies: String = defines.iter().map(|it| it.1.as_str()).collect();
     if ["include", "define"].iter().any(|it| source.contains(it))
+        || bodies.contains("##")
         || !settings_of(db, file).prelude.is_empty()
     {
         return;

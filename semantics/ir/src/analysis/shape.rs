@@ -109,7 +109,9 @@ impl BlockBounds {
                     atoms,
                     [Atom::Special(Special::ThreadIdx(_) | Special::BlockIdx(_)) | Atom::Trips(_)]
                 );
-                if is_index && (stride / step).abs() >= MIN_STRIDE {
+                // A tile may be thin in y or z. In x, such a stride is a forgotten `blockDim`.
+                let is_tile = axis != Axis::X && atoms == [Atom::Special(Special::BlockIdx(axis))];
+                if is_index && (stride / step).abs() >= if is_tile { 1 } else { MIN_STRIDE } {
                     tighten(&mut self.by_stride[axis as usize], (stride / step).abs());
                 }
             }

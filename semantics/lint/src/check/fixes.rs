@@ -58,6 +58,8 @@ fn is_same_in_every_build(db: &dyn Db, file: File) -> bool {
         && !has_conditional_lines(db, file)
         && cuf_fortran::with_syntax_errors(db, file, Vec::new).is_empty()
         && workspace::units_of(db, file) == [file]
+        // Another configuration may have other modules, or a macro of the name.
+        && workspace::project(db, file).configurations(db).count() <= 1
         // Through a link, it may be built beside other modules.
         && workspace::project(db, file).names(db, file).count() == 1
 }

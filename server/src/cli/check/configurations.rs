@@ -1,6 +1,7 @@
 //! Checks each of a project's named configurations, and merges what they find.
 
 use cuf_base::diagnostic::Diagnostic;
+use cuf_base::rules::common::UNUSED_ALLOW;
 use cuf_base::workspace::{self, Database, Db, File};
 use cuf_lint::check::{sort_and_deduplicate, unchecked};
 use cuf_lint::unchecked::Unchecked;
@@ -65,6 +66,11 @@ impl Configurations {
                 .map(db, &files, |db, file| unchecked(db, file))
                 .iter()
                 .for_each(|it| unseen.add(it));
+        });
+        // An allowance that any of them needs is in use.
+        merged.retain(|_, (found, names)| {
+            let all = || workspace::project(db, db.file(found.span.file)).configurations(db).count();
+            *found.rule != UNUSED_ALLOW || names.is_empty() || names.len() == all()
         });
         let labelled = merged.into_values().map(|(mut found, names)| {
             if !names.is_empty() {

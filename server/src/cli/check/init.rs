@@ -61,12 +61,16 @@ fn from_log(shared: &SharedArgs, path: &Path) -> anyhow::Result<(String, String)
     let mut db = Database::default();
     let here = workspace::paths::normalize(Path::new("."));
     let project = db.load_project(ProjectSpec::new(here, shared.settings.clone()))?;
-    let learned = workspace::learn_settings(&db, project, &workspace::decode(&bytes));
-    if let Some(first) = learned.strangers.first() {
-        let number = count(learned.strangers.len(), "source");
-        log(format_args!(
-            "note: {number} of the log, such as {first}, cannot be found or told apart here"
-        ));
+    let text = anstream::adapter::strip_str(&workspace::decode(&bytes)).to_string();
+    let learned = workspace::learn_settings(&db, project, &text);
+    let notes = [
+        (&learned.strangers, "not found or not told apart here"),
+        (&learned.repeated, "compiled again with other flags, which a configuration could hold"),
+        (&learned.nested, "left to a cuf.toml in a subfolder"),
+    ];
+    for (files, what) in notes.iter().filter(|it| !it.0.is_empty()) {
+        let number = count(files.len(), "source");
+        log(format_args!("note: {what}: {number} of the log, such as {}", files[0]));
     }
     if learned.built == 0 {
         bail!(

@@ -1,63 +1,24 @@
 //! Finds the compile lines in a saved `make -n` or verbose build. Nothing in it is run.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use cuf_syntax::{Language, SourceForm};
 use rustc_hash::FxHashMap;
 
 use super::words::{self, Command, ResponseFiles};
-use super::{Compilations, flags, record};
+use super::{Compilation, compilers, flags, shell};
+use crate::workspace::settings::{Form, OPENACC, OPENMP, macro_name};
 use crate::workspace::{language_of, language_when_named, paths};
-
-/// Each may have a version after it, as in `gfortran-13`, or a platform before it.
-const COMPILERS: &[&str] = &[
-    "nvfortran",
-    "pgfortran",
-    "pgf90",
-    "pgf95",
-    "pgf77",
-    "ftn",
-    "gfortran",
-    "flang",
-    "amdflang",
-    "ifort",
-    "ifx",
-    "f77",
-    "f90",
-    "f95",
-    "xlf",
-    "xlf90",
-    "xlf2003",
-    "xlcuf",
-    "mpif77",
-    "mpif90",
-    "mpifort",
-    "mpiifort",
-    "mpiifx",
-    "mpixlf",
-    "h5fc",
-    "h5pfc",
-    "nvcc",
-    "hipcc",
-    "clang",
-    "clang++",
-    "amdclang++",
-    "nvc++",
-    "CC",
-    "cpp",
-];
-
-/// What runs the rest of its command line.
-const LAUNCHERS: &[&str] = &[
-    "ccache", "sccache", "distcc", "env", "time", "nice", "libtool", "sh", "bash", "compile:",
-    "libtool:", "then", "do", "else", "+",
-];
 
 #[derive(Default)]
 pub(in crate::workspace) struct BuildLog {
-    pub compilations: Compilations,
+    pub compilations: BTreeMap<PathBuf, Compilation>,
     /// The sources that are not in the project, as the log names them.
     pub strangers: Vec<String>,
+    /// The sources that are compiled again with other flags.
+    pub repeated: BTreeSet<PathBuf>,
 }
 
 /// `sources` are the project's files. The log may come from another folder or machine.
@@ -66,109 +27,202 @@ pub(in crate::workspace) fn read(log: &str, root: &Path, sources: &[&Path]) -> B
     for &path in sources {
         reader.by_name.entry(path.file_name().unwrap_or_default()).or_default().push(path);
     }
-    let mut entered = vec![root.to_owned()];
-    for line in log.replace("\r\n", "\n").replace("\\\n", " ").lines() {
-        let quoted = |it: &str| PathBuf::from(it.trim().trim_matches(['`', '\'', '"', '‘', '’']));
-        let folder = entered[entered.len() - 1].clone();
-        if let Some((_, name)) = line.split_once(": Entering directory ") {
-            entered.push(folder.join(quoted(name)));
-        } else if line.contains(": Leaving directory ") {
-            entered.truncate((entered.len() - 1).max(1));
+    // Each folder with its make, such as `make[2]`. Under `-j`, one level is in several at once.
+    let mut entered = vec![("", root.to_owned())];
+    let log = log.replace("\r\n", "\n").replace("\\\n", " ");
+    for line in log.lines() {
+        let folder = |it: &str| root.join(it.trim().trim_matches(['`', '\'', '"', '‘', '’']));
+        if let Some((make, name)) = line.split_once(": Entering directory ") {
+            entered.push((make.rsplit(' ').next().unwrap_or(make), folder(name)));
+        } else if let Some((_, name)) = line.split_once(": Leaving directory ") {
+            let left = folder(name);
+            if let Some(at) = entered[1..].iter().rposition(|it| it.1 == left) {
+                entered.remove(at + 1);
+            }
         } else {
-            reader.line(line, folder);
+            let innermost = entered[entered.len() - 1].0;
+            let open = entered.iter().rev().take(MAX_JOBS).filter(|it| it.0 == innermost);
+            reader.line(line, open.map(|it| it.1.clone()).collect(), true);
         }
     }
     reader.log
+}
+
+const MAX_JOBS: usize = 64;
+
+/// Of several commands for one file, the first of the highest rank counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// How many of their last names the log's path and the file's share.
+    likeness: usize,
+    compiles: bool,
+    is_for_gpu: bool,
 }
 
 #[derive(Default)]
 struct Reader<'a> {
     by_name: FxHashMap<&'a OsStr, Vec<&'a Path>>,
     response_files: ResponseFiles,
+    ranks: FxHashMap<PathBuf, Rank>,
+    /// The sources that were only preprocessed so far, by [`stem`].
+    preprocessed: FxHashMap<String, PathBuf>,
     log: BuildLog,
 }
 
-impl Reader<'_> {
-    fn line(&mut self, line: &str, mut folder: PathBuf) {
-        for command in simple_commands(line) {
-            let mut words = words::split(command);
-            let skipped = words.iter().take_while(|it| is_before_program(it)).count();
-            words.drain(..skipped);
+impl<'a> Reader<'a> {
+    /// The line ran in one of `folders`.
+    fn line(&mut self, line: &str, mut folders: Vec<PathBuf>, is_outermost: bool) {
+        for command in shell::simple_commands(line) {
+            let mut words = words::split(&command);
             match &words[..] {
-                [cd, to, ..] if cd == "cd" => folder.push(to),
-                [program, ..] if is_compiler(program) => self.command(words, &folder),
+                [cd, to, ..] if cd == "cd" => folders.iter_mut().for_each(|it| it.push(to)),
+                [shell, option, script] if shell.ends_with("sh") && option == "-c" => {
+                    if is_outermost {
+                        self.line(script, folders.clone(), false);
+                    }
+                }
+                _ if let Some(compiler) = compilers::position(&words) => {
+                    words.drain(..compiler);
+                    let command = Command::new(words, &folders[0], &mut self.response_files);
+                    self.command(&command, &folders);
+                }
                 _ => {}
             }
         }
     }
 
-    fn command(&mut self, words: Vec<String>, folder: &Path) {
-        let command = Command::new(words, folder, &mut self.response_files);
+    fn command(&mut self, command: &Command, folders: &[PathBuf]) {
+        if command.only_lists_dependencies() {
+            return;
+        }
         let operands = command.words.windows(2).filter(|it| !flags::takes_next_word(&it[0]));
-        for word in operands.map(|it| &it[1]).filter(|it| !it.starts_with('-')) {
-            let named = paths::normalize(&folder.join(word));
-            let mut compilation = flags::read(&command, &named);
-            let is_ours = language_of(&named).is_some()
-                || compilation.language.is_some() && language_when_named(&named).is_some();
-            if !is_ours {
-                continue;
+        let operands = operands.map(|it| &it[1]).filter(|it| !it.starts_with('-'));
+        for word in operands.filter(|it| language_when_named(Path::new(it)).is_some()) {
+            for operand in self.expand(Path::new(word), &folders[0]) {
+                self.operand(command, &operand, folders);
             }
-            let Some(source) = self.find(&named) else {
-                self.log.strangers.push(word.clone());
-                continue;
-            };
-            let shared = shared_ending(&named, &source);
-            let [there, here] =
-                [&named, &source].map(|it| it.ancestors().nth(shared).unwrap_or(it));
-            let local = |path: &PathBuf| {
-                let path = paths::normalize(&folder.join(path));
-                let moved = path.strip_prefix(there).map(|it| paths::normalize(&here.join(it)));
-                moved.into_iter().chain([path]).find(|it| it.exists())
-            };
-            let settings = &mut compilation.settings;
-            settings.include_dirs = settings.include_dirs.iter().filter_map(local).collect();
-            settings.prelude = settings.prelude.iter().filter_map(local).collect();
-            record(&mut self.log.compilations, source, compilation);
         }
     }
 
-    /// The one file whose path ends most like this one.
-    fn find(&self, named: &Path) -> Option<PathBuf> {
-        let namesakes = self.by_name.get(named.file_name()?)?;
-        let best = namesakes.iter().map(|it| shared_ending(named, it)).max()?;
-        let mut nearest = namesakes.iter().filter(|it| shared_ending(named, it) == best);
-        nearest.next().filter(|_| nearest.next().is_none()).map(|it| it.to_path_buf())
+    /// What the shell would make of `src/*.F90`.
+    fn expand(&self, word: &Path, folder: &Path) -> Vec<PathBuf> {
+        let Some(ending) = word.file_name().and_then(|it| it.to_str()?.strip_prefix('*')) else {
+            return vec![word.to_owned()];
+        };
+        let names = self.by_name.keys().filter(|it| it.to_string_lossy().ends_with(ending));
+        let is_there = |it: &PathBuf| self.find(it, &[folder.to_owned()]).is_some_and(|it| it.likeness > 1);
+        names.map(|it| word.with_file_name(it)).filter(is_there).collect()
+    }
+
+    fn operand(&mut self, command: &Command, word: &Path, folders: &[PathBuf]) {
+        let mut compilation = flags::read(command, word);
+        let by_name = language_of(word);
+        if by_name.is_none() && compilation.language.is_none() {
+            return;
+        }
+        let compiles = !command.only_preprocesses();
+        let settings = &mut compilation.settings;
+        if compiles && by_name.is_some_and(Language::is_fortran) {
+            if !command.preprocesses_fortran(word) {
+                settings.defines.retain(|it| [OPENACC, OPENMP, "_CUDA"].contains(&it.as_str()));
+            }
+            let is_defined = settings.defines.iter().any(|it| macro_name(it) == "_CUDA");
+            if !is_defined && !command.may_compile_cuda_fortran(word) {
+                settings.undefines.push("_CUDA".into());
+            }
+        }
+        let found = self.find(word, folders);
+        let original = if compiles { self.preprocessed.remove(&stem(word)) } else { None };
+        if let Some(original) = original.filter(|it| found.is_none() || it.file_name() != word.file_name()) {
+            return self.add_second_step(&original, compilation, by_name);
+        }
+        let Some(found) = found else {
+            if !self.preprocessed.contains_key(&stem(word)) {
+                self.log.strangers.push(word.to_string_lossy().into_owned());
+            }
+            return;
+        };
+        for list in [&mut compilation.settings.include_dirs, &mut compilation.settings.prelude] {
+            *list = list.iter().filter_map(|it| found.here(it)).collect();
+        }
+        let rank = Rank { likeness: found.likeness, compiles, is_for_gpu: compilation.is_for_gpu };
+        let source = found.source.to_owned();
+        match self.ranks.get(&source) {
+            Some(first) if *first > rank => {}
+            Some(first) if *first == rank => {
+                if self.log.compilations[&source] != compilation {
+                    self.log.repeated.insert(source);
+                }
+            }
+            // `cpp a.F a.f90` names its output too.
+            _ if !compiles && self.is_output(word, &source) => {}
+            _ => {
+                if !compiles {
+                    self.preprocessed.insert(stem(word), source.clone());
+                }
+                self.ranks.insert(source.clone(), rank);
+                self.log.compilations.insert(source, compilation);
+            }
+        }
+    }
+
+    fn is_output(&self, word: &Path, source: &Path) -> bool {
+        self.preprocessed.get(&stem(word)).is_some_and(|it| it.parent() == source.parent())
+    }
+
+    /// `second` compiles what the preprocessor made of `original`, under a name of this language.
+    fn add_second_step(&mut self, original: &Path, mut second: Compilation, language: Option<Language>) {
+        let Some(first) = self.log.compilations.get_mut(original) else { return };
+        let settings = &mut second.settings;
+        settings.include_dirs.clear();
+        settings.undefines.retain(|name| !first.settings.defines.iter().any(|it| macro_name(it) == name));
+        if language == Some(Language::Fortran(SourceForm::Free)) && language != language_of(original) {
+            settings.source_form.get_or_insert(Form::Free);
+        }
+        first.settings.overlay(settings);
+    }
+
+    /// The one file whose path ends most like the word's, from any of the folders.
+    fn find(&self, word: &Path, folders: &[PathBuf]) -> Option<Found<'a>> {
+        let namesakes = self.by_name.get(word.file_name()?)?;
+        let mut all = Vec::new();
+        for folder in folders {
+            let named = paths::normalize(&folder.join(word));
+            all.extend(namesakes.iter().map(|&source| Found::new(folder, &named, source)));
+        }
+        let best = all.iter().map(|it| it.likeness).max()?;
+        let mut nearest = all.into_iter().filter(|it| it.likeness == best);
+        nearest.next().filter(|first| nearest.all(|it| it.source == first.source))
     }
 }
 
-/// How many of their last names two paths share.
-fn shared_ending(a: &Path, b: &Path) -> usize {
-    a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b).count()
+/// A file of the project that a command names.
+struct Found<'a> {
+    source: &'a Path,
+    likeness: usize,
+    /// Where the command ran.
+    folder: PathBuf,
+    /// The folder of the build's machine below which the two paths agree.
+    root_there: PathBuf,
 }
 
-/// Cuts a shell's line at `;`, `&&`, pipes, parentheses and redirections.
-fn simple_commands(line: &str) -> impl Iterator<Item = &str> {
-    let (mut quote, mut is_escaped) = (None, false);
-    line.split(move |it: char| {
-        let was_escaped = std::mem::take(&mut is_escaped);
-        match (it, quote) {
-            _ if was_escaped => {}
-            ('\\', None | Some('"')) => is_escaped = true,
-            ('\'' | '"', None) => quote = Some(it),
-            (_, None) => return ";&|()<>".contains(it),
-            (_, Some(open)) => quote = quote.filter(|_| it != open),
-        }
-        false
-    })
+impl<'a> Found<'a> {
+    fn new(folder: &Path, named: &Path, source: &'a Path) -> Found<'a> {
+        let likeness = named.iter().rev().zip(source.iter().rev()).take_while(|(a, b)| a == b).count();
+        let root_there = named.ancestors().nth(likeness).unwrap_or(named).to_owned();
+        Found { source, likeness, folder: folder.to_owned(), root_there }
+    }
+
+    /// Where another path of that command is on this machine.
+    fn here(&self, path: &Path) -> Option<PathBuf> {
+        let root = self.source.ancestors().nth(self.likeness).unwrap_or(self.source);
+        let path = paths::normalize(&self.folder.join(path));
+        let moved = path.strip_prefix(&self.root_there).map(|it| paths::normalize(&root.join(it)));
+        moved.into_iter().chain([path]).find(|it| it.exists())
+    }
 }
 
-/// A launcher or its option, a variable, or a counter such as ninja's `[3/40]`.
-fn is_before_program(word: &str) -> bool {
-    LAUNCHERS.contains(&words::program_name(word))
-        || word.starts_with(['-', '['])
-        || word.contains('=')
-}
-
-fn is_compiler(word: &str) -> bool {
-    words::program_name(word).split(['-', '_', '.']).any(|part| COMPILERS.contains(&part))
+/// What `a.F90` shares with its preprocessed forms, such as `a.f90` and `a.F90-pp.f90`.
+fn stem(path: &Path) -> String {
+    path.file_prefix().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -89,6 +89,7 @@ impl Reader {
             Valued::Define => {
                 for define in values {
                     settings.undefines.retain(|name| name != macro_name(&define));
+                    settings.defines.retain(|it| macro_name(it) != macro_name(&define));
                     settings.defines.push(define);
                 }
             }
@@ -143,19 +144,20 @@ impl Reader {
         let settings = &mut self.result.settings;
         let (name, value) = word.split_once('=').unwrap_or((word, ""));
         match name {
-            "-r8" | "-Mr8" | "-fdefault-real-8" => settings.default_real_8 = Some(true),
+            "-r8" | "-Mr8" | "-fdefault-real-8" | "-sreal64" | "-real-size64" => settings.default_real_8 = Some(true),
+            "-qrealsize" => settings.default_real_8 = Some(value == "8"),
             "-r4" | "-Mnor8" => settings.default_real_8 = Some(false),
-            "-i8" | "-Mi8" | "-fdefault-integer-8" => settings.default_integer_8 = Some(true),
+            "-i8" | "-Mi8" | "-fdefault-integer-8" | "-sinteger64" | "-integer-size64" => settings.default_integer_8 = Some(true),
             "-i4" => settings.default_integer_8 = Some(false),
-            "-Mfixed" | "-Mnofree" | "-Mnofreeform" | "-ffixed-form" | "-fixed" => {
+            "-Mfixed" | "-Mnofree" | "-Mnofreeform" | "-ffixed-form" | "-ffixed" | "-fixed" => {
                 settings.source_form = Some(Form::Fixed);
             }
-            "-Mfree" | "-Mfreeform" | "-ffree-form" | "-free" => {
+            "-Mfree" | "-Mfreeform" | "-ffree-form" | "-ffree" | "-free" => {
                 settings.source_form = Some(Form::Free);
             }
-            "-acc" | "-fopenacc" => self.has_openacc = true,
+            "-acc" | "-fopenacc" | "-hacc" => self.has_openacc = true,
             "-noacc" | "-fno-openacc" => self.has_openacc = false,
-            "-mp" | "-fopenmp" | "-qopenmp" | "-fiopenmp" => self.has_openmp = true,
+            "-mp" | "-fopenmp" | "-qopenmp" | "-fiopenmp" | "-homp" => self.has_openmp = true,
             "-nomp" | "-fno-openmp" => self.has_openmp = false,
             "-stdpar" => self.offloads_standard_loops = value.is_empty() || value.contains("gpu"),
             "-nostdpar" => self.offloads_standard_loops = false,

@@ -1,7 +1,9 @@
 //! Settings from a build's `compile_commands.json`. The commands are read, never run.
 
 pub(super) mod build_log;
+mod compilers;
 mod flags;
+mod shell;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -37,13 +39,6 @@ pub(super) struct Compilation {
 
 pub(super) type Compilations = FxHashMap<PathBuf, Compilation>;
 
-/// Many builds compile a file once for the CPU and once for the GPU.
-fn record(all: &mut Compilations, file: PathBuf, compilation: Compilation) {
-    if all.get(&file).is_none_or(|first| compilation.is_for_gpu && !first.is_for_gpu) {
-        all.insert(file, compilation);
-    }
-}
-
 /// Where the database may be, the first choice first.
 pub(super) fn places(root: &Path) -> [PathBuf; 2] {
     [root.join(FILE_NAME), root.join(BUILD_FOLDER).join(FILE_NAME)]
@@ -67,7 +62,11 @@ pub(super) fn read(root: &Path) -> Result<Compilations, SettingsError> {
             words::Command::new(words.unwrap_or_default(), &directory, &mut response_files);
         let mut compilation = flags::read(&command, &entry.file);
         folders.anchor(&mut compilation.settings, &directory);
-        record(&mut by_file, paths::resolve(&directory.join(entry.file)), compilation);
+        let file = paths::resolve(&directory.join(entry.file));
+        // Many builds compile a file once for the CPU and once for the GPU.
+        if by_file.get(&file).is_none_or(|first| compilation.is_for_gpu && !first.is_for_gpu) {
+            by_file.insert(file, compilation);
+        }
     }
     Ok(by_file)
 }

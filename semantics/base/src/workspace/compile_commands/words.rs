@@ -30,6 +30,9 @@ const WITH_IGNORED_VALUE: &[&str] = &[
     "--ptxas-options",
 ];
 
+/// Cray's and Intel's switches of two words, which are read as one.
+const WITH_SEPARATE_CHOICE: &[&str] = &["-f", "-h", "-s", "-real-size", "-integer-size"];
+
 /// The words of each file of options, which many commands share.
 #[derive(Default)]
 pub(super) struct ResponseFiles(FxHashMap<PathBuf, Vec<String>>);
@@ -76,14 +79,18 @@ impl Command {
                     .flat_map(|it| split(it))
                     .map(|it| it.replace(',', "\\,"))
                     .collect()
-            } else if let Some(list) = word.strip_prefix("-Wp,") {
+            } else if let Some(list) = word.strip_prefix("-Wp,").or(word.strip_prefix("-WF,")) {
                 list.split(',').map(str::to_owned).collect()
             } else if value(WITH_IGNORED_VALUE).is_some()
                 || matches!(&*word, "-Xclang" | "-Xflang" | "-Xpreprocessor" | "-Xarch_device")
             {
                 continue;
             } else {
-                command.words.push(word);
+                let is_choice = |it: &mut String| {
+                    WITH_SEPARATE_CHOICE.contains(&&*word) && it.chars().all(char::is_alphanumeric)
+                };
+                let choice = words.pop_if(is_choice).unwrap_or_default();
+                command.words.push(word + &choice);
                 continue;
             };
             words.extend(unwrapped.into_iter().rev());
