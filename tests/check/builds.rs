@@ -110,7 +110,8 @@ fn a_preprocessing_step_joins_the_step_that_compiles() {
         default-real-8 = true
 
         built = ["."]
-    "#]].assert_eq(&learned(&project, log));
+    "#]]
+    .assert_eq(&learned(&project, log));
 }
 
 #[test]
@@ -138,7 +139,8 @@ fn a_file_that_is_built_twice_is_named() {
 fn no_configuration_is_broken_or_accused_for_another() {
     let settings = "[[configurations]]\nname = 'a'\n\
                     [[configurations]]\nname = 'b'\nexclude = ['m.f90']\ndefines = ['nx=64']\n";
-    let main = "program p\nimplicit none\nprint *, nx\nprint *, nx ! cuf: allow(undeclared-name)\nend\n";
+    let main =
+        "program p\nimplicit none\nprint *, nx\nprint *, nx ! cuf: allow(undeclared-name)\nend\n";
     let module = "module m\ninteger, parameter :: nx = 1\nend\n";
     let project = Project::new(&[("cuf.toml", settings), ("p.f90", main), ("m.f90", module)]);
     assert_eq!(project.run("--diff").stdout, "");
@@ -149,7 +151,8 @@ fn no_configuration_is_broken_or_accused_for_another() {
 fn a_pasted_name_may_be_a_configurations_macro() {
     let settings = "defines = ['X=C(A,B)', 'C(x,y)=x##y']\n\
                     [[configurations]]\nname = 'a'\n[[configurations]]\nname = 'b'\ndefines = ['AB']\n";
-    let project = Project::new(&[("cuf.toml", settings), ("a.F90", "#if X\n#error\n#endif\nend\n")]);
+    let project =
+        Project::new(&[("cuf.toml", settings), ("a.F90", "#if X\n#error\n#endif\nend\n")]);
     assert_eq!(project.findings("").len(), 1);
 }
 

@@ -216,12 +216,20 @@ impl Tree<'_> {
     fn pattern(&self, path: &Path) -> String {
         let pattern = globset::escape(&relative(path, self.root));
         // Without a `/`, a glob would match at any depth.
-        if pattern.contains('[') && !pattern.contains('/') { format!("./{pattern}") } else { pattern }
+        if pattern.contains('[') && !pattern.contains('/') {
+            format!("./{pattern}")
+        } else {
+            pattern
+        }
     }
 
     /// Names a folder in the place of its files if it holds no other source, and else all of one
     /// extension in a folder if that takes in none of `rivals`.
-    fn cover<'a>(&self, files: impl Iterator<Item = &'a Path> + Clone, rivals: &Counts<'_>) -> Value {
+    fn cover<'a>(
+        &self,
+        files: impl Iterator<Item = &'a Path> + Clone,
+        rivals: &Counts<'_>,
+    ) -> Value {
         let chosen = Counts::of(files.clone());
         let is_whole = |it: &&Path| {
             it.starts_with(self.root) && self.sources.under.get(it) == chosen.under.get(it)

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::evaluate::{Evaluator, dynamic_shared_address};
 use super::probe::{Clock, Observer, Plan};
 use super::scenario::Certainty;
+use super::shape::BlockBounds;
 use super::{Atom, Dependence, Object, Scenario, Site, Subject, Thread};
 use crate::flow::{Shape, Term, Unknown};
 use crate::{Op, Passing, Subscript};
@@ -183,7 +184,6 @@ fn past_given_extents(subject: &Subject<'_>, launch: &Shape) -> Vec<Overrun> {
     /// The size of a block, the first count, the step to the next, and how many counts there are.
     /// Those numbers differ, so that no two unknowns are equal in all the examples.
     const EXAMPLES: [(i64, i64, i64, u32); 3] = [(4, 5, 1, 12), (8, 32, -2, 13), (4, 11, 3, 11)];
-    let sizes: Vec<&Unknown> = launch.block.iter().flat_map(Term::unknowns).collect();
     let extents = || launch.arrays.iter().flat_map(|it| &it.dimensions).map(|it| &it.extent);
     let run = |value: &dyn Fn(&Unknown) -> Option<i64>| {
         let Some(scenario) = Scenario::of_values(subject, launch, value) else {
@@ -228,13 +228,17 @@ fn past_given_extents(subject: &Subject<'_>, launch: &Shape) -> Vec<Overrun> {
             return certain.into_values().collect();
         }
     }
+    // A block that we make up must fit the kernel's own tiles.
+    let BlockBounds { by_extent, by_stride, .. } = BlockBounds::of(subject);
+    let room = |axis: usize| by_extent[axis].into_iter().chain(by_stride[axis]).min();
+    let sizes: Vec<(&Unknown, Option<u32>)> = (0..3)
+        .flat_map(|axis| launch.block[axis].unknowns().into_iter().map(move |it| (it, room(axis))))
+        .collect();
     let mut examples = EXAMPLES.into_iter().map(|(size, first, step, counts)| {
         run(&|it| {
-            Some(if sizes.contains(&it) {
-                size
-            } else {
-                first + step * i64::from(it.number % counts)
-            })
+            let rooms = sizes.iter().filter(|size| size.0 == it).map(|it| it.1);
+            let fitted = rooms.map(|room| room.map_or(size, |it| size.min(it.into()))).min();
+            fitted.or(Some(first + step * i64::from(it.number % counts)))
         })
     });
     let mut found = examples.next().unwrap_or_default();

@@ -69,7 +69,8 @@ impl Configurations {
         });
         // An allowance that any of them needs is in use.
         merged.retain(|_, (found, names)| {
-            let all = || workspace::project(db, db.file(found.span.file)).configurations(db).count();
+            let all =
+                || workspace::project(db, db.file(found.span.file)).configurations(db).count();
             *found.rule != UNUSED_ALLOW || names.is_empty() || names.len() == all()
         });
         let labelled = merged.into_values().map(|(mut found, names)| {

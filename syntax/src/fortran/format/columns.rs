@@ -22,7 +22,8 @@ pub(super) enum Stop {
 }
 
 impl Stop {
-    pub const ALL: [Stop; 5] = [Stop::Attributes, Stop::Colons, Stop::Equals, Stop::Ampersand, Stop::Comment];
+    pub const ALL: [Stop; 5] =
+        [Stop::Attributes, Stop::Colons, Stop::Equals, Stop::Ampersand, Stop::Comment];
 
     pub fn at(token: &Token, file: &str) -> Option<Stop> {
         match (token.kind, token.parent) {

@@ -110,7 +110,8 @@ impl<'a> Reader<'a> {
             return vec![word.to_owned()];
         };
         let names = self.by_name.keys().filter(|it| it.to_string_lossy().ends_with(ending));
-        let is_there = |it: &PathBuf| self.find(it, &[folder.to_owned()]).is_some_and(|it| it.likeness > 1);
+        let is_there =
+            |it: &PathBuf| self.find(it, &[folder.to_owned()]).is_some_and(|it| it.likeness > 1);
         names.map(|it| word.with_file_name(it)).filter(is_there).collect()
     }
 
@@ -133,7 +134,9 @@ impl<'a> Reader<'a> {
         }
         let found = self.find(word, folders);
         let original = if compiles { self.preprocessed.remove(&stem(word)) } else { None };
-        if let Some(original) = original.filter(|it| found.is_none() || it.file_name() != word.file_name()) {
+        if let Some(original) =
+            original.filter(|it| found.is_none() || it.file_name() != word.file_name())
+        {
             return self.add_second_step(&original, compilation, by_name);
         }
         let Some(found) = found else {
@@ -171,12 +174,21 @@ impl<'a> Reader<'a> {
     }
 
     /// `second` compiles what the preprocessor made of `original`, under a name of this language.
-    fn add_second_step(&mut self, original: &Path, mut second: Compilation, language: Option<Language>) {
+    fn add_second_step(
+        &mut self,
+        original: &Path,
+        mut second: Compilation,
+        language: Option<Language>,
+    ) {
         let Some(first) = self.log.compilations.get_mut(original) else { return };
         let settings = &mut second.settings;
         settings.include_dirs.clear();
-        settings.undefines.retain(|name| !first.settings.defines.iter().any(|it| macro_name(it) == name));
-        if language == Some(Language::Fortran(SourceForm::Free)) && language != language_of(original) {
+        settings
+            .undefines
+            .retain(|name| !first.settings.defines.iter().any(|it| macro_name(it) == name));
+        if language == Some(Language::Fortran(SourceForm::Free))
+            && language != language_of(original)
+        {
             settings.source_form.get_or_insert(Form::Free);
         }
         first.settings.overlay(settings);
@@ -208,7 +220,8 @@ struct Found<'a> {
 
 impl<'a> Found<'a> {
     fn new(folder: &Path, named: &Path, source: &'a Path) -> Found<'a> {
-        let likeness = named.iter().rev().zip(source.iter().rev()).take_while(|(a, b)| a == b).count();
+        let likeness =
+            named.iter().rev().zip(source.iter().rev()).take_while(|(a, b)| a == b).count();
         let root_there = named.ancestors().nth(likeness).unwrap_or(named).to_owned();
         Found { source, likeness, folder: folder.to_owned(), root_there }
     }

@@ -144,10 +144,14 @@ impl Reader {
         let settings = &mut self.result.settings;
         let (name, value) = word.split_once('=').unwrap_or((word, ""));
         match name {
-            "-r8" | "-Mr8" | "-fdefault-real-8" | "-sreal64" | "-real-size64" => settings.default_real_8 = Some(true),
+            "-r8" | "-Mr8" | "-fdefault-real-8" | "-sreal64" | "-real-size64" => {
+                settings.default_real_8 = Some(true)
+            }
             "-qrealsize" => settings.default_real_8 = Some(value == "8"),
             "-r4" | "-Mnor8" => settings.default_real_8 = Some(false),
-            "-i8" | "-Mi8" | "-fdefault-integer-8" | "-sinteger64" | "-integer-size64" => settings.default_integer_8 = Some(true),
+            "-i8" | "-Mi8" | "-fdefault-integer-8" | "-sinteger64" | "-integer-size64" => {
+                settings.default_integer_8 = Some(true)
+            }
             "-i4" => settings.default_integer_8 = Some(false),
             "-Mfixed" | "-Mnofree" | "-Mnofreeform" | "-ffixed-form" | "-ffixed" | "-fixed" => {
                 settings.source_form = Some(Form::Fixed);
