@@ -194,6 +194,22 @@ contains
     end do
   end subroutine
 
+  subroutine case_atomic_compare(a, k, b, m, s)
+    ARGUMENTS
+    !$omp target teams distribute parallel do map(tofrom: s) private(j)
+    do i = 1, n
+      !$omp atomic compare
+      if (s < a(i, 1)) s = a(i, 1)
+      !$omp atomic compare capture
+      j = m(k(i))
+      if (m(k(i)) == 0) then
+        m(k(i)) = 5
+      end if
+      !$omp end atomic
+      if (j == 0) b(k(i), 1) = b(k(i), 1) + 1
+    end do
+  end subroutine
+
   subroutine case_serial(a, k, b, m, s)
     ARGUMENTS
     !$acc serial copy(s)

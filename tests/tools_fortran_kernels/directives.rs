@@ -32,7 +32,7 @@ fn offloaded_regions() {
     let (folder, ptx) = (folder.path(), || Command::new(env!("CARGO_BIN_EXE_cuf-ptx")));
     let listing = run(folder, ptx().arg(&case).args(["--isolated", "--list"]));
     let regions: Vec<Vec<&str>> = listing.lines().map(|it| it.split('\t').collect()).collect();
-    assert_eq!(regions.len(), 30, "{listing}");
+    assert_eq!(regions.len(), 31, "{listing}");
     run(folder, ptx().arg(&case).args(["--isolated", "-o", "all.ptx"]));
     run(folder, Command::new("ptxas").args(["--gpu-name", "sm_90", "-O0", "all.ptx"]));
     let code = std::fs::read_to_string(folder.join("all.ptx")).unwrap();

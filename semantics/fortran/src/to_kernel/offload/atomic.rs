@@ -3,7 +3,7 @@
 use cuf_ir::{AtomicOp, BinaryOp, DataType, Op, Predicate, Type, Value};
 
 use crate::Body;
-use crate::hir::{Directive, ExprId, StmtKind};
+use crate::hir::{ConstructKind, Directive, ExprId, StmtId, StmtKind};
 use crate::to_kernel::accumulation::accumulation;
 use crate::to_kernel::places::Place;
 use crate::to_kernel::syntax::{same, subexprs};
@@ -12,30 +12,53 @@ use crate::to_kernel::{Lowerer, Result, values::Scalar};
 struct Atomic {
     target: ExprId,
     /// None for a read.
-    value: Option<ExprId>,
+    change: Option<Change>,
     /// Where the old value goes, or the new.
     old: Option<ExprId>,
     new: Option<ExprId>,
 }
 
+#[derive(Clone, Copy)]
+struct Change {
+    value: ExprId,
+    /// The test of `compare`.
+    condition: Option<ExprId>,
+}
+
+/// An assignment, alone or as all of an `if`.
+fn assignment(body: Body<'_>, stmt: StmtId) -> Option<(ExprId, Change)> {
+    match &body.unit[stmt].kind {
+        &StmtKind::Assign { target, value } if body.call(stmt).is_none() => {
+            Some((target, Change { value, condition: None }))
+        }
+        StmtKind::Construct(it) if let ConstructKind::If(arms) = &it.kind => {
+            let [arm] = &arms[..] else { return None };
+            let &[inner] = &arm.body[..] else { return None };
+            let (target, change) = assignment(body, inner).filter(|it| it.1.condition.is_none())?;
+            Some((target, Change { condition: arm.guard, ..change }))
+        }
+        _ => None,
+    }
+}
+
 fn read(body: Body<'_>, directive: &Directive) -> Option<Atomic> {
     let stmts = directive.region.iter().filter(|&&it| body.unit.directive(it).is_none());
-    let assignments = stmts.map(|&it| match body.unit[it].kind {
-        StmtKind::Assign { target, value } if body.call(it).is_none() => Some((target, value)),
-        _ => None,
-    });
-    let (target, value, old, new) = match assignments.collect::<Option<Vec<_>>>()?[..] {
-        [(kept, target)] if directive.clause("read").is_some() => (target, None, Some(kept), None),
-        [(target, value)] => (target, Some(value), None, None),
-        [(kept, source), (target, value)] if same(body, source, target) => {
-            (target, Some(value), Some(kept), None)
+    let assignments: Option<Vec<_>> = stmts.map(|&it| assignment(body, it)).collect();
+    let keeps = |copy: Change, target| copy.condition.is_none() && same(body, copy.value, target);
+    let (target, change, old, new) = match assignments?[..] {
+        [(kept, copy)] if directive.clause("read").is_some() => {
+            (copy.value, None, Some(kept), None)
         }
-        [(target, value), (kept, source)] if same(body, source, target) => {
-            (target, Some(value), None, Some(kept))
+        [(target, change)] => (target, Some(change), None, None),
+        [(kept, copy), (target, change)] if keeps(copy, target) => {
+            (target, Some(change), Some(kept), None)
+        }
+        [(target, change), (kept, copy)] if keeps(copy, target) => {
+            (target, Some(change), None, Some(kept))
         }
         _ => return None,
     };
-    Some(Atomic { target, value, old, new })
+    Some(Atomic { target, change, old, new })
 }
 
 /// The variable that the directive protects.
@@ -59,7 +82,7 @@ impl Lowerer<'_> {
     pub(super) fn atomic_region(&mut self, directive: &Directive) -> Result<()> {
         let form =
             read(self.body, directive).filter(|it| self.body.typed(it.target).shape.is_scalar());
-        let Some(Atomic { target, value, old, new }) = form else {
+        let Some(Atomic { target, change, old, new }) = form else {
             return self.refuse("this form of `atomic`");
         };
         let place = self.place(target)?;
@@ -67,10 +90,13 @@ impl Lowerer<'_> {
             self.block(&directive.region);
             return Ok(());
         }
-        let before = self.update(&place, target, value)?;
+        let before = self.update(&place, target, change)?;
         if let Some(kept) = old.or(new) {
-            let captured = match value.filter(|_| new.is_some()) {
-                Some(value) => self.value_with(target, &before, value)?,
+            let captured = match change.filter(|_| new.is_some()) {
+                Some(change) => {
+                    let after = self.changed(&place.data, target, &before, change)?;
+                    self.load(&after)?
+                }
                 None => before,
             };
             let (captured, kept) = (self.convert(&captured, &place.data)?, self.place(kept)?);
@@ -88,9 +114,36 @@ impl Lowerer<'_> {
         result
     }
 
+    /// A temporary with what `target` would hold after the change, if it held `held`.
+    fn changed(
+        &mut self,
+        data: &DataType,
+        target: ExprId,
+        held: &Scalar,
+        change: Change,
+    ) -> Result<Place> {
+        let value = self.value_with(target, held, change.value)?;
+        let new = self.spill(&value, data)?;
+        if let Some(condition) = change.condition {
+            self.frame.assumed = Some((target, held.clone()));
+            let holds = self.condition(condition);
+            self.frame.assumed = None;
+            self.at(target);
+            let old = self.spill(held, data)?;
+            let Some(ty) = Type::integer(data.size()) else {
+                return self.refuse("`atomic compare` on a variable of this type");
+            };
+            let bits = [new.base, old.base].map(|it| self.b.load(ty, it));
+            let chosen = self.b.select(holds, bits[0], bits[1]);
+            self.b.store(new.base, chosen);
+        }
+        Ok(new)
+    }
+
     /// Gives the old value.
-    fn update(&mut self, place: &Place, target: ExprId, value: Option<ExprId>) -> Result<Scalar> {
+    fn update(&mut self, place: &Place, target: ExprId, change: Option<Change>) -> Result<Scalar> {
         let body = self.body;
+        let value = change.filter(|it| it.condition.is_none()).map(|it| it.value);
         let folds = |&it: &ExprId| body.typed(it).ty.same_category(body.typed(target).ty);
         let folded =
             value.filter(folds).and_then(|it| Some((accumulation(body, target, it)?.0, it)));
@@ -105,7 +158,7 @@ impl Lowerer<'_> {
                     this.b.atomic(AtomicOp::Apply(op), address, &[part])
                 })
             }
-            _ => self.exchange(place, target, value),
+            _ => self.exchange(place, target, change),
         }
     }
 
@@ -134,32 +187,38 @@ impl Lowerer<'_> {
     }
 
     /// Any other read, write or update, on the variable's bits.
-    fn exchange(&mut self, place: &Place, target: ExprId, value: Option<ExprId>) -> Result<Scalar> {
+    fn exchange(
+        &mut self,
+        place: &Place,
+        target: ExprId,
+        change: Option<Change>,
+    ) -> Result<Scalar> {
         let fits = |it: &Type| it.size() >= 4 && u64::from(place.data.align()) == it.size();
         let Some(ty) = Type::integer(place.data.size()).filter(fits) else {
             return self.refuse("`atomic` on a variable of this type");
         };
         let (zero, old) = (self.b.zero(ty), self.temporary(&place.data, &[])?);
-        let bits_of = |this: &mut Self, value| -> Result<Value> {
+        let bits_of = |this: &mut Self, change| -> Result<Value> {
             let held = this.load(&old)?;
-            let new = this.value_with(target, &held, value)?;
-            let new = this.spill(&new, &place.data)?;
+            let new = this.changed(&place.data, target, &held, change)?;
             Ok(this.b.load(ty, new.base))
         };
         self.b.store(old.base, zero);
         self.at(target);
-        let found = match value {
+        let found = match change {
             None => self.b.atomic(AtomicOp::Apply(BinaryOp::Or), place.base, &[zero]),
-            Some(value) if !subexprs(self.body, value).any(|it| same(self.body, target, it)) => {
-                let new = bits_of(self, value)?;
+            Some(change @ Change { value, condition: None })
+                if !subexprs(self.body, value).any(|it| same(self.body, target, it)) =>
+            {
+                let new = bits_of(self, change)?;
                 self.b.atomic(AtomicOp::Exchange, place.base, &[new])
             }
-            Some(value) => {
+            Some(change) => {
                 let first = self.b.atomic(AtomicOp::Apply(BinaryOp::Or), place.base, &[zero]);
                 self.b.store(old.base, first);
                 let again = self.b.add_block();
                 self.b.fall_into(again);
-                let (expected, new) = (self.b.load(ty, old.base), bits_of(self, value)?);
+                let (expected, new) = (self.b.load(ty, old.base), bits_of(self, change)?);
                 let found = self.b.atomic(AtomicOp::CompareExchange, place.base, &[expected, new]);
                 self.b.store(old.base, found);
                 let is_done = self.b.compare(Predicate::Eq, found, expected);
