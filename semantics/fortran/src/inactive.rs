@@ -1,8 +1,10 @@
 //! What preprocessor branches that are off say about a finding.
 
 use cuf_base::diagnostic::{Diagnostic, Rule, Severity};
-use cuf_base::workspace::{Db, File, options, source, text};
+use cuf_base::rules::shared::ARGUMENT_COUNT;
+use cuf_base::workspace::{Db, File, options, source, text, whole_lines};
 use cuf_syntax::lexical::Sentinel;
+use cuf_syntax::preprocess::Preprocessed;
 use cuf_syntax::{Span, TextRange, TextSize, lexical};
 use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, StrExt};
@@ -10,6 +12,7 @@ use smol_str::{SmolStr, StrExt};
 use super::{Body, Name, Sema, SymbolId, bundled, queries};
 use crate::build_flags::may_define;
 use crate::fixes::lines::{CUDA_SENTINEL, branches_around, sentinel_at};
+use crate::hir::{AttrKind, Decl};
 use crate::rules::{NOT_CONSTANT, NOT_IN_MODULE, UNDECLARED_NAME, UNKNOWN_COMPONENT};
 
 /// Each search reads all the inactive code in sight, so a unit gets only so many.
@@ -30,7 +33,8 @@ pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
     for diagnostic in diagnostics.iter_mut().filter(may_be_explained).take(MAX_SEARCHES) {
         let is_excused = match is_missing_name(body, diagnostic) {
             true => explain_missing_name(body, diagnostic),
-            false => explain_other_declaration(body, diagnostic),
+            false => explain_other_declaration(body, diagnostic)
+                .or_else(|| explain_other_arguments(body, diagnostic)),
         };
         let Some(is_excused) = is_excused else { continue };
         // A second declaration would clash in the build that has the first.
@@ -43,9 +47,47 @@ pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
 
 /// Implicit typing takes a macro that only the build defines for a variable.
 fn rests_on_macro(body: &Body<'_>, fault: &Diagnostic) -> bool {
-    let mut names = words(source(body.sema.db, fault.span));
+    let (db, file) = (body.sema.db, body.sema.db.file(body.id.file));
+    let is_capitals = |it: &&str| !it.contains(char::is_lowercase);
+    // Another macro may paste its name to something, as in `JOIN(real, BITS)`.
+    let is_pasted = || {
+        let mut calls = queries::preprocessed(db, file).uses.iter().map(|it| it.call);
+        calls.find(|it| it.contains(fault.span)).is_some_and(|call| {
+            let mut given = words(source(db, call)).skip(1).filter(is_capitals);
+            given.any(|it| fault.message.contains(it) && may_define(db, file, it))
+        })
+    };
+    let mut names = words(source(db, fault.span)).filter(is_capitals);
     fault.severity == Severity::Error
-        && names.any(|it| !it.contains(char::is_lowercase) && crate::flow::may_be_macro(*body, it))
+        && (names.any(|it| crate::flow::may_be_macro(*body, it))
+            || [&UNDECLARED_NAME, &NOT_CONSTANT].contains(&fault.rule) && is_pasted())
+}
+
+fn is_unconfigured(db: &dyn Db, file: File) -> bool {
+    let mut names = options(db, file).defines.iter();
+    names.all(|(name, _)| matches!(&**name, "_CUDA" | "_OPENACC" | "_OPENMP"))
+}
+
+/// The call, or the header of its procedure, has arguments that a macro of the build switches on.
+fn explain_other_arguments(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool> {
+    let (db, file) = (body.sema.db, body.sema.db.file(body.id.file));
+    let declared = fault.labels.first().filter(|_| *fault.rule == ARGUMENT_COUNT)?.span;
+    let holder = db.file(declared.file);
+    if !is_unconfigured(db, file) || !options(db, holder).language.is_fortran() {
+        return None;
+    }
+    let hir = queries::file_hir(db, holder);
+    let header = hir.units.iter().map(|it| hir.spans(it.0).header).find(|it| it.contains(declared));
+    let call = body.spans().stmts.iter().copied().find(|it| it.contains(fault.span));
+    let line = [(holder, header), (file, call)].into_iter().find_map(|(file, statement)| {
+        let mut off = queries::preprocessed(db, file).inactive.iter().copied();
+        off.find(|&it| statement.is_some_and(|all| all.contains(it)))
+            .filter(|&it| is_switched_by_build(db, file, it))
+    })?;
+    fault.help =
+        Some(format!("a preprocessor branch that is off has more arguments; {SET_MACROS}"));
+    *fault = fault.clone().label(line, "this is off");
+    Some(true)
 }
 
 fn is_missing_name(body: &Body<'_>, fault: &Diagnostic) -> bool {
@@ -67,10 +109,7 @@ fn is_no_fortran_name(name: &str) -> bool {
 fn explain_missing_name(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool> {
     let db = body.sema.db;
     let (file, name) = (db.file(body.id.file), source(db, fault.span));
-    let is_unconfigured = options(db, file)
-        .defines
-        .iter()
-        .all(|(name, _)| matches!(&**name, "_CUDA" | "_OPENACC" | "_OPENMP"));
+    let is_unconfigured = is_unconfigured(db, file);
     let is_in_directive =
         || body.unit.directive_stmts().any(|it| body.span(it.0).contains(fault.span));
     // Only some builds read a directive or a `!$` line, and they have their own macros.
@@ -92,6 +131,7 @@ fn explain_missing_name(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool>
                 || lacks_header(db, found.holder)
                 || is_unconfigured
                     && (found.has_alternative
+                        || is_in_access_list(body, fault.span)
                         || is_switched_by_build(db, found.holder, found.line)),
         );
     }
@@ -101,6 +141,14 @@ fn explain_missing_name(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool>
             is_unconfigured
         },
     )
+}
+
+/// A module that exports what only one branch defines is meant to be built with that branch.
+fn is_in_access_list(body: &Body<'_>, place: Span) -> bool {
+    body.unit.declarations(&body.unit.specification).any(|(stmt, decl)| {
+        matches!(decl, Decl::Attribute { attr, .. } if matches!(attr.kind, AttrKind::Public | AttrKind::Private))
+            && body.span(stmt).contains(place)
+    })
 }
 
 /// Code for the GPU may meet the declaration that a name has in the build for the CPU.
@@ -240,11 +288,27 @@ pub fn follows_directly(db: &dyn Db, first: Span, second: Span) -> bool {
 
 /// Whether a build file may define a macro that a conditional above `line` tests.
 fn is_switched_by_build(db: &dyn Db, file: File, line: Span) -> bool {
-    let tested = queries::preprocessed(db, file).tested.iter();
+    let Preprocessed { tested, skipped_definitions, .. } = queries::preprocessed(db, file);
     let mut above =
-        tested.filter(|(_, it)| it.file == line.file && it.range.end() <= line.range.start());
+        tested.iter().filter(|it| it.1.file == line.file && it.1.range.end() <= line.range.start());
     // Compilers define these for `-mp` and `-acc`.
-    above.any(|(name, _)| matches!(&**name, "_OPENMP" | "_OPENACC") || may_define(db, file, name))
+    let is_given =
+        |name: &str| matches!(name, "_OPENMP" | "_OPENACC") || may_define(db, file, name);
+    above.any(|(name, _)| {
+        is_given(name)
+            || skipped_definitions.contains(name) && tested.iter().any(|it| is_given(&it.0))
+    })
+}
+
+/// Whether a line of `within` is only a macro that a branch which is off defines too. It may open
+/// or close loops in that build.
+pub fn has_switched_statement(db: &dyn Db, file: File, within: Span) -> bool {
+    let Preprocessed { uses, skipped_definitions, .. } = queries::preprocessed(db, file);
+    !skipped_definitions.is_empty()
+        && uses.iter().filter(|it| within.contains(it.call)).any(|it| {
+            skipped_definitions.contains(source(db, it.name))
+                && source(db, whole_lines(db, it.call)).trim() == source(db, it.name)
+        })
 }
 
 /// Whether another build may declare the name, or define it as a macro.

@@ -4,7 +4,8 @@ use std::cell::LazyCell;
 
 use cuf_ir::BinaryOp;
 
-use super::iterations::{Iterations, subscripts, variable};
+use super::iterations::{Iterations, holds, subscripts, variable};
+use super::linear::Linear;
 use super::regions::Region;
 use crate::hir::{
     Clause, ClauseTraits, ConstructKind, DirectiveFamily, DoControl, Expr, ExprId, Stmt, StmtId,
@@ -46,6 +47,8 @@ pub enum HazardKind {
     Carried,
     /// Every gang, team or thread makes the update.
     Repeated,
+    /// The first iterations read what the last ones write, as a reversal in place does.
+    Mirrored { written: ExprId },
     /// Another loop of the region writes it, in other gangs.
     Unordered { written: ExprId },
 }
@@ -99,6 +102,7 @@ pub(super) fn of_loop(region: Region<'_>, iterations: &Iterations<'_>) -> Vec<Ha
         }
         let varies = |expr| iterations.names_any(expr, &varying);
         if let Some((kind, at)) = array_hazard(iterations, path, accesses, &varies)
+            .or_else(|| reversal(iterations, accesses))
             && !is_own(path[0])
             && !iterations.is_singled_out(accesses[0].stmt)
         {
@@ -263,6 +267,39 @@ fn array_hazard(
         && !accesses.iter().any(follows_index)
         && (accesses.iter().any(differs) || is_conditional()))
     .then_some((HazardKind::Scratch { written: first.expr }, read.expr))
+}
+
+/// The analyses follow neighbouring iterations, and these meet from the two ends of a loop.
+fn reversal(iterations: &Iterations<'_>, accesses: &[Access]) -> Option<(HazardKind, ExprId)> {
+    /// How far the mirror may stand from the middle of the loop.
+    const MAX_SHIFT: u64 = 2;
+    const MAX_PAIRS: usize = 256;
+    let (body, unit) = (iterations.body, iterations.body.unit);
+    let is_mirrored = |(write, read): &(&Access, &Access)| {
+        let [written, read] = [write, read].map(|it| subscripts(body, it.expr));
+        let mut differing = written.iter().zip(&read).filter(|it| !same(body, *it.0, *it.1));
+        let (Some((&written, &read)), None) = (differing.next(), differing.next()) else {
+            return false;
+        };
+        iterations.nest.controls(unit).filter(|it| it.step.is_none()).any(|control| {
+            let (index, last) = (control.variable, Linear::of(body, read));
+            let shift = last.at(index, control.end).plus(-1, written).plus(1, index);
+            last.factor_of(index) == -1
+                && shift
+                    .plus(-1, control.start)
+                    .as_constant()
+                    .is_some_and(|it| it.unsigned_abs() <= MAX_SHIFT)
+        })
+    };
+    let reads = || accesses.iter().filter(|it| it.how == Use::Read);
+    let writes = accesses.iter().filter(|it| it.writes());
+    let (write, read) = writes
+        .flat_map(|it| reads().map(move |read| (it, read)))
+        .take(MAX_PAIRS)
+        .find(is_mirrored)?;
+    let is_test = |it: &StmtKind| matches!(it, StmtKind::Construct(it) if !matches!(it.kind, ConstructKind::Do { .. }));
+    (!holds(body, iterations.nest.innermost_block(unit), is_test))
+        .then_some((HazardKind::Mirrored { written: write.expr }, read.expr))
 }
 
 impl Iterations<'_> {

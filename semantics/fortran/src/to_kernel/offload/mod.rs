@@ -10,15 +10,18 @@ pub(super) mod elements;
 pub(super) mod gangs;
 mod hazards;
 mod iterations;
+mod linear;
 mod phases;
 pub(super) mod regions;
 pub(super) mod schedule;
+mod sections;
 mod suspects;
 mod teams;
 
 pub(super) use self::atomic::atomic_target;
 pub use self::hazards::{Hazard, HazardKind};
 pub(crate) use self::iterations::independent_depth;
+pub use self::sections::{Overrun, overruns};
 pub use self::suspects::{Doubt, Review, Suspect, has_parallel_loops, review};
 pub(super) use self::teams::asks_for_team;
 

@@ -104,7 +104,12 @@ impl<'a> Context<'a> {
         let name = self.subject.name(site);
         let written = source(self.db, self.subject.span(site));
         let numbers = subscripts.iter().map(i64::to_string).collect::<Vec<_>>();
-        if subscripts.is_empty() || !self.subject.has_exact_subscripts(scenario, site) {
+        // A loop's bounds are unknown, and get values that no user would recognise.
+        let is_arbitrary = self.info.is_loop && subscripts.iter().any(|it| it.abs() > 100_000);
+        if subscripts.is_empty()
+            || is_arbitrary
+            || !self.subject.has_exact_subscripts(scenario, site)
+        {
             let is_access = written.len() <= MAX_QUOTED
                 && written.trim_start_matches('*').starts_with(&*name)
                 && !written.contains(['\n', '=']);

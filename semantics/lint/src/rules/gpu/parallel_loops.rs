@@ -3,7 +3,7 @@
 use cuf_base::diagnostic::{Diagnostic, Fix, Rule, Severity, declare_rule};
 use cuf_base::workspace::{Db, File, absolute};
 use cuf_fortran::hir::{ClauseTraits, Directive, DirectiveFamily, ExprId, StmtId, UnitId};
-use cuf_fortran::to_kernel::offload::{self, Doubt, Hazard, HazardKind};
+use cuf_fortran::to_kernel::offload::{self, Doubt, Hazard, HazardKind, Overrun};
 use cuf_fortran::{Body, Name, Sema, inactive};
 use cuf_syntax::Span;
 use indexmap::IndexMap;
@@ -11,6 +11,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::clause_edits::{add_clauses, directive_above, list_clauses};
 use super::data_race::{DATA_RACE, MISSING_ATOMIC};
+use super::out_of_bounds::OUT_OF_BOUNDS;
 use super::report::{KERNEL_NOT_ANALYZED, kernel_report};
 use super::uncoalesced::UNCOALESCED_ACCESS;
 use crate::check::repeats::MIN_REPEATS;
@@ -145,7 +146,25 @@ fn unit_loops(db: &dyn Db, file: File, unit: UnitId) -> Vec<Diagnostic> {
         let diagnostics = diagnostics.filter(|it| is_built(suspect.owner, it));
         found.extend(diagnostics.map(|it| with_remedy(body, suspect.owner, it.clone())));
     }
-    found
+    for overrun in offload::overruns(body) {
+        let fault = outside_section(body, &overrun);
+        if found.iter().all(|it| (it.rule, it.span) != (fault.rule, fault.span)) {
+            found.push(fault);
+        }
+    }
+    // In a build that reads the directives, they may stand above other loops.
+    let is_rearranged =
+        || inactive::has_switched_statement(db, file, absolute(db, body.spans().whole));
+    if !found.is_empty() && is_rearranged() { Vec::new() } else { found }
+}
+
+fn outside_section(body: Body<'_>, overrun: &Overrun) -> Diagnostic {
+    let (section, by) = (body.span(overrun.section), overrun.excess.unsigned_abs());
+    let way = if overrun.excess > 0 { "past the end" } else { "before the start" };
+    let message = format!("a subscript here goes {by} {way} of the section that is on the device");
+    Diagnostic::new(&OUT_OF_BOUNDS, body.span(overrun.element), message)
+        .label(section, "only this is mapped")
+        .help("widen the section, or list the whole array")
 }
 
 fn family(body: Body<'_>, owner: StmtId) -> Option<DirectiveFamily> {
@@ -271,6 +290,15 @@ fn describe(body: Body<'_>, hazard: &Hazard) -> Diagnostic {
             );
             let diagnostic = Diagnostic::new(&DATA_RACE, at, message);
             in_order(body, owner, diagnostic, &format!("compute `{name}` from the index"))
+        }
+        HazardKind::Mirrored { written } => {
+            let message = format!(
+                "an iteration from the other end of the loop writes this element of `{name}`"
+            );
+            let diagnostic = Diagnostic::new(&DATA_RACE, at, message)
+                .label(body.span(written), "it writes it here")
+                .label(body.span(owner), "its iterations run at the same time");
+            diagnostic.help("write to another array, or swap pairs in a loop over half of it")
         }
         HazardKind::Repeated => {
             let message =
