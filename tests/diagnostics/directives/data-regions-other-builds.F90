@@ -24,3 +24,13 @@ subroutine loop_of_the_host(a, b)
   end do
   !$acc end data
 end subroutine
+
+subroutine corrected_on_a_cpu(a)
+  real :: a(99)
+  !$acc kernels present(a)
+  a = 1
+  !$acc end kernels
+#ifndef USE_GPU
+  a(1) = a(1) + 1
+#endif
+end subroutine

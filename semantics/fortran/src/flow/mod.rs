@@ -13,6 +13,7 @@ mod other_versions;
 mod settled;
 mod statements;
 mod terms;
+mod traffic;
 mod variables;
 mod vocabulary;
 
@@ -29,6 +30,7 @@ pub use self::globals::{files_naming, is_never_allocated, is_never_mapped, is_ne
 use self::hidden::Hidden;
 pub use self::kernel_loops::loop_shapes;
 pub use self::other_versions::{has_hidden_call, may_have_device_version};
+pub use self::traffic::{reader_of_empty_device, reader_of_empty_host};
 use self::variables::{Part, Saved};
 pub(crate) use self::vocabulary::scan_ahead;
 use crate::hir::{

@@ -44,6 +44,14 @@ impl<'a> Pass<'a, '_> {
         if is_mpi(call) || is_library && on_device {
             return;
         }
+        if !is_library && self.is_for_files(call) {
+            self.is_in_library = true;
+            return call
+                .arguments
+                .iter()
+                .filter(|_| !is_output(call))
+                .for_each(|it| self.forget(it.variable));
+        }
         if let Some((callee, summary)) = self.summary(call) {
             return self.follow(call, callee, summary);
         }
@@ -61,6 +69,14 @@ impl<'a> Pass<'a, '_> {
         if !is_library {
             self.lose_track();
         }
+    }
+
+    /// Whether it is a procedure of HDF5 or NetCDF, and not the project's wrapper of one.
+    fn is_for_files(&self, call: &Call) -> bool {
+        let is_hdf5 = call.name.starts_with("h5") && call.name.ends_with("_f");
+        (is_hdf5
+            || ["nf90_", "nf_", "nf90mpi_", "nfmpi_"].iter().any(|it| call.name.starts_with(it)))
+            && self.callee(call).is_none()
     }
 
     /// The graph does not say which internal procedure a call is of.
@@ -305,6 +321,19 @@ impl<'a> Pass<'a, '_> {
         self.names.parts.insert(key, id);
         id
     }
+}
+
+/// Whether it is one of HDF5's or NetCDF's procedures that only read the data that they are given.
+pub fn is_output(call: &Call) -> bool {
+    const NAMES: [&str; 6] = [
+        "h5dwrite_f",
+        "h5ltmake_dataset",
+        "nf90_put_var",
+        "nf_put_var",
+        "nf90mpi_put_var",
+        "nfmpi_put_var",
+    ];
+    !matches!(call.callee, Callee::Defined(_)) && NAMES.iter().any(|it| call.name.starts_with(it))
 }
 
 /// Outside `host_data` it works on the host's copy, and waits for no queue.

@@ -222,7 +222,7 @@ impl<'a> Pass<'a, '_> {
                 .any(|it| it.variable == variable && it.clause.does(ClauseTraits::TO_HOST));
             // A late copy of what the host already has does no harm.
             if copies_out && self.may_copy(variable, clause) {
-                match self.changed.contains(&variable) {
+                match self.changed.contains(&variable) && !self.expects_presence(clause) {
                     true => self.copy_out(directive, variable, item),
                     false => self.actions.push(Action::Close(Fact::HostIsStale, variable)),
                 }

@@ -20,7 +20,7 @@ use cuf_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::actions::{Action, Cause, Events, FACTS, Fact, Manner, subject};
-use super::calls::{Reach, is_mpi};
+use super::calls::{Reach, is_mpi, is_output};
 use super::directives::Region;
 use super::queues::Extent;
 use super::residence::Residence;
@@ -52,10 +52,16 @@ pub struct Pass<'a, 'p> {
     pub guesses_side: bool,
     /// The targets of assignments that set only one component.
     partial_writes: FxHashSet<Span>,
+    /// The targets of array functions, which may compute their results in place and on the device.
+    results: FxHashSet<Span>,
+    /// The calls of libraries that write their arguments to files.
+    outputs: Vec<Span>,
     /// The graph has a directive change all that it names, which we know better.
     pub current: Option<Span>,
     /// How many of the next steps are the effects of a call that has been followed.
     pub skipped: usize,
+    /// The latest call is of a library, which knows none of the program's data.
+    pub is_in_library: bool,
     /// The step at hand, and its actions.
     pub at: usize,
     pub actions: Vec<Action>,
@@ -81,8 +87,12 @@ impl<'a, 'p> Pass<'a, 'p> {
         let (names, unit) = (Names::of(procedure, &body), body.unit);
         let followed = names.followed(procedure, &body);
         let (mut headers, mut partial_writes) = (FxHashSet::default(), FxHashSet::default());
+        let mut results = FxHashSet::default();
         for (id, stmt) in unit.stmts.iter() {
-            if let StmtKind::Assign { target, .. } = stmt.kind {
+            if let StmtKind::Assign { target, value } = stmt.kind {
+                let is_result = !body.typed(value).shape.is_scalar()
+                    && body.call(value).is_some_and(|it| it.callee.procedure().is_some());
+                results.extend(is_result.then(|| body.span(target)));
                 let is_partial = !matches!(unit[target], Expr::Name(_)) && body.call(id).is_none();
                 partial_writes
                     .extend((is_partial && unit.path(target).len() > 1).then(|| body.span(target)));
@@ -100,7 +110,8 @@ impl<'a, 'p> Pass<'a, 'p> {
         });
         let (scalars, regions, residence, extents, dropped, changed, actions) = Default::default();
         let mut pass = Pass {
-            guesses_side: !headers.is_empty() && style.offloads_concurrent(procedure, callees),
+            guesses_side: !headers.is_empty()
+                && style.offloads_concurrent(&body, procedure, callees),
             events: Events {
                 variables: procedure.variables.clone(),
                 followed,
@@ -123,8 +134,11 @@ impl<'a, 'p> Pass<'a, 'p> {
             changed,
             concurrent,
             partial_writes,
+            results,
+            outputs: procedure.calls.iter().filter(|it| is_output(it)).map(|it| it.span).collect(),
             current: None,
             skipped: 0,
+            is_in_library: false,
             at: 0,
             actions,
         };
@@ -240,6 +254,7 @@ impl<'a, 'p> Pass<'a, 'p> {
             Step::Allocate { variable, how: Allocation::Fresh, .. }
             | Step::Free { variable, .. } => self.forget(variable),
             Step::Call(number) => self.call(&self.procedure.calls[number as usize]),
+            Step::Clobber { .. } if std::mem::take(&mut self.is_in_library) => {}
             Step::Clobber { .. } if !self.is_device_code() => {
                 self.actions.push(Action::CloseQueued);
                 self.lose_track();
@@ -294,6 +309,9 @@ impl<'a, 'p> Pass<'a, 'p> {
 
     fn access(&mut self, access: Access, is_write: bool) {
         let Access { variable, span, .. } = access;
+        if is_write && self.results.contains(&span) {
+            return self.forget(variable);
+        }
         let call = access.call.map(|it| &self.procedure.calls[it as usize]);
         let mpi = call.filter(|it| is_mpi(it));
         let is_plain =
@@ -309,6 +327,10 @@ impl<'a, 'p> Pass<'a, 'p> {
                 && listed.any(|it| self.names.item(&self.body, it.1) == Some(variable));
             self.actions.extend(is_sent.then(|| check(Fact::IsBeingComputed)));
             return self.forget(variable);
+        }
+        if self[variable].is(Traits::ARRAY) && self.outputs.iter().any(|it| it.contains(span)) {
+            self.events.host_uses.push((self.at, variable));
+            return self.actions.extend([Fact::IsArriving, Fact::HostIsStale].map(check));
         }
         if !is_plain && !is_write && call.is_none() {
             return;

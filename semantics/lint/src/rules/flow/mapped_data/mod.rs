@@ -5,6 +5,7 @@ mod calls;
 mod conditions;
 mod directives;
 mod events;
+mod never_copied;
 mod present;
 mod queues;
 mod residence;
@@ -19,9 +20,10 @@ use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::absolute;
 use cuf_fortran::flow::{is_never_mapped, may_offload};
 use cuf_fortran::hir::{Directive, DirectiveFamily};
-use cuf_fortran::{Body, SymbolId, UnitRef};
+use cuf_fortran::{Body, SymbolId, UnitRef, inactive};
 use cuf_ir::flow::{Call, Home, Kind, Procedure, Step};
-use rustc_hash::FxHashMap;
+use cuf_syntax::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::actions::{Cause, Events, Fact, Start};
 use self::calls::Reach;
@@ -95,7 +97,10 @@ fn check(cx: &Context<'_>, found: &mut Vec<Diagnostic>) {
         return;
     }
     present::check(cx, &body, found);
-    families.into_iter().for_each(|it| check_family(cx, &body, it, found));
+    for family in families {
+        check_family(cx, &body, family, found);
+        never_copied::check(cx, &body, family, found);
+    }
 }
 
 /// The code of a region that lacks its loop or its `end` would pass for the host's.
@@ -132,7 +137,7 @@ fn check_family(
             if fact.is_queued() { "wait".to_owned() } else { variable.name.to_ascii_lowercase() };
         // Another build may run on the device what looks like the host's code here.
         let mut words = ["parallel", "kernels", "serial", "target", word.as_str()].into_iter();
-        if words.any(|it| is_named_off(cx, body, it)) {
+        if words.any(|it| is_named_off(cx, body, it)) || is_only_for_cpu(cx, verdict.span) {
             continue;
         }
         // One line often reads many arrays that one mistake has left behind.
@@ -159,9 +164,46 @@ fn is_found_in(cx: &Context<'_>, callee: UnitRef, family: DirectiveFamily, fact:
         })
 }
 
+/// Whether a build that defines a macro such as `USE_GPU` leaves the place out.
+fn is_only_for_cpu(cx: &Context<'_>, place: Span) -> bool {
+    let is_switch =
+        |name: &&str| ["CUDA", "GPU", "OPENACC", "OFFLOAD"].iter().any(|it| name.contains(it));
+    let tested = cuf_fortran::preprocessed(cx.db, cx.file).tested.iter().map(|it| it.0.as_str());
+    let switches: FxHashSet<_> = tested.filter(is_switch).collect();
+    switches
+        .into_iter()
+        .any(|it| inactive::is_on_without(cx.db, cx.file, absolute(cx.db, place), it))
+}
+
 /// Whether a directive of another build has the word.
 fn is_named_off(cx: &Context<'_>, body: &Body<'_>, word: &str) -> bool {
     has_line_off(cx.db, cx.file, Some(absolute(cx.db, body.spans().whole)), &[word])
+}
+
+/// How a family writes the remedies.
+struct Spellings {
+    to_host: &'static str,
+    to_device: &'static str,
+    wait: &'static str,
+    /// Up to the list of variables.
+    both_ways: &'static str,
+}
+
+impl Spellings {
+    fn of(family: DirectiveFamily) -> Spellings {
+        let [to_host, to_device, wait, both_ways] = match family {
+            DirectiveFamily::OpenAcc => {
+                ["!$acc update self", "!$acc update device", "!$acc wait", "copy("]
+            }
+            _ => [
+                "!$omp target update from",
+                "!$omp target update to",
+                "!$omp taskwait",
+                "map(tofrom: ",
+            ],
+        };
+        Spellings { to_host, to_device, wait, both_ways }
+    }
 }
 
 fn describe(
@@ -175,17 +217,8 @@ fn describe(
     let name = &events.variables[verdict.variable.index()].name;
     let is_update = matches!(procedure.steps[verdict.steps[1]], Step::Directive(number)
         if body.unit.directive(cuf_fortran::flow::statement_of(number)).is_some_and(|it| it.name().ends_with("update")));
-    let (to_host, to_device, wait, both_ways) = match family {
-        DirectiveFamily::OpenAcc => {
-            ("!$acc update self", "!$acc update device", "!$acc wait", format!("copy({name})"))
-        }
-        _ => (
-            "!$omp target update from",
-            "!$omp target update to",
-            "!$omp taskwait",
-            format!("map(tofrom: {name})"),
-        ),
-    };
+    let Spellings { to_host, to_device, wait, both_ways } = Spellings::of(family);
+    let both_ways = format!("{both_ways}{name})");
     let (rule, message, label, help) = match (fact, cause) {
         (Fact::HostIsStale, Cause::Statement(_)) if is_update => (
             &STALE_MAPPED_DATA,

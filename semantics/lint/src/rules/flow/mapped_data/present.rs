@@ -2,7 +2,7 @@
 
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_fortran::hir::{ClauseTraits, Directive, DirectiveFamily, Expr, ExprId, StmtKind};
-use cuf_fortran::{Body, Type};
+use cuf_fortran::{Attrs, Body, Type};
 use cuf_ir::flow::{Home, Memory, Set, Step, Traits};
 
 use super::variables::Names;
@@ -105,7 +105,8 @@ pub fn check(cx: &Context<'_>, body: &Body<'_>, found: &mut Vec<Diagnostic>) {
             continue;
         }
         let is_unmapped = || match variable.home {
-            Home::Local => !variable.is(Traits::SHARED),
+            // A function's result may be its caller's variable.
+            Home::Local => !variable.is(Traits::SHARED) && !body.symbol(symbol).has(Attrs::RESULT),
             Home::Global(key) => cuf_fortran::flow::is_never_mapped(cx.db, key),
             Home::Dummy(_) | Home::Saved => false,
         };

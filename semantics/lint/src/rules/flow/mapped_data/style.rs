@@ -1,9 +1,10 @@
 //! What a file's directives show of the way in which it is built.
 
 use cuf_base::workspace::{Db, File};
+use cuf_fortran::Body;
 use cuf_fortran::flow::may_offload;
 use cuf_fortran::hir::{DirectiveFamily, DoControl};
-use cuf_ir::flow::{Callee, Callees, Procedure};
+use cuf_ir::flow::{Call, Callee, Callees, Procedure};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Style {
@@ -38,9 +39,21 @@ pub fn of(db: &dyn Db, file: File, family: DirectiveFamily) -> Style {
 
 impl Style {
     /// A file with no region may map its data for the regions of another.
-    pub fn offloads_concurrent(self, procedure: &Procedure, callees: &dyn Callees) -> bool {
+    pub fn offloads_concurrent(
+        self,
+        body: &Body<'_>,
+        procedure: &Procedure,
+        callees: &dyn Callees,
+    ) -> bool {
         let mut calls =
             procedure.calls.iter().filter(|it| !matches!(it.callee, Callee::Library { .. }));
-        self.prefers_concurrent && (self.has_regions || calls.all(|it| callees.is_beside(it)))
+        let is_here = |it: &Call| callees.definition(it).is_some_and(|it| it.file == body.id.file);
+        let has_no_regions = |it: &Call| {
+            let db = body.sema.db;
+            let offloads =
+                |file| DirectiveFamily::PARALLEL.iter().any(|&it| may_offload(db, file, it));
+            is_here(it) || callees.definition(it).is_some_and(|it| !offloads(db.file(it.file)))
+        };
+        self.prefers_concurrent && (self.has_regions || calls.all(has_no_regions))
     }
 }
