@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use cuf_base::workspace::{self, Database, File};
 use cuf_syntax::{Language, Span, TextSize};
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::conditions::{self, Build, Choice};
+use super::conditions::{self, Branch, Build, Choice};
 use super::sandbox::{Original, Sandbox};
 use super::survey::{Names, Survey, survey};
 use super::unparsed::is_keyword_argument;
@@ -17,6 +18,8 @@ use crate::ide::search::spells;
 use crate::ide::{code, range_of};
 
 const MAX_BUILDS: usize = 512;
+/// While more surveys than this wait, builds that agree are tried as one.
+const MAX_APART: usize = 32;
 const UNITS_PER_BATCH: usize = 128;
 
 /// Some units, as one build reads them.
@@ -62,7 +65,7 @@ pub(super) fn explore(
     let mut explorer = Explorer::new(&sandbox.db, names, focus);
     let mut pending = BTreeMap::from([(Build::new(), units)]);
     let mut trials = Vec::new();
-    while let Some((build, units)) = pending.pop_first() {
+    while let Some((build, units)) = next_build(&mut pending).or_else(|| explorer.missed_build()) {
         if trials.len() == MAX_BUILDS {
             return Err(format!(
                 "`{}` stands under more than {MAX_BUILDS} different conditions",
@@ -80,6 +83,30 @@ pub(super) fn explore(
     sandbox.restore();
     Ok(trials)
 }
+
+/// A code with hundreds of switches would take minutes if each were tried alone.
+fn next_build(pending: &mut BTreeMap<Build, Vec<File>>) -> Option<(Build, Vec<File>)> {
+    let (mut build, mut units) = pending.pop_first()?;
+    if pending.values().map(Vec::len).sum::<usize>() > MAX_APART {
+        let mut seen: FxHashSet<File> = units.iter().copied().collect();
+        pending.retain(|other, more| {
+            let joins = agree(&build, other);
+            if joins {
+                build.extend(other.clone());
+                units.extend(more.iter().filter(|&&it| seen.insert(it)));
+            }
+            !joins
+        });
+    }
+    Some((build, units))
+}
+
+fn agree(a: &Build, b: &Build) -> bool {
+    b.iter().all(|(test, answer)| a.get(test).is_none_or(|it| it == answer))
+}
+
+/// A branch that a unit reads: the unit, the file, the choice and the position in that.
+type Turn = (File, File, usize, usize);
 
 /// Why a conditional matters.
 #[derive(Clone, Copy, PartialEq)]
@@ -103,8 +130,11 @@ struct Explorer<'a> {
     bearings: FxHashMap<(File, bool), Arc<[Bearing]>>,
     files: FxHashMap<File, FxHashSet<File>>,
     tried: FxHashSet<(File, Build)>,
-    /// The branches that a unit has taken or asked for, by file, choice and position.
-    visited: FxHashSet<(File, File, usize, usize)>,
+    /// Those that were taken or asked for.
+    visited: FxHashSet<Turn>,
+    /// Those that were asked for and not yet taken, each with a build of its own.
+    awaited: IndexMap<Turn, Build, FxBuildHasher>,
+    surveyed: FxHashSet<(File, Build)>,
 }
 
 impl<'a> Explorer<'a> {
@@ -125,13 +155,26 @@ impl<'a> Explorer<'a> {
             files: FxHashMap::default(),
             tried: FxHashSet::default(),
             visited: FxHashSet::default(),
+            awaited: IndexMap::default(),
+            surveyed: FxHashSet::default(),
         }
     }
 
+    /// The answers that were joined to a build may have kept it from the branch that it was for.
+    fn missed_build(&mut self) -> Option<(Build, Vec<File>)> {
+        self.awaited.retain(|turn, build| !self.surveyed.contains(&(turn.0, build.clone())));
+        let build = self.awaited.first()?.1.clone();
+        let turns = self.awaited.iter().filter(|it| *it.1 == build);
+        let units: IndexSet<File, FxBuildHasher> = turns.map(|it| it.0.0).collect();
+        Some((build, Vec::from_iter(units)))
+    }
+
     /// The answers may bring in more files, which must get them too.
+    #[tracing::instrument(skip_all, fields(answers = build.len(), units = units.len()))]
     fn try_build(&mut self, sandbox: &mut Sandbox<'_>, build: Build, units: &[File]) -> Trial {
         let mut files: FxHashSet<File> =
             units.iter().filter_map(|unit| self.files.get(unit)).flatten().copied().collect();
+        self.surveyed.extend(units.iter().map(|&it| (it, build.clone())));
         loop {
             sandbox.stage(&build, &files, &[]);
             let surveys = survey_all(&mut sandbox.db, units, self.names);
@@ -166,6 +209,7 @@ impl<'a> Explorer<'a> {
                 let at = TextSize::new(at as u32);
                 survey.inactive.iter().any(|it| it.file == id && it.range.contains(at))
             };
+            let is_read = |it: &Branch| !it.body.is_empty() && !is_skipped(it.body.start);
             let choices = original.conditions.choices.iter().zip(bearings.iter()).enumerate();
             for (number, (choice, &bearing)) in choices.filter(|(_, (_, it))| **it != Bearing::None)
             {
@@ -177,34 +221,38 @@ impl<'a> Explorer<'a> {
                     }
                     None => {
                         let mut branches = choice.branches.iter();
-                        let is_read = branches
-                            .clone()
-                            .position(|it| !it.body.is_empty() && !is_skipped(it.body.start));
+                        let is_read = branches.clone().position(is_read);
                         is_read.or_else(|| branches.position(|it| it.body.is_empty()))
                     }
                 };
                 for (position, branch) in choice.branches.iter().enumerate() {
-                    if self.visited.insert((unit, file, number, position))
-                        && taken != Some(position)
+                    let turn = (unit, file, number, position);
+                    let is_new = self.visited.insert(turn);
+                    // A file that is included twice may take two branches of one choice.
+                    if taken == Some(position)
+                        || !is_new && choice.sentinel.is_none() && is_read(branch)
                     {
+                        self.awaited.swap_remove(&turn);
+                    } else if let Some(needs) = branch.needs.as_ref().filter(|_| is_new) {
                         let bearing = if branch.body.is_empty() { Bearing::None } else { bearing };
-                        wanted.extend(branch.needs.clone().map(|needs| (needs, bearing)));
+                        let build: Build =
+                            current.clone().into_iter().chain(needs.clone()).collect();
+                        if bearing == Bearing::Name {
+                            self.awaited.insert(turn, build.clone());
+                        }
+                        wanted.push((build, needs.clone(), bearing));
                     }
                 }
             }
         }
         let mut builds = Vec::new();
-        for (needs, bearing) in &wanted {
-            let mut build = current.clone();
-            build.extend(needs.clone());
+        for (build, _, bearing) in &wanted {
+            let mut build = build.clone();
             builds.push(build.clone());
-            // A name under one condition may be declared under another.
-            if *bearing == Bearing::Name {
-                for (other, _) in wanted.iter().filter(|(_, it)| *it != Bearing::None) {
-                    if other
-                        .iter()
-                        .all(|(test, answer)| build.get(test).is_none_or(|it| it == answer))
-                    {
+            // A name under one condition may be declared under another. Many are joined anyway.
+            if *bearing == Bearing::Name && wanted.len() <= MAX_APART {
+                for (_, other, _) in wanted.iter().filter(|it| it.2 != Bearing::None) {
+                    if agree(&build, other) {
                         build.extend(other.clone());
                     }
                 }

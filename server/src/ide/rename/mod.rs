@@ -29,7 +29,7 @@ use super::search::{file_spells, in_order, units_where};
 use super::{Cursor, Kind, Traits, code, place_text, range_of, run_comment};
 
 const MAX_FORTRAN_NAME: usize = 63;
-const MAX_PLACES_LISTED: usize = 6;
+const MAX_LISTED: usize = 6;
 
 /// The name that a rename at the cursor would change.
 pub fn prepare(db: &Database, cursor: Cursor) -> Result<TextRange, String> {
@@ -373,7 +373,11 @@ fn places(db: &dyn Db, spans: impl IntoIterator<Item = Span>) -> String {
     let mut all: Vec<String> =
         in_order(db, spans).into_iter().map(|it| place_text(db, it)).collect();
     all.dedup();
-    let rest = all.split_off(all.len().min(MAX_PLACES_LISTED));
+    first_few(all)
+}
+
+fn first_few(mut all: Vec<String>) -> String {
+    let rest = all.split_off(all.len().min(MAX_LISTED));
     if rest.is_empty() {
         all.join(", ")
     } else {

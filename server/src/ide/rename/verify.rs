@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::builds::{Trial, survey_all};
 use super::family::Family;
-use super::places;
 use super::sandbox::Sandbox;
 use super::survey::{Names, Reading, Survey};
+use super::{first_few, places};
 
 enum Change {
     Meaning(Span),
@@ -61,11 +61,10 @@ pub(super) fn require_same_program(
             .build
             .iter()
             .map(|(test, &holds)| format!("{}{test}", if holds { "" } else { "not " }));
-        let answers = answers.collect::<Vec<_>>().join(", ");
-        return Err(if answers.is_empty() {
+        return Err(if trial.build.is_empty() {
             reason
         } else {
-            format!("{reason} (in a build with {answers})")
+            format!("{reason} (in a build with {})", first_few(answers.collect()))
         });
     }
     sandbox.restore();

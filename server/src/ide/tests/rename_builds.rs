@@ -38,6 +38,17 @@ fn lines_behind_sentinels_are_renamed() {
 }
 
 #[test]
+fn many_switches_are_tried_together() {
+    let branches = |text: &str| {
+        let one = |it| format!("#if defined(A{it})\n@@ = {it}\n#elif B{it} > 1\n@@ = 0\n#endif\n");
+        (0..600).map(one).collect::<String>() + text
+    };
+    check(&format!("implicit none\ninteger :: $0@@\n{}", branches("end")), "n", "count");
+    let clash = branches("#ifdef LAST\nblock\nreal :: total\n@@ = 1\nend block\n#endif\nend");
+    refused(&format!("integer :: $0n\n{}", clash.replace("@@", "n")), "total", "already means");
+}
+
+#[test]
 fn directives_tell_names_from_their_own_words() {
     check(
         "real :: $0@@(3)\n!$acc parallel loop ?? copy(@@) &\n!$acc& present(@@(1:2))\ndo i = 1, 3\nend do\nend",
