@@ -91,10 +91,39 @@ def external_scalar(wanted: str, wrong: str) -> Finder:
     return find
 
 
+def is_host_array(declared: str) -> bool:
+    is_array = "dimension" in declared or "@(" in declared
+    return is_array and not re.search("device|managed|character", declared)
+
+
+def device_dummy(project: Project) -> Iterator[Plant]:
+    """The procedure is ported, and its caller is not. Mapped data may be on the device already."""
+    for call, callee in external_calls(project):
+        text = "".join(project.lines(call.unit.path)).lower()
+        if re.search(r"\$(acc|omp target)", text) or callee.path.suffix.lower() == ".f":
+            continue
+        # A file that repeats the mistake is told so at its first call.
+        lines = range(1, call.statement.last + 1)
+        for dummy, actual in zip(callee.dummies, call.arguments, strict=False):
+            declarations = callee.declaration(dummy), call.unit.declaration(actual)
+            if all(map(is_host_array, declarations)) and callee.uses(dummy):
+                last = callee.specification[-1]
+                edits = in_place_of(last, f"{last.text}; attributes(device) :: {dummy}")
+                yield Plant(callee.path, edits, call.unit.path, lines, dummy)
+
+
+def wide_offset(project: Project) -> Iterator[Plant]:
+    """A loop gets 100,000 trips, and an offset of 8 bytes to each trip's row."""
+    for unit, statement in statements(project):
+        loop = re.fullmatch(r"do (\w+) ?= ?1 ?,[^,]+", statement.text)
+        if loop and re.match(r"integer\s*@", unit.declaration(loop[1])):
+            offset = f"block; integer(8) :: at; at = ({loop[1]} - 1) * 65536 + 1; end block"
+            yield replaced(unit, statement, f"do {loop[1]} = 1, 100000; {offset}")
+
+
 def other_memory(pattern: str) -> Finder:
     def find(project: Project) -> Iterator[Plant]:
-        found = calls(project, pattern) if pattern else (it for it, _ in external_calls(project))
-        for call in found:
+        for call in calls(project, pattern):
             for position, name in enumerate(call.arguments):
                 twin = name.removesuffix("_d")
                 declared = call.unit.declaration(twin)
@@ -234,7 +263,7 @@ KINDS = [
     Kind("external: an argument left out", {"argument-count"}, external_count),
     Kind("external: a real for an integer", MISMATCH, external_scalar("integer", "1.5")),
     Kind("external: an integer of another kind", MISMATCH, external_scalar("integer", "1_2")),
-    Kind("external: a host array for a device one", MISMATCH, other_memory("")),
+    Kind("external: a host array for a device one", MISMATCH, device_dummy),
     Kind("external: a misspelt name", {"misspelt-name"}, misspelt_external),
     Kind("MPI: no ierror", {"argument-count"}, missing_ierror),
     Kind(
@@ -260,6 +289,7 @@ KINDS = [
         {"lost-digits"},
         in_assignments(r"\d*\.\d*(d0|_dp|_rkind|_mykind)\s*\*", "0.15*", True),
     ),
+    Kind("arithmetic: an offset past 32 bits", {"integer-overflow"}, wide_offset),
     Kind("C: a printf format", {"printf-format"}, in_c(LOCAL, r'\1\2 printf("%s", \3);')),
     Kind(
         "C: = in a condition",

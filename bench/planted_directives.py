@@ -96,11 +96,8 @@ def drop_update(text: str) -> tuple[str, str] | None:
 def replace(old: str, new: str) -> Change:
     def change(text: str) -> tuple[str, str] | None:
         changed, count = re.subn(old, new, text, count=1, flags=re.IGNORECASE)
-        return (
-            (changed, "")
-            if count and not re.match(r"enter|exit|declare", text, re.IGNORECASE)
-            else None
-        )
+        is_structured = not re.match(r"enter|exit|declare", text, re.IGNORECASE)
+        return (changed, "") if count and is_structured else None
 
     return change
 

@@ -134,6 +134,12 @@ impl<'a> Ranges<'a> {
                     self.collect(body, open, found);
                     open.remove(&index);
                 }
+                StmtKind::Construct(it)
+                    if let ConstructKind::Block(body) | ConstructKind::Associate { body, .. } =
+                        &it.kind =>
+                {
+                    self.collect(body, open, found)
+                }
                 StmtKind::KernelDo(it) => self.collect(it.body.as_slice(), open, found),
                 _ => kind.for_each_block(|it| self.collect(it, &mut FxHashMap::default(), found)),
             }
