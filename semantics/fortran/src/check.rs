@@ -31,6 +31,7 @@ pub fn with_advice(body: &Body<'_>, mut faults: Vec<Diagnostic>) -> Vec<Diagnost
         }
     }
     super::inactive::explain(body, &mut faults);
+    super::stand_ins::excuse(body, &mut faults);
     faults
 }
 

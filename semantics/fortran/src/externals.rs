@@ -71,6 +71,22 @@ impl<'db> Sema<'db> {
         used.as_ref().is_some_and(|used| dummy.is_none_or(|at| used.get(at) != Some(&false)))
     }
 
+    /// Whether it does nothing with this dummy but give it to MPI, which takes device data too.
+    pub fn only_gives_to_mpi(&self, header: &Header, dummy: Spelling) -> bool {
+        let unit = queries::unit_body(self.db, self.db.file(header.unit.file), header.unit.id);
+        let (name, mut given) = (Name::new(dummy.as_str()), 0);
+        for stmt in unit.stmts.values() {
+            if let StmtKind::Call { call, .. } = stmt.kind
+                && unit.root_name(call).is_some_and(|it| it.name.as_str().starts_with("mpi_"))
+            {
+                let is_dummy = |it| unit.root_name(it).is_some_and(|it| it.name == name);
+                unit[call].for_each_child(|it| given += usize::from(is_dummy(it)));
+            }
+        }
+        let is_dummy = |it: &&Expr| matches!(it, Expr::Name(it) if it.name == name);
+        unit.contained.is_empty() && unit.exprs.values().filter(is_dummy).count() == given
+    }
+
     /// The names of the project's procedures, of any sort, that are one slip away from `name`.
     pub fn procedures_near(&self, from: File, name: Name) -> &'db [Name] {
         modules::procedures_near(self.db, from, name)

@@ -29,6 +29,7 @@ pub mod rules;
 mod scope;
 mod sema;
 mod sharing;
+mod stand_ins;
 mod summary;
 mod symbol;
 #[cfg(test)]

@@ -135,7 +135,9 @@ fn first_files_naming(db: &dyn Db, project: Project, name: Name) -> Vec<File> {
     let spellings = ["", "_", "__"].map(|end| format!("{name}{end}"));
     let spellings = spellings.each_ref().map(String::as_str);
     let has_name = |&file: &File| scan(db, file, |text| holds_word(text, &spellings));
-    project.files(db).iter().copied().filter(has_name).take(2).collect()
+    let is_c = |name: &str| [".c", ".cc", ".cpp", ".cxx"].iter().any(|it| name.ends_with(it));
+    let in_c = project.paths_named(db, is_c).map(|it| db.file_at(it));
+    project.files(db).iter().copied().chain(in_c).filter(has_name).take(2).collect()
 }
 
 /// Whether a scan finds the name in the header of any procedure of the project.

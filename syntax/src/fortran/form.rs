@@ -1,6 +1,7 @@
 //! Tells the source form from the look of the lines.
 
-/// Whether a statement starts in the columns of a label, and no line is one of fixed form alone.
+/// Whether a statement starts in the columns of a label or ends with `&`, and no line is one of
+/// fixed form alone.
 pub fn is_free_form(text: &str) -> bool {
     let (mut is_free, mut is_continued, mut in_c_comment) = (false, false, false);
     for line in text.lines().map(str::trim_ascii_end) {
@@ -14,6 +15,7 @@ pub fn is_free_form(text: &str) -> bool {
             continue;
         }
         let continues = code.ends_with('\\') || code.contains('&');
+        is_free |= line.eq_ignore_ascii_case("contains") || has_free_continuation(line);
         if std::mem::replace(&mut is_continued, continues) {
             continue;
         }
@@ -29,6 +31,12 @@ pub fn is_free_form(text: &str) -> bool {
     is_free
 }
 
+/// A mark in column 73 is meant for both forms.
+fn has_free_continuation(line: &str) -> bool {
+    let code = line.split('!').next().unwrap_or(line).trim_ascii_end();
+    line.starts_with(' ') && code.ends_with('&') && ![6, 73].contains(&code.len())
+}
+
 /// `next` follows the `c` in column 1, which may also start `call`, `contains` or `c = 1`.
 fn is_comment(next: u8, line: &str) -> bool {
     !next.is_ascii_alphanumeric() && next != b'_' && !line.contains('=') || line.contains("===")
@@ -40,14 +48,20 @@ mod tests {
 
     #[test]
     fn tells_the_forms_apart() {
-        let free = ["subroutine s\n     end", " use m\ncontains\nc = 1 &\n     & + 2\n"];
+        let free = [
+            "subroutine s\n     end",
+            " use m\ncontains\nc = 1 &\n     & + 2\n",
+            "      module m\nCONTAINS\n      end",
+            "      x = 1 & ! one\n     & + 2",
+        ];
         let fixed = [
             "      subroutine s\n      end",
             "C a comment\n    x = 1",
+            "      contains\n      subroutine s(a,\n     1 b)",
             "    x = 1\n     &  + 2",
             "#define A \\\n  b\n/* a\n note */\n\tend",
         ];
-        assert_eq!(free.map(is_free_form), [true; 2]);
-        assert_eq!(fixed.map(is_free_form), [false; 4]);
+        assert_eq!(free.map(is_free_form), [true; 4]);
+        assert_eq!(fixed.map(is_free_form), [false; 5]);
     }
 }

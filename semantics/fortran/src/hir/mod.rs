@@ -294,6 +294,13 @@ impl Unit {
         self.idents[ident.id]
     }
 
+    /// Whether only what may be statement functions stands above a missing include.
+    pub(crate) fn may_include_late_declarations(&self) -> bool {
+        let may_define = |kind: &&StmtKind| matches!(**kind, StmtKind::Assign { target, .. } if matches!(self[target], Expr::Apply { .. }));
+        let next = self.execution.iter().map(|&it| &self[it].kind).find(|it| !may_define(it));
+        matches!(next, Some(StmtKind::Decl(it)) if matches!(**it, Decl::MissingInclude(_)))
+    }
+
     pub fn is_half_declared(&self, name: Name) -> bool {
         !self.half_declared.is_empty()
             && self.half_declared.binary_search_by_key(&name.as_str(), |it| it.as_str()).is_ok()

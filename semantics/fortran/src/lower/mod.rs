@@ -183,6 +183,7 @@ impl<'t> Lowering<'_, 't> {
         self.b.end_specification(specification.into());
 
         self.b.unit.execution = self.part(&runs, false, &mut blocks).into();
+        self.b.unit.has_lost_names |= self.b.unit.may_include_late_declarations();
         if runs.len() > 2 {
             self.b.unit.interleaved = blocks.concat().into();
         }

@@ -16,7 +16,7 @@ contains
     a = 0
   end subroutine
   subroutine sweep()
-    !$acc routine vector
+    !$acc routine worker
   end subroutine
   real function limit_on_host(u)
     limit_on_host = u

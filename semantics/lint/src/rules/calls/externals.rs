@@ -211,7 +211,9 @@ impl<'a> Externals<'a> {
         }
         match (dummy.cuda, self.cx.typed(actual).cuda) {
             (None, Some(_))
-                if !header.has_offload_directives && self.cx.memory(actual)? == Memory::Device =>
+                if !header.has_offload_directives
+                    && self.cx.memory(actual)? == Memory::Device
+                    && !self.cx.sema.only_gives_to_mpi(header, dummy.spelling) =>
             {
                 Some("is host data, but this is on the device")
             }

@@ -2,10 +2,12 @@
 
 use cuf_base::diagnostic::{Edit, Fix, declare_rule};
 use cuf_base::spelling::is_slip;
+use cuf_base::workspace::options;
 use cuf_fortran::externals::Header;
 use cuf_fortran::hir::{Decl, Expr, Ident};
 use cuf_fortran::{Attrs, Call, Name, Resolution, Spelling, SymbolId, SymbolKind};
 use cuf_ir::library::contract;
+use cuf_syntax::{Language, SourceForm};
 use rustc_hash::FxHashSet;
 
 use crate::rules::fortran_language::context::{Check, Cx, Sink};
@@ -75,6 +77,7 @@ pub(super) fn check_procedure(
     match defined.or_else(|| Some(generic()?.1)).filter(|&it| it.unit != cx.id) {
         Some(meant)
             if !is_variant(ident.name, cx.symbol(meant).name)
+                && !may_be_sibling(cx, ident.name, meant)
                 && !may_be_lapack(ident.name.as_str(), cx.symbol(meant).name.as_str()) =>
         {
             report(cx, ident, meant, "is defined nowhere")
@@ -91,6 +94,17 @@ fn is_variant(name: Name, other: Name) -> bool {
         && name.as_str().replace("is", "iz") != other.as_str().replace("is", "iz")
         && differences
             .all(|(a, b)| [&b"xyz"[..], b"sdczh"].iter().any(|it| it.contains(a) && it.contains(b)))
+}
+
+/// A project may hold `cfftf` of an old library and link its `cfftb`: six letters leave no room to
+/// tell them further apart.
+fn may_be_sibling(cx: &Cx<'_>, name: Name, meant: SymbolId) -> bool {
+    let (db, name, other) = (cx.sema.db, name.as_str(), cx.symbol(meant).name.as_str());
+    name.len() <= 6
+        && name.len() == other.len()
+        && !has_same_letters(name, other)
+        && meant.unit.file != cx.id.file
+        && options(db, db.file(meant.unit.file)).language == Language::Fortran(SourceForm::Fixed)
 }
 
 /// A project may hold `dgetrf` and link `dgetri`, but no two such names differ only in order.

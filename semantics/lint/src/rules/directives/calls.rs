@@ -5,8 +5,8 @@ use cuf_fortran::hir::{ConstructKind, Directive, DirectiveFamily, Site, StmtId, 
 use cuf_fortran::{Attrs, Call, Callee, Const, Declared, Name, Parallelism, Space, SymbolId};
 use rustc_hash::FxHashSet;
 
-use super::placement::{MISPLACED_DIRECTIVE, levels};
-use super::{At, report};
+use super::placement::{MISPLACED_DIRECTIVE, is_vector_again, levels};
+use super::{At, report, tolerated};
 use crate::rules::fortran_language::context::{Check, Cx};
 
 declare_rule! {
@@ -131,8 +131,11 @@ fn missing(
 /// A procedure's own loops must fit inside those around the call.
 fn check_level(cx: &Cx<'_>, stmt: StmtId, site: Site, name: Name, routine: &Declared) -> Check {
     let Some(level) = routine.level.filter(|&it| it != Parallelism::Seq) else { return Ok(()) };
-    let around = cx.0.unit.regions_around(stmt, DirectiveFamily::OpenAcc);
-    let mut outer = around.flat_map(|(stmt, directive)| levels(&At { cx: *cx, stmt, directive }));
+    let around = || {
+        let regions = cx.0.unit.regions_around(stmt, DirectiveFamily::OpenAcc);
+        regions.map(|(stmt, directive)| At { cx: *cx, stmt, directive })
+    };
+    let mut outer = around().flat_map(|it| levels(&it));
     let clash =
         outer.find(|(other, clause)| *other >= level && clause.arguments.labelled("dim").is_none());
     let Some((_, clause)) = clash else { return Ok(()) };
@@ -141,7 +144,7 @@ fn check_level(cx: &Cx<'_>, stmt: StmtId, site: Site, name: Name, routine: &Decl
         level.keyword(),
         clause.name
     );
-    Err(Box::new(
-        cx.diagnostic(&MISPLACED_DIRECTIVE, site, message).label(cx.span(clause.at), "the loop"),
-    ))
+    let fault =
+        cx.diagnostic(&MISPLACED_DIRECTIVE, site, message).label(cx.span(clause.at), "the loop");
+    tolerated(is_vector_again(level, around()), Err(Box::new(fault)))
 }

@@ -115,6 +115,13 @@ fn may_be_mended(
                 .into_iter()
                 .any(|it| has_line_off(db, it, None, &["routine", "declaretarget"]));
     }
+    if *fault.rule == MISSING_USE_DEVICE
+        && inactive::is_on_without(db, file, fault.span, DirectiveFamily::OpenAcc.macro_name())
+        || [&UNMATCHED_DIRECTIVE, &BAD_DIRECTIVE_LOOP].contains(&fault.rule)
+            && inactive::has_switched_statement(db, file, body.spans().whole)
+    {
+        return true;
+    }
     let Some((own, directive)) = directive else { return false };
     let off = || inactive::lines_off(db, file).iter().copied();
     let is_in = |whole: Span| off().any(|it| whole.contains(it));

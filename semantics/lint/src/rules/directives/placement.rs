@@ -119,8 +119,18 @@ fn check_openacc(at: &At<'_>, in_loops: &FxHashSet<StmtId>) -> Check {
     // In `kernels`, nvfortran makes nested levels the dimensions of a grid.
     let is_built = compute.is_some_and(|it| it.directive.has("kernels"));
     levels(at).try_for_each(|(level, clause)| {
+        let is_built = is_built || is_vector_again(level, at.around());
         tolerated(is_built, check_level(at, level, clause, compute.is_none()))
     })
+}
+
+/// nvfortran builds a `vector` loop or routine whose nearest parallel loop is `vector` too.
+pub(super) fn is_vector_again<'a>(
+    level: Parallelism,
+    mut around: impl Iterator<Item = At<'a>>,
+) -> bool {
+    level == Parallelism::Vector
+        && around.find_map(|it| levels(&it).map(|it| it.0).max()) == Some(Parallelism::Vector)
 }
 
 /// Those that hold for every device.

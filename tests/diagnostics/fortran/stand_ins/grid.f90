@@ -1,0 +1,3 @@
+module grid
+  integer :: n
+end module

@@ -1,0 +1,1 @@
+void clock_stop_(int *id) { *id = 0; }
