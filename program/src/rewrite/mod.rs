@@ -26,6 +26,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
+use cuf_base::rules::common::ERROR_DIRECTIVE;
 use cuf_base::workspace::{self, Db, File};
 use cuf_fortran::hir::{ExprId, Site, StmtId, UnitKind};
 use cuf_fortran::{Body, Name, Sema, SymbolId, UnitRef};
@@ -180,7 +181,7 @@ impl<'a> Rewriter<'a> {
                 .collect();
             let mut found = language_rules(db, file);
             found.retain(|it| {
-                it.severity == Severity::Error
+                (it.severity == Severity::Error || *it.rule == ERROR_DIRECTIVE)
                     && !left_out.iter().any(|unit| unit.contains(it.span))
             });
             if !found.is_empty() {

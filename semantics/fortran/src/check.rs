@@ -55,6 +55,7 @@ pub fn with_syntax_errors(
     let lowered = queries::lowered(db, file);
     let mut diagnostics = lowered.syntax_diagnostics.clone();
     if lowered.is_cut_short {
+        super::inactive::explain_stops(db, file, &mut diagnostics);
         return diagnostics;
     }
     let mut broken = lowered.hir.broken.clone();

@@ -1,6 +1,7 @@
 //! What preprocessor branches that are off say about a finding.
 
 use cuf_base::diagnostic::{Diagnostic, Rule, Severity};
+use cuf_base::rules::common::ERROR_DIRECTIVE;
 use cuf_base::rules::shared::ARGUMENT_COUNT;
 use cuf_base::workspace::{Db, File, options, source, text, whole_lines};
 use cuf_syntax::lexical::Sentinel;
@@ -9,7 +10,7 @@ use cuf_syntax::{Span, TextRange, TextSize, lexical};
 use rustc_hash::FxHashSet;
 use smol_str::{SmolStr, StrExt};
 
-use super::{Body, Name, Sema, SymbolId, bundled, queries};
+use super::{Body, Name, Sema, SymbolId, UnitRef, bundled, queries};
 use crate::build_flags::may_define;
 use crate::fixes::lines::{CUDA_SENTINEL, branches_around, sentinel_at};
 use crate::hir::{AttrKind, Decl};
@@ -41,6 +42,19 @@ pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
         diagnostic.fixes.clear();
         if is_excused {
             diagnostic.severity = Severity::Hint;
+        }
+    }
+}
+
+/// An `#error` that asks for a macro which the build sets is no fault of the code.
+pub(super) fn explain_stops(db: &dyn Db, file: File, diagnostics: &mut [Diagnostic]) {
+    for stop in diagnostics.iter_mut().filter(|it| *it.rule == ERROR_DIRECTIVE) {
+        let mut tested = tests_that_chose(db, file, stop.span);
+        let own = branches_around(db, file, stop.span).pop();
+        tested.extend(own.into_iter().flat_map(|it| tests_of(db, file, it)));
+        if is_unconfigured(db, file) && tested.iter().any(|it| may_define(db, file, it)) {
+            stop.help = Some(format!("this file went unchecked; {SET_MACROS}"));
+            stop.severity = Severity::Hint;
         }
     }
 }
@@ -151,14 +165,16 @@ fn is_in_access_list(body: &Body<'_>, place: Span) -> bool {
     })
 }
 
-/// Code for the GPU may meet the declaration that a name has in the build for the CPU.
+/// Code may meet the declaration that a name has in another build, such as that for the CPU.
 fn explain_other_declaration(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool> {
-    let db = body.sema.db;
-    let declared = fault.labels.first()?.span;
-    let holder = db.file(declared.file);
-    if !is_live_by_default(db, db.file(body.id.file), fault.span)
-        || !options(db, holder).language.is_fortran()
-    {
+    let (db, declared) = (body.sema.db, fault.labels.first()?.span);
+    let (file, holder) = (db.file(body.id.file), db.file(declared.file));
+    let is_for_gpu = is_live_by_default(db, file, fault.span);
+    // The call is in every build, and may never have been built with the fallback that is on.
+    let is_common_call = *fault.rule == ARGUMENT_COUNT
+        && is_unconfigured(db, file)
+        && branches_around(db, file, fault.span).is_empty();
+    if !(is_for_gpu || is_common_call) || !options(db, holder).language.is_fortran() {
         return None;
     }
     let branch = *branches_around(db, holder, declared).last()?;
@@ -166,8 +182,9 @@ fn explain_other_declaration(body: &Body<'_>, fault: &mut Diagnostic) -> Option<
     let other =
         others.find(|&it| follows_directly(db, it, branch) || follows_directly(db, branch, it))?;
     let line = find_line(db, other, |code| declares(code, source(db, declared)))?;
+    let differs = || !words(source(db, line)).eq(words(source(db, whole_lines(db, declared))));
     // If `_CUDA` picks the declaration too, the two belong together.
-    (!is_live_by_default(db, holder, declared)).then(|| {
+    ((is_for_gpu || differs()) && !is_live_by_default(db, holder, declared)).then(|| {
         fault.help =
             Some(format!("a preprocessor branch that is off declares it too; {SET_MACROS}"));
         *fault = fault.clone().label(line, "this line is off");
@@ -230,16 +247,18 @@ pub fn tests_that_chose(db: &dyn Db, file: File, place: Span) -> Vec<&str> {
 
 /// Whether `place` is in a branch that is on while a macro that decides on it is not set.
 pub fn is_on_without(db: &dyn Db, file: File, place: Span, name: &str) -> bool {
-    let tests_it = |branch: Span| {
-        let opening = source(db, branch).lines().next().unwrap_or_default();
-        let opening =
-            Span::new(branch.file, TextRange::at(branch.range.start(), TextSize::of(opening)));
-        let mut tested = queries::preprocessed(db, file).tested.iter();
-        tested.any(|it| it.0.as_str() == name && opening.contains(it.1))
-    };
+    let tests_it = |branch| tests_of(db, file, branch).any(|it| it == name);
     options(db, file).defines.iter().all(|it| it.0 != name)
         && (tests_that_chose(db, file, place).contains(&name)
             || branches_around(db, file, place).into_iter().any(tests_it))
+}
+
+/// The macros in the first line of a branch.
+fn tests_of(db: &dyn Db, file: File, branch: Span) -> impl Iterator<Item = &str> {
+    let length = TextSize::of(source(db, branch).lines().next().unwrap_or_default());
+    let opening = Span::new(branch.file, TextRange::at(branch.range.start(), length));
+    let tested = queries::preprocessed(db, file).tested.iter();
+    tested.filter(move |it| opening.contains(it.1)).map(|it| it.0.as_str())
 }
 
 /// The branches that conditionals skip, and then the `!$` and `!@acc` lines that are comments.
@@ -372,13 +391,25 @@ fn imports(body: &Body<'_>, code: &str, name: &str) -> bool {
     match words(&code).collect::<Vec<_>>()[..] {
         ["use", module] | ["use", "intrinsic", module] => {
             match body.sema.module(body.sema.db.file(body.id.file), Name::new(module)) {
-                Some(module) => body.sema.scope(module).is_public(name),
+                Some(module) => {
+                    body.sema.scope(module).is_public(name) || passes_on(body, module, name)
+                }
                 None => has_name(module) || has_header_off(body, module),
             }
         }
         ["include", ..] => code.split(['"', '\'', '<', '>']).nth(1).is_some_and(has_name),
         _ => false,
     }
+}
+
+/// Whether a line that is off would have the module take the name from a library's.
+fn passes_on(body: &Body<'_>, module: UnitRef, name: Name) -> bool {
+    let db = body.sema.db;
+    let is_wanted = |code: &str| match words(&code.to_ascii_lowercase()).collect::<Vec<_>>()[..] {
+        ["use", used] => bundled::library(used).is_some_and(|it| it.may_supply(name.as_str())),
+        _ => false,
+    };
+    lines_off(db, db.file(module.file)).iter().any(|&it| find_line(db, it, is_wanted).is_some())
 }
 
 /// Whether this file would define the module under other macros. It may then hold any name.

@@ -78,7 +78,8 @@ declare_rule! {
     /// Reports an `#error` line that the preprocessor reaches.
     ///
     /// Most often a macro that the build defines is not set here. Give it with `-D`, or with
-    /// `defines` in `cuf.toml`.
+    /// `defines` in `cuf.toml`. Until then it is a hint in Fortran, if a build file sets a macro that
+    /// decides on the line.
     pub ERROR_DIRECTIVE: "error-directive", Error
 }
 

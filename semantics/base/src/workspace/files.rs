@@ -134,7 +134,8 @@ fn contents(db: &dyn Db, file: File) -> Result<Arc<str>, ReadError> {
 }
 
 pub(super) fn check_text(text: &str) -> Result<(), ReadError> {
-    if memchr::memchr(0, text.as_bytes()).is_some() {
+    // Compilers pass over a stray one in a comment.
+    if memchr::memchr_iter(0, text.as_bytes()).nth(text.len() / 10_000).is_some() {
         Err(ReadError::NotText)
     } else if !text.contains('\n') && text.trim_end().contains('\r') {
         Err(ReadError::NoLineFeeds)

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use cuf_base::diagnostic::{Diagnostic, Severity};
-use cuf_base::rules::common::{MISSING_INCLUDE, SYNTAX_ERROR};
+use cuf_base::rules::common::{ERROR_DIRECTIVE, MISSING_INCLUDE, SYNTAX_ERROR};
 use cuf_base::rules::shared::UNDECLARED_NAME;
 use cuf_base::wording;
 use cuf_base::workspace::{Db, File, source};
@@ -77,6 +77,9 @@ impl Unchecked {
                 ),
                 // Statements for another file's function.
                 rule if *rule == SYNTAX_ERROR && found.len() == 1 => {
+                    this.skipped_files.insert(db.file(it.span.file).path(db).to_owned())
+                }
+                rule if *rule == ERROR_DIRECTIVE && is_fortran => {
                     this.skipped_files.insert(db.file(it.span.file).path(db).to_owned())
                 }
                 rule if *rule == KERNEL_NOT_ANALYZED => this.kernels.insert(it.span),

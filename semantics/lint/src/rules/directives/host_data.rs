@@ -99,6 +99,10 @@ fn open_arguments(at: &At<'_>, site: Site, call: &Call) -> Vec<ExprId> {
         Callee::Unknown => by_name(),
     };
     let dummies = callee.and_then(|it| at.sema.interface(it)).map(|it| &it.dummies);
+    // That is a stub for the build without a GPU, and tells nothing of the real one.
+    if dummies.is_some_and(|it| it.len() < call.args.len()) {
+        return Vec::new();
+    }
     let is_open = |position: usize| {
         dummies.and_then(|it| *it.get(position)?).is_none_or(|id| {
             let dummy = at.symbol(id);

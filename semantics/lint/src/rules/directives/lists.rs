@@ -33,7 +33,7 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
                 check_is_variable(at, variable).and_then(|()| check_listed(at, clause, variable)),
             );
         }
-        report(found, check_lasting(at, clause));
+        report(found, tolerated(clause.is("present"), check_lasting(at, clause)));
     }
     for &block in directive.all_arguments().flat_map(|it| &it.common_blocks) {
         report(found, check_common_block(at, block));

@@ -1,7 +1,7 @@
 //! `allocate`, `deallocate` and `nullify`.
 
-use cuf_base::diagnostic::{Diagnostic, declare_rule};
-use cuf_fortran::hir::{Arg, Expr, ExprId, Length, Specifier, TypeSpec};
+use cuf_base::diagnostic::{Diagnostic, Severity, declare_rule};
+use cuf_fortran::hir::{Arg, Expr, ExprId, Intent, Length, Specifier, TypeSpec};
 use cuf_fortran::{ArrayForm, Attrs, Category, Kind, Shape, Symbol, SymbolKind, Type};
 
 use super::branches::expect_number;
@@ -114,7 +114,12 @@ pub(super) fn check_deallocate(
         let (object, ..) = split_bounds(cx, written);
         dynamic_object(cx, object, "deallocated")?;
         purity::check_release(cx, object, nest)?;
-        definability::check_association(cx, object, nest)?;
+        // nvfortran builds the `deallocate` of an allocatable dummy with `intent(in)`.
+        let is_built = cx
+            .last(object)
+            .is_some_and(|it| it.has(Attrs::ALLOCATABLE) && it.intent == Some(Intent::In));
+        definability::check_association(cx, object, nest)
+            .map_err(|it| if is_built { Box::new(it.severity(Severity::Warning)) } else { it })?;
     }
     Ok(())
 }

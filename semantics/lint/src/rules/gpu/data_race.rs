@@ -186,20 +186,22 @@ fn describe(cx: &Context<'_>, race: &Race) -> Diagnostic {
     let (write, other) = (&cx.subject.sites[race.write.site], &cx.subject.sites[race.other.site]);
     let [(writer, writes), (actor, acts)] = actors(cx, race);
     let element = cx.element(&race.scenario, other, &race.other.subscripts);
+    let pair =
+        if cx.info.is_loop { "two iterations".to_owned() } else { format!("{actor} and {writer}") };
     if write.kind == Kind::Atomic && other.kind == Kind::Atomic {
         let message = format!(
-            "{actor} and {writer} both update {element}, but this is atomic only within a block"
+            "{pair} both update {element}, but this is atomic only within a block"
         );
         let help = "use the form that is atomic for the whole device";
         return cx.diagnostic(&MISSING_ATOMIC, other.inst, message).help(help);
     }
     if cx.subject.accumulates(write, other) {
         let message =
-            format!("{actor} and {writer} both update {element} here, and one update can be lost");
+            format!("{pair} both update {element} here, and one update can be lost");
         return cx.diagnostic(&MISSING_ATOMIC, other.inst, message).help(atomic_help(cx));
     }
     if write.inst == other.inst {
-        let message = format!("{actor} and {writer} write different values to {element}");
+        let message = format!("{pair} write different values to {element}");
         let help =
             format!("give each its own element, or let only one of the {} write", cx.threads());
         return cx.diagnostic(&DATA_RACE, other.inst, message).help(help);

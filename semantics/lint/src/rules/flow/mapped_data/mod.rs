@@ -140,8 +140,11 @@ fn check_family(
         if words.any(|it| is_named_off(cx, body, it)) || is_only_for_cpu(cx, verdict.span) {
             continue;
         }
-        // One line often reads many arrays that one mistake has left behind.
-        let line = line_of(cx.db, verdict.span);
+        // One line often reads many arrays that one mistake has left behind, or one wait would mend.
+        let line = match verdict.cause {
+            Cause::Statement(queued) if fact.is_queued() => line_of(cx.db, queued),
+            _ => line_of(cx.db, verdict.span),
+        };
         match lines.entry((line, fact as usize, verdict.within)) {
             Entry::Occupied(it) => {
                 found[*it.get()].message += &format!("; likewise `{}`", variable.name)

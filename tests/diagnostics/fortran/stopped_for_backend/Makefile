@@ -1,0 +1,1 @@
+FFLAGS = -DUSE_FFTW
