@@ -29,6 +29,6 @@ contains
     call choose(1)
     call release(1) ! expect: error
     !@cuf status = cudaDeviceSynchronize()
-    !@cuf status = cudaDeviceSynchronise() ! expect: error
+    !@cuf status = synchronize() ! expect: error
   end subroutine
 end module

@@ -4,6 +4,7 @@
 //! Whatever shares a piece of text in any of those builds is one family. The edits are then made in
 //! the copy, and every build must read both names as it did before.
 
+mod bearings;
 mod builds;
 mod columns;
 mod conditions;
@@ -19,7 +20,8 @@ use cuf_base::diagnostic::Edit;
 use cuf_base::workspace::{self, Database, Db, File};
 use cuf_syntax::{Span, TextRange};
 
-use self::builds::{Focus, Trial};
+use self::bearings::Focus;
+use self::builds::Trial;
 use self::family::Family;
 use self::sandbox::Sandbox;
 use self::survey::Names;

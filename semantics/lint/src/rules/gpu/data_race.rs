@@ -189,15 +189,13 @@ fn describe(cx: &Context<'_>, race: &Race) -> Diagnostic {
     let pair =
         if cx.info.is_loop { "two iterations".to_owned() } else { format!("{actor} and {writer}") };
     if write.kind == Kind::Atomic && other.kind == Kind::Atomic {
-        let message = format!(
-            "{pair} both update {element}, but this is atomic only within a block"
-        );
+        let message =
+            format!("{pair} both update {element}, but this is atomic only within a block");
         let help = "use the form that is atomic for the whole device";
         return cx.diagnostic(&MISSING_ATOMIC, other.inst, message).help(help);
     }
     if cx.subject.accumulates(write, other) {
-        let message =
-            format!("{pair} both update {element} here, and one update can be lost");
+        let message = format!("{pair} both update {element} here, and one update can be lost");
         return cx.diagnostic(&MISSING_ATOMIC, other.inst, message).help(atomic_help(cx));
     }
     if write.inst == other.inst {

@@ -1,5 +1,6 @@
 //! The two copies of the data that OpenACC and OpenMP map to a device.
 
+mod accesses;
 mod actions;
 mod calls;
 mod conditions;
@@ -140,12 +141,11 @@ fn check_family(
         if words.any(|it| is_named_off(cx, body, it)) || is_only_for_cpu(cx, verdict.span) {
             continue;
         }
-        // One line often reads many arrays that one mistake has left behind, or one wait would mend.
-        let line = match verdict.cause {
-            Cause::Statement(queued) if fact.is_queued() => line_of(cx.db, queued),
-            _ => line_of(cx.db, verdict.span),
-        };
-        match lines.entry((line, fact as usize, verdict.within)) {
+        // One line often reads many arrays that one mistake has left behind, and a region waits once.
+        let (step, anchor) = (verdict.steps[1], events.anchors[verdict.steps[1]]);
+        let region = (fact.is_queued() && anchor != step).then_some(anchor);
+        let line = region.is_none().then(|| line_of(cx.db, verdict.span));
+        match lines.entry((region, line, fact as usize, verdict.within)) {
             Entry::Occupied(it) => {
                 found[*it.get()].message += &format!("; likewise `{}`", variable.name)
             }
