@@ -161,7 +161,7 @@ fn a_built_module_beats_a_nearer_one() {
     let module = |name| format!("module fft\n  integer :: {name}\nend module\n");
     let project = Project::new(&[
         ("app/main.f90", "program p\n  use fft, only: plan\nend\n"),
-        ("app/stub.f90", &module("nothing")),
+        ("app/plain.f90", &module("nothing")),
         ("gpu/fft.f90", &module("plan")),
     ]);
     assert_eq!(project.findings("").len(), 1);

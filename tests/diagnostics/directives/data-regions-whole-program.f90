@@ -11,7 +11,7 @@ contains
   subroutine start()
     allocate(field(9), flux(9), wall(9))
     field = 1; flux = 0; wall = 0
-    !$acc enter data copyin(field, flux, wall)
+    !$acc enter data copyin(field, flux, wall) ! expect: stale-mapped-data
   end subroutine
 
   ! With no clause, it works on whatever copy the device has.

@@ -22,6 +22,8 @@ pub(super) struct Hidden {
     pub names: Vec<Name>,
     /// Those of its headers and declarations, which give no dummy a value.
     declared: Vec<Name>,
+    /// It makes a call that may do what the active code does not.
+    pub has_own_call: bool,
 }
 
 /// The hidden lines of a file and of what it includes.
@@ -108,7 +110,13 @@ fn placed(db: &dyn Db, file: File, id: UnitId) -> Vec<Hidden> {
         let neighbour = |at: Option<usize>| {
             statements.get(at?).filter(|it| it.0.0 == piece.file).map(|it| it.1)
         };
-        let at = |before| Hidden { before, names: names.clone(), declared: declared.clone() };
+        let has_own_call = names.contains(&name!("call")) && has_own_call(db, file, piece);
+        let at = |before| Hidden {
+            before,
+            names: names.clone(),
+            declared: declared.clone(),
+            has_own_call,
+        };
         let first_of_rival = branch_before(db, file, piece)
             .map(|branch| statements.partition_point(|it| it.0 < start_of(branch)))
             .filter(|&it| it < next);
@@ -121,6 +129,22 @@ fn placed(db: &dyn Db, file: File, id: UnitId) -> Vec<Hidden> {
     }
     found.sort_by_key(|it| it.before);
     found
+}
+
+/// Those of MPI or a profiler touch only their arguments. The branch that is on often makes the
+/// same calls, with arguments of another precision.
+fn has_own_call(db: &dyn Db, file: File, piece: Span) -> bool {
+    let callees = |span| {
+        let lines = lexical::lines(source(db, span), options(db, file).language);
+        let all: Vec<_> = lines.flat_map(|it| words(it.code()).map(Name::new)).collect();
+        Vec::from_iter(all.windows(2).filter(|it| it[0] == name!("call")).map(|it| it[1]))
+    };
+    let rivals =
+        [branch_before(db, file, piece), branch_after(db, file, piece)].into_iter().flatten();
+    let shared: FxHashSet<_> = rivals.flat_map(callees).collect();
+    let is_plain =
+        |it: &Name| ["mpi_", "nvtx", "roctx"].iter().any(|start| it.as_str().starts_with(start));
+    callees(piece).iter().any(|it| !is_plain(it) && !shared.contains(it))
 }
 
 /// Whether a piece above a procedure is its header in another build, with dummies of its own.
@@ -146,6 +170,17 @@ fn branch_before(db: &dyn Db, file: File, piece: Span) -> Option<Span> {
     let branch = *all[..next].last().filter(|it| it.file == piece.file)?;
     let between = Span::new(piece.file, TextRange::new(branch.range.end(), piece.range.start()));
     (!source(db, between).trim_end().contains('\n')).then_some(branch)
+}
+
+/// The next branch of the same conditional, which starts with the line that ends the piece's own.
+fn branch_after(db: &dyn Db, file: File, piece: Span) -> Option<Span> {
+    const MAX_NESTED: usize = 64;
+    let all = branches(db, file);
+    let own =
+        all.partition_point(|it| (it.file, it.range.end()) <= (piece.file, piece.range.end()));
+    let (own, later) = all[own..].split_first().filter(|it| it.0.contains(piece))?;
+    let next = later.iter().take(MAX_NESTED).find(|it| it.range.start() < own.range.end())?;
+    (next.file == piece.file && next.range.start() >= piece.range.end()).then_some(*next)
 }
 
 #[salsa::tracked(returns(deref))]
@@ -182,8 +217,8 @@ impl Lowering<'_> {
                     self.may_set(name, span);
                 }
             }
-            let calls = |it: &Name| *it == name!("call") || it.as_str().starts_with("cuda");
-            if hidden.names.iter().any(calls) {
+            if hidden.has_own_call || hidden.names.iter().any(|it| it.as_str().starts_with("cuda"))
+            {
                 self.b.unknown_code();
             }
         }

@@ -3,12 +3,12 @@
 use cuf_base::workspace::{Db, File, Project, project};
 
 use super::{hidden, may_offload, vocabulary};
+use crate::Name;
 use crate::hir::{DirectiveFamily, UnitId};
-use crate::{Name, name};
 
-/// Whether the lines of a unit that are off call something.
+/// Whether the lines of a unit that are off call something that its active ones do not.
 pub fn has_hidden_call(db: &dyn Db, file: File, unit: UnitId) -> bool {
-    hidden::in_unit(db, file, unit).iter().any(|it| it.names.contains(&name!("call")))
+    hidden::in_unit(db, file, unit).iter().any(|it| it.has_own_call)
 }
 
 /// Whether another build may give `caller` a different procedure than the one in `home`: a line that

@@ -1,5 +1,5 @@
 //! Whether anything in the whole program gives a value to the host's or the device's copy of a
-//! module's array. Order plays no part, so no call needs to be followed.
+//! module's array. Order plays no part, so only the calls that are given it are followed.
 
 use bitflags::bitflags;
 use cuf_base::workspace::{Db, File};
@@ -8,13 +8,13 @@ use cuf_ir::library::{Access, contract};
 use rustc_hash::FxHashMap;
 
 use super::globals::{files_naming, has_users_in_sight};
-use super::{hidden, symbol_of};
+use super::{hidden, may_have_device_version, symbol_of};
 use crate::hir::{
     Arg, ClauseTraits, ConstructKind, Decl, Directive, DoControl, Expr, ExprId, Ident, IoKind,
-    Literal, StmtId, StmtKind, Unit,
+    Literal, StmtId, StmtKind, Unit, UnitId,
 };
 use crate::intrinsics::{self, Class};
-use crate::{Attrs, Name, Sema, SymbolId, queries};
+use crate::{Attrs, Body, Callee, Name, Sema, queries};
 
 bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -25,9 +25,20 @@ bitflags! {
         /// That copy may get a value. Zeros do not count for the host.
         const FILLS_HOST = 1 << 3;
         const FILLS_DEVICE = 1 << 4;
+        /// The host gives it to a subroutine.
+        const PASSED = 1 << 5;
         const UNKNOWN = Self::FILLS_HOST.bits() | Self::FILLS_DEVICE.bits();
     }
 }
+
+const MAX_DEPTH: u8 = 4;
+const HAS_OTHER_NAMES: Attrs = Attrs::POINTER
+    .union(Attrs::TARGET)
+    .union(Attrs::IN_COMMON)
+    .union(Attrs::IN_EQUIVALENCE)
+    .union(Attrs::IN_NAMELIST)
+    .union(Attrs::INITIALIZED)
+    .union(Attrs::BIND_C);
 
 /// A procedure that reads the device's copy, if nothing fills that.
 pub fn reader_of_empty_device(db: &dyn Db, array: Key) -> Option<Name> {
@@ -44,16 +55,9 @@ pub fn reader_of_empty_host(db: &dyn Db, array: Key) -> Option<Name> {
 fn reader_of_empty(db: &dyn Db, home: File, key: Key, fills: Traffic) -> Option<Name> {
     let (sema, id) = (Sema::relative(db), symbol_of(key));
     let scope = sema.scope(id.unit);
-    let has_other_names = Attrs::POINTER
-        | Attrs::TARGET
-        | Attrs::IN_COMMON
-        | Attrs::IN_EQUIVALENCE
-        | Attrs::IN_NAMELIST
-        | Attrs::INITIALIZED
-        | Attrs::BIND_C;
     // An id from before an edit may name nothing any more.
     let symbol = scope.symbols.get(id.position()).filter(|_| !id.is_local())?;
-    if scope.exports.is_none() || scope.has_lost_declarations || symbol.has(has_other_names) {
+    if scope.exports.is_none() || scope.has_lost_declarations || symbol.has(HAS_OTHER_NAMES) {
         return None;
     }
     let may_fill = |file: File| {
@@ -64,7 +68,21 @@ fn reader_of_empty(db: &dyn Db, home: File, key: Key, fills: Traffic) -> Option<
     if files.iter().any(|&it| may_fill(it)) || !has_users_in_sight(&sema, id) {
         return None;
     }
-    let first_to = |wanted| files.iter().find_map(|&it| procedure_that(&sema, it, id, wanted));
+    let mut users = Vec::new();
+    for &file in files.iter().filter(|&&it| by_name(db, it).contains_key(&symbol.name)) {
+        for (unit, _) in sema.hir(file).units.iter() {
+            let traffic = in_unit(db, file, unit, symbol.name, MAX_DEPTH);
+            if traffic.intersects(fills) {
+                return None;
+            }
+            users.extend((!traffic.is_empty()).then_some((sema.unit_ref(file, unit), traffic)));
+        }
+    }
+    let first_to = |wanted| {
+        let mut bodies = users.iter().filter(|it| it.1.contains(wanted)).map(|it| sema.body(it.0));
+        let user = bodies.find(|it| it.lookup(symbol.name, &[]) == Some(id))?;
+        Some(user.unit.name?.name)
+    };
     match fills == Traffic::FILLS_HOST {
         true => {
             first_to(Traffic::HOST_READS).filter(|_| first_to(Traffic::DEVICE_WRITES).is_some())
@@ -78,54 +96,87 @@ fn reader_of_empty(db: &dyn Db, home: File, key: Key, fills: Traffic) -> Option<
 fn by_name(db: &dyn Db, file: File) -> FxHashMap<Name, Traffic> {
     let mut all = FxHashMap::<_, Traffic>::default();
     for (_, unit) in queries::file_hir(db, file).units.iter() {
-        walk(unit, &mut |ident, traffic| *all.entry(ident.name).or_default() |= traffic);
+        walk(unit, &mut |ident, traffic, _| *all.entry(ident.name).or_default() |= traffic);
     }
     all
 }
 
-fn procedure_that<'db>(
-    sema: &'db Sema<'db>,
-    file: File,
-    array: SymbolId,
-    wanted: Traffic,
-) -> Option<Name> {
-    let name = sema.symbol(array).name;
-    by_name(sema.db, file).get(&name).filter(|it| it.contains(wanted))?;
-    sema.hir(file).units.iter().find_map(|(id, unit)| {
-        let mut places = Vec::new();
-        walk(unit, &mut |it, traffic| {
-            places.extend((it.name == name && traffic.contains(wanted)).then_some(it))
-        });
-        let is_array = |it: &Ident| {
-            sema.body(sema.unit_ref(file, id)).resolution(it.id).symbol() == Some(array)
-        };
-        unit.name.filter(|_| places.iter().any(is_array)).map(|it| it.name)
-    })
+/// What a unit does with all that has this name, by itself and in the calls that it gives it to.
+#[salsa::tracked(returns(copy))]
+fn in_unit(db: &dyn Db, file: File, id: UnitId, name: Name, depth: u8) -> Traffic {
+    let Some(unit) = queries::file_hir(db, file).units.get(id) else { return Traffic::UNKNOWN };
+    let (sema, mut all) = (Sema::relative(db), Traffic::empty());
+    walk(unit, &mut |ident, traffic, passed| {
+        all |= match passed {
+            _ if ident.name != name || all.contains(Traffic::UNKNOWN) => Traffic::empty(),
+            Some(passed) if depth > 0 => {
+                let body = sema.body(sema.unit_ref(file, id));
+                in_callee(body, passed, depth - 1).unwrap_or(Traffic::UNKNOWN)
+            }
+            Some(_) => Traffic::UNKNOWN,
+            None => traffic,
+        }
+    });
+    all
 }
 
-fn walk(unit: &Unit, note: &mut dyn FnMut(Ident, Traffic)) {
+fn in_callee(body: Body<'_>, passed: Passed, depth: u8) -> Option<Traffic> {
+    let (sema, db, caller) = (body.sema, body.sema.db, body.sema.db.file(body.id.file));
+    let Expr::Apply { base, .. } = body.unit[passed.call] else { return None };
+    let Expr::Name(written) = body.unit[base] else { return None };
+    let call = body.call(passed.call).filter(|it| !it.is_faulty)?;
+    let callee = match call.callee {
+        Callee::Procedure(id) => id,
+        Callee::External(id) => id.or_else(|| sema.external(caller, written.name))?,
+        _ => return None,
+    };
+    let interface =
+        sema.interface(callee).filter(|it| callee.is_unit() && !it.is_interface_body)?;
+    let position = call.args.iter().position(|&it| it == Some(passed.argument))?;
+    let (dummy, home) =
+        (sema.symbol((*interface.dummies.get(position)?)?), db.file(callee.unit.file));
+    let is_plain = !home.is_bundled(db)
+        && !dummy.has(HAS_OTHER_NAMES)
+        && !hidden::mentions(db, home, dummy.name)
+        && !may_have_device_version(db, caller, home, written.name);
+    let units =
+        [callee.unit.id].into_iter().chain(sema.unit(callee.unit).contained.iter().copied());
+    is_plain.then(|| units.map(|it| in_unit(db, home, it, dummy.name, depth)).collect())
+}
+
+#[derive(Clone, Copy)]
+struct Passed {
+    call: ExprId,
+    argument: ExprId,
+}
+
+type Note<'a> = &'a mut dyn FnMut(Ident, Traffic, Option<Passed>);
+
+fn walk(unit: &Unit, note: Note<'_>) {
     let may_be_on_device =
         !unit.prefixes.is_empty() || unit.directives().any(Directive::is_routine);
-    let mut walker = Walker { unit, note, is_either_side: may_be_on_device };
+    let mut walker = Walker { unit, note, is_either_side: may_be_on_device, in_concurrent: false };
     walker.block(&unit.specification);
     walker.block(&unit.execution);
 }
 
 struct Walker<'a> {
     unit: &'a Unit,
-    note: &'a mut dyn FnMut(Ident, Traffic),
+    note: Note<'a>,
     is_either_side: bool,
+    in_concurrent: bool,
 }
 
 impl Walker<'_> {
     fn block(&mut self, block: &[StmtId]) {
         for &stmt in block {
-            let (kind, was_either_side) = (&self.unit[stmt].kind, self.is_either_side);
-            self.is_either_side |= matches!(kind, StmtKind::KernelDo(_))
-                || matches!(self.unit.as_loop(stmt), Some((DoControl::Concurrent(_), _)));
+            let (kind, outer) = (&self.unit[stmt].kind, (self.is_either_side, self.in_concurrent));
+            self.in_concurrent |=
+                matches!(self.unit.as_loop(stmt), Some((DoControl::Concurrent(_), _)));
+            self.is_either_side |= self.in_concurrent || matches!(kind, StmtKind::KernelDo(_));
             self.statement(stmt);
             kind.for_each_block(|it| self.block(it));
-            self.is_either_side = was_either_side;
+            (self.is_either_side, self.in_concurrent) = outer;
         }
     }
 
@@ -137,6 +188,8 @@ impl Walker<'_> {
                 (Traffic::DEVICE_READS, Traffic::DEVICE_WRITES | Traffic::FILLS_DEVICE)
             }
             None if !self.is_either_side => (Traffic::HOST_READS, Traffic::FILLS_HOST),
+            // If such a loop ran on the host, there would be no reason to map the array.
+            None if self.in_concurrent => (Traffic::DEVICE_READS, Traffic::UNKNOWN),
             _ => (Traffic::empty(), Traffic::UNKNOWN),
         };
         match &unit[stmt].kind {
@@ -160,7 +213,7 @@ impl Walker<'_> {
             StmtKind::Decl(decl) => {
                 let Decl::Use(it) = &**decl else { return };
                 let renamed = it.items.iter().filter(|it| it.local.is_some());
-                renamed.for_each(|it| (self.note)(it.remote, Traffic::UNKNOWN));
+                renamed.for_each(|it| (self.note)(it.remote, Traffic::UNKNOWN, None));
             }
             kind @ StmtKind::Construct(it)
                 if matches!(it.kind, ConstructKind::If(_) | ConstructKind::Do { .. }) =>
@@ -173,20 +226,24 @@ impl Walker<'_> {
 
     fn directive(&mut self, directive: &Directive) {
         for clause in &directive.clauses {
-            let is_plain = clause.does(ClauseTraits::MAPS | ClauseTraits::LOCATES);
+            let is_plain =
+                clause.does(ClauseTraits::MAPS | ClauseTraits::LOCATES | ClauseTraits::SHARED);
             let mut traffic = Traffic::empty();
             traffic.set(Traffic::FILLS_HOST, clause.does(ClauseTraits::TO_HOST));
             let is_zeroed = clause.arguments.has_word("zero");
             traffic.set(Traffic::FILLS_DEVICE, clause.does(ClauseTraits::TO_DEVICE) || is_zeroed);
-            if traffic.is_empty() && !is_plain && !clause.is("delete") || clause.gives_addresses() {
+            if traffic.is_empty() && !is_plain && !clause.is("delete")
+                || clause.gives_addresses()
+                || clause.does(ClauseTraits::DEVICE_ADDRESS)
+            {
                 traffic = Traffic::UNKNOWN;
             }
             clause.arguments.variables.iter().for_each(|&it| self.mark(it, traffic));
-            clause.arguments.unread.iter().for_each(|&it| (self.note)(it, Traffic::UNKNOWN));
+            clause.arguments.unread.iter().for_each(|&it| (self.note)(it, Traffic::UNKNOWN, None));
         }
     }
 
-    /// Only MPI is known to stay on the side of its caller.
+    /// Of libraries, only MPI is known to stay on the side of its caller.
     fn call(&mut self, call: ExprId, reads: Traffic, writes: Traffic) {
         let Expr::Apply { args, .. } = &self.unit[call] else { return };
         let name = self.unit.last_name(call).map_or("", |it| it.name.as_str());
@@ -198,10 +255,20 @@ impl Walker<'_> {
             let traffic = match parameter.map(|it| it.access) {
                 Some(Access::Read) => reads,
                 Some(_) => writes,
+                None if writes == Traffic::FILLS_HOST && parameters.is_none() => {
+                    self.pass(Passed { call, argument: arg.value }, reads);
+                    continue;
+                }
                 None => Traffic::UNKNOWN,
             };
             self.mark_all(arg.value, traffic);
         }
+    }
+
+    fn pass(&mut self, passed: Passed, reads: Traffic) {
+        let root = self.unit.root_name(passed.argument);
+        root.into_iter().for_each(|it| (self.note)(it, Traffic::PASSED, Some(passed)));
+        self.read(passed.argument, if root.is_some() { Traffic::empty() } else { reads });
     }
 
     /// A function may do anything with an array that it is given, and an inquiry reads no element.
@@ -209,7 +276,7 @@ impl Walker<'_> {
         let unit = self.unit;
         unit.walk_expr(expr, |it| match &unit[it] {
             &Expr::Name(name) => {
-                (self.note)(name, reads);
+                (self.note)(name, reads, None);
                 true
             }
             Expr::Apply { base, args } => {
@@ -233,14 +300,14 @@ impl Walker<'_> {
     }
 
     fn mark(&mut self, designator: ExprId, traffic: Traffic) {
-        self.unit.root_name(designator).into_iter().for_each(|it| (self.note)(it, traffic));
+        self.unit.root_name(designator).into_iter().for_each(|it| (self.note)(it, traffic, None));
     }
 
     fn mark_all(&mut self, expr: ExprId, traffic: Traffic) {
         let unit = self.unit;
         unit.walk_expr(expr, |it| {
             if let Expr::Name(name) = unit[it] {
-                (self.note)(name, traffic);
+                (self.note)(name, traffic, None);
             }
             true
         });

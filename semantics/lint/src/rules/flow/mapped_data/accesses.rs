@@ -1,11 +1,12 @@
 //! What a read or a write does to the two copies, by the side on which it runs.
 
 use cuf_base::workspace::GpuMemory;
-use cuf_fortran::hir::{ClauseTraits, DirectiveFamily, StmtId};
-use cuf_ir::flow::{Access, Memory, Side, Traits, VariableId};
+use cuf_fortran::hir::{ClauseTraits, Directive, DirectiveFamily, StmtId};
+use cuf_ir::flow::{Access, Call, Callee, Memory, Side, Traits, VariableId};
+use cuf_ir::library::{self, contract};
 use cuf_syntax::Span;
 
-use super::actions::{Action, Cause, Fact, Manner};
+use super::actions::{Action, Cause, FACTS, Fact, Manner};
 use super::calls::is_mpi;
 use super::directives::Region;
 use super::events::Pass;
@@ -23,15 +24,19 @@ impl Pass<'_, '_> {
             call.map_or(access.is_sure, |_| mpi.is_some() && (access.is_sure || !is_write));
         let check = |fact| Action::Check(fact, variable, span);
         if self.is_side_unclear() || matches!(access.side, Side::Device | Side::Transfer) {
-            let mut listed = self
-                .regions
-                .iter()
-                .flat_map(|it| it.directive.listed(ClauseTraits::DEVICE_ADDRESS));
-            let is_sent = mpi.is_some()
-                && !is_write
-                && listed.any(|it| self.names.item(&self.body, it.1) == Some(variable));
+            let is_listed = self.has_device_address(variable);
+            let is_sent = mpi.is_some() && !is_write && is_listed;
             self.actions.extend(is_sent.then(|| check(Fact::IsBeingComputed)));
-            return self.forget(variable);
+            let Some(call) = call else { return self.forget(variable) };
+            self.pass_on(variable);
+            if is_write && self.is_only_on_device(variable) && is_result(call, variable) {
+                self.actions.push(Action::Open(
+                    Fact::HostIsStale,
+                    variable,
+                    Cause::Statement(span),
+                ));
+            }
+            return;
         }
         if self[variable].is(Traits::ARRAY) && self.outputs.iter().any(|it| it.contains(span)) {
             self.events.host_uses.push((self.at, variable));
@@ -66,6 +71,34 @@ impl Pass<'_, '_> {
                 None => self.actions.push(action),
             }
         }
+    }
+
+    fn has_device_address(&self, variable: VariableId) -> bool {
+        self.regions.iter().any(|it| self.lists_address(it.directive, variable))
+    }
+
+    fn lists_address(&self, directive: &Directive, variable: VariableId) -> bool {
+        let mut listed = directive.listed(ClauseTraits::DEVICE_ADDRESS);
+        listed.any(|it| self.names.item(&self.body, it.1) == Some(variable))
+    }
+
+    /// Whether its name surely stands for the device's copy here, so that no callee sees the host's.
+    fn is_only_on_device(&self, variable: VariableId) -> bool {
+        let is_sure = |it: &Directive| {
+            it.family == self.family && it.clause("if").or(it.clause("if_present")).is_none()
+        };
+        let mut around = self.regions.iter().map(|it| it.directive);
+        around.any(|it| is_sure(it) && self.lists_address(it, variable))
+            && self.has_two_copies(variable)
+    }
+
+    /// A call that is not followed is given the variable.
+    pub(super) fn pass_on(&mut self, variable: VariableId) {
+        if !self.is_only_on_device(variable) {
+            return self.forget(variable);
+        }
+        let others = FACTS.into_iter().filter(|&it| it != Fact::HostIsStale);
+        self.actions.extend(others.map(|it| Action::Close(it, variable)));
     }
 
     pub(super) fn has_two_copies(&self, variable: VariableId) -> bool {
@@ -146,4 +179,14 @@ impl Pass<'_, '_> {
         let loops = region.region.iter().copied().chain(self.body.loop_nest(region));
         loops.filter(is_loop).any(|it| self.body.span(it).contains(span))
     }
+}
+
+/// Whether a library's contract has the call write the variable.
+fn is_result(call: &Call, variable: VariableId) -> bool {
+    let known = contract(&call.name).filter(|_| matches!(call.callee, Callee::Library { .. }));
+    let given = call.arguments.iter().filter(|it| it.variable == variable);
+    let mut parameters = given.filter_map(|it| known?.parameters.get(it.position as usize));
+    parameters.any(|it| {
+        it.is_array && matches!(it.access, library::Access::Write | library::Access::Update)
+    })
 }

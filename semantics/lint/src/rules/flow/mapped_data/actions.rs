@@ -74,8 +74,8 @@ pub struct Fault {
 /// Which facts are followed.
 #[derive(Clone, Copy)]
 pub enum Start<'a> {
-    /// Those that hold on entry.
-    Entry,
+    /// Those that hold on entry. The paths that make these hits end there.
+    Entry(&'a [Hit]),
     /// Those that the procedure opens.
     Within,
     /// The same, but the paths that make this hit end there, and these steps do not close its fact.
@@ -128,15 +128,16 @@ impl Events {
         start: Start<'_>,
         checks_all: impl Fn(usize) -> bool,
     ) -> Vec<Hit> {
-        let from_entry = matches!(start, Start::Entry);
+        let from_entry = matches!(start, Start::Entry(_));
         let mut open = Set::with_capacity(self.items());
         open.set_range(.., from_entry);
         let mut hits = procedure.track(open, |facts, _| {
-            let (is_spared, is_last) = match start {
-                Start::Retrial(hit, spared) => {
-                    (spared.contains(&facts.step()), hit.step == facts.step())
-                }
-                _ => (false, false),
+            let step = facts.step();
+            let is_spared = matches!(start, Start::Retrial(_, spared) if spared.contains(&step));
+            let is_last = |item| match start {
+                Start::Entry(hits) => hits.iter().any(|it| (it.step, it.item) == (step, item)),
+                Start::Retrial(hit, _) => hit.step == step,
+                Start::Within => false,
             };
             for action in self.actions[facts.step()].iter().filter(|_| !is_spared) {
                 match *action {
@@ -146,7 +147,7 @@ impl Events {
                     Action::Open(fact, variable, _) | Action::Close(fact, variable) => {
                         facts.close(fact.item(variable))
                     }
-                    Action::Check(fact, variable, _) if is_last => {
+                    Action::Check(fact, variable, _) if is_last(fact.item(variable)) => {
                         facts.require(fact.item(variable))
                     }
                     Action::Check(fact, variable, _) => facts.check(fact.item(variable)),
@@ -193,6 +194,11 @@ impl Events {
             }
         }
         None
+    }
+
+    /// Whether the callee that makes this check, if any, makes it under no test.
+    pub fn is_direct(&self, site: Site) -> bool {
+        self.within.get(&site).is_none_or(|it| it.conditions.is_empty())
     }
 
     pub fn manner(&self, procedure: &Procedure, site: Site) -> Manner {

@@ -60,7 +60,7 @@ impl<'a> Pass<'a, '_> {
             return self.actions.push(Action::CloseShared);
         }
         for argument in &call.arguments {
-            self.forget(argument.variable);
+            self.pass_on(argument.variable);
             if !is_library || call.name.starts_with("acc_") || call.name.starts_with("omp_") {
                 self.residence.lose(argument.variable);
             }

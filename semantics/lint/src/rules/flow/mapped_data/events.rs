@@ -247,8 +247,14 @@ impl<'a, 'p> Pass<'a, 'p> {
             {
                 self.forget(it.variable)
             }
-            Step::Allocate { variable, how: Allocation::Fresh, .. }
-            | Step::Free { variable, .. } => self.forget(variable),
+            Step::Allocate { variable, how: Allocation::Fresh, .. } => self.forget(variable),
+            Step::Free { variable, span, .. } => {
+                // Freeing managed memory waits for the device.
+                if self.has_two_copies(variable) && !self.is_device_code() {
+                    self.actions.push(Action::Check(Fact::IsArriving, variable, span));
+                }
+                self.forget(variable)
+            }
             Step::Call(number) => self.call(&self.procedure.calls[number as usize]),
             Step::Clobber { .. } if std::mem::take(&mut self.is_in_library) => {}
             Step::Clobber { .. } if !self.is_device_code() => {

@@ -4,7 +4,7 @@ use cuf_base::workspace::{Db, File};
 use cuf_fortran::flow::{self, Workspace};
 use cuf_fortran::hir::{DirectiveFamily, UnitId};
 use cuf_fortran::{Body, Sema, UnitRef};
-use cuf_ir::flow::{Home, Kind, Procedure, Root, Step, Traits, Variable, VariableId};
+use cuf_ir::flow::{Hit, Home, Kind, Procedure, Root, Set, Step, Traits, Variable, VariableId};
 
 use super::actions::{Action, Cause, Events, FACTS, Fact, Manner, Start, subject};
 use super::calls::Reach;
@@ -17,6 +17,7 @@ use crate::rules::directives::has_line_off;
 /// Of one fact. Finding the conditions of each walks the blocks above it.
 const MAX_CHECKS: usize = 4;
 const MAX_CLOSERS: usize = 16;
+const MAX_FIRST_TRIPS: usize = 32;
 
 /// It holds no positions, so an edit that leaves it equal rechecks no caller.
 #[derive(PartialEq, Default)]
@@ -136,6 +137,23 @@ fn summarize(events: &Events, unknown: Vec<Effects>, resident: Vec<Effects>) -> 
     summary
 }
 
+/// A loop that reads an array and then changes it finds the old one on its first trip.
+fn sure_hits_from_entry(procedure: &Procedure, events: &Events) -> Vec<Hit> {
+    let mut hits = events.track(procedure, Start::Entry(&[]), |_| false);
+    let mut seen = Set::with_capacity(events.items());
+    let firsts = hits.iter().copied().filter(|it| !seen.put(it.item) && !it.is_certain);
+    let on_first_trip = |it: &Hit| {
+        events.checks(*it).any(|it| events.is_direct(it.0))
+            && verdicts::is_made_on_first_trip(procedure, it.step)
+    };
+    let ends: Vec<_> = firsts.take(MAX_FIRST_TRIPS).filter(on_first_trip).collect();
+    if !ends.is_empty() {
+        hits = events.track(procedure, Start::Entry(&ends), |_| false);
+    }
+    hits.retain(|it| it.is_certain);
+    hits
+}
+
 /// For each variable.
 fn effects(
     procedure: &Procedure,
@@ -167,9 +185,7 @@ fn effects(
     }
     let returns = |step: usize| matches!(procedure.steps[step], Step::Return(_));
     let mut judged = vec![0; events.items()];
-    for hit in
-        events.track(procedure, Start::Entry, |_| false).into_iter().filter(|it| it.is_certain)
-    {
+    for hit in sure_hits_from_entry(procedure, events) {
         let (fact, variable) = subject(hit.item);
         if returns(hit.step) || !is_seen(variable) {
             continue;

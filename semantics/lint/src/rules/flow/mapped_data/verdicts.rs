@@ -50,9 +50,8 @@ pub fn of(
         };
         if !hit.is_certain {
             let spared = updates_for_other_uses(procedure, events, hit, &check);
-            let is_direct = events.within.get(&site).is_none_or(|it| it.conditions.is_empty());
-            let is_worth =
-                !spared.is_empty() || is_direct && is_made_on_first_trip(procedure, hit.step);
+            let is_worth = !spared.is_empty()
+                || events.is_direct(site) && is_made_on_first_trip(procedure, hit.step);
             if !is_worth || retrials == MAX_RETRIALS {
                 continue;
             }
@@ -95,7 +94,7 @@ pub fn of(
 }
 
 /// Whether the step is in loops whose first trips come to it, before any later step can mend things.
-fn is_made_on_first_trip(procedure: &Procedure, step: usize) -> bool {
+pub fn is_made_on_first_trip(procedure: &Procedure, step: usize) -> bool {
     let mut around = procedure.loops.iter().filter(|it| it.steps.contains(&step));
     let Some(outermost) = around.next() else { return false };
     let steps = &procedure.steps[outermost.steps.clone()];
