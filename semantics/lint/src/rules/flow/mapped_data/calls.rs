@@ -147,7 +147,15 @@ impl<'a> Pass<'a, '_> {
         let (db, (callee, reach)) = (self.body.sema.db, self.wanted(call)?);
         let file = db.file(callee.file);
         let summary = mapping_summary(db, file, callee.id, self.family, reach).as_ref()?;
-        let accuses = |it: &Use| !it.unknown.checks.is_empty() || !it.unknown.opens.is_empty();
+        let may_be_mapped = |root: &Root| match *root {
+            Root::Global(_) => true,
+            Root::Dummy(position) => (call.arguments.iter().filter(|it| it.position == position))
+                .any(|it| self.has_two_copies(it.variable) || self.is_structure(it.variable)),
+        };
+        let accuses = |it: &Use| {
+            (!it.unknown.checks.is_empty() || !it.unknown.opens.is_empty())
+                && may_be_mapped(&it.root)
+        };
         let is_replaced = !summary.has_directives
             && summary.uses.iter().any(accuses)
             && may_have_device_version(db, db.file(self.body.id.file), file, Name::new(&call.name));
