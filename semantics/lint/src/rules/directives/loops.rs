@@ -51,11 +51,7 @@ pub(super) fn check(at: &At<'_>) -> Check {
     check_depth(at, first)?;
     if at.is_openacc() {
         check_inner_directives(at, &nest)?;
-        // Outside device code the directive does nothing.
-        let is_idle = !directive.is_offload()
-            && at.unit.offload_around(at.stmt).is_none()
-            && at.own_routine().is_none();
-        tolerated(is_idle, check_rectangular(at, &nest))?;
+        check_rectangular(at, &nest)?;
     }
     Ok(())
 }
