@@ -10,6 +10,7 @@ mod guesses;
 mod images;
 mod planning;
 mod program_inputs;
+mod race_oracle;
 mod reports;
 mod static_races;
 mod support;

@@ -5,9 +5,10 @@ use super::finding::{Access, Array, Fault};
 use super::lanes::{Mask, first_lane, lanes, vectorised};
 use super::memory::{self, Window};
 use super::moves;
-use super::program::{Pc, Transfer};
+use super::program::Pc;
 use super::request::{Offsets, Pattern, Request, Target};
 use super::storage::Memory;
+use super::transfer::Transfer;
 use super::wave::Wave;
 
 impl Wave {
@@ -44,7 +45,7 @@ impl Wave {
             offsets.set(lane, offset);
             asked = 1 << lane;
             let is_valid = offset < end && offset.is_multiple_of(transfer.bytes());
-            Pattern::of_one(Mask::from(is_valid) << lane)
+            Pattern::scattered(Mask::from(is_valid) << lane, transfer.bytes())
         } else {
             let valid = offsets.resolve(&self.registers, transfer, target.window.address(), end);
             offsets.pattern(transfer, asked & valid)

@@ -8,11 +8,12 @@ use super::local::UnsetWords;
 use super::memory::Window;
 use super::moves;
 use super::order::Stamp;
-use super::program::{AddressSpace, Op, Scope, Strength, Transfer};
+use super::program::Op;
 use super::races::{Event, Store};
 use super::registers::Registers;
 use super::request::{Pattern, Request, Run};
 use super::storage::Memory;
+use super::transfer::{AddressSpace, Scope, Strength, Transfer};
 use super::wave::Wave;
 
 struct Stored<'a> {
@@ -28,7 +29,7 @@ impl Store for Stored<'_> {
 
     #[inline(always)]
     fn perform(&self, run: Run) {
-        let pattern = Pattern { mask: run.mask(), starts: 1 << run.lane, repeats: false };
+        let pattern = Pattern { mask: run.mask(), starts: 1 << run.lane, ..self.request.pattern };
         moves::store(self.registers, self.request, self.memory, pattern);
     }
 }
@@ -52,8 +53,8 @@ impl Wave {
             _ => return false,
         };
         let now = block.order.begin(pc, self.first, pattern.mask, manner, array);
-        let spread = bytes.trailing_zeros().saturating_sub(granule);
-        let event = Event { now, order: &block.order, array, manner, granule, spread };
+        let width = (bytes as usize >> granule).max(1);
+        let event = Event { now, order: &block.order, array, manner, granule, width };
         let stored = Stored { registers: &self.registers, request, memory };
         let store = (manner.access == Access::Write).then_some(&stored);
         let counters = block.log.counters.get_mut(transfer.number);
@@ -74,7 +75,11 @@ impl Wave {
                 if block.latest.repeats(request, now) {
                     return false;
                 }
-                history.enter(&event, request, store, &grid.history_bytes)
+                let verdict = history.enter(&event, request, store, &grid.history_bytes);
+                if verdict.has_agreed {
+                    block.latest.forget(transfer);
+                }
+                verdict
             }
             _ => unreachable!("the others have returned"),
         };

@@ -35,11 +35,16 @@ impl AddAssign for Counters {
 /// The offsets of 32 lanes, and those of the lanes that are active.
 type Requests<'a> = (&'a [u32; WARP], u32);
 
-/// With the number of runs that each has.
+/// With the number of runs that each has, where a gap ends a run.
 #[inline(always)]
-fn requests(offsets: &Words, pattern: Pattern) -> impl Iterator<Item = (Requests<'_>, u32)> {
+fn requests(
+    offsets: &Words,
+    pattern: Pattern,
+    bytes: u32,
+) -> impl Iterator<Item = (Requests<'_>, u32)> {
+    let starts = if pattern.step > bytes { pattern.mask } else { pattern.starts };
     let halves = offsets.as_chunks().0.iter().zip([0, WARP]).map(move |(offsets, first)| {
-        let (mask, starts) = ((pattern.mask >> first) as u32, (pattern.starts >> first) as u32);
+        let (mask, starts) = ((pattern.mask >> first) as u32, (starts >> first) as u32);
         ((offsets, mask), (starts | mask & 1).count_ones())
     });
     halves.filter(|&(_, runs)| runs != 0)
@@ -48,7 +53,7 @@ fn requests(offsets: &Words, pattern: Pattern) -> impl Iterator<Item = (Requests
 impl Counters {
     #[inline(always)]
     pub(super) fn count_global(&mut self, offsets: &Words, pattern: Pattern, bytes: u32) {
-        for (request, runs) in requests(offsets, pattern) {
+        for (request, runs) in requests(offsets, pattern, bytes) {
             self.global_requests += 1;
             self.uncoalesced += u64::from(runs > 2 && is_scattered(request, bytes));
         }
@@ -58,7 +63,7 @@ impl Counters {
     pub(super) fn count_shared(&mut self, offsets: &Words, pattern: Pattern, bytes: u32) {
         // A wide element covers several banks, and a full warp of them needs as many passes.
         let shift = bytes.max(4).trailing_zeros();
-        for ((offsets, mask), runs) in requests(offsets, pattern) {
+        for ((offsets, mask), runs) in requests(offsets, pattern, bytes) {
             self.shared_requests += 1;
             if runs == 1 {
                 continue;
@@ -111,8 +116,8 @@ mod tests {
     fn count(bytes: u32, element: impl Fn(u32) -> u32) -> (u64, u64) {
         let offsets = std::array::from_fn(|lane| element(lane as u32 % 32) * bytes);
         let mut counters = Counters::default();
-        counters.count_global(&offsets, Pattern::of_one(u32::MAX.into()), bytes);
-        counters.count_shared(&offsets, Pattern::of_one(u32::MAX.into()), bytes);
+        counters.count_global(&offsets, Pattern::scattered(u32::MAX.into(), bytes), bytes);
+        counters.count_shared(&offsets, Pattern::scattered(u32::MAX.into(), bytes), bytes);
         (counters.uncoalesced, counters.bank_conflicts)
     }
 

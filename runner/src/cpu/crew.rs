@@ -2,11 +2,12 @@
 
 use super::POISON;
 use super::finding::coordinates;
-use super::grid::Grid;
+use super::grid::{Global, Grid};
 use super::lanes::{LANES, Mask, span, vectorised};
 use super::memory::{self, Window};
-use super::program::{Early, Preset, Program, Stage, Transfer};
+use super::program::{Early, Preset, Program, Stage};
 use super::registers::{Bank, Register, Registers};
+use super::transfer::Transfer;
 use super::wave::Wave;
 
 /// Each host thread has one, and keeps it from one launch to the next.
@@ -147,9 +148,7 @@ fn load_early(grid: &Grid, transfer: &Transfer, registers: &mut Registers) -> bo
     });
     let mut is_poison = false;
     for (skip, element) in transfer.placed_elements() {
-        let read = |it: &super::grid::Global| {
-            it.memory.load(offset as usize + skip, transfer.element_bytes)
-        };
+        let read = |it: &Global| it.memory.load(offset as usize + skip, transfer.element_bytes);
         let value = global.map_or(0, read);
         is_poison |= value as u32 == POISON;
         registers.fill(element, Mask::MAX, value);

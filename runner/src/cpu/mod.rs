@@ -30,6 +30,7 @@ mod request;
 mod resident;
 mod rounding;
 mod storage;
+mod transfer;
 mod undefined;
 mod wave;
 

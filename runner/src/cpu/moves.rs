@@ -3,10 +3,10 @@
 use super::finding::Access;
 use super::lanes::{LANES, Mask, lanes};
 use super::memory::Window;
-use super::program::Transfer;
 use super::registers::{Register, Registers, Value, Width};
 use super::request::{Pattern, Request, Run};
 use super::storage::Memory;
+use super::transfer::Transfer;
 
 /// With more runs than this, one lane at a time is quicker.
 const MAX_COPIED_RUNS: u32 = 16;
@@ -26,6 +26,7 @@ pub fn perform(registers: &mut Registers, request: &Request, memory: Memory) {
                 }
             }
         }
+        _ if let Some(addend) = narrow_addend(request) => add(registers, request, memory, addend),
         _ => update(registers, request, memory),
     }
 }
@@ -93,7 +94,7 @@ impl Place<'_> {
     fn is_copied(self, pattern: Pattern) -> bool {
         pattern.starts != pattern.mask
             && pattern.starts.count_ones() <= MAX_COPIED_RUNS
-            && (pattern.repeats || self.request.transfer.elements.len() == 1)
+            && (pattern.step == 0 || pattern.step == self.request.transfer.element_bytes)
     }
 
     #[inline(always)]
@@ -103,7 +104,7 @@ impl Place<'_> {
             for_each_run(
                 pattern,
                 #[inline(always)]
-                |Run { lane, count }| match pattern.repeats {
+                |Run { lane, count }| match pattern.step == 0 {
                     true => {
                         let value = self.memory.read(self.of(lane));
                         for each in &mut into[lane..][..count] {
@@ -193,5 +194,23 @@ fn update(registers: &mut Registers, request: &Request, memory: Memory) {
             registers.set(element, lane, old & u64::MAX >> (64 - bits));
             old = old.unbounded_shr(bits);
         }
+    }
+}
+
+/// What an atomic sum of 32-bit integers adds to memory that no other host thread uses.
+#[inline(always)]
+fn narrow_addend(request: &Request) -> Option<Register> {
+    let update = request.transfer.update.as_ref().filter(|it| it.adds)?;
+    (request.transfer.element_bytes == 4 && !is_one_step(request)).then_some(update.operands[0])
+}
+
+#[inline(never)]
+fn add(registers: &mut Registers, request: &Request, memory: Memory, addend: Register) {
+    let addends = *registers.lanes::<u32>(addend);
+    let results = registers.lanes_mut::<u32>(request.transfer.elements[0]);
+    for lane in lanes(request.pattern.mask) {
+        let at = request.offsets[lane] as usize;
+        results[lane] = memory.read(at);
+        memory.write_all(at, &[results[lane].wrapping_add(addends[lane])]);
     }
 }

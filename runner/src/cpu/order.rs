@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::finding::{Access, Thread};
 use super::lanes::{LANES, Mask, lanes};
-use super::program::{Manner, Op, Pc, Program, Scope, Strength, Use};
+use super::program::{Op, Pc, Program};
+use super::transfer::{Manner, Scope, Strength, Use};
 
 const MAX_WARPS: usize = 32;
 

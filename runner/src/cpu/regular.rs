@@ -5,9 +5,9 @@ use super::block::Block;
 use super::finding::Access;
 use super::lanes::{CHUNK, LANES, Mask, first_lane, vectorised};
 use super::memory::{self, Window};
-use super::program::{AddressSpace, Transfer};
 use super::registers::{Registers, Value};
 use super::storage::Memory;
+use super::transfer::{AddressSpace, Transfer};
 use super::wave::Wave;
 
 trait Address: Value + Into<u64> + std::ops::BitOr<Output = Self> {
@@ -55,14 +55,12 @@ impl Wave {
         let global = grid.global(index).filter(|it| it.history.is_none())?;
         let start = Window::Global(index).address().wrapping_sub(transfer.offset as u64);
         by_width(registers, transfer, mask, (start, global.region.bytes, global.memory))?;
-        if grid.finds_poison
-            && vectorised(
+        if grid.finds_poison {
+            let poisoned = vectorised(
                 #[inline(always)]
                 || self.poisoned(transfer),
-            ) & mask
-                != 0
-        {
-            return None;
+            );
+            (poisoned & mask == 0).then_some(())?;
         }
         if let Some(counters) = block.log.counters.get_mut(transfer.number)
             && transfer.space != AddressSpace::Unshared
@@ -105,15 +103,12 @@ fn by_chunks<A: Address, T: Value>(
 ) -> Option<()> {
     let (size, element, stores) =
         (size_of::<T>() as u32, transfer.elements[0], transfer.manner.access == Access::Write);
-    let mut first = 0;
-    while first < LANES {
-        let active = (mask >> first) as u16;
-        first += CHUNK;
+    for chunk in 0..LANES / CHUNK {
+        let active = (mask >> (CHUNK * chunk)) as u16;
         if active == 0 {
             continue;
         }
-        let addresses: &[A; CHUNK] =
-            &registers.lanes(transfer.base).as_chunks().0[first / CHUNK - 1];
+        let addresses: &[A; CHUNK] = &registers.lanes(transfer.base).as_chunks().0[chunk];
         let offset: u64 = addresses[0].minus(start, 0).into();
         let room =
             u64::from(bytes).checked_sub(offset).filter(|_| offset.is_multiple_of(size.into()))?;
@@ -124,8 +119,7 @@ fn by_chunks<A: Address, T: Value>(
             false => room >= u64::from(size) * CHUNK as u64 && has_step(addresses, size),
         };
         is_regular.then_some(())?;
-        let data: &mut [T; CHUNK] =
-            &mut registers.lanes_mut(element).as_chunks_mut().0[first / CHUNK - 1];
+        let data: &mut [T; CHUNK] = &mut registers.lanes_mut(element).as_chunks_mut().0[chunk];
         match (stores, repeats) {
             (true, _) => memory.write_all(offset as usize, data),
             (_, true) => *data = [memory.read(offset as usize); CHUNK],

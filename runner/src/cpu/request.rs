@@ -3,11 +3,14 @@
 use super::finding::{Access, Array, Element};
 use super::lanes::{CHUNK, LANES, Mask, Words, first_lane, lanes, mask_of, span};
 use super::memory::{self, Window};
-use super::program::{AddressSpace, Pc, Transfer};
+use super::program::Pc;
 use super::registers::Registers;
+use super::transfer::{AddressSpace, Transfer};
 
 /// With more runs than this, the lanes may share elements and not follow each other.
 const FEW_RUNS: u32 = 4;
+/// Lanes that lie further apart share no history, so nothing is gained by a run.
+const MAX_STEP: u32 = 512;
 
 /// The array that an address leads to.
 #[derive(Clone, Copy)]
@@ -44,8 +47,8 @@ pub struct Pattern {
     pub mask: Mask,
     /// The first lane of each run.
     pub starts: Mask,
-    /// The lanes of a run read one element. Otherwise each has the one after its neighbour's.
-    pub repeats: bool,
+    /// The bytes from one lane of a run to the next. Only a read has 0.
+    pub step: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -62,8 +65,9 @@ impl Run {
 }
 
 impl Pattern {
-    pub fn of_one(mask: Mask) -> Pattern {
-        Pattern { mask, starts: mask, repeats: false }
+    /// Each lane is a run.
+    pub fn scattered(mask: Mask, step: u32) -> Pattern {
+        Pattern { mask, starts: mask, step }
     }
 
     #[inline(always)]
@@ -127,23 +131,35 @@ impl Offsets {
 
     #[inline(always)]
     pub fn pattern(&self, transfer: &Transfer, mask: Mask) -> Pattern {
-        let starts = mask & !(self.steps_by(transfer.bytes()) & mask << 1);
-        let is_broken = starts == mask || starts.count_ones() > FEW_RUNS;
-        if is_broken && transfer.manner.access == Access::Read {
-            let changes = mask & !(self.steps_by(0) & mask << 1);
-            if changes.count_ones() < starts.count_ones() {
-                return Pattern { mask, starts: changes, repeats: true };
+        let dense = self.cut(mask, transfer.bytes());
+        if dense.starts != mask && dense.starts.count_ones() <= FEW_RUNS {
+            return dense;
+        }
+        if transfer.manner.access == Access::Read {
+            let repeating = self.cut(mask, 0);
+            if repeating.starts.count_ones() < dense.starts.count_ones() {
+                return repeating;
             }
         }
-        Pattern { mask, starts, repeats: false }
+        // One part of each complex number or structure.
+        let pairs = mask & mask << 1;
+        let (second, has_pair) = (CHUNK + first_lane(pairs), pairs != 0);
+        match self.0[second].checked_sub(self.0[second - 1]) {
+            Some(step)
+                if dense.starts == mask && (dense.step..MAX_STEP).contains(&step) && has_pair =>
+            {
+                self.cut(mask, step)
+            }
+            _ => dense,
+        }
     }
 
-    /// The lanes that lie so far past their neighbour.
     #[inline(always)]
-    fn steps_by(&self, step: u32) -> Mask {
-        mask_of(
+    fn cut(&self, mask: Mask, step: u32) -> Pattern {
+        let follows = mask_of(
             #[inline(always)]
             |lane| self.0[CHUNK + lane].wrapping_sub(self.0[CHUNK + lane - 1]) == step,
-        )
+        );
+        Pattern { mask, starts: mask & !(follows & mask << 1), step }
     }
 }

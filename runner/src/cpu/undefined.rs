@@ -10,8 +10,9 @@ use super::block::Block;
 use super::finding::{Access, Doubt, Fault};
 use super::lanes::{LANES, Mask, lanes};
 use super::memory::{self, Window};
-use super::program::{Barrier, Call, Exchange, Flow, Op, Pc, Slot, Spread, Transfer};
+use super::program::{Barrier, Call, Exchange, Flow, Op, Pc, Slot, Spread};
 use super::registers::{Register, Registers};
+use super::transfer::Transfer;
 use super::wave::{Path, Wave};
 
 /// The instruction and the thread that an undefined value comes from.

@@ -22,10 +22,10 @@ use self::stages::Stages;
 use self::uses::Uses;
 use super::compute::Compute;
 use super::program::{
-    AddressSpace, Early, Flow, Function, Guard, Instruction, MAX_INSTRUCTIONS, Op, Pc, Preset,
-    Program, Stage,
+    Early, Flow, Function, Guard, Instruction, MAX_INSTRUCTIONS, Op, Pc, Preset, Program, Stage,
 };
 use super::registers::{Register, Width};
+use super::transfer::AddressSpace;
 use crate::ptx::{self, Location, Operand, Statement};
 
 /// `symbols` are the variables that buffers hold, with the buffers' indices.

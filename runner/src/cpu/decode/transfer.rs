@@ -8,11 +8,10 @@ use super::{Decoder, operand, type_of, unsupported};
 use crate::cpu::compute::Scalar;
 use crate::cpu::finding::Access;
 use crate::cpu::memory::{self, FIRST_STATIC, Window};
-use crate::cpu::program::{
-    AddressSpace, Early, Guard, Manner, Op, Scope, Strength, Transfer, Update,
-};
+use crate::cpu::program::{Early, Guard, Op};
 use crate::cpu::registers::{Bank, Register, Width};
 use crate::cpu::rounding::Exact;
+use crate::cpu::transfer::{AddressSpace, Manner, Scope, Strength, Transfer, Update};
 use crate::ptx::{Instruction, Operand, Type};
 
 impl<'a> Decoder<'a> {

@@ -5,8 +5,9 @@ use smallvec::SmallVec;
 
 use super::Decoder;
 use super::operands::{Symbol, literal_bits};
-use crate::cpu::program::{Flow, Spread, Use};
+use crate::cpu::program::{Flow, Spread};
 use crate::cpu::registers::{Register, Width};
+use crate::cpu::transfer::Use;
 use crate::ptx::{Instruction, Operand, Statement};
 
 /// What one function does with each register.

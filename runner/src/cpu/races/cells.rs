@@ -4,7 +4,7 @@
 use super::{CELLS, Event};
 use crate::cpu::finding::Access;
 use crate::cpu::order::Stamp;
-use crate::cpu::program::Use;
+use crate::cpu::transfer::Use;
 
 type Pair = [Stamp; 2];
 
@@ -118,7 +118,7 @@ impl Cells {
         &mut self,
         index: usize,
         event: &Event,
-        changes_nothing: impl Fn() -> bool,
+        changes_nothing: impl FnOnce() -> bool,
     ) -> Option<Stamp> {
         let last = std::mem::replace(cell_of(&mut self.writes, index), event.now);
         let (mut rival, mut is_updated) = (event.rival([last]), false);

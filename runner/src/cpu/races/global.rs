@@ -7,6 +7,7 @@ use super::{CELLS, Event, Segment, Store, Verdict};
 use crate::cpu::lanes::{LANES, Mask, Words, blend, mask_of};
 use crate::cpu::order::Stamp;
 use crate::cpu::request::Request;
+use crate::cpu::transfer::Transfer;
 
 /// The memory that the cells of all such histories may take.
 pub const MAX_HISTORY_BYTES: usize = 2 << 30;
@@ -114,9 +115,10 @@ impl LatestRequests {
     #[inline(always)]
     pub fn repeats(&mut self, request: &Request, now: Stamp) -> bool {
         let Request { transfer, offsets, pattern, .. } = *request;
-        if pattern.starts.count_ones() <= FEW_RUNS && pattern.starts != pattern.mask
-            || transfer.is_strong()
-        {
+        let is_quick = pattern.step <= transfer.bytes()
+            && pattern.starts.count_ones() <= FEW_RUNS
+            && pattern.starts != pattern.mask;
+        if is_quick || transfer.is_strong() {
             return false;
         }
         self.0.resize_with(self.0.len().max(transfer.number + 1), || None);
@@ -131,5 +133,12 @@ impl LatestRequests {
         (latest.when, latest.mask) = (when, known | pattern.mask);
         blend(&mut latest.offsets, pattern.mask, offsets);
         pattern.mask & !(known & same) == 0
+    }
+
+    /// A store that was let pass for its value may have another the next time.
+    pub fn forget(&mut self, transfer: &Transfer) {
+        if let Some(Some(latest)) = self.0.get_mut(transfer.number) {
+            latest.mask = 0;
+        }
     }
 }

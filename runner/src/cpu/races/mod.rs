@@ -13,13 +13,26 @@ pub use self::global::{History, LatestRequests, MAX_HISTORY_BYTES};
 pub use self::segment::Segment;
 pub use self::shared::SharedHistory;
 use super::finding::Access;
-use super::lanes::{Mask, Words, lanes, span};
+use super::lanes::{Mask, Words, span};
 use super::order::{Order, Stamp};
-use super::program::{Manner, Strength};
 use super::request::{Pattern, Run};
+use super::transfer::{Manner, Strength};
 
 /// The cells of a segment, one for each bit of a mask.
 const CELLS: usize = 64;
+/// For each step, the bits at its multiples.
+const COMBS: [Mask; CELLS + 1] = {
+    let (mut combs, mut step) = ([0; CELLS + 1], 1);
+    while step <= CELLS {
+        let mut cell = 0;
+        while cell < CELLS {
+            combs[step] |= 1 << cell;
+            cell += step;
+        }
+        step += 1;
+    }
+    combs
+};
 
 /// An access by some lanes of a wave, or by one thread.
 #[derive(Clone, Copy)]
@@ -30,9 +43,10 @@ pub struct Event<'a> {
     /// A number that tells the array from most others.
     pub array: usize,
     pub manner: Manner,
-    /// The base-2 logarithm of the bytes of a cell, and of the cells of one lane.
+    /// The base-2 logarithm of the bytes of a cell.
     pub granule: u32,
-    pub spread: u32,
+    /// The cells of one lane.
+    pub width: usize,
 }
 
 /// Lanes that follow each other within one segment.
@@ -42,6 +56,8 @@ pub struct Piece {
     pub segment: usize,
     /// The first in the segment.
     cell: usize,
+    /// The cells from one lane to the next: a multiple of the width, and at most a segment's.
+    step: usize,
 }
 
 impl Event<'_> {
@@ -69,15 +85,20 @@ impl Event<'_> {
         pattern: Pattern,
         mut visit: impl FnMut(Piece, Mask),
     ) {
+        let (repeats, step) =
+            (pattern.step == 0, self.width.max(pattern.step as usize >> self.granule));
         for run in pattern.runs() {
             let (mut cell, mut lane) = ((offsets[run.lane] >> self.granule) as usize, run.lane);
-            let end = lane + if pattern.repeats { 1 } else { run.count };
-            let followers = if pattern.repeats { run.mask() ^ 1 << lane } else { 0 };
+            let end = lane + if repeats { 1 } else { run.count };
+            let followers = if repeats { run.mask() ^ 1 << lane } else { 0 };
             while lane < end {
-                let count = (end - lane).min((CELLS - cell % CELLS) >> self.spread);
-                let run = Run { lane, count };
-                visit(Piece { run, segment: cell / CELLS, cell: cell % CELLS }, followers);
-                (lane, cell) = (lane + count, cell + (count << self.spread));
+                let (segment, first, own_step) = (cell / CELLS, cell % CELLS, step.min(CELLS));
+                let count = (end - lane).min((COMBS[own_step] << first).count_ones() as usize);
+                visit(
+                    Piece { run: Run { lane, count }, segment, cell: first, step: own_step },
+                    followers,
+                );
+                (lane, cell) = (lane + count, cell + count * step);
             }
         }
     }
@@ -86,15 +107,14 @@ impl Event<'_> {
 impl Piece {
     #[inline(always)]
     fn cells(self, event: &Event) -> Mask {
-        span(self.cell, self.run.count << event.spread)
+        let all = COMBS[self.step].wrapping_mul(span(0, event.width)) << self.cell;
+        all & span(self.cell, (self.run.count - 1) * self.step + event.width)
     }
 
     /// Each with its first cell.
     #[inline(always)]
-    fn lanes(self, event: &Event) -> impl Iterator<Item = (usize, usize)> + use<> {
-        let spread = event.spread;
-        lanes(self.run.mask())
-            .map(move |lane| (lane, self.cell + ((lane - self.run.lane) << spread)))
+    fn lanes(self) -> impl Iterator<Item = (usize, usize)> {
+        (0..self.run.count).map(move |index| (self.run.lane + index, self.cell + index * self.step))
     }
 }
 
@@ -105,6 +125,8 @@ pub struct Verdict {
     pub race: Option<(usize, Stamp)>,
     /// Those whose cells nothing has written.
     pub unset: Mask,
+    /// A write met another of the same value, which is no race.
+    pub has_agreed: bool,
 }
 
 /// The data of a store. Its lanes are entered and performed in turn, so that memory always holds

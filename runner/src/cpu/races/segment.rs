@@ -32,13 +32,37 @@ struct Entry {
     writes: bool,
 }
 
-/// Which thread of its block has each cell.
+/// Which thread of its block has each cell: the next one, after so many cells.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(C, packed)]
 struct Threads {
     /// The thread that would have the segment's first cell.
     first: i16,
-    spread: u8,
+    step: u8,
+}
+
+impl Threads {
+    #[inline(always)]
+    fn of(self, cell: usize) -> i16 {
+        self.first + i16::from(cell as u8 / self.step)
+    }
+}
+
+impl Entry {
+    /// The cells that it shares with a new access of another thread, which may come before it.
+    #[inline(always)]
+    fn unordered_with(&self, new: &Entry, event: &Event) -> Mask {
+        let (shared, is_near) =
+            (self.cells & new.cells, self.stamp.thread().block == new.stamp.thread().block);
+        if is_near && self.threads == new.threads || event.is_past(self.stamp) {
+            return 0;
+        }
+        if !is_near || self.threads.step == new.threads.step {
+            return shared;
+        }
+        let apart = lanes(shared).filter(|&cell| self.threads.of(cell) != new.threads.of(cell));
+        apart.fold(0, |all, cell| all | 1 << cell)
+    }
 }
 
 impl Segment {
@@ -64,8 +88,8 @@ impl Segment {
         if piece.cells(event) & !self.written == 0 {
             return 0;
         }
-        let is_unset = |it: &(usize, usize)| self.written & span(it.1, 1 << event.spread) == 0;
-        let unset = piece.lanes(event).filter(is_unset).fold(0, |all, it| all | 1 << it.0);
+        let is_unset = |it: &(usize, usize)| self.written & span(it.1, event.width) == 0;
+        let unset = piece.lanes().filter(is_unset).fold(0, |all, it| all | 1 << it.0);
         if unset == 0 { 0 } else { unset | followers }
     }
 
@@ -85,8 +109,7 @@ impl Segment {
         let mut enter = |segment: &mut Segment, piece| {
             let is_entered = segment.cells.is_none() && segment.add_entry(event, piece);
             if !is_entered && (segment.cells.is_some() || may_grow()) {
-                let race = segment.enter_cells(event, piece, store);
-                verdict.race = verdict.race.or(race);
+                segment.enter_cells(event, piece, store, verdict);
             }
         };
         enter(self, piece);
@@ -111,17 +134,13 @@ impl Segment {
         }
         let (thread, stamp) =
             (event.now.thread().thread as usize + piece.run.lane, event.now.in_thread(0));
-        let first = thread as i16 - (piece.cell >> event.spread) as i16;
-        let threads = Threads { first, spread: event.spread as u8 };
+        let first = thread as i16 - i16::from(piece.cell as u8 / piece.step as u8);
+        let threads = Threads { first, step: piece.step as u8 };
         let mut new = Entry { cells: piece.cells(event), stamp, threads, writes: !event.reads() };
-        let is_ordered = |it: &Entry| {
-            it.threads == threads && it.stamp.thread().block == stamp.thread().block
-                || event.is_past(it.stamp)
-        };
         let (mut met, mut may_race) = (0, false);
         for entry in self.entries.iter().filter(|it| it.cells & new.cells != 0) {
             met |= entry.cells;
-            may_race |= (new.writes || entry.writes) && !is_ordered(entry);
+            may_race |= (new.writes || entry.writes) && entry.unordered_with(&new, event) != 0;
         }
         if may_race {
             return false;
@@ -130,7 +149,7 @@ impl Segment {
             if new.writes {
                 self.entries.iter_mut().for_each(|it| it.cells &= !new.cells);
             } else {
-                new.cells &= !self.make_room_for_read(&new, is_ordered);
+                new.cells &= !self.make_room_for_read(&new, event);
             }
             self.entries.retain(|it| it.cells != 0);
         }
@@ -142,14 +161,11 @@ impl Segment {
 
     /// Leaves each cell the readers that [`Cells`] would. Returns those that need no new one.
     #[inline(always)]
-    fn make_room_for_read(&mut self, new: &Entry, is_ordered: impl Fn(&Entry) -> bool) -> Mask {
+    fn make_room_for_read(&mut self, new: &Entry, event: &Event) -> Mask {
         // The cells that have a first reader, and those where that is of this block.
         let (mut read, mut read_here, mut full) = (0, 0, 0);
         for entry in self.entries.iter_mut().filter(|it| !it.writes && it.cells & new.cells != 0) {
-            if is_ordered(entry) {
-                entry.cells &= !new.cells;
-                continue;
-            }
+            entry.cells &= !new.cells | entry.unordered_with(new, event);
             let (is_here, second) = (
                 entry.stamp.thread().block == new.stamp.thread().block,
                 entry.cells & new.cells & read,
@@ -171,25 +187,27 @@ impl Segment {
         event: &Event,
         piece: Piece,
         store: Option<&impl Store>,
-    ) -> Option<(usize, Stamp)> {
+        verdict: &mut Verdict,
+    ) {
         let cells =
             self.cells.get_or_insert_with(|| spelled_out(std::mem::take(&mut self.entries)));
-        let mut race = None;
-        for (lane, first) in piece.lanes(event) {
+        for (lane, first) in piece.lanes() {
             let event = Event { now: event.now.in_lane(lane % LANES), ..*event };
-            for cell in first..first + (1 << event.spread) {
+            for cell in first..first + event.width {
                 let rival = match event.manner.access {
                     Access::Read => cells.read(cell, &event),
                     Access::Atomic => cells.update(cell, &event),
-                    Access::Write => cells
-                        .write(cell, &event, || store.is_some_and(|it| it.changes_nothing(lane))),
+                    Access::Write => cells.write(cell, &event, || {
+                        let agrees = store.is_some_and(|it| it.changes_nothing(lane));
+                        verdict.has_agreed |= agrees;
+                        agrees
+                    }),
                 };
                 if let Some(rival) = rival {
-                    race.get_or_insert((lane, rival));
+                    verdict.race.get_or_insert((lane, rival));
                 }
             }
         }
-        race
     }
 }
 
@@ -198,8 +216,7 @@ fn spelled_out(entries: SmallVec<[Entry; 3]>) -> Box<Cells> {
     let mut cells = Box::<Cells>::default();
     for Entry { cells: own, stamp, threads, writes } in entries {
         for cell in lanes(own) {
-            let thread = threads.first + (cell >> threads.spread) as i16;
-            cells.restore(cell, stamp.in_thread(thread as u32), writes);
+            cells.restore(cell, stamp.in_thread(threads.of(cell) as u32), writes);
         }
     }
     cells

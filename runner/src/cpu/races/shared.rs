@@ -26,7 +26,7 @@ pub struct SharedHistory {
 struct Deferred {
     /// Of the first lane.
     stamp: Stamp,
-    spread: u32,
+    width: usize,
     pattern: Pattern,
     offsets: Words,
 }
@@ -103,8 +103,8 @@ impl SharedHistory {
             self.enter_deferred(event);
         }
         if can_wait {
-            let (stamp, spread) = (event.now, event.spread);
-            self.deferred.push(Deferred { stamp, spread, pattern, offsets: *offsets });
+            let (stamp, width) = (event.now, event.width);
+            self.deferred.push(Deferred { stamp, width, pattern, offsets: *offsets });
         } else {
             self.enter_now(event, offsets, pattern, store, &mut verdict);
         }
@@ -137,8 +137,8 @@ impl SharedHistory {
     #[inline(never)]
     fn enter_deferred(&mut self, event: &Event) {
         let mut deferred = std::mem::take(&mut self.deferred);
-        for &Deferred { stamp, spread, pattern, ref offsets } in &deferred {
-            let event = Event { now: stamp, manner: event.order.manner(stamp), spread, ..*event };
+        for &Deferred { stamp, width, pattern, ref offsets } in &deferred {
+            let event = Event { now: stamp, manner: event.order.manner(stamp), width, ..*event };
             self.enter_now(&event, offsets, pattern, None::<&NoStore>, &mut Verdict::default());
         }
         deferred.clear();
