@@ -12,7 +12,7 @@ use crate::Name;
 use crate::intrinsics::{self, Lowering};
 
 /// The modules whose procedures device code can call although they have no bodies.
-const MARKED: [&str; 4] = ["cudadevice", "cooperative_groups", "libm", "omp_lib"];
+const MARKED: [&str; 5] = ["cudadevice", "cooperative_groups", "libm", "omp_lib", "wmma"];
 
 static MARKS: LazyLock<FxHashMap<String, Lowering>> = LazyLock::new(|| {
     let mut table = FxHashMap::default();

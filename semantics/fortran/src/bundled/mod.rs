@@ -36,7 +36,7 @@ macro_rules! modules {
     };
 }
 
-pub static MODULES: [Module; 28] = modules![
+pub static MODULES: [Module; 29] = modules![
     "blas_externals",
     "cooperative_groups",
     "cublas",
@@ -65,6 +65,7 @@ pub static MODULES: [Module; 28] = modules![
     "nvtx",
     "omp_lib",
     "openacc",
+    "wmma",
 ];
 
 /// `name` is in lower case.

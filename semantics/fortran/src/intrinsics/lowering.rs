@@ -92,6 +92,8 @@ pub enum TextFunction {
 pub enum ThreadFunction {
     Barrier,
     Store,
+    /// It waits for copies, which we make at once.
+    Nothing,
     /// A load that bypasses a cache must see what other blocks have written.
     Load {
         is_volatile: bool,
@@ -177,6 +179,7 @@ const WORDS: &[(&str, Lowering)] = {
         ("text.lt", Text(TextFunction::Compare(Predicate::Lt))),
         ("group_barrier", Thread(ThreadFunction::Barrier)),
         ("store", Thread(ThreadFunction::Store)),
+        ("nothing", Thread(ThreadFunction::Nothing)),
         ("load", Thread(ThreadFunction::Load { is_volatile: false })),
         ("load.volatile", Thread(ThreadFunction::Load { is_volatile: true })),
         ("group.warp", Thread(ThreadFunction::Group(Group::Warp))),

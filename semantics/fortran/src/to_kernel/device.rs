@@ -78,6 +78,7 @@ impl<'a> Lowerer<'a> {
             (ThreadFunction::Barrier, _) => {
                 return self.synchronize(expr, args.first()).map(|()| None);
             }
+            (ThreadFunction::Nothing, _) => return Ok(None),
             (ThreadFunction::Store, &[memory, value]) => {
                 let (target, value) = (self.place(memory)?, self.operand(value)?);
                 self.at(expr);
