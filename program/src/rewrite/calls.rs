@@ -118,6 +118,13 @@ impl Rewriter<'_> {
             "allocated" if body.symbol(body.last_symbol(first?)?).has(Attrs::POINTER) => {
                 format!("associated({})", self.expr(first?))
             }
+            // nvfortran takes a seed of any kind.
+            "random_seed"
+                if let [seed] = args
+                    && seed.keyword?.name.as_str() == "put" =>
+            {
+                format!("random_seed(put=int({}, 4))", self.expr(seed.value))
+            }
             "c_sizeof" => format!("sizeof({})", self.expr(first?)),
             "c_f_pointer" | "c_associated" => {
                 let args = self.list(args, |this, arg| {

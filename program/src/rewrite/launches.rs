@@ -110,6 +110,9 @@ impl<'a> Rewriter<'a> {
                 Some((_, Expr::Tuple(items))) => {
                     format!("[integer(8) :: {}]", self.list(items.iter().copied(), extent))
                 }
+                Some((part, _)) if matches!(self.body.typed(part).ty, Type::Real(_)) => {
+                    format!("int({}, 8)", self.expr(part))
+                }
                 Some((part, _)) => self.expr(part),
             };
             text += &format!(", {keyword}={value}");

@@ -6,6 +6,7 @@ use libloading::Library;
 
 use super::Runtime;
 use super::actual::{Actual, Block, bytes, copy, read_real, write_integer, write_real};
+use super::blas_shapes::Shapes;
 use super::call::{Arguments, Failure, Handler, Returns};
 use super::memory::reach;
 
@@ -378,55 +379,4 @@ fn option_letter(parameter: char, actual: &Actual) -> Option<u8> {
     // gfortran describes a string of one letter as an integer.
     let first = bytes(actual.base, 1)[0].to_ascii_uppercase();
     letters.get(usize::from(first)).or(letters.iter().find(|&&it| it == first)).copied()
-}
-
-/// What a call has said so far, from which the size of its next array follows.
-#[derive(Default)]
-struct Shapes {
-    options: Vec<u8>,
-    sizes: Vec<usize>,
-    arrays: usize,
-}
-
-impl Shapes {
-    /// How many elements the routine uses of the next array; none if its step is not allowed.
-    fn elements(&mut self, stem: &str, parameter: char, step: i64) -> Option<usize> {
-        let (position, sizes) = (self.arrays, &self.sizes[..]);
-        self.arrays += 1;
-        let turned =
-            |option: usize, (a, b)| if self.options[option] == b'N' { (a, b) } else { (b, a) };
-        if parameter != 'M' {
-            let length = match (parameter, stem) {
-                ('x', _) => sizes[0],
-                (_, "gemv" | "gbmv") => {
-                    <[usize; 2]>::from(turned(0, (sizes[1], sizes[0])))[position - 1]
-                }
-                _ => sizes[position],
-            };
-            return (step != 0 || sizes.len() + self.options.len() == 1)
-                .then(|| reach(step.unsigned_abs() as usize, 1, length));
-        }
-        let (rows, columns) = match (stem, position, sizes) {
-            ("gemm", 0, &[m, _, k]) => turned(0, (m, k)),
-            ("gemm", 1, &[_, n, k]) => turned(1, (k, n)),
-            ("gbmv", _, &[_, n, below, above]) => (below + above + 1, n),
-            ("sbmv" | "hbmv" | "tbmv" | "tbsv", _, &[n, k]) => (k + 1, n),
-            ("symm" | "hemm" | "trsm" | "trmm", 0, &[m, n]) => {
-                if self.options[0] == b'L' {
-                    (m, m)
-                } else {
-                    (n, n)
-                }
-            }
-            ("syrk" | "herk", 0, &[n, k]) | ("syr2k" | "her2k", 0 | 1, &[n, k]) => {
-                turned(1, (n, k))
-            }
-            ("syrk" | "herk" | "syr2k" | "her2k", ..) | (_, _, [_]) => (sizes[0], sizes[0]),
-            _ => (sizes[0], sizes[1]),
-        };
-        usize::try_from(step)
-            .ok()
-            .filter(|&it| it >= rows.max(1))
-            .map(|it| reach(it, rows, columns))
-    }
 }

@@ -8,7 +8,7 @@ use cuf_ir::{Formula, KernelInfo};
 use cuf_runner::observed;
 
 use super::actual::{Actual, bytes};
-use super::launch::{Input, Staged};
+use super::staged::{Input, Staged};
 use super::{Event, Runtime};
 use crate::{Program, joined};
 

@@ -4,6 +4,7 @@
 
 mod actual;
 mod blas;
+mod blas_shapes;
 mod call;
 mod capture;
 mod copies;
@@ -15,6 +16,7 @@ mod lu;
 mod memory;
 mod notes;
 mod random;
+mod staged;
 mod staging;
 mod streams;
 

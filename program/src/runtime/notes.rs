@@ -111,9 +111,22 @@ pub fn take_passed(count: usize) -> Vec<Passed> {
 
 pub fn add_array(span: Range<usize>, is_fresh: bool) {
     if is_fresh {
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(&span);
         fill(bytes(span.start, span.len()), &POISON.to_le_bytes());
     }
     arrays().add(span, ());
+}
+
+/// The poison touches every page, and the faults of small ones take longer than most kernels.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(span: &Range<usize>) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let (start, end) = (span.start.next_multiple_of(HUGE_PAGE), span.end - span.end % HUGE_PAGE);
+    if start < end {
+        // SAFETY: the advice changes no contents.
+        unsafe { libc::madvise(start as *mut _, end - start, libc::MADV_HUGEPAGE) };
+    }
 }
 
 pub fn array_at(address: usize) -> Option<Range<usize>> {
