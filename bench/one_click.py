@@ -4,8 +4,9 @@ The table is that of `ptx_coverage.py`. A run is clean if it ends, writes someth
 finding. Each run that is not, and each planted fault that gives no finding, is listed.
 
 A plant removes a guard on a thread's index, removes a barrier, or raises a stencil's offset. A
-guard counts only if some thread of the unchanged run fails it, and an offset only if the arrays
-have a halo to pass: one that is declared or allocated, in a procedure that has a caller.
+guard counts only if some thread of the unchanged run fails it, and an offset only if its line
+runs and the arrays have a halo to pass: one that is declared or allocated, in a procedure that has a caller. A guard
+or a barrier whose removal changes neither the results nor the notes is listed apart, to be read.
 """
 
 import argparse
@@ -23,9 +24,11 @@ from typing import Any
 from ptx_coverage import OPENCL, sources
 
 Report = dict[str, Any]
+RESULTS = ("arguments", "outputs", "notes")
 HAS_KERNEL = re.compile(rb"(?i)global|\$cuf")
 BARRIER = re.compile(r"\s*call +syncthreads *(\(\))?\s*$")
 GUARD = re.compile(r"(\s*if *)\((.*[<>].*|.*\.[lg][te]\..*)\)( *(?:then|return)| *\w+\(.*=.*)\s*$")
+SUBSCRIPTS = re.compile(r"\b(?!(?:mod|min|max|int)\b)\w+ *\([^()]*\)")
 OFFSET = re.compile(r"(?<=[(,])(\s*[ijk]{1,2}\s*[+-]\s*)[1-4](?=\s*[,)])")
 NEIGHBOUR = re.compile(r"^(\s*[ijk][pm]\w?\s*=\s*[ijk]\s*[+-]\s*)1\s*$")
 
@@ -84,17 +87,22 @@ def body(lines: list[str], first: int) -> Iterator[tuple[int, str]]:
         yield number, line
 
 
+def words_of(text: str) -> set[str]:
+    """But for those of subscripts, since what an array holds is no index."""
+    return set(re.findall(r"\w+", SUBSCRIPTS.sub("", text)))
+
+
 def plants(runner: Runner, kernel: Report) -> Iterator[tuple[str, int, str, str]]:
     """Each plant's kind, line number and line, and a line that stops if it matters."""
     indices = {"threadidx", "blockidx"}
     for number, line in body(runner.lines(kernel), kernel["line"] - 1):
-        words = set(re.findall(r"\w+", line))
+        words = words_of(line)
         if (assigned := re.match(r"\s*(\w+)\s*=", line)) and words & indices:
             indices.add(assigned[1])
         if BARRIER.match(line):
             yield "barrier", number, "", ""
         elif (guard := GUARD.match(line)) and guard[2].count("(") == guard[2].count(")"):
-            if set(re.findall(r"\w+", guard[2])) & indices:
+            if words_of(guard[2]) & indices:
                 leaves = "return" in guard[3]
                 fails = guard[2] if leaves else f".not. ({guard[2]})"
                 edited = f"{guard[1]}({'.false.' if leaves else '.true.'}){guard[3]}"
@@ -102,24 +110,43 @@ def plants(runner: Runner, kernel: Report) -> Iterator[tuple[str, int, str, str]
         elif not re.match(r"\s*(#|real|integer|do\b|if\b)|.*\b(mod|min|max)\(", line):
             for pattern in (OFFSET, NEIGHBOUR):
                 if pattern.search(line):
-                    yield "offset", number, pattern.sub(r"\g<1>9", line, count=1), ""
+                    yield (
+                        "offset",
+                        number,
+                        pattern.sub(r"\g<1>9", line, count=1),
+                        f"error stop; {line}",
+                    )
 
 
-def plant(runner: Runner, kernel: Report, chance: random.Random) -> Iterator[tuple[str, str]]:
-    """Tries one plant of each kind."""
-    found = list(plants(runner, kernel))
-    if any("as the kernel needs" in it["source"] for it in kernel["arguments"]):
-        found = [it for it in found if it[0] != "offset"]
-    for kind in sorted({it[0] for it in found}):
-        _, number, line, probe = chance.choice([it for it in found if it[0] == kind])
-        if probe and "trap" not in runner.changed(kernel, number, probe).get("text", ""):
+def plant(runner: Runner, kernels: list[Report], most: int, seed: int) -> Iterator[tuple[str, str]]:
+    """Tries up to `most` plants of each kind in one project, in as many kernels as it can."""
+    chance, tried = chance_for(seed, runner.folder.name), Counter[str]()
+    turns = []
+    for kernel in kernels:
+        found = list(plants(runner, kernel))
+        if any("as the kernel needs" in it["source"] for it in kernel["arguments"]):
+            found = [it for it in found if it[0] != "offset"]
+        chance.shuffle(found)
+        turns += [(turn + chance.random(), kernel, it) for turn, it in enumerate(found)]
+    for _, kernel, (kind, number, line, probe) in sorted(turns, key=lambda it: it[0]):
+        tried[kind] += 1
+        if tried[kind] > most:
             continue
         report = runner.changed(kernel, number, line)
         if not report["grid"][0]:
             continue
-        if not report["findings"]:
-            print(f"{kernel['file']}:{number + 1}: {kind} missed: {verdict(report)}", flush=True)
-        yield f"planted {kind}", "found" if report["findings"] else "missed"
+        place = f"{runner.folder.name}: {kernel['file']}:{number + 1}"
+        if report["findings"]:
+            yield f"planted {kind}", "found"
+        elif probe and "trap" not in runner.changed(kernel, number, probe).get("text", ""):
+            continue
+        elif kind != "offset" and all(report[it] == kernel[it] for it in RESULTS):
+            print(f"{place}: {kind} changes no result", flush=True)
+            yield f"harmless {kind}", "clean"
+        else:
+            notes = [it for it in report["notes"] if it.startswith(("possible ", "chose again"))]
+            print(f"{place}: {kind} missed: {notes[:1]}", flush=True)
+            yield f"planted {kind}", "noted" if notes else "missed"
 
 
 def main() -> None:
@@ -129,7 +156,7 @@ def main() -> None:
     parser.add_argument("--cuf-run", type=Path, required=True)
     parser.add_argument("--only", default="", help="a pattern for the projects to take")
     parser.add_argument("--share", type=float, default=1, help="of the files, picked at random")
-    parser.add_argument("--planted", type=float, default=1, help="the share of kernels to plant in")
+    parser.add_argument("--planted", type=int, default=8, help="of each kind, in each project")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--reports", type=Path, help="a file that takes every report's text")
     args = parser.parse_args()
@@ -153,6 +180,7 @@ def main() -> None:
         for error in errors:
             print(f"{row['repo']}: {error}", flush=True)
             totals["kernel", "is refused"] += 1
+        clean = []
         # Regions of OpenACC and OpenMP are run too, if a file has no other kernels.
         for report in reports:
             start = runner.lines(report)[report["line"] - 1].lower()
@@ -164,10 +192,9 @@ def main() -> None:
             texts.append(f"==== {place}\n{report['text']}")
             if outcome != "clean":
                 print(f"{place}: {outcome}: {reason}", flush=True)
-            chance = chance_for(args.seed, place)
-            is_fortran = Path(report["file"]).suffix not in OPENCL
-            if outcome == "clean" and is_fortran and chance.random() < args.planted:
-                totals.update(plant(runner, report, chance))
+            elif Path(report["file"]).suffix not in OPENCL:
+                clean.append(report)
+        totals.update(plant(runner, clean, args.planted, args.seed))
     for (kind, outcome), count in sorted(totals.items()):
         share = count / sum(it for key, it in totals.items() if key[0] == kind)
         print(f"{kind}: {outcome}: {count} ({share:.1%})")

@@ -34,3 +34,14 @@ const MAX_PRINTED_BYTES: usize = 1 << 20;
 fn joined(items: impl IntoIterator<Item: ToString>, separator: &str) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }
+
+/// As `main.cuf:12`. An empty span at its start stands for a whole file.
+fn place(db: &dyn cuf_base::workspace::Db, span: cuf_syntax::Span) -> String {
+    let file = db.file(span.file);
+    let name = file.path(db).file_name().unwrap_or_default().display();
+    if span.range == Default::default() {
+        return name.to_string();
+    }
+    let line = cuf_base::workspace::line_index(db, file).line_col(span.range.start()).line;
+    format!("{name}:{}", line + 1)
+}

@@ -45,8 +45,9 @@ pub fn run_comment(db: &dyn Db, file: File, line: u32) -> Option<(TextSize, Stri
     )
     .ok()?;
     let on_trial = cpu::Options { timeout: TRIAL_TIME, ..Default::default() };
-    let plan = tried_out(plan, &Detective::new(subject.usage), Some(&compiled), &compile, on_trial)
-        .ok()?;
+    let (plan, _) =
+        tried_out(plan, &Detective::new(subject.usage), Some(&compiled), &compile, on_trial)
+            .ok()?;
     let above = text_above(db, kernel);
     let rest = &workspace::text(db, file)[above.len()..];
     let indent = &rest[..rest.len() - rest.trim_start_matches([' ', '\t']).len()];

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::program_inputs::input;
 use crate::support::{Folder, findings, text};
 
-const INDEX: &str = "i = (blockIdx%x - 1) * blockDim%x + threadIdx%x";
+pub const INDEX: &str = "i = (blockIdx%x - 1) * blockDim%x + threadIdx%x";
 
 fn kernel(dummies: &str, lines: &str) -> Folder {
     let lines = lines.replace("INDEX", INDEX);
@@ -14,7 +14,7 @@ fn kernel(dummies: &str, lines: &str) -> Folder {
 
 /// It writes something, and leaves no doubt.
 #[track_caller]
-fn works(folder: &Folder, line: &str) -> Value {
+pub fn works(folder: &Folder, line: &str) -> Value {
     let report = folder.clean_report(line);
     let notes = report["notes"].to_string();
     assert!(
@@ -91,6 +91,7 @@ fn a_fault_for_any_input_is_a_finding() {
         ("if (i <= n) a(i + 1) = 1", "out-of-bounds"),
         ("if (i <= n) a(i - 1) = 1", "out-of-bounds"),
         ("if (i <= n) a(i) = b(size(b) + 1)", "out-of-bounds"),
+        ("if (i <= size(b)) b(i + 1) = 1", "out-of-bounds"),
         ("if (i < n) a(i) = a(i + 1)", "data-race"),
         ("if (i <= n) a(1) = a(1) + b(i)", "data-race"),
         ("if (i <= n) a(i) = unset", "uninitialised-variable"),

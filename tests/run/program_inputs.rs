@@ -89,6 +89,12 @@ fn sizes_that_are_read_keep_their_relations() {
 }
 
 #[test]
+fn a_section_that_is_the_whole_array_sets_it() {
+    let main = MAIN.replace("cells = [nx, ny]", "cells(1:2) = [70, 3]");
+    assert_eq!(solver(&main, SOLVER).clean_report("solver.cuf")["grid"], json!([3, 1, 1]));
+}
+
+#[test]
 fn what_is_given_moves_all_that_follows_from_it() {
     let folder = solver(MAIN, SOLVER);
     let report = folder.clean_report("solver.cuf --arg nx=70 --arg ny_d=3");
@@ -209,4 +215,13 @@ fn procedures_that_call_each_other_come_to_an_end() {
       end subroutine
     end module";
     assert_eq!(Folder::with("k.cuf", source).clean_report("k.cuf")["runs"], 1);
+}
+
+#[test]
+fn bounds_are_followed_through_inquiries_with_a_kind() {
+    let source = "real, device, allocatable :: a(:)\ninteger(8) :: first\nallocate(a(-7:40))
+      first = lbound(a, dim=1, kind=8)\nlast = size(a, kind=8) - 8
+      !$cuf kernel do\ndo i = first, last\na(i) = 1\nend do\nend";
+    let report = Folder::with("k.cuf", source).clean_report("k.cuf");
+    assert_eq!([integer(&report, "first"), integer(&report, "last")], [-7, 40]);
 }

@@ -84,6 +84,20 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// Whether a size spreads over several blocks, and with another value would not.
+    pub fn loses_blocks(&self, quantity: u32, value: i64) -> bool {
+        match (&self.model.context.grid, self.model.purposes[quantity as usize]) {
+            (Some(grid), _) if self.has_program_grid() => grid.iter().any(|it| {
+                self.value(it) > Some(1) && self.value_if(it, Some((quantity, value))) <= Some(1)
+            }),
+            (_, Purpose::Size(axis)) => {
+                let block = Some(self.shape.block[axis.min(self.axes - 1)].into());
+                self.quantity(quantity) > block && Some(value) <= block
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn choose_size(&mut self) {
         let (given, default, grid) = (self.sizes_given(), self.default_size(), self.options.grid);
         let declared = self.declared_size().filter(|_| given == [None; 3]);
@@ -93,7 +107,8 @@ impl<'a> Plan<'a> {
             let has_own_size = self.sizes(axis).next().is_some();
             let chosen = match given[0] {
                 Some(first) if !has_own_size => first,
-                _ if self.is_ragged(axis) => ragged(default),
+                // Unequal sizes show which of them a guard has.
+                _ if self.is_ragged(axis) => ragged(default - default / 4 * (axis as u64 % 2)),
                 _ if !self.reads_block(axis) && self.reads_thread(axis) => {
                     threads(if self.counts_trips(axis) { 4 } else { 1 })
                 }
@@ -204,7 +219,9 @@ impl<'a> Plan<'a> {
         let own = purposes.filter(
             move |it| matches!(*it.0, Purpose::Size(own) if own.min(self.axes - 1) == axis),
         );
-        own.map(|it| it.1).filter(|&it| !matches!(self.model.nature(it), Nature::Likely(_)))
+        own.map(|it| it.1).filter(|it| {
+            self.model.used.contains(it) && !matches!(self.model.nature(*it), Nature::Likely(_))
+        })
     }
 
     /// What a grid of ours must cover. The program's constants may say more than our size.
@@ -212,7 +229,7 @@ impl<'a> Plan<'a> {
         std::array::from_fn(|axis| {
             let values = self
                 .sizes(axis)
-                .filter(|&it| self.is_scalar(it))
+                .filter(|&it| self.is_scalar(it) || self.is_spread(it))
                 .filter_map(|it| self.quantity(it));
             values.max().map_or(self.choices.size[axis], |it| it.max(1) as u64)
         })
@@ -223,6 +240,13 @@ impl<'a> Plan<'a> {
         let parts = self.subject.usage.map(|it| it.counting(&self.inputs)).unwrap_or_default();
         let terms = parts.into_iter().filter_map(|it| self.model.term_of(it));
         terms.flat_map(|it| self.open_in(it)).any(|it| self.sizes(axis).any(|size| size == it))
+    }
+
+    /// Whether it says which threads of the grid have work.
+    pub fn is_spread(&self, quantity: u32) -> bool {
+        let parts = self.subject.usage.map(|it| it.spreading(&self.inputs)).unwrap_or_default();
+        let mut terms = parts.into_iter().filter_map(|it| self.model.term_of(it));
+        terms.any(|it| self.model.quantities_of(it).contains(&quantity))
     }
 
     /// Whether an integer that the kernel gets rests on a quantity.

@@ -6,7 +6,7 @@ use cuf_ir::flow::{
 };
 use cuf_ir::{DataType, Formula};
 use cuf_syntax::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::components::part_at;
 use super::purpose::Purpose;
@@ -28,6 +28,8 @@ pub struct Model {
     pub purposes: Vec<Purpose>,
     /// The quantities that the options or the program's constants decide.
     pub fixed: FxHashMap<u32, i64>,
+    /// Those that the launch rests on. The others were only met on the way.
+    pub used: FxHashSet<u32>,
 }
 
 #[derive(Clone, Default)]
@@ -102,6 +104,10 @@ impl Model {
             }
         }
         model.drop_unrelated_grid();
+        let Context { grid, block, bytes, .. } = &model.context;
+        let terms = model.inputs.iter().flat_map(Modelled::terms);
+        let terms = terms.chain(grid.iter().chain(block).flatten()).chain(bytes);
+        model.used = terms.flat_map(|it| model.quantities_of(it)).collect();
         model
     }
 
@@ -249,8 +255,7 @@ fn spelled(question: &Question) -> String {
 
 fn wanted(subject: Subject<'_>, inputs: &[Input]) -> Vec<Wanted> {
     let touched = subject.usage.iter().flat_map(|it| &it.touched).filter(|it| it.1 != Kind::Write);
-    let read: rustc_hash::FxHashSet<Part> =
-        touched.filter_map(|it| locate(inputs, &it.0)).collect();
+    let read: FxHashSet<Part> = touched.filter_map(|it| locate(inputs, &it.0)).collect();
     let mut all = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         let mut root = input;

@@ -1,5 +1,6 @@
 //! Where each value of a launch comes from, in words.
 
+use cuf_ir::DataType;
 use cuf_ir::flow::{Nature, Term};
 use cuf_syntax::Span;
 
@@ -97,17 +98,8 @@ impl Plan<'_> {
         format!("{}from {place}{with}", formula.map_or(String::new(), |it| it + " "))
     }
 
-    /// As `main.cuf:12`.
     fn place(&self, span: Span) -> Option<String> {
-        let db = self.subject.host?.db;
-        let file = db.file(span.file);
-        let line = cuf_base::workspace::line_index(db, file).line_col(span.range.start()).line;
-        let name = file.path(db).file_name()?.display();
-        Some(if span.range == Default::default() {
-            name.to_string()
-        } else {
-            format!("{name}:{}", line + 1)
-        })
+        Some(crate::place(self.subject.host?.db, span))
     }
 
     /// Where the grid and the block come from.
@@ -140,6 +132,18 @@ impl Plan<'_> {
             ));
         }
         notes
+    }
+
+    /// Its declaration or the program's constants give its extents.
+    pub fn has_fixed_shape(&self, index: usize) -> bool {
+        let mut terms = self.model.inputs[index].terms().peekable();
+        self.inputs[index].constant_shape().is_some()
+            || terms.peek().is_some() && terms.all(|it| self.open_in(it).is_empty())
+    }
+
+    pub fn is_real(&self, index: usize) -> bool {
+        let input = &self.inputs[index];
+        matches!(crate::data::flattened(input.data).0, DataType::Float(_) | DataType::Complex(_))
     }
 
     pub fn has_chosen_lower_bounds(&self, index: usize) -> bool {

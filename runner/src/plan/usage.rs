@@ -1,8 +1,10 @@
 //! How a kernel's code uses its inputs.
 
+use std::cell::OnceCell;
+
 use cuf_ir::analysis::influence::{Cause, Causes, Memory};
 use cuf_ir::analysis::{self, Kind, Object};
-use cuf_ir::{ImageField, Module, descriptor};
+use cuf_ir::{ImageField, Module, Special, descriptor};
 use rustc_hash::FxHashSet;
 
 use super::{Input, Role};
@@ -13,6 +15,7 @@ pub struct Usage<'a> {
     pub touched: FxHashSet<(Memory, Kind)>,
     pub of_addresses: Causes,
     pub of_conditions: Causes,
+    of_each_condition: OnceCell<Vec<Causes>>,
 }
 
 /// A part of one of a plan's inputs.
@@ -39,15 +42,30 @@ impl<'a> Usage<'a> {
         let pointers: Vec<_> = code.sites.iter().map(|it| it.pointer).chain(coordinates).collect();
         let (of_addresses, of_conditions) =
             (code.causes(&pointers), code.causes(&code.conditions()));
-        Some(Usage { code, touched, of_addresses, of_conditions })
+        Some(Usage {
+            code,
+            touched,
+            of_addresses,
+            of_conditions,
+            of_each_condition: OnceCell::new(),
+        })
     }
 
     /// The parts that say how often loops go round.
     pub fn counting(&self, inputs: &[Input]) -> FxHashSet<Part> {
-        let conditions = self.code.conditions().into_iter().map(|it| self.code.causes(&[it]));
-        let of_loops: Vec<Causes> =
-            conditions.filter(|it| it.iter().any(|it| matches!(it, Cause::Trip(_)))).collect();
-        parts(inputs, of_loops.iter().flatten()).collect()
+        self.tested_with(inputs, |it| matches!(it, Cause::Trip(_)))
+    }
+
+    /// The parts that a thread's place in the whole grid is compared with.
+    pub fn spreading(&self, inputs: &[Input]) -> FxHashSet<Part> {
+        self.tested_with(inputs, |it| matches!(it, Cause::Launch(Special::BlockIdx(_))))
+    }
+
+    fn tested_with(&self, inputs: &[Input], is_meant: fn(&Cause) -> bool) -> FxHashSet<Part> {
+        let all = self.of_each_condition.get_or_init(|| {
+            self.code.conditions().into_iter().map(|it| self.code.causes(&[it])).collect()
+        });
+        parts(inputs, all.iter().filter(|it| it.iter().any(is_meant)).flatten()).collect()
     }
 
     /// The parts that decide where the kernel goes, in its code or in memory.

@@ -55,12 +55,10 @@ pub fn missing_sources(db: &dyn Db, file: File, module: &Module) -> Vec<String> 
                 _ => continue,
             };
             let home = db.file(missing.span.file);
-            let line = workspace::line_index(db, home).line_col(missing.span.range.start()).line;
             let name = missing.message.split('`').nth(1).unwrap_or_default();
             let note = format!(
-                "the {kind} `{name}` ({}:{}) was not found, so the kernel lacks {advice}",
-                home.path(db).file_name().unwrap_or_default().display(),
-                line + 1
+                "the {kind} `{name}` ({}) was not found, so the kernel lacks {advice}",
+                crate::place(db, missing.span)
             );
             if !home.is_bundled(db) && !notes.contains(&note) {
                 notes.push(note);

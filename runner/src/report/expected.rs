@@ -59,15 +59,16 @@ fn read(plan: &Plan, input: usize, text: &str) -> Result<Vec<Number>> {
         (&plan.inputs[input], plan.subject.entry.kernel.language.is_fortran());
     let own = input.form.as_ref().filter(|_| !matches!(input.role, Role::Value | Role::Shared));
     let own = own.context("a kernel gives nothing back through it")?;
-    // A reference is often computed in double precision.
-    let wider = match flattened(input.data).0 {
+    // A reference is often computed in another precision.
+    let of_kind: Option<fn(Type) -> DataType> = match flattened(input.data).0 {
         _ if matches!(input.role, Role::Image(_)) => None,
-        DataType::Float(_) => Some(DataType::Float(Type::F64)),
-        DataType::Complex(_) => Some(DataType::Complex(Type::F64)),
+        DataType::Float(_) => Some(DataType::Float),
+        DataType::Complex(_) => Some(DataType::Complex),
         _ => None,
     };
     let (source, form) = parse(text, input, is_fortran).or_else(|error| {
-        wider.and_then(|data| Source::parse(text, &data, is_fortran).ok()).ok_or(error)
+        let mut others = of_kind.into_iter().flat_map(|it| [Type::F64, Type::F32].map(it));
+        others.find_map(|data| Source::parse(text, &data, is_fortran).ok()).ok_or(error)
     })?;
     let form = form.unwrap_or_else(|| own.clone());
     let count = |form: &Form| leaves(&form.item).map(|it| it.len() as u64 * form.items());

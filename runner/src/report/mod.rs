@@ -1,7 +1,7 @@
 //! What a run tells the user.
 
 pub(crate) mod caveats;
-mod doubts;
+pub mod doubts;
 pub(crate) mod expected;
 pub(crate) mod findings;
 pub(crate) mod non_finite;

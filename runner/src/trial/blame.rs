@@ -5,7 +5,6 @@ use cuf_ir::flow::Nature;
 use super::Detective;
 use super::suspects::{Kind, Roots, Suspect};
 use crate::cpu::{Finding, Survey};
-use crate::data::flattened;
 use crate::plan::{Plan, Purpose};
 use crate::report::findings::Translator;
 
@@ -63,6 +62,13 @@ pub fn is_excused(plan: &Plan, suspect: &Suspect) -> bool {
     !flags(plan, &guesses(plan, suspect), suspect).is_empty()
 }
 
+/// Whether it rests on more than arrays of reals, which other sizes would only draw again.
+pub fn may_be_of_the_path(plan: &Plan, suspect: &Suspect) -> bool {
+    let mut guesses = guesses(plan, suspect);
+    guesses.contents.retain(|&it| !plan.is_real(it) || suspect.data.contents.contains(&it));
+    !flags(plan, &guesses, suspect).is_empty()
+}
+
 /// Trials have found no values that end the fault. That makes it the kernel's only if it rests on
 /// nothing but sizes, which the kernel and its arrays share.
 fn guesses(plan: &Plan, suspect: &Suspect) -> Roots {
@@ -70,12 +76,7 @@ fn guesses(plan: &Plan, suspect: &Suspect) -> Roots {
     let purpose = |it: &u32| plan.model.purposes[*it as usize];
     let is_size =
         |it: &u32| matches!(purpose(it), Purpose::Size(_) | Purpose::Block(_) | Purpose::Room);
-    let is_integral = |&input: &usize| {
-        !matches!(
-            flattened(plan.inputs[input].data).0,
-            cuf_ir::DataType::Float(_) | cuf_ir::DataType::Complex(_)
-        )
-    };
+    let is_integral = |&input: &usize| !plan.is_real(input);
     let mut all = data.clone();
     all.add(limits);
     all.add(guards);
@@ -86,7 +87,8 @@ fn guesses(plan: &Plan, suspect: &Suspect) -> Roots {
     match suspect.kind {
         _ if suspect.is_doubtful => return all,
         Kind::Bounds => {
-            found = Roots { contents: all.contents, ..found };
+            // A subscript that is the same for all is wrong whenever its statement runs.
+            found.contents = if data.varies { all.contents } else { data.contents.clone() };
             let bounds: Vec<u32> =
                 suspect.overruns.iter().flat_map(|it| plan.open_in(&it.end())).collect();
             let is_before = !suspect.overruns.is_empty()
@@ -111,9 +113,13 @@ fn guesses(plan: &Plan, suspect: &Suspect) -> Roots {
                     plan.open_in(&passed).into_iter().filter(|it| !overrun.followed.contains(it)),
                 );
             }
+            found.quantities.retain(|&it| !suspect.is_indifferent_to(plan, it));
             let is_loose = !suspect.is_limited && !is_before;
             (found.has_block, found.has_grid) =
                 (data.has_block && is_loose, data.has_grid && is_loose);
+        }
+        Kind::Race { .. } if suspect.is_confined && !suspect.is_steered() => {
+            found.quantities.retain(|it| !data.quantities.contains(it));
         }
         Kind::Race { is_shared } => {
             found.contents.clone_from(&data.contents);
@@ -138,9 +144,23 @@ fn guesses(plan: &Plan, suspect: &Suspect) -> Roots {
             found.contents = all.contents.iter().copied().filter(is_integral).collect();
             found.has_block = limits.has_block && !data.has_block && !guards.has_block;
         }
-        Kind::Arithmetic => {
+        Kind::Shape => {
             found = data.clone();
             found.add(limits);
+        }
+        Kind::Arithmetic => {
+            // As in `n - i` for `i <= n`.
+            let is_shared = |it: &u32| is_size(it) && limits.read.contains(it);
+            found
+                .quantities
+                .retain(|it| data.quantities.contains(it) || limits.quantities.contains(it));
+            found.quantities.extend(data.read.iter().filter(|it| !is_shared(it)));
+            found.contents = [&data.contents[..], &limits.contents].concat();
+            if !suspect.is_limited && suspect.finding.as_ref().is_some_and(|it| it.thread.block > 0)
+            {
+                found.has_grid = data.has_grid;
+                found.quantities.extend(&data.quantities);
+            }
         }
         Kind::Stop => found = Roots { has_block: data.has_block, has_grid: data.has_grid, ..all },
     }

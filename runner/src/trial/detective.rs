@@ -1,66 +1,23 @@
 //! From a fault to the choices that it rests on.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
-use cuf_ir::analysis::influence::Influence;
 use cuf_ir::flow::{Operator, Term};
-use cuf_ir::{Formula, Op, Probe, Subscript, Value};
-use cuf_syntax::{FileId, Span, TextSize};
-use rustc_hash::FxHashMap;
+use cuf_ir::{Formula, Probe, Value};
+use cuf_syntax::Span;
 
+use super::code::{Detective, Focus};
+use super::ranges::count_of;
 use super::suspects::{Kind, Overrun, Roots, Suspect};
-use crate::cpu::{Array, Doubt, Element, Fault, Finding, Observation, Survey};
-use crate::plan::usage::{Part, Usage, parts};
+use crate::cpu::{Access, Array, Doubt, Element, Fault, Finding, Observation, Survey};
+use crate::plan::usage::{Part, parts};
 use crate::plan::{Plan, Role};
 use crate::report::findings::Translator;
 
-/// Which of an instruction's values a fault is about.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Focus {
-    Address,
-    Operands,
-    Subscript,
-    /// Of an operation on integers.
-    Integers,
-    /// Of the arrays in an operation.
-    Extents,
-}
-
-pub struct Detective<'a> {
-    usage: Option<&'a Usage<'a>>,
-    /// By where they start.
-    insts: FxHashMap<(FileId, TextSize), Vec<Value>>,
-    /// With their elements.
-    subscripts: FxHashMap<Span, Vec<(Value, Subscript)>>,
-    influences: RefCell<FxHashMap<(Span, Focus), Option<Rc<Influence>>>>,
-}
-
-impl<'a> Detective<'a> {
-    pub fn new(usage: Option<&'a Usage<'a>>) -> Detective<'a> {
-        let (insts, subscripts, influences) = Default::default();
-        let mut detective = Detective { usage, insts, subscripts, influences };
-        let Some(function) = usage.map(|it| &it.code.function) else { return detective };
-        for value in function.insts() {
-            let span = function[value].span;
-            detective.insts.entry((span.file, span.range.start())).or_default().push(value);
-            if let Op::Element(indexing) = &function[value].op {
-                for (&span, subscript) in
-                    indexing.subscript_spans.iter().zip(function.subscripts(value))
-                {
-                    detective.subscripts.entry(span).or_default().push((value, subscript));
-                }
-            }
-        }
-        detective
-    }
-
-    /// What any branch of the kernel rests on.
-    pub fn conditions(&self, plan: &Plan) -> Roots {
-        self.usage.map_or_else(Roots::default, |it| Roots::of(plan, &it.of_conditions))
-    }
-
+impl Detective<'_> {
     pub fn suspect(&self, translator: &Translator, finding: &Finding, survey: &Survey) -> Suspect {
+        Suspect { finding: Some(finding.clone()), ..self.traced(translator, finding, survey) }
+    }
+
+    fn traced(&self, translator: &Translator, finding: &Finding, survey: &Survey) -> Suspect {
         let (plan, span) = (translator.plan, translator.span(finding.location));
         let traced = |kind, span, focus| {
             let mut suspect = Suspect::new(kind, span);
@@ -76,6 +33,7 @@ impl<'a> Detective<'a> {
             Fault::OutOfBounds(_, element) => {
                 let mut suspect = traced(Kind::Bounds, span, Focus::Address);
                 whole_array(plan, &mut suspect, element, survey);
+                suspect.is_confined = self.addresses_at(span).is_some();
                 suspect
             }
             Fault::Misaligned(..) => traced(Kind::Bounds, span, Focus::Address),
@@ -89,10 +47,14 @@ impl<'a> Detective<'a> {
                     ..suspect
                 }
             }
-            Fault::Race(_, element, rival, _) => {
+            Fault::Race(access, element, rival, _) => {
                 let mut suspect =
                     traced(Kind::Race { is_shared: element.is_shared }, span, Focus::Address);
-                self.trace(plan, &mut suspect, translator.span(rival.location), Focus::Address);
+                let other = translator.span(rival.location);
+                self.trace(plan, &mut suspect, other, Focus::Address);
+                let is_update = [*access, rival.access].contains(&Access::Read)
+                    && translator.line(span) == translator.line(other);
+                suspect.is_confined = is_update && self.is_crowded(plan, span, element);
                 suspect
             }
             Fault::UninitialisedShared(element) | Fault::UninitialisedGlobal(element) => {
@@ -146,21 +108,23 @@ impl<'a> Detective<'a> {
                         }
                         Suspect { is_doubtful: suspect.is_doubtful || input.is_none(), ..suspect }
                     }
+                    Probe::Unset(..) if let Some(guards) = self.never_set(plan, site.span) => {
+                        Suspect {
+                            guards,
+                            ..Suspect::new(Kind::Unset { is_shared: false }, site.span)
+                        }
+                    }
                     Probe::Unset(..) => {
                         Suspect { span: site.span, ..everywhere(Kind::Unset { is_shared: false }) }
                     }
-                    probe => Suspect {
+                    Probe::Extents { .. } => Suspect {
                         shown: spread_of(translator, seen, survey).iter().map(|it| it[0]).collect(),
-                        ..traced(
-                            Kind::Arithmetic,
-                            site.span,
-                            if let Probe::Extents { .. } = probe {
-                                Focus::Extents
-                            } else {
-                                Focus::Integers
-                            },
-                        )
+                        ..traced(Kind::Shape, site.span, Focus::Extents)
                     },
+                    Probe::ZeroDivisor { .. } => {
+                        traced(Kind::Arithmetic, site.span, Focus::Divisor)
+                    }
+                    _ => traced(Kind::Arithmetic, site.span, Focus::Integers),
                 }
             }
             Fault::Undefined(Doubt::Shuffle(_), _) => {
@@ -187,68 +151,6 @@ impl<'a> Detective<'a> {
             }
             Fault::StackOverflow | Fault::Timeout => everywhere(Kind::Stop),
         }
-    }
-
-    fn influence(&self, span: Span, focus: Focus) -> Option<Rc<Influence>> {
-        let code = &self.usage?.code;
-        let find = || {
-            let (function, mut all) = (&code.function, None::<Influence>);
-            let mut add = |one: Influence| match &mut all {
-                Some(all) => {
-                    all.data.extend(one.data);
-                    all.limits.extend(one.limits);
-                    all.guards.extend(one.guards);
-                    all.is_limited &= one.is_limited;
-                }
-                none => *none = Some(one),
-            };
-            if focus == Focus::Subscript {
-                self.subscripts
-                    .get(&span)?
-                    .iter()
-                    .for_each(|it| add(code.influence(&[it.1.index], it.0)));
-                return all.map(Rc::new);
-            }
-            let starting = self.insts.get(&(span.file, span.range.start()));
-            let mut insts: Vec<Value> = starting.cloned().unwrap_or_default();
-            if focus == Focus::Extents {
-                insts = function.insts().filter(|&it| span.contains(function[it].span)).collect();
-            } else if focus == Focus::Integers && insts.iter().any(|&it| function[it].span == span)
-            {
-                insts.retain(|&it| function[it].span == span);
-            }
-            for value in insts {
-                let inst = &function[value];
-                match (focus, &inst.op) {
-                    (Focus::Address, Op::Load(_) | Op::Store(_) | Op::Atomic(..)) => {
-                        add(code.influence(&inst.args[..1], value))
-                    }
-                    (_, Op::Image(_)) => {
-                        let coordinates =
-                            inst.args.iter().copied().filter(|&it| function.ty(it).is_integer());
-                        add(code.influence(&coordinates.collect::<Vec<_>>(), value))
-                    }
-                    (Focus::Operands | Focus::Extents, Op::Element(_)) => {
-                        let bounds = function
-                            .subscripts(value)
-                            .flat_map(|it| [it.index, it.lower].into_iter().chain(it.extent));
-                        add(code.influence(&bounds.collect::<Vec<_>>(), value))
-                    }
-                    (Focus::Integers, Op::Binary(_) | Op::Unary(_)) if inst.ty.is_integer() => {
-                        add(code.influence(&inst.args, value))
-                    }
-                    (Focus::Operands, Op::Warp(_)) => add(code.influence(&[], value)),
-                    (Focus::Operands, _) => add(code.influence(&inst.args, value)),
-                    _ => {}
-                }
-            }
-            let ends = function
-                .block_ids()
-                .filter(|&it| focus == Focus::Operands && function[it].span == span);
-            ends.for_each(|it| add(code.influence_in(&[], Some(it))));
-            all.map(Rc::new)
-        };
-        self.influences.borrow_mut().entry((span, focus)).or_insert_with(find).clone()
     }
 
     /// Returns the open quantities that it found, but for those of guards.
@@ -289,6 +191,7 @@ impl<'a> Detective<'a> {
             })
         };
         let all = || self.subscripts.get(&span).into_iter().flatten().map(|it| it.1);
+        suspect.is_confined |= all().all(|it| count_of(code, it.index).is_some());
         let mut known = all().filter_map(|it| Some((term(it.lower)?, term(it.extent?)?)));
         let fits = |it: &(Term, Term)| {
             plan.value(&it.0) == Some(lower)

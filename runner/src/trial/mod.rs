@@ -3,12 +3,15 @@
 //! A trial that goes wrong is traced to the choices that it rests on (`detective`). Arrays are then
 //! made as large as it needed (`fit`), and other choices are changed one at a time (`moves`). A
 //! change never counts if it only keeps the kernel from its work. What stays is put down to the
-//! kernel or to us by `blame`.
+//! kernel or to us by `blame`, and what has gone is still told (`avoided`).
 
+mod avoided;
 mod blame;
+mod code;
 mod detective;
 mod fit;
 mod moves;
+mod ranges;
 mod suspects;
 
 use std::borrow::Cow;
@@ -19,7 +22,8 @@ use cuf_codegen::Compiled;
 use cuf_ir::Probes;
 use rustc_hash::FxHashSet;
 
-pub use self::detective::Detective;
+use self::avoided::History;
+pub use self::code::Detective;
 use self::suspects::{Kind, Suspect};
 use crate::compile::CompileOptions;
 use crate::cpu::{self, Array, Fault, Outcome};
@@ -54,29 +58,30 @@ struct Search<'a, 'd> {
     deadline: Instant,
     spent: u64,
     tried: FxHashSet<Choices>,
+    history: History<'a>,
 }
 
 /// `checked` is the kernel with the probes that trials need, if it has been compiled so. The
-/// timeout is for all trials together.
+/// timeout is for all trials together. Also returns notes on the faults that were avoided.
 pub fn tried_out<'a>(
     plan: Plan<'a>,
     detective: &Detective<'a>,
     checked: Option<&Compiled>,
     compile: &CompileOptions,
     options: cpu::Options,
-) -> Result<Plan<'a>> {
+) -> Result<(Plan<'a>, Vec<String>)> {
     // An OpenCL driver may run what the CPU device cannot.
     let can_run =
         plan.subject.ptx.is_some() && plan.shape.threads_per_block() <= cpu::MAX_BLOCK_THREADS;
     let Some(Host { db, file, kernel }) =
         plan.subject.host.filter(|_| can_run && plan.has_choices())
     else {
-        return plan.with_room();
+        return Ok((plan.with_room()?, Vec::new()));
     };
     let compile = CompileOptions { probes: Probes::CHECKS, lineinfo: true, ..compile.clone() };
     let own = || crate::compile::compile(db, file, std::slice::from_ref(kernel), &compile).ok();
     let Some(compiled) = checked.map(Cow::Borrowed).or_else(|| own().map(Cow::Owned)) else {
-        return plan.with_room();
+        return Ok((plan.with_room()?, Vec::new()));
     };
     let translator =
         Translator { db, file, compiled: &compiled, plan: &plan, definition: kernel.span };
@@ -88,22 +93,29 @@ fn improve<'a>(
     detective: &Detective<'a>,
     translator: Translator<'_>,
     options: cpu::Options,
-) -> Result<Plan<'a>> {
+) -> Result<(Plan<'a>, Vec<String>)> {
     let kernel = cpu::Kernel::for_launch(&translator.compiled.ptx, &plan.launch()?)?;
     let options =
         cpu::Options { check: true, trace: None, trial: Some(TRIAL_INSTRUCTIONS), ..options };
     let (deadline, tried) =
         (Instant::now() + options.timeout.min(Duration::from_secs(3600)), FxHashSet::default());
-    let mut search = Search { detective, translator, kernel, options, deadline, spent: 0, tried };
-    let Some(mut trial) = search.best_from(plan.clone()) else { return Ok(plan.clone()) };
+    let (spent, history) = Default::default();
+    let mut search =
+        Search { detective, translator, kernel, options, deadline, spent, tried, history };
+    let Some(mut trial) = search.best_from(plan.clone()) else {
+        return Ok((plan.clone(), Vec::new()));
+    };
     // What we followed of the program may be a path that it never takes.
     let is_in_doubt = |it: &Trial| {
-        it.is_idle() || it.suspects.iter().any(|suspect| blame::is_excused(&it.plan, suspect))
+        it.is_idle()
+            || it.suspects.iter().any(|suspect| blame::may_be_of_the_path(&it.plan, suspect))
     };
     let is_certain = trial.suspects.iter().any(|it| !blame::is_excused(&trial.plan, it));
     if is_in_doubt(&trial) && !is_certain {
         (search.spent, search.tried) = (0, FxHashSet::default());
+        let history = std::mem::take(&mut search.history);
         let apart = plan.apart().ok().and_then(|it| search.best_from(it));
+        search.history = history;
         trial = apart.filter(|it| it.suspects.is_empty() && !it.is_idle()).unwrap_or(trial);
     }
     let is_long = trial.whole() > LONG_INSTRUCTIONS && trial.is_cut && plan.options.grid.is_none();
@@ -111,7 +123,8 @@ fn improve<'a>(
     let most_blocks = (is_long && survey.blocks > 0)
         .then(|| LONG_INSTRUCTIONS * survey.blocks / survey.instructions.max(1));
     trial.plan.most_blocks = most_blocks;
-    Ok(trial.plan)
+    let notes = search.history.notes(translator, &trial);
+    Ok((trial.plan, notes))
 }
 
 impl Trial<'_> {
@@ -136,6 +149,25 @@ impl Trial<'_> {
 
     fn reached(&self) -> usize {
         self.outcome.survey.transfers.len()
+    }
+
+    /// Whether it lacks a larger trial's races, or a fault that no guess excuses.
+    fn hides_a_fault_of(&self, larger: &Trial) -> bool {
+        let races = |it: &Trial| it.suspects.iter().any(|it| matches!(it.kind, Kind::Race { .. }));
+        let is_hidden = |fault: &Suspect| {
+            !self.suspects.iter().any(|it| it.span == fault.span)
+                && !blame::is_excused(&larger.plan, fault)
+        };
+        races(larger) && !races(self) || larger.suspects.iter().any(is_hidden)
+    }
+
+    /// Whether an access that raced through no guess of ours now goes wrong in another way.
+    fn trades_a_race_of(&self, earlier: &Trial) -> bool {
+        let races = earlier.suspects.iter().filter(|it| matches!(it.kind, Kind::Race { .. }));
+        races.filter(|it| !blame::is_excused(&earlier.plan, it)).any(|race| {
+            let there = || self.suspects.iter().filter(|it| it.span == race.span);
+            there().next().is_some() && there().all(|it| it.kind != race.kind)
+        })
     }
 
     /// How far its subscripts stray, which shows progress where the count of faults does not.
@@ -163,7 +195,10 @@ pub fn written_shares(plan: &Plan, written: &[u64]) -> Vec<(usize, f64)> {
 
 impl<'a> Search<'a, '_> {
     fn best_from(&mut self, plan: Plan<'a>) -> Option<Trial<'a>> {
-        let trial = self.fitted(plan)?;
+        let first = self.run(plan)?;
+        self.history.add_unfitted(self.translator, &first);
+        let trial = self.fit(first);
+        self.history.add(self.translator, &trial);
         let trial = self.shorten(trial);
         let trial = self.mend(trial);
         let trial = self.shorten(trial);
@@ -202,7 +237,10 @@ impl<'a> Search<'a, '_> {
 
     /// Runs a plan, and then with arrays as large as it needs.
     fn fitted(&mut self, plan: Plan<'a>) -> Option<Trial<'a>> {
-        let mut best = self.run(plan)?;
+        self.run(plan).map(|it| self.fit(it))
+    }
+
+    fn fit(&mut self, mut best: Trial<'a>) -> Trial<'a> {
         let mut next = fit::fit(&best);
         for _ in 0..MAX_FITS {
             let Some(trial) = next.take().and_then(|it| self.run(it)) else { break };
@@ -213,7 +251,7 @@ impl<'a> Search<'a, '_> {
                 best = trial;
             }
         }
-        Some(best)
+        best
     }
 
     /// Makes a launch smaller while it takes long, or needs arrays that are too large.
@@ -237,9 +275,7 @@ impl<'a> Search<'a, '_> {
             let Some(smaller) = trial.plan.with_halved_size().and_then(|it| self.fitted(it)) else {
                 break;
             };
-            let races =
-                |it: &Trial| it.suspects.iter().any(|it| matches!(it.kind, Kind::Race { .. }));
-            if smaller.reached() < trial.reached() || races(&trial) && !races(&smaller) {
+            if smaller.reached() < trial.reached() || smaller.hides_a_fault_of(&trial) {
                 break;
             }
             trial = smaller;
@@ -248,7 +284,10 @@ impl<'a> Search<'a, '_> {
         let mut nearer: Option<Trial> = None;
         while let Some(next) = self.step(nearer.as_ref().unwrap_or(&trial)) {
             match next.suspects.len() < trial.suspects.len() || trial.is_idle() && !next.is_idle() {
-                true => (trial, nearer) = (next, None),
+                true => {
+                    self.history.add(self.translator, &next);
+                    (trial, nearer) = (next, None)
+                }
                 false => nearer = Some(next),
             }
         }
@@ -273,7 +312,8 @@ impl<'a> Search<'a, '_> {
             let Some(next) = plan.and_then(|it| self.fitted(it)) else { continue };
             let does_less = next.reached() < from.reached()
                 || next.is_idle() && !from.is_idle()
-                || is_other_launch && next.written() < from.written();
+                || is_other_launch && next.written() < from.written()
+                || next.trades_a_race_of(from);
             if does_less {
                 continue;
             }

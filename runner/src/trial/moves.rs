@@ -2,7 +2,7 @@
 
 use cuf_ir::DataType;
 
-use super::suspects::{Kind, Roots, Suspect};
+use super::suspects::{Kind, Overrun, Roots, Suspect};
 use super::{Detective, Trial};
 use crate::data::flattened;
 use crate::plan::{Choices, Plan, Purpose};
@@ -46,13 +46,31 @@ fn add(plan: &Plan, suspect: &Suspect, lists: &mut Vec<Vec<Choices>>) {
         Kind::Race { .. } => {
             roots.quantities.retain(|&it| !suspect.limits.quantities.contains(&it) || !is_size(it))
         }
-        Kind::Bounds | Kind::Arithmetic => roots.add(&suspect.limits),
+        Kind::Bounds | Kind::Shape | Kind::Arithmetic => roots.add(&suspect.limits),
         Kind::Unset { .. } | Kind::Divergence | Kind::Stop => {
             [&suspect.limits, &suspect.guards].into_iter().for_each(|it| roots.add(it))
         }
     }
+    if suspect.kind == Kind::Arithmetic && suspect.limits.varies && !suspect.data.follows_blocks {
+        // A thread's trips may grow with its index, which a guard bounds.
+        roots.quantities.extend(suspect.guards.read.iter().filter(|&&it| is_size(it)));
+    }
     for overrun in &suspect.overruns {
         roots.add(&Roots { quantities: plan.open_in(&overrun.end()), ..Roots::default() });
+    }
+    if matches!(suspect.kind, Kind::Bounds | Kind::Unset { .. }) {
+        // Other reals would only steer round it.
+        let is_field = |it: usize| plan.is_real(it) && !plan.inputs[it].is_scalar();
+        roots.contents.retain(|&it| !is_field(it) || suspect.data.contents.contains(&it));
+    }
+    if suspect.kind == Kind::Bounds && suspect.is_steered() && suspect.data.contents.is_empty() {
+        // So would another size, which draws other data for the last element.
+        let shared = |it: &Overrun, size: &u32| {
+            it.followed.contains(size) && plan.open_in(&it.end()).contains(size)
+        };
+        roots
+            .quantities
+            .retain(|size| !is_size(*size) || !suspect.overruns.iter().any(|it| shared(it, size)));
     }
     let mut new = Vec::new();
     let tables: Vec<usize> =
@@ -68,7 +86,9 @@ fn add(plan: &Plan, suspect: &Suspect, lists: &mut Vec<Vec<Choices>>) {
         new.push(contents(plan, inputs[0], suspect).into_iter().map(with).collect());
     }
     for &quantity in &roots.quantities {
+        let is_indifferent = suspect.is_indifferent_to(plan, quantity);
         let values = values(plan, quantity, suspect, &roots).into_iter();
+        let values = values.filter(|&it| !is_indifferent || !plan.loses_blocks(quantity, it));
         new.push(
             values.map(|value| changed(plan, |it| _ = it.values.insert(quantity, value))).collect(),
         );

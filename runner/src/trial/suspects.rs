@@ -5,6 +5,7 @@ use cuf_ir::analysis::influence::{Cause, Causes};
 use cuf_ir::flow::{Operator, Term};
 use cuf_syntax::Span;
 
+use crate::cpu::Finding;
 use crate::plan::Plan;
 use crate::plan::usage::{Part, locate};
 
@@ -17,6 +18,9 @@ pub enum Kind {
     Unset {
         is_shared: bool,
     },
+    /// Arrays that do not conform.
+    Shape,
+    /// An overflow, or a division by zero.
     Arithmetic,
     /// Threads that part where they must not.
     Divergence,
@@ -28,10 +32,15 @@ pub enum Kind {
 #[derive(Debug, Clone, Default)]
 pub struct Roots {
     pub quantities: Vec<u32>,
+    /// Those of them that the code reads. The others only shape the launch.
+    pub read: Vec<u32>,
     /// The inputs whose contents are ours.
     pub contents: Vec<usize>,
     pub has_block: bool,
     pub has_grid: bool,
+    /// They differ from thread to thread or from trip to trip, and from block to block.
+    pub varies: bool,
+    pub follows_blocks: bool,
     /// Integers that the code compares something with.
     pub compared: Vec<i64>,
 }
@@ -51,6 +60,9 @@ pub struct Suspect {
     pub shown: Vec<i64>,
     /// The code was too large to look into, or the array's size is only a guess.
     pub is_doubtful: bool,
+    /// Its subscript takes only a few values, or more threads race than there are places.
+    pub is_confined: bool,
+    pub finding: Option<Finding>,
 }
 
 /// Subscripts that pass the bounds of one dimension.
@@ -70,10 +82,13 @@ impl Roots {
             terms.iter().flat_map(|it| plan.open_in(&it[axis as usize])).collect::<Vec<_>>()
         };
         for cause in causes {
+            roots.follows_blocks |= matches!(cause, Cause::Launch(Special::BlockIdx(_)));
+            roots.varies |= roots.follows_blocks
+                || matches!(cause, Cause::Trip(_) | Cause::Launch(Special::ThreadIdx(_)));
             match *cause {
                 Cause::Memory(ref memory) => match locate(&plan.inputs, memory) {
                     Some(part) if let Some(term) = plan.model.term_of(part) => {
-                        roots.quantities.extend(plan.open_in(term))
+                        roots.read.extend(plan.open_in(term))
                     }
                     Some(Part::Data(input, _)) if plan.has_chosen_contents(input) => {
                         roots.contents.push(input)
@@ -104,7 +119,7 @@ impl Roots {
                 Cause::Launch(_) | Cause::Trip(_) => {}
             }
         }
-        roots.add(&Roots::default());
+        roots.add(&Roots { quantities: roots.read.clone(), ..Roots::default() });
         roots
     }
 
@@ -115,10 +130,13 @@ impl Roots {
             all.dedup();
         }
         join(&mut self.quantities, &other.quantities);
+        join(&mut self.read, &other.read);
         join(&mut self.contents, &other.contents);
         join(&mut self.compared, &other.compared);
         self.has_block |= other.has_block;
         self.has_grid |= other.has_grid;
+        self.varies |= other.varies;
+        self.follows_blocks |= other.follows_blocks;
     }
 }
 
@@ -136,7 +154,29 @@ impl Suspect {
             excess: 0,
             shown,
             is_doubtful: false,
+            is_confined: false,
+            finding: None,
         }
+    }
+
+    /// Whether a quantity only says how much work the blocks share, where any full block has the
+    /// fault. To make it small would hide that.
+    pub fn is_indifferent_to(&self, plan: &Plan, quantity: u32) -> bool {
+        let is_tested = self.limits.follows_blocks && self.limits.quantities.contains(&quantity);
+        let is_in_each_block = match self.kind {
+            Kind::Bounds => is_tested && (!self.data.follows_blocks || self.is_confined),
+            Kind::Arithmetic => is_tested && self.data.follows_blocks,
+            Kind::Race { .. } | Kind::Unset { .. } | Kind::Divergence => {
+                !plan.is_grid_chosen || plan.is_spread(quantity)
+            }
+            Kind::Shape | Kind::Stop => false,
+        };
+        is_in_each_block && !self.data.read.contains(&quantity) && plan.loses_blocks(quantity, 1)
+    }
+
+    /// The contents of an array decide whether it happens.
+    pub fn is_steered(&self) -> bool {
+        !self.limits.contents.is_empty() || !self.guards.contents.is_empty()
     }
 
     pub fn overrun(&mut self, plan: &Plan, overrun: Overrun) {

@@ -77,12 +77,13 @@ pub fn context(db: &dyn Db, file: File, kernel: &KernelInfo, questions: &[Questi
         let mut shapes = shapes_of(db, file, kernel.key.item, kernel.name.clone()).iter();
         let known = shapes.find(|it| it.1.constant_block().is_some());
         let whole = |host: File| cuf_syntax::Span::new(host.id(db), Default::default());
-        return known
-            .map_or_else(Context::default, |it| Context::of_shape(&it.1, whole(it.0), questions));
+        return known.map_or_else(Context::default, |it| {
+            Context::of_shape(&it.1, &[], whole(it.0), questions)
+        });
     }
     let launches = of_kernel(db, file, &kernel.name).into_iter();
     match launches.min_by_key(|it| it.shape.constant_block().is_none()) {
-        Some(launch) => Context::of_shape(&launch.shape, absolute(db, launch.span), questions),
+        Some(it) => Context::of_shape(&it.shape, &it.demands, absolute(db, it.span), questions),
         None => Context::default(),
     }
 }

@@ -404,6 +404,7 @@ impl<'a> Lowering<'a> {
                 shape.arrays.push(Array { name, is_global: false, dimensions });
             }
         }
+        let demands = self.demands(id);
         let span_of = |expr: ExprId| program.exprs[expr].span;
         let key = defined.map(|it| program.functions[it].identity.item());
         self.b.push(Step::Launch(Box::new(Launch {
@@ -415,6 +416,7 @@ impl<'a> Lowering<'a> {
             bytes_span: launch.shared_bytes.map(span_of),
             host: self.function.span,
             remainders: Default::default(),
+            demands,
         })));
         self.b.call(call);
     }

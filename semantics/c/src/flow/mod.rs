@@ -2,6 +2,7 @@
 
 mod calls;
 mod counts;
+mod demands;
 mod events;
 mod expressions;
 mod operands;
@@ -181,6 +182,8 @@ struct Lowering<'a> {
     unread_end: Option<Label>,
     /// What the test at hand reads.
     mentioned: Vec<flow::VariableId>,
+    /// The unknowns that are written as `1 << k`.
+    powers: Vec<flow::Term>,
     /// How deep the expression at hand is.
     depth: u32,
     /// `None` in code that may run on a device.
@@ -208,6 +211,7 @@ impl<'a> Lowering<'a> {
             exits,
             unread_end: None,
             mentioned,
+            powers: Vec::new(),
             depth: 0,
             recorder,
         };

@@ -220,6 +220,14 @@ impl Lowering<'_> {
                 BinaryOp::Multiply => (Operator::Multiply, left, right),
                 BinaryOp::Divide if !is_real => (Operator::Divide, left, right),
                 BinaryOp::Remainder => (Operator::Remainder, left, right),
+                BinaryOp::ShiftLeft
+                    if program.integer_constant(left) == Some(1)
+                        && program.integer_constant(right).is_none() =>
+                {
+                    let power = self.opaque(expr, "");
+                    self.powers.push(power.clone());
+                    return Some(power);
+                }
                 BinaryOp::ShiftLeft | BinaryOp::ShiftRight => {
                     let count =
                         program.integer_constant(right).filter(|it| (0..32).contains(it))?;

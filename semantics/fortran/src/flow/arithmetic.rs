@@ -68,16 +68,14 @@ pub(super) trait Arithmetic<'a> {
                 ("floor" | "int", &[Some(value), ..]) => {
                     return self.rounded(body, value, Operator::Divide, depth);
                 }
-                (name @ ("size" | "lbound" | "ubound"), &[Some(array), ref rest @ ..])
-                    if rest.len() < 2 =>
-                {
+                (name @ ("size" | "lbound" | "ubound"), &[Some(array), ref rest @ ..]) => {
                     let is_kind = matches!(&body.unit[expr], Expr::Apply { args, .. }
                         if args.iter().any(|it| it.keyword.is_some_and(|it| it.name.as_str() == "kind")));
                     return self.inquiry(
                         body,
                         name,
                         array,
-                        rest.first().copied().flatten().filter(|_| !is_kind),
+                        rest.first().copied().flatten().filter(|_| !is_kind || rest.len() > 1),
                     );
                 }
                 ("sizeof" | "c_sizeof", &[Some(value)]) => {

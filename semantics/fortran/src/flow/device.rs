@@ -198,6 +198,7 @@ impl Lowering<'_> {
             bytes_span: chevrons.bytes().map(|it| body.span(it)),
             host: body.spans().whole,
             remainders: Default::default(),
+            demands: Vec::new(),
         })
     }
 

@@ -57,6 +57,7 @@ impl Lowering<'_> {
             bytes_span: None,
             host: body.spans().whole,
             remainders: Default::default(),
+            demands: Vec::new(),
         })));
     }
 }

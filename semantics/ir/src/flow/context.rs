@@ -3,7 +3,7 @@
 use cuf_syntax::Span;
 use smol_str::SmolStr;
 
-use super::{Bounds, Shape, Term, Unknown};
+use super::{Bounds, Demand, Shape, Term, Unknown};
 
 /// The number of an [`Unknown`] in its terms is an index into `quantities`.
 #[derive(Debug, Clone, Default)]
@@ -16,6 +16,7 @@ pub struct Context {
     /// One for each [`Question`].
     pub answers: Vec<Option<Answer>>,
     pub quantities: Vec<Quantity>,
+    pub demands: Vec<Demand>,
 }
 
 /// About an argument or a module variable, by the kernel's name for it, or about a part of one.
@@ -91,10 +92,16 @@ impl Context {
     }
 
     /// What a launch's own procedure knows. `span` is where it stands, or is empty for a whole file.
-    pub fn of_shape(shape: &Shape, span: Span, questions: &[Question]) -> Context {
+    pub fn of_shape(
+        shape: &Shape,
+        demands: &[Demand],
+        span: Span,
+        questions: &[Question],
+    ) -> Context {
         let (mut context, mut shape) = (Context::default(), shape.clone());
         let mut known = rustc_hash::FxHashMap::default();
-        for term in shape.terms_mut() {
+        let mut demands = demands.to_vec();
+        for term in shape.terms_mut().chain(demands.iter_mut().flat_map(Demand::terms_mut)) {
             *term = term.substitute(&mut |it| {
                 let add = || context.add(it.name.clone(), Nature::Unknown);
                 known.entry(it.number).or_insert_with(add).clone()
@@ -117,6 +124,6 @@ impl Context {
         };
         context.answers = questions.iter().map(answer).collect();
         let (grid, block) = (Some(shape.grid), Some(shape.block));
-        Context { launch: Some(span), grid, block, bytes: shape.bytes, ..context }
+        Context { launch: Some(span), grid, block, bytes: shape.bytes, demands, ..context }
     }
 }

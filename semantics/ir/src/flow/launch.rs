@@ -3,7 +3,7 @@
 use cuf_syntax::{FileId, Span};
 use smol_str::SmolStr;
 
-use super::Term;
+use super::{Demand, Term};
 use crate::KernelInfo;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -18,6 +18,14 @@ pub struct Launch {
     pub host: Span,
     /// [`Procedure::launches`](super::Procedure::launches) fills this in.
     pub remainders: Remainders,
+    /// Only a C host's; Fortran's are found with the whole [`Context`](super::Context).
+    pub demands: Vec<Demand>,
+}
+
+impl Launch {
+    pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+        self.shape.terms_mut().chain(self.demands.iter_mut().flat_map(Demand::terms_mut))
+    }
 }
 
 /// Signs that the host deals with what a division leaves over.

@@ -20,6 +20,7 @@
 mod builder;
 mod calls;
 mod context;
+mod demand;
 mod doubts;
 mod graph;
 mod launch;
@@ -36,6 +37,7 @@ pub use fixedbitset::FixedBitSet as Set;
 
 pub use self::builder::{Builder, Label};
 pub use self::context::{Answer, Aspect, Context, Given, Nature, Quantity, Question, Selector};
+pub use self::demand::{Demand, names_a_stop, names_a_test};
 pub use self::graph::*;
 pub use self::launch::{Array, Bounds, KernelRef, Launch, Remainders, Shape, returns_at_once};
 pub use self::step::*;

@@ -19,7 +19,7 @@ impl Procedure {
         let (mut wanted, mut resolved) = (Vec::new(), Vec::new());
         for step in &self.steps {
             if let Step::Launch(launch) = step {
-                wanted.extend(launch.shape.clone().terms_mut().flat_map(|it| places_in(it)));
+                wanted.extend(launch.clone().terms_mut().flat_map(|it| places_in(it)));
             }
         }
         self.follow_values(wanted, true, |step, values| {
@@ -120,7 +120,7 @@ fn value_of(values: &Values, term: &Term) -> Term {
 fn with_values(mut launch: Launch, values: &Values) -> Launch {
     // Numbered afresh, so that an edit elsewhere in the procedure leaves the shape equal.
     let mut numbers = FxHashMap::default();
-    for term in launch.shape.terms_mut() {
+    for term in launch.terms_mut() {
         *term = value_of(values, term).substitute(&mut |unknown| {
             let next = numbers.len() as u32;
             let number = *numbers.entry(unknown.number).or_insert(next);

@@ -112,6 +112,17 @@ impl<'a> Tracer<'a> {
         chosen
     }
 
+    /// The launch, and the calls that lead to it as far as they have been followed.
+    pub(super) fn chain(&self) -> Vec<Point> {
+        let mut chain = vec![self.goal];
+        while let Some(Some(site)) = chain.last().and_then(|it| self.frames[it.frame].caller)
+            && chain.iter().all(|it| it.frame != site.at.frame)
+        {
+            chain.push(site.at);
+        }
+        chain
+    }
+
     /// Offers the calls of a procedure, the nearest first, until one is taken.
     pub(super) fn find_caller(
         &mut self,

@@ -11,7 +11,7 @@ use crate::{Body, Const, Type};
 const MAX_DEPTH: u32 = 24;
 
 #[derive(Clone, Copy)]
-enum Condition<'a> {
+pub(super) enum Condition<'a> {
     Is(ExprId, bool),
     /// A selector has one of these values, or none of them.
     Among(ExprId, &'a [ExprId], bool),
@@ -81,7 +81,7 @@ impl<'a> Tracer<'a> {
     }
 
     /// Each with the point at which it is tested.
-    fn conditions(&mut self, at: Point) -> Vec<(Point, Condition<'a>)> {
+    pub(super) fn conditions(&mut self, at: Point) -> Vec<(Point, Condition<'a>)> {
         let (body, mut found) = (self.body(at), Vec::new());
         if let Some(goal) = self.statement(at) {
             gather(body, &body.unit.execution, goal, &mut found);

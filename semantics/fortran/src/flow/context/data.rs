@@ -43,9 +43,9 @@ impl Datum {
                 (base, Some(Part::Component(body.resolution(name.id).symbol()?)))
             }
             Expr::Apply { base, args } if body.call(expr).is_none() => {
-                let all = Expr::Range { lower: None, upper: None, stride: None };
-                let position = position(body, body.symbol(body.last_symbol(*base)?), args);
-                let is_whole = args.iter().all(|it| body.unit[it.value] == all);
+                let array = body.symbol(body.last_symbol(*base)?);
+                let (position, is_whole) =
+                    (position(body, array, args), is_whole(body, array, args));
                 (*base, (!is_whole).then(|| position.map_or(Part::Somewhere, Part::Element)))
             }
             _ => return None,
@@ -100,6 +100,21 @@ impl Datum {
         }
         name
     }
+}
+
+/// As `n(:)` is, and `n(1:3)` of three.
+fn is_whole(body: Body<'_>, array: &Symbol, subscripts: &[Arg]) -> bool {
+    subscripts.iter().enumerate().all(|(number, subscript)| {
+        let Expr::Range { lower, upper, stride: None } = body.unit[subscript.value] else {
+            return false;
+        };
+        let dim = array.dims().get(number).filter(|it| it.extent().is_some());
+        let declared =
+            [dim.map(|it| it.lower.value.unwrap_or(1)), dim.and_then(|it| it.upper.value)];
+        [lower, upper].into_iter().zip(declared).all(|(written, declared)| {
+            written.is_none_or(|it| declared.is_some() && body.typed(it).as_integer() == declared)
+        })
+    })
 }
 
 fn position(body: Body<'_>, array: &Symbol, subscripts: &[Arg]) -> Option<usize> {

@@ -9,6 +9,7 @@ mod conditions;
 mod constants;
 mod data;
 mod definitions;
+mod demands;
 mod mentions;
 mod origins;
 mod values;
@@ -71,6 +72,7 @@ pub fn context(db: &dyn Db, file: File, key: KernelKey, questions: &[Question]) 
         };
         tracer.context.answers.push(given.map(|given| Answer { given, source: tracer.source }));
     }
+    tracer.find_demands();
     tracer.context
 }
 
@@ -144,12 +146,14 @@ impl<'a> Tracer<'a> {
     fn launch(&mut self, kernel: Body<'a>) -> Option<Site<'a>> {
         let mut launches = Vec::new();
         self.find_caller(kernel, &mut |this, site| {
+            this.goal = site.at;
             let Some(block) = this.chevron(site, 1) else { return false };
             let is_constant = block.iter().all(|it| this.context.value_of(it).is_some());
             launches.push((!this.may_be_reached(site.at), !is_constant, site));
             launches.len() == MAX_LAUNCHES || launches.last().is_some_and(|it| !it.0 && !it.1)
         });
         let site = launches.into_iter().min_by_key(|it| (it.0, it.1))?.2;
+        self.goal = site.at;
         self.context.launch = Some(self.body(site.at).span(self.statement(site.at)?));
         (self.context.grid, self.context.block) = (self.chevron(site, 0), self.chevron(site, 1));
         self.context.bytes = self.chevron(site, 2).map(|[bytes, ..]| bytes);

@@ -1,16 +1,16 @@
 //! The integers and bounds that origins give.
 
 use cuf_base::workspace::source;
-use cuf_ir::flow::{Aspect, Bounds, MAX_DEPTH, Nature, Operator, Term};
+use cuf_ir::flow::{Aspect, Bounds, Demand, MAX_DEPTH, Nature, Operator, Term};
 use cuf_syntax::Span;
 
-use super::super::arithmetic::{Arithmetic, extent_of};
+use super::super::arithmetic::{Arithmetic, extent_of, intrinsic};
 use super::callers::Point;
 use super::data::{Datum, Part};
 use super::origins::Origin;
 use super::{Tracer, actual};
-use crate::hir::{Expr, ExprId};
-use crate::{ArrayForm, Body, Bound, SymbolId};
+use crate::hir::{BinaryOp, Expr, ExprId};
+use crate::{ArrayForm, Body, Bound, SymbolId, Type};
 
 /// A smaller one may be the size of a block.
 const LARGE_FACTOR: i64 = 4096;
@@ -85,42 +85,50 @@ impl<'a> Tracer<'a> {
             [Origin::Usual(_, value)] => Nature::Likely(Term::Const(value)),
             [Origin::Read(..)] => Nature::Read,
             [_] => Nature::Unknown,
-            _ => {
-                let known = origins.iter().filter(|it| !matches!(it, Origin::Lost(_)));
-                let mut terms: Vec<Term> =
-                    known.filter_map(|it| self.integer(vec![it.clone()])).collect();
-                if terms.len() == origins.len()
-                    && terms.iter().all(|it| self.is_same(it, &terms[0]))
-                {
-                    return terms.into_iter().next();
-                }
-                // Of a count, the start says more than the step that leads on from it.
-                terms.sort_by_key(|it| {
-                    it.unknowns().iter().any(|it| self.cyclic.contains(&it.number))
-                });
-                // A zero is often only where a count starts, or stands for "not set".
-                let is_count = terms
-                    .iter()
-                    .flat_map(Term::unknowns)
-                    .any(|it| self.cyclic.contains(&it.number));
-                let is_useful = |it: &Term| {
-                    self.context
-                        .value_of(it)
-                        .is_none_or(|it| it > 0 || is_count && self.is_running(origins))
-                };
-                terms.into_iter().find(is_useful).map_or(Nature::Unknown, Nature::Likely)
-            }
+            _ => return Some(self.one_of(origins, name)),
         };
         Some(self.context.add(name, nature))
     }
 
-    /// Whether a loop steps a variable that is used inside it, and is not its final count.
-    fn is_running(&self, origins: &[Origin]) -> bool {
-        let step = |it: &Origin| match it {
-            Origin::Expr { at, .. } if at.frame == self.goal.frame => at.step,
-            _ => None,
-        };
-        origins.iter().filter_map(step).any(|it| Some(it) > self.goal.step)
+    /// Of an integer that several statements may have set.
+    fn one_of(&mut self, origins: &[Origin], name: String) -> Term {
+        let known = origins.iter().filter(|it| !matches!(it, Origin::Lost(_)));
+        let mut terms: Vec<Term> = known.filter_map(|it| self.integer(vec![it.clone()])).collect();
+        if terms.len() == origins.len() && terms.iter().all(|it| self.is_same(it, &terms[0])) {
+            return terms.swap_remove(0);
+        }
+        let is_step = |it: &Term| it.unknowns().iter().any(|it| self.cyclic.contains(&it.number));
+        // Of a count, the start says more than the step that leads on from it.
+        terms.sort_by_key(is_step);
+        let is_count = terms.last().is_some_and(is_step);
+        if is_count && self.has_ended(origins) {
+            let doubles = matches!(terms.last(), Some(Term::Binary(Operator::Multiply, it))
+                if it.contains(&Term::Const(2)));
+            let count = self.context.add(name, Nature::Unknown);
+            self.context.demands.extend(doubles.then(|| Demand::power_of_two(count.clone())));
+            return count;
+        }
+        // A zero is often only where a count starts, or stands for "not set".
+        let may_be_zero = is_count && self.is_running(origins, self.goal);
+        let is_useful =
+            |it: &Term| self.context.value_of(it).is_none_or(|it| it > 0 || may_be_zero);
+        let nature = terms.into_iter().find(is_useful).map_or(Nature::Unknown, Nature::Likely);
+        self.context.add(name, nature)
+    }
+
+    /// Whether a loop around a point steps a variable, so that its first value gets there.
+    fn is_running(&self, origins: &[Origin], point: Point) -> bool {
+        origins.iter().any(|it| {
+            matches!(it, Origin::Expr { at, .. } if at.frame == point.frame && at.step > point.step)
+        })
+    }
+
+    /// Whether one procedure starts a count and finishes it before the launch.
+    fn has_ended(&self, origins: &[Origin]) -> bool {
+        let frame =
+            |it: &Origin| if let Origin::Expr { at, .. } = it { Some(at.frame) } else { None };
+        origins.iter().all(|it| frame(it).is_some() && frame(it) == frame(&origins[0]))
+            && !self.chain().into_iter().any(|it| self.is_running(origins, it))
     }
 
     /// Makes a quantity of each large constant factor, as in `n = 1024 * 1024 * threads`.
@@ -292,7 +300,23 @@ impl<'a> Tracer<'a> {
 }
 
 impl<'a> Arithmetic<'a> for Tracer<'a> {
-    fn opaque(&mut self, _: Body<'a>, expr: ExprId) -> Term {
+    fn opaque(&mut self, body: Body<'a>, expr: ExprId) -> Term {
+        if let Some((name @ ("iand" | "modulo"), &[Some(left), Some(right)])) =
+            intrinsic(body, expr)
+            && matches!(body.typed(expr).ty, Type::Integer(_))
+            && self.depth < MAX_NESTING
+        {
+            let and = Operator::Bits(cuf_ir::BinaryOp::And);
+            let operands =
+                [left, right].map(|it| self.standing(self.at, |this, _| this.term_in(body, it, 4)));
+            if name == "iand" {
+                return Term::Binary(and, operands.into());
+            }
+            let divisor = operands[1].clone();
+            let remainder = Term::Binary(Operator::Remainder, operands.into());
+            let positive = Term::binary(Operator::Add, remainder, divisor.clone());
+            return Term::binary(Operator::Remainder, positive, divisor);
+        }
         let (at, element) = self.at;
         let element = element.map(Part::Element);
         let origins = self.follow(at, expr, element.as_slice(), Aspect::Integer);
@@ -304,10 +328,12 @@ impl<'a> Arithmetic<'a> for Tracer<'a> {
             let name =
                 self.name_of(&Origin::Expr { at, expr, parts: Default::default(), taker: None });
             let context = &mut self.context;
-            let term = self
-                .opaque
-                .entry((at, expr, element))
-                .or_insert_with(|| context.add(name, Nature::Unknown));
+            let term = self.opaque.entry((at, expr, element)).or_insert_with(|| {
+                let term = context.add(name, Nature::Unknown);
+                let is_power = is_power_of_two(body, expr);
+                context.demands.extend(is_power.then(|| Demand::power_of_two(term.clone())));
+                term
+            });
             self.cyclic.extend(term.unknowns().iter().map(|it| it.number).filter(|_| !is_itself));
             term.clone()
         })
@@ -324,5 +350,15 @@ impl<'a> Arithmetic<'a> for Tracer<'a> {
 
     fn value_of(&self, term: &Term) -> Option<i64> {
         self.context.value_of(term)
+    }
+}
+
+fn is_power_of_two(body: Body<'_>, expr: ExprId) -> bool {
+    match (&body.unit[expr], intrinsic(body, expr)) {
+        (&Expr::Binary { op: BinaryOp::Power, lhs: base, .. }, _)
+        | (_, Some(("ishft" | "shiftl" | "lshift", &[Some(base), _]))) => {
+            body.typed(base).as_integer().is_some_and(|it| it.count_ones() == 1)
+        }
+        _ => false,
     }
 }

@@ -1,31 +1,35 @@
 //! From a kernel in a file to its report.
 
+mod on_cpu;
+mod on_driver;
+
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use cuf_base::diagnostic::Diagnostic;
+use anyhow::{Context, Result, ensure};
 use cuf_base::workspace::{self, Db, File};
 use cuf_codegen::{Compiled, Entry};
 use cuf_ir::{KernelInfo, Probes, WarpSize};
+use cuf_syntax::Language;
 
+use self::on_cpu::{find_non_finite, holds_non_finite, run_on_cpu};
+use self::on_driver::run_on_driver;
 use crate::compile::CompileOptions;
-use crate::cpu::{self, Array, Fault};
+use crate::cpu::{self, Array};
 use crate::data::without_padding;
 use crate::device::{Device, Kind};
-use crate::driver::{self, Code, Job, Reply};
 use crate::launch::{Buffer, Schedule};
 use crate::options::LaunchOptions;
+use crate::outputs;
 use crate::plan::usage::Usage;
 use crate::plan::{Host, Plan, Subject, components};
+use crate::report::doubts::avoided_note;
 use crate::report::expected::Expectation;
-use crate::report::findings::{self, Translator};
-use crate::report::non_finite::has_non_finite;
+use crate::report::findings::Translator;
 use crate::report::{Argument, Report, caveats, summary};
 use crate::run_comment::commented_options;
 use crate::trial::{self, Detective};
-use crate::{outputs, rules};
 
 /// The trial runs together may take as long as the run itself, and at least this long.
 const TRIAL_TIME: Duration = Duration::from_secs(2);
@@ -100,7 +104,7 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     let on_trial =
         cpu::Options { heap_bytes, timeout: request.schedule.timeout, ..Default::default() };
     let on_trial_for = cpu::Options { timeout: on_trial.timeout.max(TRIAL_TIME), ..on_trial };
-    let mut plan = trial::tried_out(plan, &detective, checked, &compile, on_trial_for)?;
+    let (mut plan, avoided) = trial::tried_out(plan, &detective, checked, &compile, on_trial_for)?;
     let expectations = Expectation::all(&plan, &options.expectations)?;
     let traced = options.trace.as_ref().filter(|_| trace);
     let traced = traced.map(|it| it.in_launch(plan.shape, settings.language.is_fortran().into()));
@@ -124,6 +128,7 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     report.shared_bytes = plan.shape.shared_bytes;
     report.arguments = (0..plan.inputs.len()).map(|it| Argument::of(&plan, it)).collect();
     report.notes.extend(plan.launch_notes());
+    report.notes.extend(avoided);
     report.notes.extend(caveats::assumptions(
         &plan,
         report.device.kind,
@@ -146,6 +151,12 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
         }
         _ => run_on_driver(&translator, request, &mut report)?,
     };
+    if is_ours
+        && plan.uses_warps()
+        && let Some(wide) = with_wide_sub_groups(db, file, kernel, request, &report)
+    {
+        return wide;
+    }
     let has_non_finite = probes.checks && holds_non_finite(&plan, &buffers, |it| it.may_change);
     for Buffer { contents, format, .. } in &mut buffers {
         contents.unlink();
@@ -180,6 +191,28 @@ pub fn run(db: &dyn Db, file: File, kernel: &KernelInfo, request: &Request) -> R
     Ok(report)
 }
 
+/// The width of OpenCL's sub-groups is a guess too. `None` unless the other one ends the findings.
+fn with_wide_sub_groups(
+    db: &dyn Db,
+    file: File,
+    kernel: &KernelInfo,
+    request: &Request,
+    narrow: &Report,
+) -> Option<Result<Report>> {
+    let (settings, first) = (workspace::options(db, file), narrow.findings.first()?);
+    let is_guess = settings.language == Language::OpenCl && settings.warp_size.is_none();
+    (is_guess && request.warp_size == WarpSize::Narrow).then_some(())?;
+    let wide = Request { warp_size: WarpSize::Wide, ..request.clone() };
+    let trial = Request { out: None, save_inputs: None, ..wide.clone() };
+    let trial = run(db, file, kernel, &trial).ok().filter(|it| it.findings.is_empty())?;
+    let writes_files = request.out.is_some() || request.save_inputs.is_some();
+    let report = if writes_files { run(db, file, kernel, &wide) } else { Ok(trial) };
+    Some(report.map(|mut report| {
+        report.notes.push(avoided_note(db, first, "--warp-size 32"));
+        report
+    }))
+}
+
 pub(crate) fn subject<'a>(compiled: &'a Compiled, db: &dyn Db, file: File) -> Result<Subject<'a>> {
     Ok(Subject {
         entry: compiled.entries.first().context("cannot tell the kernel's arguments")?,
@@ -204,147 +237,11 @@ fn signature_only(module: cuf_ir::Module) -> Compiled {
     Compiled { entries: module.kernels.into_iter().map(entry).collect(), ..Compiled::default() }
 }
 
-/// Returns the buffers as the kernel left them, or none if it did not finish.
-fn run_on_cpu(
-    translator: &Translator,
-    detective: &Detective,
-    options: cpu::Options,
-    repeat: u32,
-    report: &mut Report,
-) -> Result<Vec<Buffer>> {
-    let (mut seconds, mut spent) = (Vec::new(), Duration::ZERO);
-    loop {
-        let mut launch = translator.plan.launch()?;
-        let started = Instant::now();
-        let options = cpu::Options { timeout: options.timeout.saturating_sub(spent), ..options };
-        let outcome = cpu::run(&translator.compiled.ptx, &mut launch, options)?;
-        spent += started.elapsed();
-        let ends_early =
-            |fault: &Fault| matches!(fault, Fault::Timeout | Fault::Trap(_) | Fault::StackOverflow);
-        let is_complete = !outcome.findings.iter().any(|finding| ends_early(&finding.fault));
-        if is_complete {
-            seconds.push(outcome.elapsed.as_secs_f64());
-            if seconds.len() < repeat as usize {
-                continue;
-            }
-        }
-        report.seconds = outcome.elapsed.as_secs_f64();
-        report.record_times(seconds);
-        let excuses = detective.excuses(translator, &outcome.findings, &outcome.survey);
-        let (findings, notes) = translator.sort_out(&outcome.findings, &excuses);
-        report.findings = findings;
-        report.notes.extend(notes);
-        if options.check
-            && options.most_blocks.is_none()
-            && is_complete
-            && outcome.printed.is_empty()
-        {
-            report.notes.extend(caveats::untouched(translator.plan, &outcome.written));
-        }
-        report.counters = translator.counters(&outcome.counters);
-        report.printed = outcome.printed;
-        report.trace =
-            options.trace.map(|it| translator.trace(it, &outcome.trace, outcome.trace_is_cut));
-        if outcome.printed_too_much {
-            report.notes.push(PRINTED_TOO_MUCH_NOTE.into());
-        }
-        if outcome.history_full {
-            report
-                .notes
-                .push("the arrays are too large for all of them to be checked for races".into());
-        }
-        return Ok(if is_complete { launch.buffers } else { Vec::new() });
-    }
-}
-
-/// Runs the launch again, with code that follows each NaN and infinity from where it is made.
-fn find_non_finite(
-    translator: &Translator,
-    options: cpu::Options,
-    report: &mut Report,
-) -> Result<()> {
-    let mut launch = translator.plan.launch()?;
-    let inputs_are_finite = !holds_non_finite(translator.plan, &launch.buffers, |_| true);
-    let options = cpu::Options { check: false, counts: false, trace: None, ..options };
-    let outcome = cpu::run(&translator.compiled.ptx, &mut launch, options)?;
-    report.first_non_finite = translator.first_non_finite(&outcome.findings, inputs_are_finite);
-    if report.first_non_finite.is_none() {
-        let note = "no arithmetic was seen to make the results' NaN or infinity, so it comes from an input or a constant";
-        report.notes.push(note.into());
-    }
-    Ok(())
-}
-
-fn holds_non_finite(plan: &Plan, buffers: &[Buffer], counts: impl Fn(&Buffer) -> bool) -> bool {
-    plan.arrays().into_iter().any(|(index, array)| {
-        let Array::Buffer(buffer) = array else { return false };
-        let buffer = buffers.get(buffer).filter(|it| counts(it));
-        buffer.is_some_and(|it| has_non_finite(plan.inputs[index].data, &it.contents.bytes))
-    })
-}
-
 fn buffer_of<'a>(plan: &Plan, buffers: &'a [Buffer], input: usize) -> Option<&'a Buffer> {
     match plan.arrays().into_iter().find(|it| it.0 == input)?.1 {
         Array::Buffer(buffer) => buffers.get(buffer),
         _ => None,
     }
-}
-
-fn run_on_driver(
-    translator: &Translator,
-    request: &Request,
-    report: &mut Report,
-) -> Result<Vec<Buffer>> {
-    let Translator { db, file, plan, .. } = *translator;
-    let kernel = &plan.subject.entry.kernel;
-    let launch = plan.launch()?;
-    let code = match report.device.kind {
-        Kind::OpenCl => {
-            if let Some(input) =
-                plan.inputs.iter().find(|it| it.variable.is_some() && (it.is_given || it.may_write))
-            {
-                bail!(
-                    "the OpenCL device cannot set or read the program's variable `{}`",
-                    input.name
-                );
-            }
-            driver::opencl::code(db, file)
-        }
-        _ => Code::Ptx { text: translator.compiled.ptx.clone(), heap_limit: request.memory_limit },
-    };
-    let job = Job { code, device: report.device.index, launch, schedule: request.schedule };
-    let (reply, printed) = driver::run(job)?;
-    report.printed = printed.text;
-    report.notes.extend(printed.is_cut.then(|| PRINTED_TOO_MUCH_NOTE.into()));
-    match reply {
-        Reply::Done(seconds, buffers) => {
-            report.record_times(seconds);
-            return Ok(buffers);
-        }
-        Reply::BuildFailed(log) => {
-            report.findings = driver::opencl::build_errors(db, file, kernel.span, &log)
-        }
-        Reply::Fault(_) | Reply::TimedOut if let Some(flags) = plan.steering_flags() => {
-            let what = if let Reply::Fault(message) = &reply {
-                format!("failed ({message})")
-            } else {
-                "timed out".into()
-            };
-            report.notes.push(format!("the kernel {what}, which may come of what was chosen; give {flags}, or try --device cpu"));
-        }
-        Reply::Fault(message) => report.findings.push(
-            Diagnostic::new(
-                &rules::DEVICE_FAULT,
-                kernel.span,
-                format!("the kernel failed: {message}"),
-            )
-            .help("--device cpu checks every access, and finds the line"),
-        ),
-        Reply::TimedOut => report.findings.push(findings::timeout(kernel.span, "")),
-        Reply::Error(message) => bail!(message),
-        Reply::Devices(_) => bail!("the driver ran nothing"),
-    }
-    Ok(Vec::new())
 }
 
 fn deliver(plan: &Plan, buffers: &[Buffer], out: Option<&Path>, report: &mut Report) -> Result<()> {
