@@ -19,6 +19,7 @@ mod probe;
 pub mod races;
 mod scenario;
 mod shape;
+pub mod shortfall;
 mod sites;
 
 use std::cell::{Cell, RefCell};

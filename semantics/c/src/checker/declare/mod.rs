@@ -7,6 +7,7 @@ pub(super) mod declarators;
 pub(super) mod functions;
 pub(super) mod items;
 pub(super) mod kernels;
+mod parameters;
 pub(super) mod placement;
 pub(super) mod pragmas;
 pub(super) mod records;

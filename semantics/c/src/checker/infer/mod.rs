@@ -3,6 +3,7 @@
 pub(super) mod calls;
 pub(super) mod casts;
 pub(super) mod compiler_builtins;
+mod conditionals;
 pub(super) mod constructors;
 pub(super) mod conversions;
 pub(super) mod desugaring;
@@ -19,4 +20,5 @@ pub(super) mod objects;
 pub(super) mod operators;
 pub(super) mod overloads;
 pub(super) mod places;
+mod resolution;
 pub(super) mod statements;

@@ -1,7 +1,7 @@
 use cuf_base::diagnostic::{Diagnostic, declare_rule};
 use cuf_base::workspace::{Db, File, options};
 use cuf_ir::analysis::Subject;
-use cuf_ir::analysis::bounds::{Shortfall, has_known_bytes, shared_shortfall};
+use cuf_ir::analysis::shortfall::{Shortfall, has_known_bytes, shared_shortfall};
 use cuf_ir::flow::{KernelRef, Launch, Shape};
 use cuf_ir::{KernelKey, WarpSize};
 
