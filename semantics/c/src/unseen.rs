@@ -136,7 +136,7 @@ fn why_no_program(db: &dyn Db, unit: &Unit, found: &[Diagnostic]) -> Option<(Spa
     if let Some(hole) = syntax_errors().find(|&it| is_at_conversion(db, it)) {
         return Some((hole, "its host fills in this text, as `printf` does, so it is not checked"));
     }
-    let mark = unit.tokens().find(|it| it.text() == "__device__")?;
+    let mark = unit.tokens().find(|it| matches!(it.text(), "__device__" | "__forceinline__"))?;
     let has_kernel = unit.tokens().any(|it| matches!(it.text(), "kernel" | "__kernel"));
     let message = "this is CUDA C in a file named as OpenCL, so it is not checked; set its `language` in cuf.toml";
     (!has_kernel).then(|| (absolute(db, mark.span()), message))

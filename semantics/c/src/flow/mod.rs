@@ -22,7 +22,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use self::variables::Part;
-use crate::hir::{self, Execution, Genericity, LabelId, Program, StmtId, VariableId};
+use crate::hir::{self, Execution, Genericity, LabelId, Program, StmtId, Storage, VariableId};
 use crate::host;
 use crate::unit::{Typed, typed_bodies};
 
@@ -60,6 +60,7 @@ pub(crate) fn host_functions(db: &dyn Db, file: File) -> impl Iterator<Item = &h
     graphs(db, file).values().filter_map(|it| it.host.as_deref())
 }
 
+/// Leaves out the [sound](is_sound) layers.
 #[tracing::instrument(skip_all)]
 #[salsa::tracked(no_eq, lru = 4)]
 fn graphs(db: &dyn Db, file: File) -> Graphs {
@@ -69,9 +70,27 @@ fn graphs(db: &dyn Db, file: File) -> Graphs {
             && templates.insert(it.head().name.span)
     });
     let layers = bodies.layers.iter().cloned().chain(instances.map(|it| it.body(db).typed));
-    let mut all = Graphs::default();
+    let (mut all, layers) = (Graphs::default(), layers.filter(|it| !is_sound(it.program())));
     layers.for_each(|it| all.extend(in_layer(db, &it).iter().map(|it| (*it.0, it.1.clone()))));
     all
+}
+
+/// OpenCL has no host code, so only a variable with no initializer can go wrong.
+fn is_sound(program: &Program) -> bool {
+    let may_be_unset =
+        |it: &hir::Variable| it.storage == Storage::Automatic && it.initializer.is_none();
+    program.dialect.is_opencl() && !program.variables.values().any(may_be_unset)
+}
+
+/// The place of each function of the sound layers among all layers.
+#[salsa::tracked(no_eq)]
+fn sound_functions(db: &dyn Db, file: File) -> FxHashMap<u32, usize> {
+    let layers = crate::layers(db, file).enumerate().filter(|it| is_sound(it.1));
+    let items = layers.flat_map(|(place, program)| {
+        let defined = program.functions.values().filter(|it| it.body.is_some());
+        defined.map(move |it| (it.identity.item(), place))
+    });
+    items.collect()
 }
 
 pub(crate) fn keep_last_unit_only(db: &mut dyn Db) {
@@ -116,8 +135,12 @@ fn inactive(db: &dyn Db, file: File) -> Vec<Span> {
 #[salsa::tracked(cycle_result = |_, _, _, _| None)]
 fn flow_summary(db: &dyn Db, file: File, item: u32) -> Option<Summary> {
     let graph = graphs(db, file).get(&item).cloned().or_else(|| {
-        let instance = typed_bodies(db, file).kernels.get(&item)?.body(db);
-        in_layer(db, &instance.typed).get(&item).cloned()
+        let bodies = typed_bodies(db, file);
+        let layer = match sound_functions(db, file).get(&item) {
+            Some(&place) => bodies.layers[place].clone(),
+            None => bodies.kernels.get(&item)?.body(db).typed,
+        };
+        in_layer(db, &layer).get(&item).cloned()
     })?;
     Some(in_unit(db, file, &graph.procedure).summarize(&Workspace { db, file }, true))
 }

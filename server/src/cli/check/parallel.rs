@@ -133,7 +133,8 @@ impl Queue<'_> {
             bytes += size;
         }
         self.batch.sort_by_key(|&(size, _)| size);
-        (self.spare_bytes, self.room) = ((OVERRUN - 1) * limit, OVERRUN * limit);
+        self.spare_bytes = (OVERRUN - 1) * limit;
+        self.room = self.spare_bytes;
         workspace::take_kept(db);
     }
 
@@ -157,6 +158,8 @@ impl Queue<'_> {
     fn size(&self, db: &Database, file: File) -> usize {
         let included = match workspace::options(db, file).language.is_fortran() {
             true => workspace::included_bytes(db, file),
+            // A header goes after its includers, or it would check them all with no eviction.
+            false if workspace::units_of(db, file) != [file] => return BYTES_PER_FILE,
             false => 0,
         };
         workspace::text(db, file).len() + included + BYTES_PER_FILE
