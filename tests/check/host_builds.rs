@@ -158,3 +158,14 @@ fn a_file_that_lacks_names_is_compiled_as_its_includer_has_it() {
     let ptx = project.run_program(env!("CARGO_BIN_EXE_cuf-ptx"), "part.cu", "").stdout;
     assert!(ptx.contains(".entry part(") && !ptx.contains("whole("), "{ptx}");
 }
+
+#[test]
+fn structs_that_each_hold_two_of_the_one_before_are_checked() {
+    let structs: String =
+        (1..=40).map(|it| format!("struct t{it} {{ t{} a, b; }};\n", it - 1)).collect();
+    let place = format!("v[0]{}.x", ".a".repeat(40));
+    let kernel = format!("__global__ void k(t40 *v) {{\n{place} = threadIdx.x;\n}}\n");
+    let project =
+        Project::new(&[("a.cu", &format!("struct t0 {{ char x; }};\n{structs}{kernel}"))]);
+    assert_eq!(project.findings(""), ["a.cu:43:1 data-race"]);
+}

@@ -1,6 +1,7 @@
 //! The layout of data in memory.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -27,7 +28,7 @@ pub enum DataType {
     Record(Arc<Record>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Record {
     pub name: SmolStr,
     pub size: u64,
@@ -36,6 +37,14 @@ pub struct Record {
     pub fields: Vec<Field>,
     /// Of a component's [`descriptor`]: the type of its elements, if a launch can make them.
     pub element: Option<DataType>,
+}
+
+impl Hash for Record {
+    /// Leaves out the fields' types, whose number may double at each depth.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.name, self.size, self.align).hash(hasher);
+        self.fields.iter().for_each(|it| (&it.name, it.offset).hash(hasher));
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
