@@ -77,7 +77,7 @@ fn a_parameter_that_a_build_chooses_still_counts() {
         clSetKernelArg(k, 1, sizeof n, &n);\n}\n";
     let project = Project::new(&[("k.cl", &kernel("double a")), ("host.c", host)]);
     assert_eq!(project.findings("--select warning"), ["host.c:5:1 kernel-argument"]);
-    project.write("k.cl", &kernel("double a, double b"));
+    project.write("k.cl", kernel("double a, double b"));
     assert!(project.findings("--select warning").is_empty());
 }
 
