@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from plants import Kind, Plant, Project, Unit, active_lines, split_list
 
 SENTINEL = re.compile(r"\s*!\$(acc|omp)&?(.*)", re.IGNORECASE)
-CLAUSE = re.compile(r"\b(reduction|private)\s*\(([^():]*:)?([^()]*)\)")
+CLAUSE = re.compile(r"\b(reduction|private)\s*\(([^():]*:)?([^()]*)\)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Directive:
     family: str
+    # In its own case, which macros need.
     text: str
     first: int
     last: int
@@ -27,7 +28,7 @@ def directives(lines: list[str], defines: set[str]) -> Iterator[Directive]:
     for number, (line, is_on) in enumerate(active_lines(lines, defines), 1):
         if is_on and (found := SENTINEL.match(line)):
             first = first if text else number
-            text += " " + found[2].split("!")[0].strip().lstrip("&").lower()
+            text += " " + found[2].split("!")[0].strip().lstrip("&")
             if not text.endswith("&"):
                 yield Directive(found[1].lower(), text.strip(), first, number)
             text = text.removesuffix("&") if text.endswith("&") else ""
@@ -37,7 +38,7 @@ def parallel_loops(project: Project, unit: Unit) -> Iterator[Directive]:
     last = unit.inner[0].header.first if unit.inner else unit.last
     in_kernels = in_target = False
     for it in directives(project.lines(unit.path)[:last], project.defines):
-        words = set(re.findall(r"\w+", re.sub(r"\([^()]*\)", "", it.text)))
+        words = set(re.findall(r"\w+", re.sub(r"\([^()]*\)", "", it.text.lower())))
         if it.first < unit.header.first:
             continue
         if words & {"kernels", "serial", "parallel"} and it.family == "acc":
@@ -58,9 +59,10 @@ def dropped(
     def find(project: Project) -> Iterator[Plant]:
         for unit in project.units:
             for loop in parallel_loops(project, unit) if unit.statements else []:
-                for clause in (it for it in CLAUSE.finditer(loop.text) if it[1] == keyword):
+                clauses = CLAUSE.finditer(loop.text)
+                for clause in (it for it in clauses if it[1].lower() == keyword):
                     names = split_list(clause[3])
-                    for name in (it for it in names if counts(unit, loop, it)):
+                    for name in (it for it in names if counts(unit, loop, it.lower())):
                         rest = ",".join(it for it in names if it != name)
                         kept = f"{keyword}({clause[2] or ''}{rest})" if rest else ""
                         text = loop.text[: clause.start()] + kept + loop.text[clause.end() :]
@@ -86,7 +88,8 @@ def is_shared_by_default(unit: Unit, loop: Directive, name: str) -> bool:
     declaration = unit.declaration(name)
     is_array = "dimension" in declaration or "@(" in declaration
     is_counter = any(re.match(rf"(\w+\s*:\s*)?do\s+{name}\b", it.text) for it in unit.statements)
-    is_shared = is_array or loop.family == "omp" and " do" in loop.text and not is_counter
+    is_worksharing = loop.family == "omp" and " do" in loop.text.lower()
+    is_shared = is_array or is_worksharing and not is_counter
     return is_shared and is_used(unit, loop, name)
 
 

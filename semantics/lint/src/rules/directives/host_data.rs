@@ -4,6 +4,7 @@ use cuf_base::diagnostic::{Diagnostic, Edit, Fix, Severity, declare_rule};
 use cuf_base::workspace::GpuMemory;
 use cuf_fortran::hir::{ClauseTraits, Expr, ExprId, Site, StmtKind};
 use cuf_fortran::{Attrs, Call, Callee, Category, Ignore, Name, SymbolId, SymbolKind, Type};
+use cuf_ir::library::{Library, Parameter};
 use rustc_hash::FxHashSet;
 
 use super::At;
@@ -70,7 +71,21 @@ pub(super) fn check(at: &At<'_>, found: &mut Vec<Diagnostic>) {
             let has_host_work =
                 callee_name(at, site).is_some_and(|it| it.as_str().starts_with("cusolverdnx"));
             for actual in others.into_iter().filter(|&it| {
-                is_left_out(at, it, !has_host_work && (is_gpu_library || !listed.is_empty()))
+                let known = parameter(at, site, it);
+                // Other integers are counts and shapes, which stay on the host.
+                let is_data = matches!(at.typed(it).ty, Type::Real(_) | Type::Complex(_));
+                let is_buffer = known.is_some_and(|it| it.1.name.contains("buf"));
+                let needs_device = known.is_some_and(|(library, it)| {
+                    matches!(library, Library::Cublas | Library::Cufft)
+                        && it.is_array
+                        && it.name != "param"
+                });
+                let is_device_call =
+                    is_data && !has_host_work && (is_gpu_library || !listed.is_empty());
+                (is_data || is_buffer)
+                    && is_host_array(at, it)
+                    && is_on_device(at, it, is_device_call)
+                    && (needs_device || !is_updated(at, it))
             }) {
                 let is_reported = found
                     .iter()
@@ -118,22 +133,37 @@ fn open_arguments(at: &At<'_>, site: Site, call: &Call) -> Vec<ExprId> {
     call.args.iter().enumerate().filter(|it| is_open(it.0)).filter_map(|it| *it.1).collect()
 }
 
-/// `is_device_call` says that the callee works on device data.
-fn is_left_out(at: &At<'_>, actual: ExprId, is_device_call: bool) -> bool {
-    let (typed, path) = (at.typed(actual), at.unit.path(actual));
-    let is_host_array = typed.category == Category::Variable
+/// What a library's contract says of an argument.
+fn parameter(at: &At<'_>, site: Site, actual: ExprId) -> Option<(Library, &'static Parameter)> {
+    let Site::Expr(call) = site else { return None };
+    let call = at.library_call(call)?;
+    let position = call.args.iter().position(|&it| it == Some(actual))?;
+    Some((call.contract.library, &call.contract.parameters[position]))
+}
+
+fn is_host_array(at: &At<'_>, actual: ExprId) -> bool {
+    let typed = at.typed(actual);
+    typed.category == Category::Variable
         && typed.cuda.is_none()
-        && matches!(typed.ty, Type::Real(_) | Type::Complex(_))
         && at.last(actual).is_some_and(|it| it.array.is_some() && it.kind != SymbolKind::Parameter)
         && at.parts(actual).all(|it| {
             !matches!(at.symbol(it).kind, SymbolKind::Associate { .. })
                 && !at.symbol(it).has(Attrs::CRAY_POINTEE)
-        });
-    is_host_array && is_on_device(at, actual, &path, is_device_call)
+        })
 }
 
-/// Whether the unit shows that the array has a device copy, and that the host's is not kept up.
-fn is_on_device(at: &At<'_>, actual: ExprId, path: &[Name], is_device_call: bool) -> bool {
+/// Whether the unit keeps up the host's copy, which it may then mean to pass.
+fn is_updated(at: &At<'_>, actual: ExprId) -> bool {
+    let updates = at.unit.directives().filter(|it| it.has("update") || it.has("target update"));
+    let own = updates.filter(|it| it.family == at.directive.family);
+    let mut listed = own.flat_map(|it| it.listed(ClauseTraits::all()));
+    listed.any(|it| at.unit.path(it.1) == at.unit.path(actual))
+}
+
+/// Whether the unit shows that the array has a device copy. `is_device_call` says that the callee
+/// works on device data.
+fn is_on_device(at: &At<'_>, actual: ExprId, is_device_call: bool) -> bool {
+    let path = &at.unit.path(actual)[..];
     // Only this unit, or a callee, can map a local.
     let is_local =
         |it: SymbolId| it.unit == at.id && !at.symbol(it).has(Attrs::DUMMY | Attrs::POINTER);
@@ -153,8 +183,7 @@ fn is_on_device(at: &At<'_>, actual: ExprId, path: &[Name], is_device_call: bool
         for (clause, _) in
             directive.listed(ClauseTraits::all()).filter(|it| at.unit.path(it.1)[..] == *path)
         {
-            if clause.gives_addresses() || directive.has("update") || directive.has("target update")
-            {
+            if clause.gives_addresses() {
                 return false;
             }
             is_mapped |= clause
