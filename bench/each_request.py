@@ -65,11 +65,15 @@ def main() -> None:
     args = parser.parse_args()
     file = args.project / args.file
     line, column = typing_place(file)
-    print(f"| Request | First, ms | Best of {TRIALS}, ms | Keystroke before it, ms |\n|---|---|---|---|")
+    print(
+        f"| Request | First, ms | Best of {TRIALS}, ms | Keystroke before it, ms |\n|---|---|---|---|"
+    )
     with Client([str(args.cuf_ls)], args.project) as client:
         client.open(file)
         client.diagnostics(file)
-        print(f"| workspace/symbol | {milliseconds(client, 'workspace/symbol', {'query': 'init'}):.0f} | | |")
+        print(
+            f"| workspace/symbol | {milliseconds(client, 'workspace/symbol', {'query': 'init'}):.0f} | | |"
+        )
         digits = iter("23456789" * 100)
         for title, method, params in requests(file, line):
             if not re.search(args.only, title):
@@ -82,7 +86,10 @@ def main() -> None:
                 keystrokes.append(1000 * (time.perf_counter() - start))
                 whole = {"textDocument": {"uri": file.as_uri()}, **params}
                 times.append(milliseconds(client, f"textDocument/{method}", whole))
-            print(f"| {title} | {times[0]:.0f} | {min(times):.0f} | {min(keystrokes):.0f} |", flush=True)
+            print(
+                f"| {title} | {times[0]:.0f} | {min(times):.0f} | {min(keystrokes):.0f} |",
+                flush=True,
+            )
         print(f"\nPeak memory: {client.stop_for_peak_mib():.0f} MiB")
 
 
