@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lsp_client import Client, Json, ServerError
+
 from server import replace, typing_place
 
 SCREEN_LINES = 60
