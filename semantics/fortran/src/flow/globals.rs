@@ -92,7 +92,7 @@ pub(super) fn has_users_in_sight(sema: &Sema<'_>, id: SymbolId) -> bool {
 }
 
 /// Whether `file` has a module of this name for a program of its own, as `home` has for another.
-fn is_of_other_program(db: &dyn Db, home: File, file: File, module: Name) -> bool {
+pub(super) fn is_of_other_program(db: &dyn Db, home: File, file: File, module: Name) -> bool {
     let is_beside_program = |file: File| {
         let programs = vocabulary::mentioners(db, project(db, file), crate::name!("program"));
         programs

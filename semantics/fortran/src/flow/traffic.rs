@@ -7,7 +7,7 @@ use cuf_ir::flow::Key;
 use cuf_ir::library::{Access, contract};
 use rustc_hash::FxHashMap;
 
-use super::globals::{files_naming, has_users_in_sight};
+use super::globals::{files_naming, has_users_in_sight, is_of_other_program};
 use super::{hidden, may_have_device_version, symbol_of};
 use crate::hir::{
     Arg, ClauseTraits, ConstructKind, Decl, Directive, DoControl, Expr, ExprId, Ident, IoKind,
@@ -64,7 +64,16 @@ fn reader_of_empty(db: &dyn Db, home: File, key: Key, fills: Traffic) -> Option<
         by_name(db, file).get(&symbol.name).is_some_and(|it| it.intersects(fills))
             || hidden::mentions(db, file, symbol.name)
     };
-    let files = files_naming(&sema, id).filter(|_| !may_fill(home))?;
+    let mut files = files_naming(&sema, id).filter(|_| !may_fill(home))?;
+    let module = sema.unit(id.unit).name?.name;
+    // Another program of the project may have a copy of the module beside it.
+    files.retain(|&file| {
+        let copy = sema.module(file, module).map(|it| db.file(it.file)).filter(|&it| it != home);
+        !copy.is_some_and(|it| {
+            it.path(db).parent() == file.path(db).parent()
+                && is_of_other_program(db, home, it, module)
+        })
+    });
     if files.iter().any(|&it| may_fill(it)) || !has_users_in_sight(&sema, id) {
         return None;
     }

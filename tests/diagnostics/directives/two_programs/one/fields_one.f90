@@ -1,0 +1,3 @@
+module fields
+  real, allocatable :: walls(:), flow(:)
+end module
