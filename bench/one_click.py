@@ -107,7 +107,7 @@ def plants(runner: Runner, kernel: Report) -> Iterator[tuple[str, int, str, str]
                 fails = guard[2] if leaves else f".not. ({guard[2]})"
                 edited = f"{guard[1]}({'.false.' if leaves else '.true.'}){guard[3]}"
                 yield "guard", number, edited, f"if ({fails}) error stop; {line}"
-        elif not re.match(r"\s*(#|real|integer|do\b|if\b)|.*\b(mod|min|max)\(", line):
+        elif not re.match(r"\s*(#|real|integer|do\b|if\b)|.*\b(mod|min|max|real)\(", line):
             for pattern in (OFFSET, NEIGHBOUR):
                 if pattern.search(line):
                     yield (

@@ -225,3 +225,11 @@ fn bounds_are_followed_through_inquiries_with_a_kind() {
     let report = Folder::with("k.cuf", source).clean_report("k.cuf");
     assert_eq!([integer(&report, "first"), integer(&report, "last")], [-7, 40]);
 }
+
+#[test]
+fn a_callers_constant_picks_one_of_a_list_of_sizes() {
+    let source = "subroutine sweep(axis, n, a)\ninteger :: axis, n(2)\nreal, device :: a(*)
+      last = n(axis) - 2\n!$cuf kernel do\ndo i = 1, last\na(i) = 1\nend do\nend
+      real, device :: a(9)\ninteger :: n(2)\nn = [40, 11]\ncall sweep(2, n, a)\nend";
+    assert_eq!(integer(&Folder::with("k.cuf", source).clean_report("k.cuf"), "last"), 9);
+}

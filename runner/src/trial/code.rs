@@ -28,13 +28,15 @@ pub(super) enum Focus {
     Extents,
 }
 
+type Influences = FxHashMap<(Span, Focus), Option<Rc<Influence>>>;
+
 pub struct Detective<'a> {
     pub(super) usage: Option<&'a Usage<'a>>,
     /// By where they start.
     insts: FxHashMap<(FileId, TextSize), Vec<Value>>,
     /// With their elements.
     pub(super) subscripts: FxHashMap<Span, Vec<(Value, Subscript)>>,
-    influences: RefCell<FxHashMap<(Span, Focus), Option<Rc<Influence>>>>,
+    influences: RefCell<Influences>,
 }
 
 impl<'a> Detective<'a> {

@@ -311,6 +311,7 @@ impl<'a> Search<'a, '_> {
                 from.plan.with(choices).ok().filter(|it| !it.is_larger_than(1) && keeps_spares(it));
             let Some(next) = plan.and_then(|it| self.fitted(it)) else { continue };
             let does_less = next.reached() < from.reached()
+                || !keeps_spares(&next.plan)
                 || next.is_idle() && !from.is_idle()
                 || is_other_launch && next.written() < from.written()
                 || next.trades_a_race_of(from);

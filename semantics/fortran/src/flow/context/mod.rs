@@ -94,6 +94,9 @@ fn select<'a>(
     Some(datum)
 }
 
+/// What origins give, and where it comes from.
+type Made<T> = FxHashMap<Vec<Origin>, Option<(T, Option<Span>)>>;
+
 struct Tracer<'a> {
     sema: &'a Sema<'a>,
     context: Context,
@@ -106,8 +109,8 @@ struct Tracer<'a> {
     entered_frames: FxHashMap<Point, usize>,
     /// An entry is empty while it is being worked out.
     origins: FxHashMap<(Option<Point>, Datum, Aspect), Vec<Origin>>,
-    integers: FxHashMap<Vec<Origin>, Option<(Term, Option<Span>)>>,
-    bounds: FxHashMap<Vec<Origin>, Option<(Vec<Bounds>, Option<Span>)>>,
+    integers: Made<Term>,
+    bounds: Made<Vec<Bounds>>,
     /// The expressions that are quantities of their own, and those of them that are defined by themselves.
     opaque: FxHashMap<(Point, ExprId, Option<Part>), Term>,
     cyclic: Vec<u32>,

@@ -353,6 +353,23 @@ impl<'a> Tracer<'a> {
         found
     }
 
+    /// Of a list of integers such as `n(direction)`, the one that the program's constants pick.
+    fn element_at(&mut self, at: Point, expr: ExprId) -> Option<Part> {
+        let (body, source) = (self.body(at), self.source);
+        let Expr::Apply { base, args } = &body.unit[expr] else { return None };
+        let ([subscript], [dim]) = (&args[..], body.symbol(body.last_symbol(*base)?).dims()) else {
+            return None;
+        };
+        let is_integer = matches!(body.typed(expr).ty, Type::Integer(_));
+        (is_integer && body.typed(expr).shape.is_scalar() && self.depth <= MAX_DEPTH)
+            .then_some(())?;
+        let lower = dim.lower.value.or(dim.lower.expr.is_none().then_some(1))?;
+        self.depth += 1;
+        let value = self.constant_of(at, subscript.value);
+        (self.source, self.depth) = (source, self.depth - 1);
+        Some(Part::Element(value?.as_integer()?.checked_sub(lower)?.try_into().ok()?))
+    }
+
     /// Of some parts of an expression.
     pub(super) fn follow(
         &mut self,
@@ -393,7 +410,10 @@ impl<'a> Tracer<'a> {
             let is_pinned = self.pinned.contains(&it.root) || self.sema.view().is_bundled(it.root);
             !(aspect == Aspect::Bounds && is_section || typed.value.is_some() && is_pinned)
         });
-        if let Some(datum) = datum {
+        if let Some(mut datum) = datum {
+            if let Some(last @ Part::Somewhere) = datum.parts.last_mut() {
+                *last = self.element_at(at, expr).unwrap_or(*last);
+            }
             return self.origins(at, &datum.with(parts), aspect);
         }
         let returned = callee(body, expr).and_then(|unit| {
