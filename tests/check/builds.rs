@@ -170,6 +170,20 @@ fn a_built_module_beats_a_nearer_one() {
 }
 
 #[test]
+fn each_configuration_may_build_its_own_module() {
+    let settings = "[[configurations]]\nname = 'cpu'\nbuilt = ['app', 'cpu']\n\
+                    [[configurations]]\nname = 'gpu'\nbuilt = ['app', 'gpu']\n";
+    let project = Project::new(&[
+        ("cuf.toml", settings),
+        ("app/main.f90", "program p\n  use fft, only: plan\nend\n"),
+        ("cpu/fft.f90", "module fft\nend module\n"),
+        ("gpu/fft.f90", "module fft\n  integer :: plan\nend module\n"),
+    ]);
+    let found = project.run("--output-format concise").stdout;
+    assert!(found.lines().count() == 1 && found.contains("(in cpu)"), "{found}");
+}
+
+#[test]
 fn a_log_with_no_compile_line_writes_nothing() {
     let project = Project::new(&[("a.f90", ""), ("make.log", "make: 'all' is up to date.\n")]);
     project.refuses("--init --build-log make.log", &["make -n -B"]);

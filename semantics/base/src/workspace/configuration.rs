@@ -95,8 +95,12 @@ impl Configuration {
         .then_some(0));
         for index in 0..this.stored.configurations.len() {
             let checked = this.check_configuration(&spec.root, index);
-            let excluded = checked.map_err(|it| failed(Some(("configurations", index)), it))?;
-            this.excluded.extend((this.chosen == Some(index)).then_some(excluded));
+            let (excluded, built) =
+                checked.map_err(|it| failed(Some(("configurations", index)), it))?;
+            if this.chosen == Some(index) {
+                this.excluded.push(excluded);
+                this.built = built.unwrap_or(this.built);
+            }
         }
         let mut overridden = PatternsBuilder::default();
         for index in 0..this.overrides.len() {
@@ -116,8 +120,8 @@ impl Configuration {
         exclusions(root, &self.stored)
     }
 
-    /// Gives what it excludes.
-    fn check_configuration(&self, root: &Path, index: usize) -> Result<Patterns, Invalid> {
+    /// Gives what it excludes, and what it builds if it says.
+    fn check_configuration(&self, root: &Path, index: usize) -> Result<(Patterns, Option<Patterns>), Invalid> {
         let layer = &self.stored.configurations[index];
         if layer.name.is_none()
             || self.stored.configurations[..index].iter().any(|it| it.name == layer.name)
@@ -127,7 +131,8 @@ impl Configuration {
         }
         check_keys(layer, Place::Configuration)?;
         validate(&merge([&self.stored, layer, &self.flags]), self.rules)?;
-        exclusions(root, layer)
+        let built = patterns(root, &layer.built, &["built"])?;
+        Ok((exclusions(root, layer)?, (!layer.built.is_empty()).then_some(built)))
     }
 
     /// The configuration that a layer names.
@@ -251,7 +256,7 @@ fn check_keys(layer: &Settings, place: Place) -> Result<(), Invalid> {
         (&["name"], layer.name.is_some(), &[Configuration]),
         (&["configuration"], layer.configuration.is_some(), &[Top, Override]),
         (&["exclude"], !layer.exclude.is_empty(), &[Top, Configuration]),
-        (&["built"], !layer.built.is_empty(), &[Top]),
+        (&["built"], !layer.built.is_empty(), &[Top, Configuration]),
         (&["overrides"], !layer.overrides.is_empty(), &[Top]),
         (&["configurations"], !layer.configurations.is_empty(), &[Top]),
     ];
