@@ -121,7 +121,11 @@ impl Configuration {
     }
 
     /// Gives what it excludes, and what it builds if it says.
-    fn check_configuration(&self, root: &Path, index: usize) -> Result<(Patterns, Option<Patterns>), Invalid> {
+    fn check_configuration(
+        &self,
+        root: &Path,
+        index: usize,
+    ) -> Result<(Patterns, Option<Patterns>), Invalid> {
         let layer = &self.stored.configurations[index];
         if layer.name.is_none()
             || self.stored.configurations[..index].iter().any(|it| it.name == layer.name)

@@ -76,7 +76,9 @@ impl<'a> Reader<'a> {
             let mut words = words::split(&command);
             match &words[..] {
                 [cd, to, ..] if cd == "cd" => folders.iter_mut().for_each(|it| it.push(to)),
-                [shell, option, script] if is_outermost && shell.ends_with("sh") && option == "-c" => {
+                [shell, option, script]
+                    if is_outermost && shell.ends_with("sh") && option == "-c" =>
+                {
                     self.line(script, folders.clone(), false);
                 }
                 _ if let Some(compiler) = compilers::position(&words) => {
