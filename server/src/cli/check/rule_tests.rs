@@ -66,7 +66,8 @@ fn each_rule_reads_as_its_snapshot_does() {
     let mut shown = BTreeMap::new();
     for Case { mut db, files, .. } in cases(&checker) {
         for it in checker.check(&mut db, &files) {
-            shown.entry((it.rule.code, !it.fixes.is_empty())).or_insert_with(|| render(&db, &it));
+            let forms: &mut BTreeMap<_, _> = shown.entry(it.rule.code).or_default();
+            forms.entry((it.severity, !it.fixes.is_empty())).or_insert_with(|| render(&db, &it));
         }
     }
     // No source file alone leads to these.
@@ -74,10 +75,7 @@ fn each_rule_reads_as_its_snapshot_does() {
         [&CANNOT_COMPILE, &TARGET_TOO_OLD, &INTERNAL_ERROR, &UNREADABLE_FILE, &LIMIT_EXCEEDED];
     let mut without_case = Vec::new();
     for rule in CATALOG.rules().filter(|it| !exempt.contains(it)) {
-        let snapshot: String = [false, true]
-            .into_iter()
-            .filter_map(|has_fix| shown.remove(&(rule.code, has_fix)))
-            .collect();
+        let snapshot: String = shown.remove(rule.code).unwrap_or_default().into_values().collect();
         if snapshot.is_empty() {
             without_case.push(rule.code);
             continue;
