@@ -128,6 +128,22 @@ fn flags_reach_only_what_the_build_gives_them_to() {
 }
 
 #[test]
+fn a_program_that_the_log_leaves_out_may_have_other_macros() {
+    let library = "module m\n#ifndef HEAT\ninteger cold\n#endif\ncontains\n\
+                   subroutine step(u &\n#ifdef HEAT\n, t &\n#endif\n)\nend subroutine\n\
+                   subroutine fixed(u)\nend subroutine\nend module\n";
+    let project = Project::new(&[
+        ("lib/m.F90", library),
+        ("heat/main.F90", "use m\ncall step(1.)\nend\n"),
+        ("cold/main.F90", "use m, only: step, fixed, cold\ncall step(1.)\ncall fixed()\nend\n"),
+    ]);
+    learned(&project, "nvfortran -DHEAT -c lib/m.F90 heat/main.F90\n");
+    let found = project.run("--output-format concise").stdout;
+    let places = Vec::from_iter(found.lines().map(|it| &it[..15]));
+    assert_eq!(places, ["cold/main.F90:3", "heat/main.F90:2"]);
+}
+
+#[test]
 fn a_file_that_is_built_twice_is_named() {
     let log = "ftn -DSINGLE -c a.F90 -o s.o\nftn -c a.F90 -o d.o\n";
     let project = Project::new(&[("a.F90", ""), ("make.log", log)]);

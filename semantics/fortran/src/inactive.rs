@@ -3,7 +3,7 @@
 use cuf_base::diagnostic::{Diagnostic, Rule, Severity};
 use cuf_base::rules::common::ERROR_DIRECTIVE;
 use cuf_base::rules::shared::ARGUMENT_COUNT;
-use cuf_base::workspace::{Db, File, options, source, text, whole_lines};
+use cuf_base::workspace::{Db, File, is_built, options, source, text, whole_lines};
 use cuf_syntax::lexical::Sentinel;
 use cuf_syntax::preprocess::Preprocessed;
 use cuf_syntax::{Span, TextRange, TextSize, lexical};
@@ -35,7 +35,8 @@ pub(super) fn explain(body: &Body<'_>, diagnostics: &mut [Diagnostic]) {
         let is_excused = match is_missing_name(body, diagnostic) {
             true => explain_missing_name(body, diagnostic),
             false => explain_other_declaration(body, diagnostic)
-                .or_else(|| explain_other_arguments(body, diagnostic)),
+                .or_else(|| explain_other_arguments(body, diagnostic))
+                .or_else(|| explain_other_build(body, diagnostic)),
         };
         let Some(is_excused) = is_excused else { continue };
         // A second declaration would clash in the build that has the first.
@@ -90,8 +91,7 @@ fn explain_other_arguments(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bo
     if !is_unconfigured(db, file) || !options(db, holder).language.is_fortran() {
         return None;
     }
-    let hir = queries::file_hir(db, holder);
-    let header = hir.units.iter().map(|it| hir.spans(it.0).header).find(|it| it.contains(declared));
+    let header = header_around(db, declared);
     let call = body.spans().stmts.iter().copied().find(|it| it.contains(fault.span));
     let line = [(holder, header), (file, call)].into_iter().find_map(|(file, statement)| {
         let mut off = queries::preprocessed(db, file).inactive.iter().copied();
@@ -102,6 +102,34 @@ fn explain_other_arguments(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bo
         Some(format!("a preprocessor branch that is off has more arguments; {SET_MACROS}"));
     *fault = fault.clone().label(line, "this is off");
     Some(true)
+}
+
+fn header_around(db: &dyn Db, place: Span) -> Option<Span> {
+    let hir = queries::file_hir(db, db.file(place.file));
+    hir.units.iter().map(|it| hir.spans(it.0).header).find(|it| it.contains(place))
+}
+
+/// A file that the build leaves out may be meant for other macros than those of the files it uses.
+fn is_of_another_build(db: &dyn Db, file: File, used: File) -> bool {
+    !is_built(db, file) && is_built(db, used)
+}
+
+/// The fault rests on a declaration that this build's macros shape.
+fn explain_other_build(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool> {
+    let (db, declared) = (body.sema.db, fault.labels.first()?.span);
+    let holder = db.file(declared.file);
+    let is_shaped = || {
+        let header = header_around(db, declared).map_or("", |it| source(db, it));
+        header.lines().any(|it| it.trim_start().starts_with('#'))
+            || !branches_around(db, holder, declared).is_empty()
+    };
+    (is_of_another_build(db, db.file(body.id.file), holder)
+        && options(db, holder).language.is_fortran()
+        && is_shaped())
+    .then(|| {
+        fault.help = Some("this file is not built; its own build may have other macros".to_owned());
+        true
+    })
 }
 
 fn is_missing_name(body: &Body<'_>, fault: &Diagnostic) -> bool {
@@ -143,6 +171,7 @@ fn explain_missing_name(body: &Body<'_>, fault: &mut Diagnostic) -> Option<bool>
                     && is_unconfigured
                 || is_live_by_default(db, file, fault.span)
                 || lacks_header(db, found.holder)
+                || is_of_another_build(db, file, found.holder)
                 || is_unconfigured
                     && (found.has_alternative
                         || is_in_access_list(body, fault.span)
