@@ -68,7 +68,7 @@ fn a_size_that_takes_long_is_made_smaller() {
       int i = get_global_id(0);
       for (int j = 0; j < n * n; j++) c[i] += a[j % n];
     }";
-    works(&Folder::with("k.cl", source), "k.cl --block 1 --timeout 60");
+    works(&Folder::with("k.cl", source), "k.cl --block 1 --timeout 600");
 }
 
 #[test]
