@@ -7,19 +7,15 @@ use cuf_ir::flow::{Demand, Operator, Term, names_a_stop, names_a_test};
 use super::Lowering;
 use crate::hir::{BinaryOp, ExprId, ExprKind, StmtId, StmtKind, UnaryOp};
 
-/// No more tests than this are followed.
-const MAX_DEMANDS: usize = 32;
-const MAX_NESTING: u32 = 8;
-
 impl Lowering<'_> {
     pub(super) fn demands(&mut self, launch: ExprId) -> Vec<Demand> {
         let (program, mut found) = (self.program, Vec::new());
         let goal = program.exprs[launch].span;
         let holds_goal = |it: StmtId| program.stmts[it].span.contains(goal);
         let mut pending = Vec::from_iter(self.function.body);
-        while let Some(id) = pending.pop().filter(|_| found.len() < MAX_DEMANDS) {
+        while let Some(id) = pending.pop().filter(|_| found.len() < Demand::MAX_COUNT) {
             let mut demand = |this: &mut Self, test, wanted| {
-                found.extend(this.demand(test, wanted, MAX_NESTING));
+                found.extend(this.demand(test, wanted, Demand::MAX_NESTING));
             };
             match program.stmts[id].kind {
                 StmtKind::Block(ref all) => {

@@ -14,6 +14,11 @@ pub enum Demand {
 }
 
 impl Demand {
+    /// No more tests than this are followed for one launch.
+    pub const MAX_COUNT: usize = 32;
+    /// Nor is a test followed deeper than this.
+    pub const MAX_NESTING: u32 = 8;
+
     pub fn order(left: Term, right: Term, allows: impl Fn(Ordering) -> bool) -> Demand {
         let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
         Demand::Order([left, right], orders.map(allows))

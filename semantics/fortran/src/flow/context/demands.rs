@@ -10,10 +10,6 @@ use super::origins::Origin;
 use crate::hir::{BinaryOp, ConstructKind, DoControl, Expr, ExprId, StmtId, StmtKind, UnaryOp};
 use crate::{Body, SymbolId, Type};
 
-/// No more tests than this are followed.
-const MAX_DEMANDS: usize = 32;
-const MAX_NESTING: u32 = 8;
-
 impl<'a> Tracer<'a> {
     /// Looks in the launch's procedure, in its callers, and wherever a size is read.
     pub(super) fn find_demands(&mut self) {
@@ -98,8 +94,8 @@ impl<'a> Tracer<'a> {
     }
 
     fn demand(&mut self, at: Point, test: ExprId, wanted: bool, traced: &FxHashSet<SymbolId>) {
-        if self.context.demands.len() < MAX_DEMANDS {
-            let demand = self.demand_in(at, test, wanted, traced, MAX_NESTING);
+        if self.context.demands.len() < Demand::MAX_COUNT {
+            let demand = self.demand_in(at, test, wanted, traced, Demand::MAX_NESTING);
             self.context.demands.extend(demand.into_iter().flat_map(Demand::split));
         }
     }
