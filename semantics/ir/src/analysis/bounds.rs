@@ -1,5 +1,7 @@
 //! Accesses outside an array's bounds.
 
+use std::cell::LazyCell;
+
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
@@ -229,8 +231,8 @@ fn past_given_extents(subject: &Subject<'_>, launch: &Shape) -> Vec<Overrun> {
         }
     }
     // A block that we make up must fit the kernel's own tiles.
-    let BlockBounds { by_extent, by_stride, .. } = BlockBounds::of(subject);
-    let room = |axis: usize| by_extent[axis].into_iter().chain(by_stride[axis]).min();
+    let tiles = LazyCell::new(|| BlockBounds::of(subject));
+    let room = |axis: usize| tiles.by_extent[axis].into_iter().chain(tiles.by_stride[axis]).min();
     let sizes: Vec<(&Unknown, Option<u32>)> = (0..3)
         .flat_map(|axis| launch.block[axis].unknowns().into_iter().map(move |it| (it, room(axis))))
         .collect();
